@@ -1,0 +1,45 @@
+cmake_minimum_required(VERSION 3.22)
+project(stacktop VERSION 0.1.0 LANGUAGES C CXX)
+
+if(NOT CMAKE_BUILD_TYPE)
+	set(CMAKE_BUILD_TYPE RelWithDebInfo)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(STACKTOP_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+add_compile_definitions(_GNU_SOURCE STACKTOP_VERSION="${PROJECT_VERSION}")
+# Fused multiply-adds would change the last digit of some reports.
+add_compile_options(-Wall -Wextra -Werror -Wshadow -Wformat=2 -Wno-format-nonliteral
+	-Wno-missing-field-initializers $<$<COMPILE_LANGUAGE:C>:-Wmissing-prototypes>
+	-ffp-contract=off -ffunction-sections -fdata-sections)
+add_link_options(-Wl,--gc-sections -Wl,--as-needed)
+if(STACKTOP_SANITIZE)
+	add_compile_options(-fsanitize=${STACKTOP_SANITIZE} -fno-sanitize-recover=all
+		-fno-omit-frame-pointer)
+	add_link_options(-fsanitize=${STACKTOP_SANITIZE})
+else()
+	add_link_options(-static-libstdc++ -static-libgcc)
+endif()
+
+# Each shared library adds to the start-up time, so those whose licence allows it are linked in.
+set(libraries)
+foreach(name deflate zstd lzma re2 iberty jansson sqlite3 edit tinfo bsd)
+	find_library(${name}_library NAMES lib${name}.a ${name} REQUIRED)
+	list(APPEND libraries ${${name}_library})
+endforeach()
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c src/*.cc)
+list(FILTER sources EXCLUDE REGEX "/src/cli/main\\.c$")
+add_library(core OBJECT ${sources})
+target_include_directories(core PUBLIC src)
+target_link_libraries(core PUBLIC ${libraries} dw elf m pthread dl)
+
+add_executable(stacktop src/cli/main.c)
+target_link_libraries(stacktop PRIVATE core)
+
+file(GLOB parts CONFIGURE_DEPENDS cmake/*.cmake)
+foreach(part ${parts})
+	include(${part})
+endforeach()

@@ -1,0 +1,116 @@
+#include "base/diag.h"
+
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "base/utf8.h"
+
+enum { BAR_WIDTH = 24, DEFAULT_COLUMNS = 80 };
+
+void diag_deinit(struct diag *diag)
+{
+	diag_progress_end(diag);
+	buffer_deinit(&diag->kept);
+}
+
+static bool can_decorate(const struct diag *diag)
+{
+	if (!diag->stream || !isatty(fileno(diag->stream)))
+		return false;
+	struct span terminal = span_of(getenv("TERM"));
+	return terminal.len && !span_is(terminal, "dumb") && !span_of(getenv("NO_COLOR")).len;
+}
+
+static void emit(struct diag *diag, struct span line, bool is_failure)
+{
+	if (!diag->stream) {
+		buffer_add(&diag->kept, line);
+		buffer_add_char(&diag->kept, '\n');
+		return;
+	}
+	diag_progress_end(diag);
+	bool is_red = is_failure && can_decorate(diag);
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	buffer_add_string(&text, is_red ? "\033[31m" : "");
+	utf8_add_printable(&text, line);
+	buffer_add_string(&text, is_red ? "\033[0m\n" : "\n");
+	fwrite(text.data, 1, text.len, diag->stream);
+	fflush(diag->stream);
+}
+
+void diag_note(struct diag *diag, const char *format, ...)
+{
+	CLEANUP(buffer_deinit) struct buffer line = {0};
+	va_list arguments;
+	va_start(arguments, format);
+	buffer_vprintf(&line, format, arguments);
+	va_end(arguments);
+	emit(diag, buffer_span(&line), false);
+}
+
+void diag_warn(struct diag *diag, const char *format, ...)
+{
+	CLEANUP(buffer_deinit) struct buffer line = {0};
+	buffer_add_string(&line, "warning: ");
+	if (diag->subject)
+		buffer_printf(&line, "%s: ", diag->subject);
+	va_list arguments;
+	va_start(arguments, format);
+	buffer_vprintf(&line, format, arguments);
+	va_end(arguments);
+	emit(diag, buffer_span(&line), false);
+}
+
+void diag_fail(struct diag *diag, struct error *err)
+{
+	CLEANUP(buffer_deinit) struct buffer line = {0};
+	buffer_printf(&line, "stacktop: %s", error_message(err));
+	error_destroy(err);
+	emit(diag, buffer_span(&line), true);
+}
+
+void diag_forward(struct diag *from, struct diag *to)
+{
+	struct span rest = buffer_span(&from->kept);
+	for (struct span line; span_next_field(&rest, '\n', &line);)
+		emit(to, line, false);
+	from->kept.len = 0;
+}
+
+void diag_progress(struct diag *diag, double done, const char *format, ...)
+{
+	if (!can_decorate(diag))
+		return;
+	CLEANUP(buffer_deinit) struct buffer line = {0};
+	if (done >= 0) {
+		size_t filled = (size_t)(MIN(done, 1) * BAR_WIDTH);
+		buffer_add_char(&line, '[');
+		buffer_add_repeated(&line, '#', filled);
+		buffer_add_repeated(&line, '.', BAR_WIDTH - filled);
+		buffer_add_string(&line, "] ");
+	}
+	va_list arguments;
+	va_start(arguments, format);
+	buffer_vprintf(&line, format, arguments);
+	va_end(arguments);
+
+	// A line that wraps could not be redrawn.
+	struct winsize window = {0};
+	ioctl(fileno(diag->stream), TIOCGWINSZ, &window);
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	utf8_add_printable(&text, buffer_span(&line));
+	size_t columns = window.ws_col ? window.ws_col : DEFAULT_COLUMNS;
+	fprintf(diag->stream, "\r%.*s\033[K", SPAN_ARG(span_head(buffer_span(&text), columns - 1)));
+	fflush(diag->stream);
+	diag->shows_progress = true;
+}
+
+void diag_progress_end(struct diag *diag)
+{
+	if (diag->shows_progress) {
+		fputs("\r\033[K", diag->stream);
+		fflush(diag->stream);
+	}
+	diag->shows_progress = false;
+}

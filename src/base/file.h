@@ -1,0 +1,44 @@
+// base/file.h: opening and reading files. Errors give the cause; the caller adds the path.
+#pragma once
+
+#include "base/error.h"
+#include "base/span.h"
+#include "base/vec.h"
+
+// Closes a descriptor unless it is negative. A guard: CLEANUP(file_closep) int fd = -1;
+void file_closep(int *fd);
+
+// For a path that the user did not type, such as one from a profile. Anything but a regular file
+// is refused without being opened, since opening a FIFO or a device can block or have effects.
+struct error *file_open_regular(const char *path, int *fd_out);
+
+// Returns 0, or the errno of the failure.
+int file_write_all(int fd, struct span bytes);
+
+// Makes the folder, and those above it that are missing.
+struct error *file_make_folders(const char *path, unsigned mode);
+
+typedef VEC(char *) string_vec;
+
+// Frees the strings too.
+void string_vec_deinit(string_vec *strings);
+
+// Appends the paths of a folder's regular, non-hidden files, sorted bytewise.
+struct error *file_list_folder(const char *folder, string_vec *paths);
+
+// The whole content of something, mapped or on the heap. All zeros is empty.
+struct blob {
+	struct span bytes;
+	bool is_mapped;
+};
+
+void blob_deinit(struct blob *blob);
+
+// Reads to the end of a file, pipe or terminal. More than `max_bytes` is an error.
+struct error *blob_read_fd(struct blob *blob, int fd, uint64_t max_bytes);
+
+// file_open_regular(), then blob_read_fd() without a limit. It reads files in /proc too.
+struct error *blob_read_regular(struct blob *blob, const char *path);
+
+// The error for an input beyond the limit, which names the flag that raises it.
+struct error *blob_too_large(uint64_t max_bytes);

@@ -1,0 +1,24 @@
+#include "base/library.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+struct error *library_load(const struct library *library, void *functions)
+{
+	void *handle = NULL;
+	for (const char *const *file = library->files; *file && !handle; file++)
+		handle = dlopen(*file, RTLD_LAZY | RTLD_LOCAL);
+	if (!handle)
+		return error_new("cannot load %s; install the package %s", library->files[0],
+				 library->package);
+
+	for (size_t i = 0; i < library->symbol_count; i++) {
+		const struct library_symbol *symbol = &library->symbols[i];
+		void *address = dlsym(handle, symbol->name);
+		if (!address)
+			return error_new("%s lacks %s; install a newer package %s",
+					 library->files[0], symbol->name, library->package);
+		memcpy((char *)functions + symbol->offset, &address, sizeof(address));
+	}
+	return NULL;
+}

@@ -1,0 +1,47 @@
+// base/macros.h: the few language extensions that every file uses.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define ARRAY_LEN(array) (sizeof(array) / sizeof((array)[0]))
+
+// Calls release(&variable) when the variable goes out of scope.
+#define CLEANUP(release) __attribute__((cleanup(release)))
+
+// Yields a guarded pointer and clears it, so that its guard releases nothing.
+#define TAKE(pointer)                                                                              \
+	({                                                                                         \
+		__auto_type taken_ = (pointer);                                                    \
+		(pointer) = NULL;                                                                  \
+		taken_;                                                                            \
+	})
+
+// Returns from the caller with the error of a call that fails. Guards still run.
+#define TRY(call)                                                                                  \
+	do {                                                                                       \
+		struct error *failure_ = (call);                                                   \
+		if (failure_)                                                                      \
+			return failure_;                                                           \
+	} while (0)
+
+// These evaluate an argument twice.
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define MUST_USE __attribute__((warn_unused_result))
+#define UNUSED __attribute__((unused))
+#define PRINTF(format_at, arguments_at) __attribute__((format(printf, format_at, arguments_at)))
+
+// An index that refers to nothing.
+#define NO_INDEX UINT32_MAX
+
+// The absolute value, exact for INT64_MIN too.
+static inline uint64_t magnitude(int64_t value)
+{
+	return value < 0 ? -(uint64_t)value : (uint64_t)value;
+}

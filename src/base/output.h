@@ -1,0 +1,37 @@
+// base/output.h: a buffer that drains into a stream, or into a file that appears whole or not at
+// all.
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+struct output {
+	struct buffer buffer; // Write here. Do not move the struct once it is open.
+	bool is_text;	      // If set, control characters are escaped on a terminal.
+
+	int fd;
+	bool owns_fd;
+	int failure;	  // The errno of the first failed write.
+	char *name;	  // For messages.
+	char *final_path; // Set while a new file is waiting to take this place.
+	char *draft_path; // Its name meanwhile, if it needs one.
+};
+
+// The descriptor stays the caller's. `name` is for messages.
+void output_open_fd(struct output *output, int fd, const char *name);
+
+// A regular file is replaced at output_commit(). A FIFO or a device is written through.
+struct error *output_open_path(struct output *output, const char *path);
+
+// Writes what is left, and reports the first failure of any write.
+struct error *output_commit(struct output *output);
+
+// Discards what was not committed. All zeros is safe to pass.
+void output_deinit(struct output *output);
+
+// All of the above in one call.
+struct error *output_write_file(const char *path, struct span content);
+
+// Claims the first free name among PREFIX001SUFFIX, PREFIX002SUFFIX and so on, by making an empty
+// file. The caller frees the path.
+struct error *output_claim_numbered(const char *prefix, const char *suffix, char **path_out);
