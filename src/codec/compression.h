@@ -1,0 +1,14 @@
+// codec/compression.h: gzip and zstd, on whole buffers.
+#pragma once
+
+#include "base/buffer.h"
+#include "base/file.h"
+
+// Told by the magic number.
+bool compression_is_packed(struct span input);
+
+// Unpacks all members or frames. It stops with an error before holding more than `max_bytes`.
+struct error *compression_unpack(struct span input, uint64_t max_bytes, struct blob *unpacked_out);
+
+// Appends one gzip member.
+void compression_add_gzip(struct buffer *out, struct span bytes);

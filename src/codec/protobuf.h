@@ -1,0 +1,88 @@
+// codec/protobuf.h: the protobuf wire format.
+#pragma once
+
+#include "base/buffer.h"
+#include "base/cursor.h"
+
+enum wire_type { WIRE_VARINT = 0, WIRE_FIXED64 = 1, WIRE_BYTES = 2, WIRE_FIXED32 = 5 };
+
+enum { MAX_VARINT_BYTES = 10 };
+
+struct field {
+	uint64_t number;
+	enum wire_type type;
+	uint64_t value;	   // Of the numeric types.
+	struct span bytes; // Of WIRE_BYTES. It borrows from the cursor's input.
+};
+
+// Returns false at the end of the message, or on a fault, which the cursor keeps.
+static inline bool protobuf_next(struct cursor *cur, struct field *field)
+{
+	if (cur->pos == cur->end)
+		return false;
+	uint64_t tag = cursor_varint(cur);
+	*field = (struct field){.number = tag >> 3, .type = (enum wire_type)(tag & 7)};
+	if (field->type == WIRE_VARINT)
+		field->value = cursor_varint(cur);
+	else if (field->type == WIRE_BYTES)
+		field->bytes = cursor_take(cur, cursor_varint(cur));
+	else if (field->type == WIRE_FIXED64 || field->type == WIRE_FIXED32)
+		field->value = cursor_uint(cur, field->type == WIRE_FIXED64 ? 8 : 4);
+	else
+		cursor_fail(cur, "a field has an unknown wire type");
+	return !cur->fault;
+}
+
+// The value of a field that must be a varint.
+static inline uint64_t protobuf_number(struct cursor *cur, const struct field *field)
+{
+	if (UNLIKELY(field->type != WIRE_VARINT))
+		cursor_fail(cur, "a field that should be a number is not one");
+	return field->value;
+}
+
+// The content of a field that must be a string or a message.
+static inline struct span protobuf_bytes(struct cursor *cur, const struct field *field)
+{
+	if (UNLIKELY(field->type != WIRE_BYTES))
+		cursor_fail(cur, "a field that should be a message is a number");
+	return field->bytes;
+}
+
+// Writes at most MAX_VARINT_BYTES, and returns the end.
+static inline char *protobuf_put_varint(char *at, uint64_t value)
+{
+	for (; value >= 0x80; value >>= 7)
+		*at++ = (char)(value | 0x80);
+	*at++ = (char)value;
+	return at;
+}
+
+static inline void protobuf_add_varint(struct buffer *out, uint64_t value)
+{
+	char *end = protobuf_put_varint(buffer_reserve(out, MAX_VARINT_BYTES), value);
+	out->len = (size_t)(end - out->data);
+}
+
+// A 0 is left out.
+static inline void protobuf_add_number(struct buffer *out, unsigned number, uint64_t value)
+{
+	if (value) {
+		protobuf_add_varint(out, number << 3 | WIRE_VARINT);
+		protobuf_add_varint(out, value);
+	}
+}
+
+static inline void protobuf_add_bytes(struct buffer *out, unsigned number, struct span bytes)
+{
+	protobuf_add_varint(out, number << 3 | WIRE_BYTES);
+	protobuf_add_varint(out, bytes.len);
+	buffer_add(out, bytes);
+}
+
+// Adds what `message` holds as a field, and empties it for the next one.
+static inline void protobuf_add_message(struct buffer *out, unsigned number, struct buffer *message)
+{
+	protobuf_add_bytes(out, number, buffer_span(message));
+	message->len = 0;
+}

@@ -1,0 +1,66 @@
+// model/labels.h: the label sets of a profile.
+#pragma once
+
+#include "model/profile.h"
+
+// The text label that marks the samples of a -diff_base.
+#define BASE_LABEL_KEY "pprof::base"
+#define BASE_LABEL_TEXT "true"
+
+typedef VEC(struct label) label_vec;
+
+// Borrowed from the profile until it gains a label set.
+struct label_list {
+	const struct label *items;
+	size_t len;
+};
+
+static inline struct label_list labels_of(const struct profile *profile, uint32_t label_set)
+{
+	struct label_set set = profile->label_sets.items[label_set];
+	return (struct label_list){set.count ? profile->labels.items + set.first : NULL, set.count};
+}
+
+// Returns the set of these labels, making it if need be. It sorts `labels`, which must not point
+// into the profile. The values of one key keep their order.
+uint32_t labels_intern(struct profile *profile, struct label *labels, size_t count);
+
+// Takes the labels of one key and kind off the front of `rest`.
+bool labels_next_group(struct label_list *rest, struct label_list *group_out);
+
+// The first text label or the first number with this key, or NULL.
+const struct label *labels_find_text(struct label_list labels, str_id key);
+const struct label *labels_find_number(struct label_list labels, str_id key);
+
+// Whether the set marks a sample of a -diff_base.
+bool labels_mark_base(const struct profile *profile, uint32_t label_set);
+
+// Gives every sample the label, in place of any of the same key and kind.
+void labels_set_on_all(struct profile *profile, struct label label);
+
+// Removes from every sample the labels for which keep() is false.
+void labels_retain(struct profile *profile, bool (*keep)(void *context, const struct label *label),
+		   void *context);
+
+// For each label set, whether a sample has it. The caller frees the result.
+bool *labels_sets_in_use(const struct profile *profile);
+
+struct unit_clash {
+	str_id key, ignored_unit;
+};
+
+// The unit of each numeric key: the first that a sample gives it, else one guessed from the key.
+struct label_units {
+	struct number_map unit_by_key;
+	VEC(struct unit_clash) clashes;
+};
+
+// It may intern a string.
+void label_units_init(struct label_units *units, struct profile *profile);
+void label_units_deinit(struct label_units *units);
+
+static inline str_id label_units_get(const struct label_units *units, str_id key)
+{
+	str_id unit = number_map_get(&units->unit_by_key, key);
+	return unit == NO_INDEX ? key : unit;
+}

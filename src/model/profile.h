@@ -1,0 +1,155 @@
+// model/profile.h: the one model of stacks, as flat arrays that refer to each other by index.
+//
+// It holds all that profile.proto does, in input order. Readers fill it, directly or through
+// model/builder.h. Once it is loaded, merged and symbolized it is frozen: filters work on a view.
+#pragma once
+
+#include "model/strtab.h"
+
+struct value_type {
+	str_id type, unit;
+};
+
+// A range of addresses that one file was loaded at.
+struct mapping {
+	uint64_t id; // Ids only name things in files and in -raw. They are not 0.
+	uint64_t start, limit, offset;
+	str_id file, build_id;
+	bool has_functions, has_filenames, has_line_numbers, has_inline_frames;
+
+	// These help to find symbols, and are never written out.
+	str_id local_path;     // Where the file can be opened, if not at `file`.
+	str_id origin;	       // The URL that the profile came from, if any.
+	uint64_t origin_start; // `start` in that server, which a merge may have moved.
+};
+
+struct function {
+	uint64_t id;
+	str_id name, system_name, file;
+	int64_t start_line;
+};
+
+struct line {
+	uint32_t function;
+	int64_t number, column;
+};
+
+// A program counter and its source lines: the innermost inlined call first, the real function last.
+struct location {
+	uint64_t id, address;
+	uint32_t mapping; // Or NO_INDEX.
+	uint32_t first_line, line_count;
+	bool is_folded;
+};
+
+// A text label has a text other than 0. Any other label is a number, with an optional unit.
+struct label {
+	str_id key, text, unit;
+	int64_t number;
+};
+
+// Samples with equal labels share a set. Text labels come first, then numbers, each sorted by key.
+struct label_set {
+	uint32_t first, count;
+};
+
+struct sample {
+	size_t first_frame; // Samples may share frames.
+	uint32_t depth;
+	uint32_t label_set; // Set 0 is empty.
+};
+
+struct profile {
+	struct strtab *strings;
+	bool owns_strings;
+
+	VEC(struct value_type) sample_types;
+	VEC(struct sample) samples;
+	i64_vec values;	  // For each sample, one per sample type.
+	index_vec frames; // Stacks as runs of location indexes, the leaf first.
+	VEC(struct mapping) mappings;
+	VEC(struct location) locations;
+	VEC(struct line) lines;
+	VEC(struct function) functions;
+	VEC(struct label) labels;
+	VEC(struct label_set) label_sets;
+	struct hash_index label_set_index;
+
+	index_vec comments; // Of str_id.
+	str_id default_sample_type, doc_url, drop_frames, keep_frames;
+	int64_t time_nanos, duration_nanos;
+	struct value_type period_type;
+	int64_t period;
+};
+
+// The caller owns the result. Destroying NULL does nothing.
+struct profile *profile_create(void);
+void profile_destroy(struct profile *profile);
+
+static inline void profile_destroyp(struct profile **profile)
+{
+	profile_destroy(*profile);
+}
+
+// An empty profile that interns into a table of the caller's, which must outlive it.
+struct profile *profile_create_sharing(struct strtab *strings);
+
+// A view is a profile that borrows every array from `parent`, which must outlive it unchanged.
+// Call vec_own() on an array before changing its items; adding and shortening need nothing.
+// Any number of threads may make views of one parent.
+struct profile *profile_create_view(const struct profile *parent);
+
+static inline struct span profile_text(const struct profile *profile, str_id id)
+{
+	return strtab_text(profile->strings, id);
+}
+
+// For messages and paths: it ends at the first NUL.
+static inline const char *profile_string(const struct profile *profile, str_id id)
+{
+	return strtab_text(profile->strings, id).data;
+}
+
+static inline str_id profile_intern(struct profile *profile, struct span text)
+{
+	return strtab_intern(profile->strings, text);
+}
+
+static inline uint32_t *profile_stack(const struct profile *profile, const struct sample *sample)
+{
+	return sample->depth ? profile->frames.items + sample->first_frame : NULL;
+}
+
+static inline int64_t *profile_values(const struct profile *profile, size_t sample)
+{
+	return profile->values.items + sample * profile->sample_types.len;
+}
+
+static inline struct line *profile_lines(const struct profile *profile,
+					 const struct location *location)
+{
+	return location->line_count ? profile->lines.items + location->first_line : NULL;
+}
+
+struct value_type profile_value_type(struct profile *profile, const char *type, const char *unit);
+
+// Sample types come before the first sample.
+void profile_add_sample_type(struct profile *profile, const char *type, const char *unit);
+
+// These append without looking for an equal item, and return the new index.
+// An id of 0 becomes the index plus one.
+uint32_t profile_add_mapping(struct profile *profile, struct mapping mapping);
+uint32_t profile_add_function(struct profile *profile, struct function function);
+uint32_t profile_add_location(struct profile *profile, struct location location,
+			      const struct line *lines, size_t line_count);
+uint32_t profile_add_sample(struct profile *profile, const uint32_t *stack, size_t depth,
+			    uint32_t label_set, const int64_t *values);
+
+// Gives a location new lines, which must not point into the profile.
+void profile_set_lines(struct profile *profile, uint32_t location, const struct line *lines,
+		       size_t line_count);
+
+// Removes the samples for which keep() is false. It may shorten the sample or change its labels.
+void profile_retain_samples(struct profile *profile,
+			    bool (*keep)(void *context, struct sample *sample, size_t index),
+			    void *context);
