@@ -1,0 +1,31 @@
+// report/settings.h: the options that shape a report, by the names that the user knows.
+#pragma once
+
+#include "analysis/granularity.h"
+#include "transform/filters.h"
+
+enum sort_order { SORT_FLAT, SORT_CUM };
+
+// The strings are borrowed, and "" means unset.
+struct report_settings {
+	const char *sample_index, *unit;
+	double divide_by;
+	bool mean, relative_percentages;
+
+	struct filters filters;
+	const char *tagroot, *tagleaf;
+
+	enum granularity granularity;
+	bool noinlines, showcolumns;
+
+	enum sort_order sort;
+	int64_t nodecount; // -1 leaves it to the report, and 0 means all.
+	double nodefraction, edgefraction;
+	bool trim, drop_negative, call_tree, compact_labels;
+
+	const char *source_path, *trim_path, *tools;
+	bool intel_syntax;
+
+	bool split_threads; // Numbered threads of a pool get a tree each.
+	double fail_above;  // In percent; below 0 means never.
+};

@@ -1,0 +1,36 @@
+// source/source.h: from the name of one source to its profile.
+#pragma once
+
+#include "base/diag.h"
+#include "model/profile.h"
+#include "net/http_settings.h"
+
+// The strings are borrowed; NULL or "" means unset.
+struct source_settings {
+	uint64_t max_input;
+	int64_t seconds;	 // How long to profile a server or process; 0 or less means unset.
+	int64_t timeout_seconds; // Likewise.
+	struct http_settings http;
+	const char *store;
+	// The tag options, whole. A store's labels reach the samples only if one of these names
+	// them.
+	text_list tag_options;
+};
+
+struct source_kind {
+	// Whether a name is of this kind. An existing file wins over all others.
+	bool (*recognizes)(const char *name);
+	// Fills an empty profile. Several threads may load at once. The caller puts the source's
+	// name, as source_display_name() gives it, before errors and warnings.
+	struct error *(*load)(const char *name, const struct source_settings *settings,
+			      struct profile *profile, struct diag *diag);
+	// Optional: the name without secrets, which the caller frees.
+	char *(*display_name)(const char *name);
+	bool waits;	    // It mostly waits, so many can be loaded at once.
+	bool is_transitory; // It cannot be read again, so a copy is saved.
+};
+
+const struct source_kind *source_kind_of(const char *name);
+
+// The caller frees the result.
+char *source_display_name(const char *name);

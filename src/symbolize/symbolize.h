@@ -1,0 +1,23 @@
+// symbolize/symbolize.h: gives names to the addresses of a profile, and says why where it cannot.
+#pragma once
+
+#include "base/diag.h"
+#include "model/profile.h"
+#include "net/http_settings.h"
+
+// The strings are borrowed; NULL or "" means unset.
+struct symbolize_settings {
+	const char *mode;  // -symbolize: words joined by colons.
+	const char *skip;  // -symbolize_skip: a regex for the files to leave alone.
+	const char *tools; // -tools: where to look for objdump.
+	const struct http_settings *http;
+	int64_t timeout_seconds; // For requests to servers; 0 or less means the default.
+};
+
+// Looks in local files, then asks the servers that the mappings came from, then demangles.
+// Only a bad setting is an error. A mapping that stays nameless is a warning.
+struct error *symbolize_profile(struct profile *profile, const struct symbolize_settings *settings,
+				struct diag *diag);
+
+// Whether the path is a program or library, so that it can be told from a profile.
+bool symbolize_is_binary(const char *path);

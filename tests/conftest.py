@@ -1,0 +1,50 @@
+"""What all command-line tests share: a way to run stacktop away from the user's own settings."""
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+class Stacktop:
+    """Calling it runs the program in the test's folder, and requires the given exit status."""
+
+    def __init__(self, folder):
+        self.path = str(Path(os.environ.get("STACKTOP", ROOT / "build/stacktop")).resolve())
+        self.folder = folder
+        home = folder / "home"
+        home.mkdir()
+        self.env = {name: value for name, value in os.environ.items()
+                    if name == "PATH" or name.endswith("SAN_OPTIONS")}
+        self.env.update(HOME=str(home), TMPDIR=str(home), TZ="UTC")
+
+    def __call__(self, *args, status=0, stdin=b"", env=None, timeout=120):
+        """The result has `stdout` and `stderr` as bytes, and `out` and `err` as text."""
+        done = subprocess.run([self.path, *map(str, args)], capture_output=True, timeout=timeout,
+                              input=stdin.encode() if isinstance(stdin, str) else stdin,
+                              cwd=self.folder, env={**self.env, **(env or {})})
+        done.out, done.err = (data.decode(errors="replace") for data in (done.stdout, done.stderr))
+        assert done.returncode == status, done.err
+        return done
+
+    def fails(self, *args, **keywords):
+        """Requires status 2 and no output, and returns the message."""
+        done = self(*args, status=2, **keywords)
+        assert done.out == ""
+        return done.err
+
+    def start(self, *args, env=None, **keywords):
+        return subprocess.Popen([self.path, *map(str, args)], cwd=self.folder,
+                                env={**self.env, **(env or {})}, **keywords)
+
+
+@pytest.fixture
+def stacktop(tmp_path):
+    return Stacktop(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def fixtures():
+    return ROOT / "tests/fixtures"
