@@ -1,11 +1,103 @@
 #include "symbolize/symbolize.h"
 
-#include "base/file.h"
+#include <strings.h>
 
-struct error *symbolize_profile(UNUSED struct profile *profile,
-				UNUSED const struct symbolize_settings *settings,
-				UNUSED struct diag *diag)
+#include "base/file.h"
+#include "object/demangle.h"
+
+__attribute__((weak)) void remote_symbolize(struct profile *profile,
+					    const struct symbolize_settings *settings, bool force,
+					    struct diag *diag);
+
+struct mode {
+	bool is_off, local, remote;
+	bool fast;  // Names from symbol tables are enough.
+	bool force; // Names that the profile has already are looked up again.
+	enum demangle_mode demangle;
+};
+
+static bool is_word(struct span text, const char *word)
 {
+	return text.len == strlen(word) && strncasecmp(text.data, word, text.len) == 0;
+}
+
+static bool parse_demangle_word(struct span word, struct mode *mode)
+{
+	static const char *const names[] = {[DEMANGLE_SIMPLE] = "default",
+					    [DEMANGLE_TEMPLATES] = "templates",
+					    [DEMANGLE_FULL] = "full",
+					    [DEMANGLE_NONE] = "none"};
+	size_t prefix_len = strlen("demangle=");
+	if (is_word(span_head(word, prefix_len), "demangle="))
+		word = span_skip(word, prefix_len);
+	for (enum demangle_mode style = 0; style < ARRAY_LEN(names); style++) {
+		if (!is_word(word, names[style]))
+			continue;
+		// pprof: "default" does not undo an earlier choice.
+		if (style != DEMANGLE_SIMPLE) {
+			mode->demangle = style;
+			mode->force = true;
+		}
+		return true;
+	}
+	return false;
+}
+
+static struct mode parse_mode(const char *text, struct diag *diag)
+{
+	struct mode mode = {.local = true, .remote = true};
+	struct span rest = span_of(text);
+	for (struct span word; !mode.is_off && span_next_field(&rest, ':', &word);) {
+		if (is_word(word, "none") || is_word(word, "no")) {
+			mode.is_off = true;
+		} else if (is_word(word, "local") || is_word(word, "fastlocal") ||
+			   is_word(word, "remote")) {
+			mode.remote = is_word(word, "remote");
+			mode.local = !mode.remote;
+			mode.fast |= is_word(word, "fastlocal");
+		} else if (is_word(word, "force")) {
+			mode.force = true;
+		} else if (word.len && !parse_demangle_word(word, &mode)) {
+			diag_warn(diag,
+				  "-symbolize: ignoring \"%.*s\"; the words are none, local, "
+				  "fastlocal, remote, force and "
+				  "demangle=default|templates|full|none, joined by colons",
+				  SPAN_ARG(word));
+		}
+	}
+	return mode;
+}
+
+static void demangle_functions(struct profile *profile, const struct mode *mode)
+{
+	AUTO_FREE str_id *readable = memory_no_indexes(strtab_count(profile->strings));
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	vec_own(&profile->functions);
+	vec_for_each (function, &profile->functions) {
+		str_id mangled = function->system_name;
+		if (mode->force && function->name && mangled)
+			function->name = mangled;
+		if (mode->demangle == DEMANGLE_NONE ||
+		    (function->name && function->name != mangled))
+			continue;
+		if (readable[mangled] == NO_INDEX)
+			readable[mangled] =
+				demangle(&text, profile_text(profile, mangled), mode->demangle)
+					? profile_intern(profile, buffer_span(&text))
+					: mangled;
+		function->name = readable[mangled];
+	}
+}
+
+struct error *symbolize_profile(struct profile *profile, const struct symbolize_settings *settings,
+				struct diag *diag)
+{
+	struct mode mode = parse_mode(settings->mode, diag);
+	if (mode.is_off)
+		return NULL;
+	if (mode.remote && remote_symbolize)
+		remote_symbolize(profile, settings, mode.force, diag);
+	demangle_functions(profile, &mode);
 	return NULL;
 }
 

@@ -1,0 +1,52 @@
+// object/binary.h: all that is known about the code of one mapping: its file, its debug files, and
+// the names in them. Addresses are ELF addresses; see elf_file_bias(). One thread at a time.
+#pragma once
+
+#include "base/diag.h"
+#include "object/frames.h"
+#include "object/symbol_table.h"
+
+// The strings are borrowed for the call; NULL or "" means unknown.
+struct binary_request {
+	const char *path;	// As the profile has it. "[vdso]" stands for our own vdso.
+	const char *local_path; // Where it can be opened, if not at `path`.
+	const char *build_id;	// A file with another one is refused.
+	// If set, debuginfod servers may be asked, and progress is shown here. It must outlive the
+	// binary.
+	struct diag *download_diag;
+	int64_t timeout_seconds; // For each download; 0 or less means the default.
+};
+
+struct binary;
+
+// Looks under $PPROF_BINARY_PATH, then at the path itself, then by build id alone.
+// The error says why the file is of no use; the caller adds the path.
+struct error *binary_open(const struct binary_request *request, struct binary **binary_out);
+
+// Closing NULL does nothing.
+void binary_close(struct binary *binary);
+
+static inline void binary_closep(struct binary **binary)
+{
+	binary_close(*binary);
+}
+
+// The file that was found. It is a debug file, without code, if nothing better was.
+struct elf_file *binary_file(const struct binary *binary);
+
+// The file with the DWARF, which may be binary_file() itself, or NULL. It is sought on first use.
+struct elf_file *binary_debug_file(struct binary *binary);
+
+// The functions in order of address: from the symbol tables of both files, MiniDebugInfo and Go's
+// table. Borrowed.
+const symbol_vec *binary_symbols(struct binary *binary);
+
+enum binary_detail {
+	BINARY_NAMES, // Leaves DWARF unread, which is much faster.
+	BINARY_LINES, // With files, lines and inlined calls.
+};
+
+// Fills an empty list. The addresses may come in any order, and repeat. One call with many
+// addresses is far cheaper than many calls.
+void binary_find_frames(struct binary *binary, const uint64_t *addresses, size_t count,
+			enum binary_detail detail, struct frame_list *list);

@@ -1,0 +1,72 @@
+// object/elf_file.h: a program, library or debug file, opened without trusting its path or content.
+// Errors give the cause; the caller adds the path. One thread uses a file at a time.
+#pragma once
+
+#include <gelf.h>
+
+#include "base/error.h"
+#include "base/span.h"
+#include "base/vec.h"
+
+// Where a process has part of a file: `offset` in the file lies at `start`. All zeros is unknown.
+struct load_range {
+	uint64_t start, limit, offset;
+};
+
+// Read-only for callers. Whatever is borrowed from it lasts until it is closed.
+struct elf_file {
+	Elf *elf;
+	char *path;	// As it was opened, or the name that it was given.
+	char *build_id; // In lower-case hex; "" if it has none.
+	GElf_Ehdr header;
+	VEC(GElf_Phdr) segments; // The loadable ones.
+	struct span image;	 // The whole file.
+
+	VEC(void *) owned; // Unpacked sections, and the copy of a memory image.
+};
+
+// Anything but a regular file is refused without being opened. So is a truncated file.
+struct error *elf_file_open(const char *path, struct elf_file **file_out);
+
+// The descriptor stays the caller's, and may be closed at once.
+struct error *elf_file_open_fd(int fd, const char *name, struct elf_file **file_out);
+
+// Copies the image.
+struct error *elf_file_open_memory(struct span image, const char *name, struct elf_file **file_out);
+
+// The vdso of this process, which every 64-bit process under this kernel shares.
+struct error *elf_file_open_vdso(struct elf_file **file_out);
+
+// Closing NULL does nothing.
+void elf_file_close(struct elf_file *file);
+
+static inline void elf_file_closep(struct elf_file **file)
+{
+	elf_file_close(*file);
+}
+
+struct elf_section {
+	struct span bytes; // Empty if the section is missing, damaged or left out of a debug file.
+	uint64_t address;
+};
+
+// A compressed section is unpacked on first use, and libelf and libdw then see it unpacked too.
+struct elf_section elf_file_section(struct elf_file *file, const char *name);
+
+// Whether the section is there and has content. Unpacks nothing.
+bool elf_file_has_section(const struct elf_file *file, const char *name);
+
+// Makes libdw pass over a section, which saves unpacking it.
+void elf_file_hide_section(struct elf_file *file, const char *name);
+
+// The file's bytes from an ELF address to the end of its segment; empty if there are none.
+struct span elf_file_bytes_at(const struct elf_file *file, uint64_t address);
+
+// An address in the process, less the bias, is the ELF address: the one that symbols, DWARF and
+// objdump use. It is an error if the range cannot be a mapping of this file.
+struct error *elf_file_bias(const struct elf_file *file, struct load_range range,
+			    uint64_t *bias_out);
+
+// Looks through a run of ELF notes in this machine's byte order, such as /sys/kernel/notes.
+// Returns the GNU build id in hex, or "". The caller frees it.
+char *elf_notes_build_id(struct span notes);

@@ -1,0 +1,21 @@
+// object/symbol_table.h: functions by address. All zeros is an empty table.
+#pragma once
+
+#include "object/elf_file.h"
+
+struct symbol {
+	uint64_t address, size;
+	const char *name; // Mangled. Borrowed from whatever it was read from.
+	uint32_t rank;	  // Of several names for one address, the one of highest rank is kept.
+};
+
+typedef VEC(struct symbol) symbol_vec;
+
+// Adds the functions of .symtab and .dynsym, at their ELF addresses.
+void symbol_table_add_elf(symbol_vec *symbols, const struct elf_file *file);
+
+// Sorts by address and keeps one symbol for each. One without a size reaches to the next.
+void symbol_table_finish(symbol_vec *symbols);
+
+// The symbol of a finished table that holds the address, or NULL.
+const struct symbol *symbol_table_find(const symbol_vec *symbols, uint64_t address);
