@@ -1,0 +1,138 @@
+// The heap and growth profiles of gperftools, and Go's heap profile with debug=1:
+//
+//	heap profile: 3: 4096 [7: 9216] @ heap_v2/524288
+//	1: 1024 [2: 2048] @ 0x401a2b 0x401c00
+//
+// The numbers are objects and bytes in use, then in brackets all that were ever allocated.
+#include "format/legacy/drop_lists.h"
+#include "format/legacy/legacy.h"
+#include "format/legacy/sample_lines.h"
+#include "format/legacy/values.h"
+
+struct usage {
+	int64_t objects, bytes;
+};
+
+struct heap {
+	bool is_sampled, has_allocations;
+	int64_t period;
+};
+
+static struct error *parse_usage(struct span text, struct usage *usage_out)
+{
+	struct span objects, bytes;
+	span_cut(text, ":", &objects, &bytes);
+	TRY(value_parse(span_trim(objects), &usage_out->objects));
+	return value_parse(span_trim(bytes), &usage_out->bytes);
+}
+
+static struct error *parse_usages(struct span text, struct usage *in_use_out,
+				  struct usage *allocated_out)
+{
+	struct span in_use, allocated;
+	if (!span_cut(span_trim(text), "[", &in_use, &allocated) ||
+	    !span_strip_suffix(&allocated, "]"))
+		return error_new("expected \"OBJECTS: BYTES [OBJECTS: BYTES]\" before the @");
+	TRY(parse_usage(in_use, in_use_out));
+	return parse_usage(allocated, allocated_out);
+}
+
+static struct error *parse_kind(struct span text, struct heap *heap)
+{
+	struct span word = SPAN(""), kind, rate;
+	span_next_word(&text, &word);
+	span_cut(word, "/", &kind, &rate);
+	heap->period = 1;
+	if (span_starts_with(kind, "growth") || span_starts_with(kind, "fragmentation")) {
+		heap->has_allocations = false;
+		return NULL;
+	}
+	if (span_is(kind, "heapprofile"))
+		return NULL;
+	if (!span_is(kind, "heap") && !span_is(kind, "heap_v2") && !span_is(kind, "heapz_v2"))
+		return error_new("unknown kind of heap profile after the @");
+	heap->is_sampled = true;
+	heap->period = 0;
+	if (rate.len)
+		TRY(value_parse(rate, &heap->period));
+	if (span_is(kind, "heap"))
+		heap->period /= 2; // The first version states twice the mean.
+	return NULL;
+}
+
+// What follows "heap profile:" on the first line.
+static bool find_header(struct lines *lines, struct span *totals_out, struct span *kind_out)
+{
+	struct span before, header;
+	return sample_lines_next(lines) &&
+	       span_cut(lines->line, "heap profile:", &before, &header) &&
+	       span_cut(header, "@", totals_out, kind_out);
+}
+
+static struct error *parse_header(struct span totals, struct span kind, struct heap *heap)
+{
+	struct usage in_use = {0}, allocated = {0};
+	TRY(parse_usages(totals, &in_use, &allocated));
+	// Writers that do not count allocations put zeros in the brackets, or the same numbers.
+	heap->has_allocations = (allocated.objects && allocated.objects != in_use.objects) ||
+				(allocated.bytes && allocated.bytes != in_use.bytes);
+	return parse_kind(kind, heap);
+}
+
+static struct error *set_values(const struct heap *heap, struct usage usage, int64_t *values,
+				struct sample_numbers *sample)
+{
+	if (usage.objects == 0)
+		return usage.bytes ? error_new("there are bytes but no objects") : NULL;
+	sample->object_size = usage.bytes;
+	if (usage.objects == -1)
+		TRY(value_multiply(&sample->object_size, -1));
+	else
+		sample->object_size /= usage.objects;
+	values[0] = usage.objects;
+	values[1] = usage.bytes;
+	return heap->is_sampled ? value_unsample_heap(&values[0], &values[1], heap->period) : NULL;
+}
+
+static struct error *parse_sample(const void *context, struct span numbers,
+				  struct sample_numbers *sample_out)
+{
+	const struct heap *heap = context;
+	struct usage in_use = {0}, allocated = {0};
+	TRY(parse_usages(numbers, &in_use, &allocated));
+	sample_out->has_object_size = true;
+	if (!heap->has_allocations)
+		return set_values(heap, in_use, sample_out->values, sample_out);
+	TRY(set_values(heap, allocated, sample_out->values, sample_out));
+	return set_values(heap, in_use, sample_out->values + 2, sample_out);
+}
+
+static bool recognizes_heap_text(struct span input)
+{
+	struct span totals, kind;
+	return find_header(&(struct lines){input}, &totals, &kind);
+}
+
+static struct error *read_heap_text(struct span input, struct profile *profile,
+				    UNUSED struct diag *diag)
+{
+	struct lines lines = {input};
+	struct span totals = {0}, kind = {0};
+	struct heap heap = {0};
+	find_header(&lines, &totals, &kind);
+	TRY(lines_blame(&lines, parse_header(totals, kind, &heap)));
+
+	profile->period = heap.period;
+	profile->period_type = profile_value_type(profile, "space", "bytes");
+	if (heap.has_allocations) {
+		profile_add_sample_type(profile, "alloc_objects", "count");
+		profile_add_sample_type(profile, "alloc_space", "bytes");
+	}
+	profile_add_sample_type(profile, heap.has_allocations ? "inuse_objects" : "objects",
+				"count");
+	profile_add_sample_type(profile, heap.has_allocations ? "inuse_space" : "space", "bytes");
+	drop_list_apply(profile, DROP_ALLOCATORS);
+	return sample_lines_read(&lines, parse_sample, &heap, profile);
+}
+
+const struct reader heap_text_reader = {"a heap profile", recognizes_heap_text, read_heap_text};

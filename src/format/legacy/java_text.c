@@ -1,0 +1,104 @@
+// The heap and contention profiles of Google's Java agent:
+//
+//	--- heapz 1 ---
+//	format = java
+//	resolution = bytes
+//	AMOUNT COUNT @ 0x01 0x02
+//
+//	0x01 com.example.Main.run (Main.java:12)
+#include "format/legacy/drop_lists.h"
+#include "format/legacy/java_names.h"
+#include "format/legacy/legacy.h"
+#include "format/legacy/sample_lines.h"
+#include "format/legacy/values.h"
+
+enum { HEAP_SAMPLING_RATE = 512 * 1024 };
+
+static bool find_header(struct lines *lines, bool *is_heap_out)
+{
+	sample_lines_next(lines);
+	*is_heap_out = span_is(lines->line, "--- heapz 1 ---");
+	return *is_heap_out || span_is(lines->line, "--- contentionz 1 ---");
+}
+
+static struct error *set_attribute(struct profile *profile, bool is_heap, struct span name,
+				   struct span value)
+{
+	if (span_is(name, "format"))
+		return span_is(value, "java") ? NULL : error_new("the format is not \"java\"");
+	if (span_is(name, "resolution")) {
+		profile->sample_types.items[1].unit = profile_intern(profile, value);
+		return NULL;
+	}
+	if (!is_heap && span_is(name, "sampling period")) {
+		profile->period_type = profile_value_type(profile, "contentions", "count");
+		return value_parse(value, &profile->period);
+	}
+	if (!is_heap && span_is(name, "ms since reset")) {
+		TRY(value_parse(value, &profile->duration_nanos));
+		return value_multiply(&profile->duration_nanos, 1000000);
+	}
+	return error_new("unknown attribute");
+}
+
+static struct error *read_sample(struct span line, bool is_heap, struct address_stacks *stacks)
+{
+	struct span numbers, addresses;
+	span_cut(line, "@", &numbers, &addresses);
+	int64_t values[2], *count = &values[0], *amount = &values[1];
+	TRY(sample_lines_parse_pair(numbers, amount, count));
+	TRY(address_stacks_push_list(stacks, addresses));
+
+	uint32_t labels = 0;
+	if (is_heap) {
+		if (*count == 0)
+			return error_new("the sample has no objects");
+		labels = address_stacks_size_label(stacks, *amount / *count);
+		TRY(value_unsample_heap(count, amount, HEAP_SAMPLING_RATE));
+	} else if (stacks->profile->period) {
+		TRY(value_multiply(count, stacks->profile->period));
+		TRY(value_multiply(amount, stacks->profile->period));
+	}
+	address_stacks_add_sample(stacks, labels, values);
+	return NULL;
+}
+
+static bool recognizes_java_text(struct span input)
+{
+	struct lines lines = {input};
+	bool is_heap;
+	if (!find_header(&lines, &is_heap))
+		return false;
+	// C++ contention profiles have the same first line, but neither of these.
+	for (struct span name, value; sample_lines_take_attribute(&lines, &name, &value);)
+		if (span_is(name, "format") || span_is(name, "resolution"))
+			return true;
+	return is_heap;
+}
+
+static struct error *read_java_text(struct span input, struct profile *profile,
+				    UNUSED struct diag *diag)
+{
+	struct lines lines = {input};
+	bool is_heap;
+	find_header(&lines, &is_heap);
+	profile_add_sample_type(profile, is_heap ? "inuse_objects" : "contentions", "count");
+	profile_add_sample_type(profile, is_heap ? "inuse_space" : "delay", "");
+	drop_list_apply(profile, is_heap ? DROP_ALLOCATORS : DROP_UNLOCKING);
+	for (struct span name, value; sample_lines_take_attribute(&lines, &name, &value);)
+		TRY(lines_blame(&lines, set_attribute(profile, is_heap, name, value)));
+	if (!profile->sample_types.items[1].unit)
+		return lines_blame(&lines, error_new("the header gives no resolution"));
+
+	CLEANUP(address_stacks_deinit) struct address_stacks stacks = {profile, RETURNS_NONE};
+	struct span names = lines.rest;
+	while (sample_lines_next(&lines) && !span_starts_with(lines.line, "0x") &&
+	       !span_starts_with(lines.line, "---")) {
+		TRY(lines_blame(&lines, read_sample(lines.line, is_heap, &stacks)));
+		names = lines.rest;
+	}
+	java_names_read(names, &stacks);
+	return NULL;
+}
+
+const struct reader java_text_reader = {"a Java profile", recognizes_java_text, read_java_text};

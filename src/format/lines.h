@@ -1,0 +1,69 @@
+// format/lines.h: what readers of text share: lines with their numbers, and small tokens.
+#pragma once
+
+#include "base/error.h"
+#include "base/span.h"
+
+// Start from {.rest = text}. A copy looks ahead without moving the original.
+struct lines {
+	struct span rest;
+	struct span line; // The current one, without its line break.
+	size_t number;	  // Of the current line, from 1.
+};
+
+// At the end it returns false, and the current line is empty.
+static inline bool lines_next(struct lines *lines)
+{
+	if (!span_next_line(&lines->rest, &lines->line)) {
+		lines->line = SPAN("");
+		return false;
+	}
+	lines->number++;
+	return true;
+}
+
+// Puts the current line's number before the message. Takes `err` over, and passes NULL through.
+static inline MUST_USE struct error *lines_blame(const struct lines *lines, struct error *err)
+{
+	return err ? error_wrap(err, "line %zu", lines->number) : NULL;
+}
+
+static inline bool char_is_hex(char c)
+{
+	return char_is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'f');
+}
+
+// Takes the bytes that pass the test off the front, which may be none.
+static inline struct span token_take_while(struct span *rest, bool (*test)(char c))
+{
+	size_t len = 0;
+	while (len < rest->len && test(rest->data[len]))
+		len++;
+	struct span taken = span_head(*rest, len);
+	*rest = span_skip(*rest, len);
+	return taken;
+}
+
+// Takes white space off the front, and says whether there was any.
+static inline bool token_take_space(struct span *rest)
+{
+	return token_take_while(rest, char_is_space).len > 0;
+}
+
+// Takes optional white space and then `word`, or nothing.
+static inline bool token_take(struct span *rest, const char *word)
+{
+	struct span after = *rest;
+	token_take_space(&after);
+	if (!span_strip_prefix(&after, word))
+		return false;
+	*rest = after;
+	return true;
+}
+
+// Takes optional white space and then decimal digits. Returns the digits, which may be none.
+static inline struct span token_take_digits(struct span *rest)
+{
+	token_take_space(rest);
+	return token_take_while(rest, char_is_digit);
+}
