@@ -1,0 +1,210 @@
+#include "shell/command.h"
+
+static const struct builtin builtins[] = {
+	{"options", COMMAND_LIST_OPTIONS, "List the options with their values"},
+	{"o", COMMAND_LIST_OPTIONS},
+	{":", COMMAND_CLEAR_FILTERS, "Clear focus, ignore, hide, tagfocus and tagignore"},
+	{"help", COMMAND_HELP, "List all commands and options, or explain the one named"},
+	{"quit", COMMAND_QUIT, "Leave the shell"},
+	{"exit", COMMAND_QUIT},
+	{"q", COMMAND_QUIT},
+};
+
+const struct builtin *command_builtin_at(size_t index)
+{
+	return index < ARRAY_LEN(builtins) ? &builtins[index] : NULL;
+}
+
+void command_deinit(struct command *command)
+{
+	free(command->report.pattern);
+	free(command->report.focus);
+	free(command->report.ignore);
+	free(command->report.output);
+	free(command->report.pipe_command);
+	free(command->text);
+	*command = (struct command){0};
+}
+
+// TYPE, total_TYPE or mean_TYPE.
+static bool parse_sample_type(struct span line, const struct profile *profile,
+			      struct command *command)
+{
+	static const struct {
+		const char *prefix, *mean;
+	} forms[] = {{"", NULL}, {"total_", "false"}, {"mean_", "true"}};
+
+	for (size_t i = 0; i < ARRAY_LEN(forms); i++) {
+		struct span name = line;
+		if (!span_strip_prefix(&name, forms[i].prefix))
+			continue;
+		vec_for_each (type, &profile->sample_types) {
+			if (!span_equal(name, profile_text(profile, type->type)))
+				continue;
+			command->kind = COMMAND_SELECT_SAMPLE_TYPE;
+			command->text = span_to_string(name);
+			command->mean = forms[i].mean;
+			return true;
+		}
+	}
+	return false;
+}
+
+const struct option *command_option_meant_by(struct span name)
+{
+	const struct option *option = option_named(&options_table, name);
+	return option ? option : option_with_choice(&options_table, name);
+}
+
+// pprof: the last mark starts the comment, not the first.
+static struct span without_comment(struct span value)
+{
+	for (size_t at = value.len; at-- > 0;)
+		if (span_starts_with(span_skip(value, at), "//:"))
+			return span_head(value, at);
+	return value;
+}
+
+// A choice is set like a boolean, but can only be turned on.
+static struct error *check_choice_is_on(const struct option *option, struct span choice,
+					const char *value)
+{
+	AUTO_FREE char *name = span_to_string(choice);
+	bool is_on;
+	TRY(option_set(&(struct option){.name = name, .type = OPTION_BOOL}, &is_on, value));
+	return is_on ? NULL
+		     : error_new("%s cannot be turned off; choose another %s", name, option->name);
+}
+
+static struct error *parse_assignment(const struct option *option, struct span name,
+				      const struct span *value, struct command *command)
+{
+	if (!option->is_variable)
+		return error_new("%s can only be given on the command line", option->name);
+	command->kind = COMMAND_SET;
+	command->option = option;
+	AUTO_FREE char *text =
+		span_to_string(value ? span_trim(without_comment(*value)) : SPAN(""));
+	if (!span_is(name, option->name)) {
+		command->text = span_to_string(name);
+		return check_choice_is_on(option, name, text);
+	}
+	if (!value && option->type != OPTION_BOOL)
+		return error_new("%s needs a value, as in %s=VALUE", option->name, option->name);
+	command->text = TAKE(text);
+	return NULL;
+}
+
+static bool parse_count(struct span word, struct report_command *report)
+{
+	int64_t count;
+	if (!span_to_i64(word, &count) || count < INT32_MIN || count > INT32_MAX)
+		return false;
+	report->has_count = true;
+	report->count = count;
+	return true;
+}
+
+static void add_alternative(char **pattern, struct span word)
+{
+	if (word.len == 0)
+		return;
+	AUTO_FREE char *before = *pattern;
+	*pattern = before ? memory_printf("%s|%.*s", before, SPAN_ARG(word)) : span_to_string(word);
+}
+
+static void parse_modifier(struct span word, struct report_command *report)
+{
+	if (parse_count(word, report))
+		return;
+	if (span_is(word, "-cum") || span_is(word, "--cum"))
+		report->sorts_by_cum = true;
+	else if (span_strip_prefix(&word, "-"))
+		add_alternative(&report->ignore, word);
+	else
+		add_alternative(&report->focus, word);
+}
+
+static struct error *parse_pipe(struct span rest, struct report_command *report)
+{
+	rest = span_trim(rest);
+	if (rest.len == 0)
+		return error_new("expected a command after |");
+	if (report->output)
+		return error_new("a report goes to a file or to a command, not to both");
+	report->pipe_command = span_to_string(rest);
+	return NULL;
+}
+
+static struct error *parse_arguments(struct span rest, struct report_command *report)
+{
+	struct span word;
+	if (report->type->takes_pattern) {
+		if (!span_next_word(&rest, &word) || span_is(word, "|"))
+			return error_new("%s needs a pattern, as in: %s REGEX", report->type->name,
+					 report->type->name);
+		report->pattern = span_to_string(word);
+	}
+	while (span_next_word(&rest, &word)) {
+		if (span_is(word, "|"))
+			return parse_pipe(rest, report);
+		if (!span_strip_prefix(&word, ">")) {
+			parse_modifier(word, report);
+			continue;
+		}
+		if (word.len == 0 && !span_next_word(&rest, &word))
+			return error_new("expected a file name after >");
+		free(report->output);
+		report->output = span_to_string(word);
+	}
+	return NULL;
+}
+
+// The name may have the count glued to it: top10.
+static bool parse_report_name(struct span word, struct report_command *report)
+{
+	size_t len = word.len;
+	while (len && char_is_digit(word.data[len - 1]))
+		len--;
+	report->type = report_type_named(span_head(word, len));
+	return report->type && (len == word.len || parse_count(span_skip(word, len), report));
+}
+
+static struct error *unknown_command(struct span name, struct span rest)
+{
+	const struct option *option = command_option_meant_by(name);
+	if (option && option->is_variable)
+		return error_new("%.*s is an option; did you mean %.*s=%.*s", SPAN_ARG(name),
+				 SPAN_ARG(name), SPAN_ARG(rest));
+	return error_new("unknown command \"%.*s\"; type help for a list", SPAN_ARG(name));
+}
+
+struct error *command_parse(struct span line, const struct profile *profile,
+			    struct command *command)
+{
+	line = span_trim(line);
+	if (line.len == 0 || parse_sample_type(line, profile, command))
+		return NULL;
+
+	struct span name, rest;
+	bool has_value = span_cut(line, "=", &name, &rest);
+	name = span_trim(name);
+	const struct option *option = command_option_meant_by(name);
+	if (option)
+		return parse_assignment(option, name, has_value ? &rest : NULL, command);
+
+	rest = line;
+	span_next_word(&rest, &name);
+	rest = span_trim(rest);
+	for (size_t i = 0; i < ARRAY_LEN(builtins); i++) {
+		if (span_is(name, builtins[i].name)) {
+			command->kind = builtins[i].kind;
+			command->text = span_to_string(rest);
+			return NULL;
+		}
+	}
+	if (!parse_report_name(name, &command->report))
+		return unknown_command(name, rest);
+	command->kind = COMMAND_REPORT;
+	return parse_arguments(rest, &command->report);
+}
