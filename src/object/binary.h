@@ -2,24 +2,13 @@
 // the names in them. Addresses are ELF addresses; see elf_file_bias(). One thread at a time.
 #pragma once
 
-#include "base/diag.h"
 #include "object/frames.h"
+#include "object/locate.h"
 #include "object/symbol_table.h"
-
-// The strings are borrowed for the call; NULL or "" means unknown.
-struct binary_request {
-	const char *path;	// As the profile has it. "[vdso]" stands for our own vdso.
-	const char *local_path; // Where it can be opened, if not at `path`.
-	const char *build_id;	// A file with another one is refused.
-	// If set, debuginfod servers may be asked, and progress is shown here. It must outlive the
-	// binary.
-	struct diag *download_diag;
-	int64_t timeout_seconds; // For each download; 0 or less means the default.
-};
 
 struct binary;
 
-// Looks under $PPROF_BINARY_PATH, then at the path itself, then by build id alone.
+// Finds the file as locate_binary() does.
 // The error says why the file is of no use; the caller adds the path.
 struct error *binary_open(const struct binary_request *request, struct binary **binary_out);
 
@@ -34,7 +23,8 @@ static inline void binary_closep(struct binary **binary)
 // The file that was found. It is a debug file, without code, if nothing better was.
 struct elf_file *binary_file(const struct binary *binary);
 
-// The file with the DWARF, which may be binary_file() itself, or NULL. It is sought on first use.
+// The file with the DWARF, which may be binary_file() itself; else a debug file with just a symbol
+// table; else NULL. It is sought on first use.
 struct elf_file *binary_debug_file(struct binary *binary);
 
 // The functions in order of address: from the symbol tables of both files, MiniDebugInfo and Go's
@@ -50,3 +40,7 @@ enum binary_detail {
 // addresses is far cheaper than many calls.
 void binary_find_frames(struct binary *binary, const uint64_t *addresses, size_t count,
 			enum binary_detail detail, struct frame_list *list);
+
+// After a look-up: the name of a dwz or .dwo file that the DWARF refers to, and for want of which
+// inlined calls are missing. Or NULL. Borrowed.
+const char *binary_missing_part(const struct binary *binary);

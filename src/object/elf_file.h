@@ -21,7 +21,9 @@ struct elf_file {
 	GElf_Ehdr header;
 	VEC(GElf_Phdr) segments; // The loadable ones.
 	struct span image;	 // The whole file.
+	bool has_code;		 // False in a debug file.
 
+	int fd; // Or -1. Kept where there is DWARF, since libdw finds .dwo files through it.
 	VEC(void *) owned; // Unpacked sections, and the copy of a memory image.
 };
 
@@ -45,6 +47,9 @@ static inline void elf_file_closep(struct elf_file **file)
 	elf_file_close(*file);
 }
 
+// The folder that the file is in once links are resolved. The caller frees it.
+char *elf_file_real_folder(const struct elf_file *file);
+
 struct elf_section {
 	struct span bytes; // Empty if the section is missing, damaged or left out of a debug file.
 	uint64_t address;
@@ -55,6 +60,11 @@ struct elf_section elf_file_section(struct elf_file *file, const char *name);
 
 // Whether the section is there and has content. Unpacks nothing.
 bool elf_file_has_section(const struct elf_file *file, const char *name);
+
+// Steps from NULL through the sections that have content, and ends with NULL.
+Elf_Scn *elf_file_next_section(const struct elf_file *file, Elf_Scn *previous,
+			       GElf_Shdr *header_out);
+const char *elf_file_section_name(const struct elf_file *file, const GElf_Shdr *header);
 
 // Makes libdw pass over a section, which saves unpacking it.
 void elf_file_hide_section(struct elf_file *file, const char *name);
@@ -67,6 +77,26 @@ struct span elf_file_bytes_at(const struct elf_file *file, uint64_t address);
 struct error *elf_file_bias(const struct elf_file *file, struct load_range range,
 			    uint64_t *bias_out);
 
+// Whether the range ends where a loader's mapping of this file would. Where there is no build id,
+// this is the only sign that a file has been rebuilt.
+bool elf_file_fits(const struct elf_file *file, struct load_range range);
+
+// Whether an ELF address lies in an executable segment.
+bool elf_file_is_code(const struct elf_file *file, uint64_t address);
+
+// Whether this is the build that a profile means, however its writer spelled the id.
+bool elf_file_has_build_id(struct elf_file *file, const char *build_id);
+
 // Looks through a run of ELF notes in this machine's byte order, such as /sys/kernel/notes.
 // Returns the GNU build id in hex, or "". The caller frees it.
 char *elf_notes_build_id(struct span notes);
+
+// The bytes of a build id, in hex. The caller frees it.
+char *elf_build_id_text(struct span bytes);
+
+// The string at an offset in a table of strings; NULL if it does not end inside the table.
+static inline const char *elf_string_at(struct span table, uint64_t offset)
+{
+	struct span rest = span_skip(table, offset);
+	return span_find_char(rest, '\0') == NOT_FOUND ? NULL : rest.data;
+}

@@ -24,6 +24,11 @@ struct frame_list {
 	struct arena strings;
 };
 
+static inline void frame_list_init(struct frame_list *list, size_t address_count)
+{
+	*list = (struct frame_list){.runs = NEW_ARRAY(struct frame_run, address_count)};
+}
+
 static inline void frame_list_deinit(struct frame_list *list)
 {
 	free(list->runs);
@@ -37,4 +42,10 @@ static inline void frame_list_add(struct frame_list *list, size_t i, struct sour
 	if (list->runs[i].count++ == 0)
 		list->runs[i].first = (uint32_t)list->frames.len;
 	vec_push(&list->frames, frame);
+}
+
+// Adds a frame of which only the function is known.
+static inline void frame_list_add_name(struct frame_list *list, size_t i, const char *function)
+{
+	frame_list_add(list, i, (struct source_frame){.function = function, .file = ""});
 }

@@ -1,12 +1,14 @@
 // object/symbol_table.h: functions by address. All zeros is an empty table.
 #pragma once
 
+#include "base/arena.h"
 #include "object/elf_file.h"
 
 struct symbol {
 	uint64_t address, size;
-	const char *name; // Mangled. Borrowed from whatever it was read from.
-	uint32_t rank;	  // Of several names for one address, the one of highest rank is kept.
+	const char *name;   // Mangled. Borrowed from whatever it was read from.
+	uint32_t rank;	    // Of several names for one address, the one of highest rank is kept.
+	bool size_is_limit; // The true size is unknown: it ends at the next symbol, if not before.
 };
 
 typedef VEC(struct symbol) symbol_vec;
@@ -14,7 +16,10 @@ typedef VEC(struct symbol) symbol_vec;
 // Adds the functions of .symtab and .dynsym, at their ELF addresses.
 void symbol_table_add_elf(symbol_vec *symbols, const struct elf_file *file);
 
-// Sorts by address and keeps one symbol for each. One without a size reaches to the next.
+// Adds "NAME@plt" for each stub that leads to another library. The names go into the arena.
+void symbol_table_add_plt(symbol_vec *symbols, const struct elf_file *file, struct arena *names);
+
+// Sorts by address and keeps one symbol for each.
 void symbol_table_finish(symbol_vec *symbols);
 
 // The symbol of a finished table that holds the address, or NULL.

@@ -1,9 +1,11 @@
 #include "symbolize/symbolize.h"
 
 #include <strings.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "object/demangle.h"
+#include "symbolize/local.h"
 
 __attribute__((weak)) void remote_symbolize(struct profile *profile,
 					    const struct symbolize_settings *settings, bool force,
@@ -95,15 +97,28 @@ struct error *symbolize_profile(struct profile *profile, const struct symbolize_
 	struct mode mode = parse_mode(settings->mode, diag);
 	if (mode.is_off)
 		return NULL;
+	CLEANUP(regex_destroyp) struct regex *skip = NULL;
+	if (span_of(settings->skip).len)
+		TRY(error_wrap(regex_compile(span_of(settings->skip), &skip), "-symbolize_skip"));
+
+	local_rename_mappings(profile, skip);
+	CLEANUP(gaps_deinit) struct gaps gaps = {0};
+	if (mode.local) {
+		struct local_settings local = {skip, mode.fast, mode.force,
+					       settings->timeout_seconds};
+		local_symbolize(profile, &local, &gaps, diag);
+	}
 	if (mode.remote && remote_symbolize)
 		remote_symbolize(profile, settings, mode.force, diag);
+	gaps_warn(&gaps, profile, diag);
 	demangle_functions(profile, &mode);
 	return NULL;
 }
 
 bool symbolize_is_binary(const char *path)
 {
-	CLEANUP(blob_deinit) struct blob file = {0};
-	CLEANUP(error_destroyp) struct error *err = blob_read_regular(&file, path);
-	return !err && span_starts_with(file.bytes, "\177ELF");
+	CLEANUP(file_closep) int fd = -1;
+	CLEANUP(error_destroyp) struct error *err = file_open_regular(path, &fd);
+	char magic[4];
+	return !err && read(fd, magic, 4) == 4 && memcmp(magic, "\177ELF", 4) == 0;
 }

@@ -1,0 +1,338 @@
+// libdw's own look-up by address is slow, and blind without .debug_aranges. So the addresses are
+// dealt out to the units, and each unit is walked once, only where it holds one of them.
+#include "object/dwarf_frames.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <sys/stat.h>
+
+#include "object/dwarf_lines.h"
+
+enum { MAX_NESTING = 1000, MAX_REFERENCES = 16 };
+
+struct dwarf_reader {
+	Dwarf *dwarf, *shared;
+	struct line_sections sections;
+	char *folder;		   // Of the file, with links resolved.
+	const char *missing_split; // The first .dwo file that was needed and not found.
+};
+
+static Dwarf *begin_dwarf(struct elf_file *file)
+{
+	// libdw would unpack all of these, and would open the file that the last one names
+	// unchecked.
+	static const char *const unused[] = {
+		".debug_loc",	  ".debug_loclists", ".debug_macro", ".debug_macinfo",
+		".debug_aranges", ".debug_pubnames", ".debug_types", ".gnu_debugaltlink",
+	};
+	static const char *const used[] = {
+		".debug_info",	      ".debug_abbrev",	 ".debug_str",
+		".debug_str_offsets", ".debug_addr",	 ".debug_line",
+		".debug_line_str",    ".debug_rnglists", ".debug_ranges",
+	};
+	for (size_t i = 0; i < ARRAY_LEN(unused); i++)
+		elf_file_hide_section(file, unused[i]);
+	for (size_t i = 0; i < ARRAY_LEN(used); i++)
+		elf_file_section(file, used[i]);
+	return dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+}
+
+static uint64_t find_code_start(const struct elf_file *file)
+{
+	uint64_t start = UINT64_MAX;
+	GElf_Shdr header;
+	for (Elf_Scn *at = NULL; (at = elf_nextscn(file->elf, at));)
+		if (gelf_getshdr(at, &header) && (header.sh_flags & SHF_EXECINSTR))
+			start = MIN(start, header.sh_addr);
+	return start;
+}
+
+struct dwarf_reader *dwarf_reader_open(struct elf_file *file, struct elf_file *shared)
+{
+	Dwarf *dwarf = elf_file_has_section(file, ".debug_info") ? begin_dwarf(file) : NULL;
+	if (!dwarf)
+		return NULL;
+	struct dwarf_reader *reader = NEW(struct dwarf_reader);
+	reader->dwarf = dwarf;
+	reader->shared = shared ? begin_dwarf(shared) : NULL;
+	if (reader->shared)
+		dwarf_setalt(dwarf, reader->shared);
+	reader->sections = (struct line_sections){
+		.lines = elf_file_section(file, ".debug_line").bytes,
+		.line_strings = elf_file_section(file, ".debug_line_str").bytes,
+		.strings = elf_file_section(file, ".debug_str").bytes,
+		.is_big_endian = file->header.e_ident[EI_DATA] == ELFDATA2MSB,
+		.code_start = find_code_start(file),
+	};
+	reader->folder = elf_file_real_folder(file);
+	return reader;
+}
+
+void dwarf_reader_close(struct dwarf_reader *reader)
+{
+	if (!reader)
+		return;
+	dwarf_end(reader->dwarf);
+	dwarf_end(reader->shared);
+	free(reader->folder);
+	free(reader);
+}
+
+static const char *text_attribute(Dwarf_Die *entry, unsigned name)
+{
+	Dwarf_Attribute attribute;
+	return dwarf_formstring(dwarf_attr(entry, name, &attribute));
+}
+
+// Start from {.entry = entry}.
+struct ranges {
+	Dwarf_Die *entry;
+	ptrdiff_t next;
+	Dwarf_Addr base, start, end;
+};
+
+static bool next_range(const struct dwarf_reader *reader, struct ranges *ranges)
+{
+	do
+		ranges->next = dwarf_ranges(ranges->entry, ranges->next, &ranges->base,
+					    &ranges->start, &ranges->end);
+	while (ranges->next > 0 && ranges->start < reader->sections.code_start);
+	return ranges->next > 0;
+}
+
+// A function, or a call that was inlined, which holds an address.
+struct scope {
+	uint32_t parent; // NO_INDEX for a real function.
+	const char *linkage_name, *name;
+	uint32_t start_line;
+	struct line_position call;
+
+	bool has_origin; // Another entry has more attributes for this one.
+	Dwarf_Die origin;
+};
+
+static uint32_t number_of(Dwarf_Attribute *attribute)
+{
+	Dwarf_Word value;
+	return dwarf_formudata(attribute, &value) == 0 ? (uint32_t)value : 0;
+}
+
+// The first value of each attribute counts.
+static int read_attribute(Dwarf_Attribute *attribute, void *context)
+{
+	struct scope *scope = context;
+	switch (attribute->code) {
+	case DW_AT_linkage_name:
+	case DW_AT_MIPS_linkage_name:
+		if (!scope->linkage_name)
+			scope->linkage_name = dwarf_formstring(attribute);
+		break;
+	case DW_AT_name:
+		if (!scope->name)
+			scope->name = dwarf_formstring(attribute);
+		break;
+	case DW_AT_decl_line:
+		if (!scope->start_line)
+			scope->start_line = number_of(attribute);
+		break;
+	case DW_AT_call_file:
+		scope->call.file = number_of(attribute);
+		scope->call.is_known = true;
+		break;
+	case DW_AT_call_line:
+		scope->call.line = number_of(attribute);
+		break;
+	case DW_AT_call_column:
+		scope->call.column = number_of(attribute);
+		break;
+	case DW_AT_abstract_origin:
+	case DW_AT_specification:
+		scope->has_origin = dwarf_formref_die(attribute, &scope->origin) != NULL;
+		break;
+	default:
+		break;
+	}
+	return DWARF_CB_OK;
+}
+
+static struct scope read_scope(Dwarf_Die *entry, uint32_t parent)
+{
+	struct scope scope = {.parent = parent, .has_origin = true, .origin = *entry};
+	for (int i = 0; i < MAX_REFERENCES && scope.has_origin; i++) {
+		Dwarf_Die current = scope.origin;
+		scope.has_origin = false;
+		dwarf_getattrs(&current, read_attribute, &scope, 0);
+	}
+	return scope;
+}
+
+struct unit_walk {
+	const struct dwarf_reader *reader;
+	const query_vec *queries;
+	uint32_t *innermost; // For each query, a scope or NO_INDEX.
+	size_t unplaced;     // The queries that have none.
+	bool is_thorough;    // Functions are also sought inside types and other functions.
+	VEC(struct scope) scopes;
+};
+
+// Makes the entry the innermost scope of the queries in it. Returns NO_INDEX if there are none.
+static uint32_t enter_scope(struct unit_walk *walk, Dwarf_Die *entry, uint32_t parent)
+{
+	uint32_t scope = (uint32_t)walk->scopes.len;
+	bool holds_query = false;
+	for (struct ranges ranges = {.entry = entry}; next_range(walk->reader, &ranges);) {
+		for (size_t i = queries_from(walk->queries, ranges.start);
+		     queries_has_below(walk->queries, i, ranges.end); i++) {
+			bool is_placed = walk->innermost[i] != NO_INDEX;
+			// Of functions that the linker folded into one, the first is kept.
+			if (is_placed && parent == NO_INDEX)
+				continue;
+			walk->unplaced -= !is_placed;
+			walk->innermost[i] = scope;
+			holds_query = true;
+		}
+	}
+	if (!holds_query)
+		return NO_INDEX;
+	vec_push(&walk->scopes, read_scope(entry, parent));
+	return scope;
+}
+
+static void walk_children(struct unit_walk *walk, Dwarf_Die *parent, uint32_t scope, int depth)
+{
+	Dwarf_Die entry;
+	if (depth > MAX_NESTING || dwarf_child(parent, &entry) != 0)
+		return;
+	do {
+		int tag = dwarf_tag(&entry);
+		uint32_t inner = NO_INDEX;
+		if (tag == DW_TAG_subprogram)
+			inner = enter_scope(walk, &entry, NO_INDEX);
+		else if (tag == DW_TAG_inlined_subroutine && scope != NO_INDEX)
+			inner = enter_scope(walk, &entry, scope);
+		else if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block ||
+			 tag == DW_TAG_catch_block)
+			inner = scope;
+		if (inner != NO_INDEX || tag == DW_TAG_namespace || tag == DW_TAG_module ||
+		    walk->is_thorough)
+			walk_children(walk, &entry, inner, depth + 1);
+	} while ((scope != NO_INDEX || walk->unplaced) && dwarf_siblingof(&entry, &entry) == 0);
+}
+
+static bool is_special_file(const char *folder, const char *subfolder, const char *name)
+{
+	AUTO_FREE char *path = name[0] == '/' ? memory_string(name)
+			       : subfolder[0] == '/'
+				       ? memory_printf("%s/%s", subfolder, name)
+				       : memory_printf("%s/%s/%s", folder, subfolder, name);
+	struct stat status;
+	return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+}
+
+// With split DWARF, a unit's entries are in a .dwo file. libdw opens that without looking at what
+// it is, beside the program or where the compiler ran.
+static Dwarf_Die find_root(struct dwarf_reader *reader, Dwarf_Die *unit)
+{
+	const char *name = text_attribute(unit, DW_AT_dwo_name);
+	if (!name)
+		name = text_attribute(unit, DW_AT_GNU_dwo_name);
+	if (!name)
+		return *unit;
+	const char *unit_folder = text_attribute(unit, DW_AT_comp_dir);
+	bool is_safe = !is_special_file(reader->folder, "", name) &&
+		       !(unit_folder && is_special_file(reader->folder, unit_folder, name));
+	Dwarf_Die split;
+	if (is_safe && dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) == 0 &&
+	    split.addr)
+		return split;
+	if (!reader->missing_split)
+		reader->missing_split = name;
+	return *unit;
+}
+
+static void add_chain(const struct unit_walk *walk, size_t query, struct line_table *lines,
+		      struct line_position position, struct frame_list *list)
+{
+	static const struct scope unknown = {.parent = NO_INDEX};
+	uint32_t index = walk->innermost[query];
+	if (index == NO_INDEX && !position.is_known)
+		return;
+	do {
+		const struct scope *scope =
+			index < walk->scopes.len ? &walk->scopes.items[index] : &unknown;
+		const char *name = scope->linkage_name ? scope->linkage_name : scope->name;
+		struct source_frame frame = {
+			.function = name ? name : "",
+			.file = position.is_known
+					? line_table_path(lines, position.file, &list->strings)
+					: "",
+			.line = position.line,
+			.column = position.column,
+			.start_line = scope->start_line,
+		};
+		frame_list_add(list, walk->queries->items[query].number, frame);
+		position = scope->call;
+		index = scope->parent;
+	} while (index != NO_INDEX);
+}
+
+static void read_unit(struct dwarf_reader *reader, Dwarf_Die *unit, const query_vec *queries,
+		      struct frame_list *list)
+{
+	AUTO_FREE uint32_t *innermost = memory_no_indexes(queries->len);
+	struct unit_walk walk = {.reader = reader,
+				 .queries = queries,
+				 .innermost = innermost,
+				 .unplaced = queries->len};
+	Dwarf_Die root = find_root(reader, unit);
+	walk_children(&walk, &root, NO_INDEX, 0);
+	walk.is_thorough = true;
+	if (walk.unplaced)
+		walk_children(&walk, &root, NO_INDEX, 0);
+
+	CLEANUP(line_table_deinit) struct line_table lines = {0};
+	Dwarf_Attribute attribute;
+	Dwarf_Word offset;
+	if (dwarf_formudata(dwarf_attr(unit, DW_AT_stmt_list, &attribute), &offset) == 0)
+		line_table_init(&lines, &reader->sections, offset,
+				text_attribute(unit, DW_AT_comp_dir));
+	AUTO_FREE struct line_position *positions = NEW_ARRAY(struct line_position, queries->len);
+	line_table_find(&lines, queries, positions);
+
+	for (size_t i = 0; i < queries->len; i++)
+		add_chain(&walk, i, &lines, positions[i], list);
+	vec_deinit(&walk.scopes);
+}
+
+void dwarf_reader_add_frames(struct dwarf_reader *reader, const query_vec *queries,
+			     struct frame_list *list)
+{
+	AUTO_FREE bool *is_taken = NEW_ARRAY(bool, queries->len);
+	CLEANUP(vec_deinit) query_vec own = {0};
+	Dwarf_CU *cu = NULL;
+	Dwarf_Die unit;
+	uint8_t type;
+	for (size_t left = queries->len;
+	     left && dwarf_get_units(reader->dwarf, cu, &cu, NULL, &type, &unit, NULL) == 0;) {
+		if (type != DW_UT_compile && type != DW_UT_skeleton)
+			continue;
+		own.len = 0;
+		for (struct ranges ranges = {.entry = &unit}; next_range(reader, &ranges);) {
+			for (size_t i = queries_from(queries, ranges.start);
+			     queries_has_below(queries, i, ranges.end); i++) {
+				if (!is_taken[i])
+					vec_push(&own, queries->items[i]);
+				is_taken[i] = true;
+			}
+		}
+		left -= own.len;
+		queries_sort(&own);
+		if (own.len)
+			read_unit(reader, &unit, &own, list);
+	}
+}
+
+const char *dwarf_reader_missing_split(const struct dwarf_reader *reader)
+{
+	return reader->missing_split;
+}

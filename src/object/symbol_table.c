@@ -1,0 +1,103 @@
+#include "object/symbol_table.h"
+
+// Of aliases, the best is the one that a programmer would write: malloc, not __GI___libc_malloc.
+static uint32_t rank_of(const GElf_Sym *entry, const char *name)
+{
+	size_t underscores = name[0] == '_' && name[1] == 'Z' ? 0 : strspn(name, "_");
+	bool is_exported = GELF_ST_BIND(entry->st_info) != STB_LOCAL;
+	return (entry->st_size ? 8U : 0U) + (is_exported ? 4U : 0U) + 3 -
+	       (uint32_t)MIN(underscores, 3);
+}
+
+static bool may_be_function(const GElf_Sym *entry)
+{
+	int type = GELF_ST_TYPE(entry->st_info);
+	return (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE) &&
+	       entry->st_shndx != SHN_UNDEF && entry->st_shndx < SHN_LORESERVE;
+}
+
+static void add_entry(symbol_vec *symbols, const struct elf_file *file, const GElf_Sym *entry,
+		      const char *name)
+{
+	GElf_Shdr section;
+	// Assemblers mark places inside functions with names such as "$x" and ".L3".
+	if (!name || !name[0] || name[0] == '$' || (name[0] == '.' && name[1] == 'L') ||
+	    !gelf_getshdr(elf_getscn(file->elf, entry->st_shndx), &section) ||
+	    !(section.sh_flags & SHF_EXECINSTR))
+		return;
+	// On 32-bit Arm the lowest bit selects the instruction set.
+	uint64_t address = entry->st_value & ~(uint64_t)(file->header.e_machine == EM_ARM ? 1 : 0);
+	uint64_t place = address - section.sh_addr;
+	if (place >= section.sh_size)
+		return;
+	vec_push(symbols, (struct symbol){
+				  .address = address,
+				  .size = entry->st_size ? entry->st_size : section.sh_size - place,
+				  .name = name,
+				  .rank = rank_of(entry, name),
+				  .size_is_limit = entry->st_size == 0,
+			  });
+}
+
+void symbol_table_add_elf(symbol_vec *symbols, const struct elf_file *file)
+{
+	GElf_Shdr table;
+	for (Elf_Scn *at = NULL; (at = elf_file_next_section(file, at, &table));) {
+		if (table.sh_type != SHT_SYMTAB && table.sh_type != SHT_DYNSYM)
+			continue;
+		Elf_Data *entries = elf_getdata(at, NULL);
+		GElf_Sym entry;
+		for (int i = 0; gelf_getsym(entries, i, &entry); i++)
+			if (may_be_function(&entry))
+				add_entry(symbols, file, &entry,
+					  elf_strptr(file->elf, table.sh_link, entry.st_name));
+	}
+}
+
+// The best of each address comes first.
+static int compare_symbols(const void *left, const void *right, UNUSED void *context)
+{
+	const struct symbol *a = left, *b = right;
+	if (a->address != b->address)
+		return COMPARE(a->address, b->address);
+	return a->rank != b->rank ? COMPARE(b->rank, a->rank) : strcmp(a->name, b->name);
+}
+
+void symbol_table_finish(symbol_vec *symbols)
+{
+	vec_sort(symbols, compare_symbols, NULL);
+	size_t kept = 0;
+	vec_for_each (symbol, symbols) {
+		struct symbol *last = kept ? &symbols->items[kept - 1] : NULL;
+		uint64_t distance = last ? symbol->address - last->address : 0;
+		if (last && distance == 0)
+			continue;
+		if (last && distance < last->size) {
+			if (last->size_is_limit)
+				last->size = distance;
+			else if (symbol->size_is_limit)
+				continue; // A label inside a function.
+		}
+		symbols->items[kept++] = *symbol;
+	}
+	symbols->len = kept;
+}
+
+const struct symbol *symbol_table_find(const symbol_vec *symbols, uint64_t address)
+{
+	enum { MAX_NESTED = 4 }; // Assembly may define functions inside another.
+	size_t low = 0, high = symbols->len;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		if (symbols->items[middle].address <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (size_t back = 1; back <= MIN(low, MAX_NESTED); back++) {
+		const struct symbol *symbol = &symbols->items[low - back];
+		if (address - symbol->address < symbol->size)
+			return symbol;
+	}
+	return NULL;
+}

@@ -1,0 +1,34 @@
+// symbolize/gaps.h: collects why frames stayed nameless, and says so in a few lines.
+// The warnings wait until every source of names has been tried, and count only what is left.
+#pragma once
+
+#include "base/diag.h"
+#include "model/profile.h"
+
+// Each has its own remedy.
+enum gap_kind {
+	GAP_NO_FILE,
+	GAP_STRIPPED,
+	GAP_OUTSIDE_CODE,
+	GAP_GENERATED_CODE,
+	GAP_JIT_MAP,
+	GAP_KERNEL,
+	GAP_KIND_COUNT,
+};
+
+// All zeros is empty.
+struct gaps {
+	VEC(struct gap) items;
+	struct number_map by_location;
+};
+
+void gaps_deinit(struct gaps *gaps);
+
+// Gives the reason for those of the locations that are nameless. They are all of one file.
+void gaps_add(struct gaps *gaps, const struct profile *profile, const index_vec *locations,
+	      enum gap_kind kind, const char *reason);
+
+void gaps_warn(struct gaps *gaps, const struct profile *profile, struct diag *diag);
+
+// Go's runtime gives a frame that it cannot name a function all the same, with an empty name.
+bool location_is_nameless(const struct profile *profile, const struct location *location);
