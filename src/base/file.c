@@ -82,6 +82,12 @@ struct error *file_make_folders(const char *path, unsigned mode)
 	return NULL;
 }
 
+const char *file_temporary_folder(void)
+{
+	const char *folder = getenv("TMPDIR");
+	return folder && *folder ? folder : "/tmp";
+}
+
 void string_vec_deinit(string_vec *strings)
 {
 	vec_for_each (string, strings)

@@ -18,6 +18,9 @@ int file_write_all(int fd, struct span bytes);
 // Makes the folder, and those above it that are missing.
 struct error *file_make_folders(const char *path, unsigned mode);
 
+// $TMPDIR, or /tmp.
+const char *file_temporary_folder(void);
+
 typedef VEC(char *) string_vec;
 
 // Frees the strings too.

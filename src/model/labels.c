@@ -126,14 +126,25 @@ const struct label *labels_find_number(struct label_list labels, str_id key)
 	return NULL;
 }
 
-bool labels_mark_base(const struct profile *profile, uint32_t label_set)
+uint8_t *labels_find_marks(const struct profile *profile)
 {
-	struct label_list labels = labels_of(profile, label_set);
-	vec_for_each (label, &labels)
-		if (span_is(profile_text(profile, label->key), BASE_LABEL_KEY) &&
-		    span_is(profile_text(profile, label->text), BASE_LABEL_TEXT))
-			return true;
-	return false;
+	str_id base_key = strtab_find(profile->strings, SPAN(BASE_LABEL_KEY));
+	str_id base_text = strtab_find(profile->strings, SPAN(BASE_LABEL_TEXT));
+	str_id table_key = strtab_find(profile->strings, SPAN(TABLE_LABEL_KEY));
+	str_id cum_text = strtab_find(profile->strings, SPAN(TABLE_LABEL_CUM));
+
+	uint8_t *marks = NEW_ARRAY(uint8_t, profile->label_sets.len);
+	for (uint32_t set = 0; set < profile->label_sets.len; set++) {
+		struct label_list labels = labels_of(profile, set);
+		vec_for_each (label, &labels) {
+			if (label->key == base_key && label->text == base_text)
+				marks[set] |= MARK_BASE;
+			if (label->key == table_key)
+				marks[set] |=
+					MARK_TABLE | (label->text == cum_text ? MARK_CUM_ONLY : 0);
+		}
+	}
+	return marks;
 }
 
 // Each distinct set is rewritten once. `added` may be NULL.

@@ -7,6 +7,13 @@
 #define BASE_LABEL_KEY "pprof::base"
 #define BASE_LABEL_TEXT "true"
 
+// A pasted `top` table has no stacks. Each row is two samples of one frame with this label: one
+// holds its flat value, and the other its cum less its flat, which is no part of the total.
+// What the rows leave of the total is a sample without frames.
+#define TABLE_LABEL_KEY "stacktop::table"
+#define TABLE_LABEL_FLAT "flat"
+#define TABLE_LABEL_CUM "cum"
+
 typedef VEC(struct label) label_vec;
 
 // Borrowed from the profile until it gains a label set.
@@ -32,8 +39,10 @@ bool labels_next_group(struct label_list *rest, struct label_list *group_out);
 const struct label *labels_find_text(struct label_list labels, str_id key);
 const struct label *labels_find_number(struct label_list labels, str_id key);
 
-// Whether the set marks a sample of a -diff_base.
-bool labels_mark_base(const struct profile *profile, uint32_t label_set);
+enum label_mark { MARK_BASE = 1, MARK_TABLE = 2, MARK_CUM_ONLY = 4 };
+
+// For each label set, the marks that the labels above give it. The caller frees the result.
+uint8_t *labels_find_marks(const struct profile *profile);
 
 // Gives every sample the label, in place of any of the same key and kind.
 void labels_set_on_all(struct profile *profile, struct label label);

@@ -80,6 +80,8 @@ struct profile {
 	int64_t time_nanos, duration_nanos;
 	struct value_type period_type;
 	int64_t period;
+
+	str_id source_name; // For messages; it is never written out.
 };
 
 // The caller owns the result. Destroying NULL does nothing.

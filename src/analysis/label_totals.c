@@ -1,0 +1,49 @@
+#include "analysis/label_totals.h"
+
+#include "analysis/measure.h"
+#include "model/units.h"
+
+static int compare_totals(const void *left, const void *right, void *strings)
+{
+	const struct label_total *a = left, *b = right;
+	int order = strtab_compare(strings, a->key, b->key);
+	if (order == 0)
+		order = COMPARE(magnitude(b->sum), magnitude(a->sum));
+	return order ? order : strtab_compare(strings, a->value, b->value);
+}
+
+label_total_vec label_totals_count(struct profile *view, size_t column,
+				   const struct label_units *units, struct span unit)
+{
+	AUTO_FREE bool *is_in_use = labels_sets_in_use(view);
+	AUTO_FREE int64_t *set_sums = NEW_ARRAY(int64_t, view->label_sets.len);
+	for (size_t i = 0; i < view->samples.len; i++)
+		set_sums[view->samples.items[i].label_set] += profile_values(view, i)[column];
+
+	label_total_vec totals = {0};
+	CLEANUP(number_map_deinit) struct number_map known = {0};
+	CLEANUP(buffer_deinit) struct buffer name = {0};
+	for (uint32_t set = 0; set < view->label_sets.len; set++) {
+		struct label_list labels = labels_of(view, is_in_use[set] ? set : 0);
+		vec_for_each (label, &labels) {
+			str_id value = label->text;
+			if (!value) {
+				struct span from =
+					profile_text(view, label_units_get(units, label->key));
+				name.len = 0;
+				scale_add_label(&name, scale_between(from, unit), label->number);
+				value = profile_intern(view, buffer_span(&name));
+			}
+			uint32_t next = (uint32_t)totals.len;
+			uint32_t index =
+				number_map_intern(&known, number_pair(label->key, value), next);
+			if (index == next)
+				vec_push(&totals,
+					 {label->key, value, 0, !label->text, label->number});
+			totals.items[index].sum =
+				wrapping_add(totals.items[index].sum, set_sums[set]);
+		}
+	}
+	vec_sort(&totals, compare_totals, view->strings);
+	return totals;
+}

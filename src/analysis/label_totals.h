@@ -1,0 +1,19 @@
+// analysis/label_totals.h: how a profile's weight divides among the values of each label.
+#pragma once
+
+#include "model/labels.h"
+
+struct label_total {
+	str_id key, value;
+	int64_t sum;
+	bool is_number;
+	int64_t number; // The first that is shown as `value`.
+};
+
+// Sorted by key, then largest first.
+typedef VEC(struct label_total) label_total_vec;
+
+// Sums one column. Numbers are named in `unit`, and those that look the same are joined; the names
+// are interned in the view. The caller releases the result with vec_deinit().
+label_total_vec label_totals_count(struct profile *view, size_t column,
+				   const struct label_units *units, struct span unit);

@@ -1,0 +1,170 @@
+#include "analysis/nodes.h"
+
+#include <inttypes.h>
+
+#include "base/path.h"
+#include "transform/trim_paths.h"
+
+struct resolver {
+	struct node_table *table;
+	struct profile *view;
+	const struct node_detail *detail;
+	bool has_names, has_files, has_lines, has_addresses;
+	struct hash_index index;
+	uint32_t *files;	  // By str_id: the name to show.
+	uint32_t *function_nodes; // By function, where that alone decides the node.
+};
+
+static uint32_t intern_node(struct resolver *resolver, struct node node)
+{
+	struct node_table *table = resolver->table;
+	uint64_t hash = hash_mix(node.address, (uint64_t)node.line << 32 ^ node.object);
+	hash = hash_mix(hash, number_pair(node.name, node.file));
+	hash = hash_mix(hash, (uint64_t)node.column << 32 ^ (uint64_t)node.start_line);
+	struct hash_probe probe = hash_index_probe(&resolver->index, hash);
+	for (uint32_t i; hash_index_next(&resolver->index, &probe, &i);) {
+		const struct node *known = &table->nodes.items[i];
+		if (known->name == node.name && known->file == node.file &&
+		    known->address == node.address && known->line == node.line &&
+		    known->column == node.column && known->object == node.object &&
+		    known->start_line == node.start_line)
+			return i;
+	}
+	hash_index_insert(&resolver->index, &probe, (uint32_t)table->nodes.len);
+	vec_push(&table->nodes, node);
+	return (uint32_t)table->nodes.len - 1;
+}
+
+static str_id shown_file(struct resolver *resolver, str_id file)
+{
+	if (resolver->files[file] == NO_INDEX) {
+		const struct node_detail *detail = resolver->detail;
+		struct span path = profile_text(resolver->view, file);
+		if (detail->trims_paths)
+			path = trim_paths_apply(path, detail->trim_path, detail->source_path);
+		if (path.len && !path_is_plainly_clean(path)) {
+			path_clean(&resolver->table->scratch, path);
+			path = buffer_span(&resolver->table->scratch);
+		}
+		resolver->files[file] = profile_intern(resolver->view, path);
+	}
+	return resolver->files[file];
+}
+
+// `node` holds what the location gives: its address and object.
+static uint32_t resolve_line(struct resolver *resolver, struct node node, const struct line *line)
+{
+	uint32_t *shortcut = &resolver->function_nodes[line->function];
+	if (*shortcut != NO_INDEX)
+		return *shortcut;
+
+	const struct function *function = &resolver->view->functions.items[line->function];
+	node.name = resolver->has_names ? function->name : 0;
+	node.file = resolver->has_files ? shown_file(resolver, function->file) : 0;
+	node.line = resolver->has_lines ? line->number : 0;
+	node.column = resolver->has_lines && resolver->detail->has_columns ? line->column : 0;
+	// pprof: without a name, even functions of one file stay apart by their start line.
+	bool keeps_object = resolver->detail->has_objects || !node.name;
+	node.object = keeps_object ? node.object : 0;
+	node.start_line = keeps_object ? function->start_line : 0;
+
+	uint32_t index = intern_node(resolver, node);
+	if (!keeps_object && !resolver->has_lines)
+		*shortcut = index;
+	return index;
+}
+
+static void resolve_location(struct resolver *resolver, const struct location *location)
+{
+	struct step_map *map = &resolver->table->steps;
+	struct node node = {.address = resolver->has_addresses ? location->address : 0};
+	if (location->mapping != NO_INDEX)
+		node.object = resolver->view->mappings.items[location->mapping].file;
+
+	if (location->line_count == 0)
+		vec_push(&map->steps, step_to(intern_node(resolver, node), false));
+	const struct line *lines = profile_lines(resolver->view, location);
+	for (size_t i = location->line_count; i--;)
+		vec_push(&map->steps, step_to(resolve_line(resolver, node, &lines[i]),
+					      i + 1 < location->line_count));
+	step_map_end_location(map);
+}
+
+void node_table_init(struct node_table *table, struct profile *view,
+		     const struct node_detail *detail)
+{
+	*table = (struct node_table){.profile = view};
+	enum granularity granularity = detail->granularity;
+	struct resolver resolver = {
+		.table = table,
+		.view = view,
+		.detail = detail,
+		.has_names = granularity != GRANULARITY_FILES,
+		.has_files = granularity >= GRANULARITY_FILE_FUNCTIONS,
+		.has_lines = granularity >= GRANULARITY_LINES,
+		.has_addresses = granularity == GRANULARITY_ADDRESSES,
+		.files = memory_no_indexes(strtab_count(view->strings)),
+		.function_nodes = memory_no_indexes(view->functions.len),
+	};
+	hash_index_reserve(&resolver.index, view->functions.len);
+	vec_reserve(&table->nodes, view->functions.len);
+	step_map_end_location(&table->steps);
+	vec_for_each (location, &view->locations)
+		resolve_location(&resolver, location);
+	table->names = NEW_ARRAY(struct span, table->nodes.len);
+
+	hash_index_deinit(&resolver.index);
+	free(resolver.files);
+	free(resolver.function_nodes);
+}
+
+void node_table_deinit(struct node_table *table)
+{
+	vec_deinit(&table->nodes);
+	step_map_deinit(&table->steps);
+	free(table->names);
+	arena_deinit(&table->name_bytes);
+	buffer_deinit(&table->scratch);
+	*table = (struct node_table){0};
+}
+
+void node_add_name(struct buffer *out, const struct node *node, const struct node_name_style *style)
+{
+	if (node->address)
+		buffer_printf(out, "%016" PRIx64 "%s", node->address, style->separator);
+	buffer_add(out, style->function);
+	if (node->line || style->file.len) {
+		buffer_add_string(out, style->function.len ? style->separator : "");
+		buffer_add(out, style->file);
+		if (node->line)
+			buffer_printf(out, ":%" PRId64, node->line);
+		if (node->line && node->column)
+			buffer_printf(out, ":%" PRId64, node->column);
+	} else if (!style->function.len && node->object) {
+		buffer_add_char(out, '[');
+		buffer_add(out, style->object);
+		buffer_add_char(out, ']');
+	} else if (!style->function.len) {
+		buffer_add_string(out, "<unknown>");
+	}
+}
+
+struct span node_table_name(struct node_table *table, uint32_t index)
+{
+	struct span *name = &table->names[index];
+	if (name->data)
+		return *name;
+	const struct node *node = &table->nodes.items[index];
+	if (node->name && !node->address && !node->file && !node->line)
+		return *name = profile_text(table->profile, node->name);
+
+	struct node_name_style style = {
+		.separator = " ",
+		.function = profile_text(table->profile, node->name),
+		.file = profile_text(table->profile, node->file),
+		.object = path_base(profile_text(table->profile, node->object)),
+	};
+	table->scratch.len = 0;
+	node_add_name(&table->scratch, node, &style);
+	return *name = arena_copy(&table->name_bytes, buffer_span(&table->scratch));
+}

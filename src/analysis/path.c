@@ -1,0 +1,61 @@
+#include "analysis/path.h"
+
+// How many steps are copied for a location, whatever it has: a loop over the true number would be
+// mispredicted at every inlined call.
+enum { BLOCK_STEPS = 4 };
+
+void step_map_deinit(struct step_map *map)
+{
+	vec_deinit(&map->ends);
+	vec_deinit(&map->steps);
+}
+
+void step_map_end_location(struct step_map *map)
+{
+	vec_push(&map->ends, (uint32_t)map->steps.len);
+	vec_reserve(&map->steps, BLOCK_STEPS);
+}
+
+void step_map_init_trimmed(struct step_map *trimmed, const struct step_map *whole,
+			   const bool *is_kept)
+{
+	*trimmed = (struct step_map){0};
+	vec_reserve(&trimmed->ends, whole->ends.len);
+	step_map_end_location(trimmed);
+	for (size_t location = 1; location < whole->ends.len; location++) {
+		bool is_in_gap = false;
+		for (size_t i = whole->ends.items[location - 1]; i < whole->ends.items[location];
+		     i++) {
+			path_step step = whole->steps.items[i];
+			bool is_gap = !is_kept[step_node(step)];
+			if (!is_gap || !is_in_gap)
+				vec_push(&trimmed->steps, is_gap ? STEP_GAP : step);
+			is_in_gap = is_gap;
+		}
+		step_map_end_location(trimmed);
+	}
+}
+
+void step_map_expand(const struct step_map *map, const uint32_t *stack, size_t depth,
+		     path_vec *path)
+{
+	const uint32_t *ends = map->ends.items;
+	const path_step *steps = map->steps.items;
+	path->len = 0;
+	vec_reserve(path, depth * BLOCK_STEPS);
+	path_step *items = path->items;
+	size_t len = 0;
+	while (depth--) {
+		size_t first = ends[stack[depth]], count = ends[stack[depth] + 1] - first;
+		if (LIKELY(count <= BLOCK_STEPS)) {
+			memcpy(items + len, steps + first, BLOCK_STEPS * sizeof(*steps));
+		} else {
+			path->len = len;
+			vec_reserve(path, count + depth * BLOCK_STEPS);
+			items = path->items;
+			memcpy(items + len, steps + first, count * sizeof(*steps));
+		}
+		len += count;
+	}
+	path->len = len;
+}

@@ -1,0 +1,141 @@
+#include "transform/filters.h"
+
+#include "transform/frame_filters.h"
+#include "transform/label_filters.h"
+#include "transform/prune.h"
+
+// All are compiled before any is applied, so that a bad one costs no work and no warnings.
+struct compiled_filters {
+	struct name_filters names;
+	struct matcher show_from, prune_from, tagshow, taghide;
+	bool *tagfocus, *tagignore; // By label set.
+	bool tagfocus_matched, tagignore_matched, tagshow_matched, taghide_matched;
+};
+
+static void compiled_filters_deinit(struct compiled_filters *compiled)
+{
+	matcher_deinit(&compiled->names.focus);
+	matcher_deinit(&compiled->names.ignore);
+	matcher_deinit(&compiled->names.hide);
+	matcher_deinit(&compiled->names.show);
+	matcher_deinit(&compiled->show_from);
+	matcher_deinit(&compiled->prune_from);
+	matcher_deinit(&compiled->tagshow);
+	matcher_deinit(&compiled->taghide);
+	free(compiled->tagfocus);
+	free(compiled->tagignore);
+}
+
+static bool is_function_name(const struct profile *profile, struct span text)
+{
+	str_id name = strtab_find(profile->strings, text);
+	vec_for_each (function, &profile->functions)
+		if (function->name == name)
+			return true;
+	return false;
+}
+
+struct error *filters_compile(const struct profile *profile, const char *option, const char *value,
+			      struct regex **regex_out)
+{
+	*regex_out = NULL;
+	struct span pattern = span_of(value);
+	struct error *err = pattern.len ? regex_compile(pattern, regex_out) : NULL;
+	if (!err || !is_function_name(profile, pattern))
+		return error_wrap(err, "%s: invalid regex", option);
+	error_destroy(err);
+	*regex_out = regex_compile_literal(pattern);
+	return NULL;
+}
+
+static struct error *compile(const struct profile *view, const char *option, const char *value,
+			     struct matcher *matcher)
+{
+	struct regex *regex;
+	TRY(filters_compile(view, option, value, &regex));
+	matcher_init(matcher, view, regex);
+	return NULL;
+}
+
+static struct error *compile_all(const struct profile *view, const struct filters *filters,
+				 const struct label_units *units, struct diag *diag,
+				 struct compiled_filters *compiled)
+{
+	TRY(compile(view, "focus", filters->focus, &compiled->names.focus));
+	TRY(compile(view, "ignore", filters->ignore, &compiled->names.ignore));
+	TRY(compile(view, "hide", filters->hide, &compiled->names.hide));
+	TRY(compile(view, "show", filters->show, &compiled->names.show));
+	TRY(compile(view, "show_from", filters->show_from, &compiled->show_from));
+	TRY(compile(view, "prune_from", filters->prune_from, &compiled->prune_from));
+	TRY(compile(view, "tagshow", filters->tagshow, &compiled->tagshow));
+	TRY(compile(view, "taghide", filters->taghide, &compiled->taghide));
+	if (span_of(filters->tagfocus).len)
+		TRY(label_filter_match(view, units, "tagfocus", filters->tagfocus, diag,
+				       &compiled->tagfocus));
+	if (span_of(filters->tagignore).len)
+		TRY(label_filter_match(view, units, "tagignore", filters->tagignore, diag,
+				       &compiled->tagignore));
+	return NULL;
+}
+
+static bool passes_tag_filters(void *context, struct sample *sample, UNUSED size_t index)
+{
+	struct compiled_filters *compiled = context;
+	bool is_focused = !compiled->tagfocus || compiled->tagfocus[sample->label_set];
+	bool is_ignored = compiled->tagignore && compiled->tagignore[sample->label_set];
+	compiled->tagfocus_matched |= is_focused;
+	compiled->tagignore_matched |= is_ignored;
+	return is_focused && !is_ignored;
+}
+
+static bool is_label_shown(void *context, const struct label *label)
+{
+	struct compiled_filters *compiled = context;
+	struct matcher *show = &compiled->tagshow, *hide = &compiled->taghide;
+	// Without its mark, a table's cum would be counted as flat.
+	if (span_is(profile_text((show->regex ? show : hide)->profile, label->key),
+		    TABLE_LABEL_KEY))
+		return true;
+	bool is_shown = !show->regex || matcher_matches(show, label->key);
+	bool is_hidden = hide->regex && matcher_matches(hide, label->key);
+	compiled->tagshow_matched |= is_shown;
+	compiled->taghide_matched |= is_hidden;
+	return is_shown && !is_hidden;
+}
+
+static void warn_unless(bool has_matched, const char *option, const char *value, struct diag *diag)
+{
+	if (!has_matched && span_of(value).len)
+		diag_warn(diag, "%s=%s matched no samples", option, value);
+}
+
+struct error *filters_apply(struct profile *view, const struct filters *filters,
+			    const struct label_units *units, struct diag *diag)
+{
+	CLEANUP(compiled_filters_deinit) struct compiled_filters compiled = {0};
+	TRY(compile_all(view, filters, units, diag, &compiled));
+
+	struct name_matches matches = frame_filters_apply(view, &compiled.names);
+	warn_unless(matches.focus, "focus", filters->focus, diag);
+	warn_unless(matches.ignore, "ignore", filters->ignore, diag);
+	warn_unless(matches.hide, "hide", filters->hide, diag);
+	warn_unless(matches.show, "show", filters->show, diag);
+
+	if (compiled.show_from.regex)
+		warn_unless(frame_filters_show_from(view, &compiled.show_from), "show_from",
+			    filters->show_from, diag);
+
+	if (compiled.tagfocus || compiled.tagignore)
+		profile_retain_samples(view, passes_tag_filters, &compiled);
+	warn_unless(compiled.tagfocus_matched, "tagfocus", filters->tagfocus, diag);
+	warn_unless(compiled.tagignore_matched, "tagignore", filters->tagignore, diag);
+
+	if (compiled.tagshow.regex || compiled.taghide.regex)
+		labels_retain(view, is_label_shown, &compiled);
+	warn_unless(compiled.tagshow_matched, "tagshow", filters->tagshow, diag);
+	warn_unless(compiled.taghide_matched, "taghide", filters->taghide, diag);
+
+	if (compiled.prune_from.regex)
+		prune_from(view, compiled.prune_from.regex);
+	return NULL;
+}

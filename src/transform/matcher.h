@@ -1,0 +1,33 @@
+// transform/matcher.h: a regex that is run once for each distinct string of a profile.
+#pragma once
+
+#include "codec/regex.h"
+#include "model/profile.h"
+
+// All zeros is unset.
+struct matcher {
+	struct regex *regex;
+	const struct profile *profile;
+	uint8_t *verdicts; // By str_id: 0 until tried, then 1 plus whether it matched.
+};
+
+// Takes the regex over; NULL leaves the matcher unset. It serves the strings interned so far.
+void matcher_init(struct matcher *matcher, const struct profile *profile, struct regex *regex);
+void matcher_deinit(struct matcher *matcher);
+
+static inline bool matcher_matches(struct matcher *matcher, str_id text)
+{
+	if (!matcher->verdicts[text])
+		matcher->verdicts[text] =
+			1 + regex_search(matcher->regex, profile_text(matcher->profile, text));
+	return matcher->verdicts[text] - 1;
+}
+
+// By the name or the file of its function.
+bool matcher_matches_line(struct matcher *matcher, const struct line *line);
+
+// By the file of its mapping.
+bool matcher_matches_mapping(struct matcher *matcher, const struct location *location);
+
+// By its mapping or any line.
+bool matcher_matches_location(struct matcher *matcher, const struct location *location);

@@ -1,0 +1,292 @@
+#include "transform/merge.h"
+
+#include "model/labels.h"
+#include "transform/conform.h"
+
+enum { PAGE_BYTES = 4096 };
+
+// Where the parts of one input are in the sum. Each is translated when it is first needed.
+struct translation {
+	struct merger *merger;
+	const struct profile *input;
+	struct profile *sum;
+	uint32_t *strings; // NULL if both have the same table.
+	uint32_t *mappings, *functions, *locations, *label_sets;
+	VEC(struct line) lines;
+	label_vec labels;
+	index_vec stack;
+};
+
+static void translation_deinit(struct translation *to)
+{
+	free(to->strings);
+	free(to->mappings);
+	free(to->functions);
+	free(to->locations);
+	free(to->label_sets);
+	vec_deinit(&to->lines);
+	vec_deinit(&to->labels);
+	vec_deinit(&to->stack);
+}
+
+static inline str_id translate_string(struct translation *to, str_id id)
+{
+	if (!to->strings)
+		return id;
+	if (to->strings[id] == NO_INDEX)
+		to->strings[id] = profile_intern(to->sum, profile_text(to->input, id));
+	return to->strings[id];
+}
+
+static struct value_type translate_type(struct translation *to, struct value_type type)
+{
+	type.type = translate_string(to, type.type);
+	type.unit = translate_string(to, type.unit);
+	return type;
+}
+
+// The same file is loaded at another address in each process.
+struct mapping_key {
+	uint64_t pages, offset, name;
+};
+
+static struct mapping_key key_of(const struct mapping *mapping)
+{
+	return (struct mapping_key){
+		.pages = (mapping->limit - mapping->start + PAGE_BYTES - 1) / PAGE_BYTES,
+		.offset = mapping->offset,
+		.name = mapping->build_id ? mapping->build_id
+			: mapping->file	  ? mapping->file
+					  : mapping->origin,
+	};
+}
+
+static uint32_t intern_mapping(struct merger *merger, struct mapping mapping)
+{
+	struct profile *sum = merger->builder.profile;
+	struct mapping_key key = key_of(&mapping);
+	struct hash_probe probe =
+		hash_index_probe(&merger->mappings, hash_bytes(&key, sizeof(key)));
+	for (uint32_t i; hash_index_next(&merger->mappings, &probe, &i);) {
+		struct mapping *known = &sum->mappings.items[i];
+		struct mapping_key known_key = key_of(known);
+		if (memcmp(&key, &known_key, sizeof(key)) != 0)
+			continue;
+		if (!known->origin) {
+			known->origin = mapping.origin;
+			known->origin_start = mapping.origin_start;
+		}
+		known->local_path = known->local_path ? known->local_path : mapping.local_path;
+		return i;
+	}
+	mapping.id = 0;
+	uint32_t index = profile_add_mapping(sum, mapping);
+	hash_index_insert(&merger->mappings, &probe, index);
+	return index;
+}
+
+static uint32_t translate_mapping(struct translation *to, uint32_t index)
+{
+	if (to->mappings[index] == NO_INDEX) {
+		struct mapping mapping = to->input->mappings.items[index];
+		mapping.file = translate_string(to, mapping.file);
+		mapping.build_id = translate_string(to, mapping.build_id);
+		mapping.local_path = translate_string(to, mapping.local_path);
+		mapping.origin = translate_string(to, mapping.origin);
+		to->mappings[index] = intern_mapping(to->merger, mapping);
+	}
+	return to->mappings[index];
+}
+
+static uint32_t translate_function(struct translation *to, uint32_t index)
+{
+	if (to->functions[index] == NO_INDEX) {
+		struct function function = to->input->functions.items[index];
+		function.name = translate_string(to, function.name);
+		function.system_name = translate_string(to, function.system_name);
+		function.file = translate_string(to, function.file);
+		to->functions[index] = builder_function(&to->merger->builder, function);
+	}
+	return to->functions[index];
+}
+
+static uint32_t translate_new_location(struct translation *to, uint32_t index)
+{
+	struct location location = to->input->locations.items[index];
+	if (location.mapping != NO_INDEX) {
+		location.address -= to->input->mappings.items[location.mapping].start;
+		location.mapping = translate_mapping(to, location.mapping);
+		location.address += to->sum->mappings.items[location.mapping].start;
+	}
+	to->lines.len = 0;
+	for (size_t i = 0; i < location.line_count; i++) {
+		struct line line = profile_lines(to->input, &location)[i];
+		line.function = translate_function(to, line.function);
+		vec_push(&to->lines, line);
+	}
+	return to->locations[index] = builder_location(&to->merger->builder, location,
+						       to->lines.items, to->lines.len);
+}
+
+static uint32_t translate_label_set(struct translation *to, uint32_t set)
+{
+	if (to->label_sets[set] == NO_INDEX) {
+		struct label_list labels = labels_of(to->input, set);
+		to->labels.len = 0;
+		vec_append(&to->labels, labels.items, labels.len);
+		vec_for_each (label, &to->labels) {
+			label->key = translate_string(to, label->key);
+			label->text = translate_string(to, label->text);
+			label->unit = translate_string(to, label->unit);
+		}
+		to->label_sets[set] = labels_intern(to->sum, to->labels.items, to->labels.len);
+	}
+	return to->label_sets[set];
+}
+
+static bool is_zero(const struct profile *profile, size_t sample)
+{
+	for (size_t i = 0; i < profile->sample_types.len; i++)
+		if (profile_values(profile, sample)[i])
+			return false;
+	return true;
+}
+
+static struct error *add_sample(struct translation *to, size_t index)
+{
+	const struct sample *sample = &to->input->samples.items[index];
+	const uint32_t *stack = profile_stack(to->input, sample), *known = to->locations;
+	size_t depth = sample->depth;
+	vec_reserve(&to->stack, depth);
+	uint32_t *translated = to->stack.items;
+	for (size_t i = 0; i < depth; i++) {
+		uint32_t location = known[stack[i]];
+		translated[i] = LIKELY(location != NO_INDEX) ? location
+							     : translate_new_location(to, stack[i]);
+	}
+	return builder_add(&to->merger->builder, translated, depth,
+			   translate_label_set(to, sample->label_set),
+			   profile_values(to->input, index));
+}
+
+static void adopt_header(struct translation *to)
+{
+	const struct profile *input = to->input;
+	struct profile *sum = to->sum;
+	vec_for_each (type, &input->sample_types)
+		vec_push(&sum->sample_types, translate_type(to, *type));
+	sum->period_type = translate_type(to, input->period_type);
+	sum->drop_frames = translate_string(to, input->drop_frames);
+	sum->keep_frames = translate_string(to, input->keep_frames);
+	sum->source_name = translate_string(to, input->source_name);
+}
+
+static struct error *add_header(struct translation *to)
+{
+	const struct profile *input = to->input;
+	struct profile *sum = to->sum;
+	// pprof: the earliest time, but an input without one makes it start over.
+	to->merger->has_timeless_input |= input->time_nanos == 0;
+	if (sum->time_nanos == 0 || input->time_nanos < sum->time_nanos)
+		sum->time_nanos = input->time_nanos;
+	if (sum->period == 0 || input->period > sum->period)
+		sum->period = input->period;
+	if (!sum->default_sample_type)
+		sum->default_sample_type = translate_string(to, input->default_sample_type);
+	if (!sum->doc_url)
+		sum->doc_url = translate_string(to, input->doc_url);
+	vec_for_each (comment, &input->comments) {
+		str_id text = translate_string(to, *comment);
+		uint32_t next = (uint32_t)sum->comments.len;
+		if (number_map_intern(&to->merger->comments, text, next) == next)
+			vec_push(&sum->comments, text);
+	}
+	if (__builtin_add_overflow(sum->duration_nanos, input->duration_nanos,
+				   &sum->duration_nanos))
+		return error_new("the sum of the durations overflows 64 bits");
+	return NULL;
+}
+
+void merger_init(struct merger *merger)
+{
+	*merger = (struct merger){.builder.profile = profile_create()};
+}
+
+void merger_deinit(struct merger *merger)
+{
+	profile_destroy(merger->builder.profile);
+	builder_deinit(&merger->builder);
+	hash_index_deinit(&merger->mappings);
+	number_map_deinit(&merger->comments);
+	*merger = (struct merger){0};
+}
+
+// The sum will be at least about as large as any input.
+static void reserve_for(struct builder *builder, const struct profile *input)
+{
+	hash_index_reserve(&builder->functions, input->functions.len);
+	hash_index_reserve(&builder->locations, input->locations.len);
+	hash_index_reserve(&builder->samples, input->samples.len);
+	if (builder->profile->frames.len == 0)
+		vec_reserve(&builder->profile->frames, input->frames.len);
+}
+
+struct error *merger_add(struct merger *merger, struct profile *input)
+{
+	struct profile *sum = merger->builder.profile;
+	if (merger->input_count)
+		TRY(conform_profiles(sum, input));
+
+	CLEANUP(translation_deinit)
+	struct translation to = {
+		.merger = merger,
+		.input = input,
+		.sum = sum,
+		.mappings = memory_no_indexes(input->mappings.len),
+		.functions = memory_no_indexes(input->functions.len),
+		.locations = memory_no_indexes(input->locations.len),
+		.label_sets = memory_no_indexes(input->label_sets.len),
+	};
+	if (input->strings != sum->strings)
+		to.strings = memory_no_indexes(strtab_count(input->strings));
+	if (merger->input_count++ == 0)
+		adopt_header(&to);
+	TRY(add_header(&to));
+
+	// The first mapping is the main program, and stays first even if nothing uses it.
+	if (sum->mappings.len == 0 && input->mappings.len)
+		translate_mapping(&to, 0);
+	reserve_for(&merger->builder, input);
+	for (size_t i = 0; i < input->samples.len; i++)
+		if (!is_zero(input, i))
+			TRY(add_sample(&to, i));
+	return NULL;
+}
+
+struct error *merger_absorb(struct merger *merger, struct merger *later)
+{
+	if (later->input_count == 0)
+		return NULL;
+	if (later->has_timeless_input) {
+		merger->builder.profile->time_nanos = 0;
+		merger->has_timeless_input = true;
+	}
+	return merger_add(merger, later->builder.profile);
+}
+
+struct profile *merger_finish(struct merger *merger)
+{
+	CLEANUP(profile_destroyp) struct profile *sum = TAKE(merger->builder.profile);
+	merger_deinit(merger);
+	size_t sample = 0;
+	while (sample < sum->samples.len && !is_zero(sum, sample))
+		sample++;
+	if (sample == sum->samples.len)
+		return TAKE(sum);
+
+	// Merging it alone leaves the zeros out. That adds no two values, so it cannot fail.
+	CLEANUP(merger_deinit) struct merger again;
+	merger_init(&again);
+	error_destroy(merger_add(&again, sum));
+	return TAKE(again.builder.profile);
+}

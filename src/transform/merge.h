@@ -1,0 +1,26 @@
+// transform/merge.h: adds profiles up. Equal things become one, and are numbered by first use.
+#pragma once
+
+#include "model/builder.h"
+
+struct merger {
+	// Its profile is the sum so far. An input that shares that profile's strings merges faster.
+	struct builder builder;
+	struct hash_index mappings;
+	struct number_map comments;
+	size_t input_count;
+	bool has_timeless_input;
+};
+
+void merger_init(struct merger *merger);
+void merger_deinit(struct merger *merger);
+
+// The input stays the caller's, but its sample types are cut down and converted to fit the sum.
+// After an error the merger can only be destroyed.
+struct error *merger_add(struct merger *merger, struct profile *input);
+
+// Adds the sum of `later`, with the same result as if its inputs were added one by one.
+struct error *merger_absorb(struct merger *merger, struct merger *later);
+
+// Hands over the sum, without the samples that came to zero and whatever only they used.
+struct profile *merger_finish(struct merger *merger);

@@ -1,0 +1,16 @@
+// transform/values.h: changes to the values of every sample. A result beyond 64 bits is an error.
+#pragma once
+
+#include "base/error.h"
+#include "model/profile.h"
+
+// Keeps these columns of the sample types and values, in this order.
+void values_select_columns(struct profile *profile, const uint32_t *columns, size_t count);
+
+// Multiplies one column, rounding to the nearest.
+struct error *values_scale_column(struct profile *profile, size_t column, double factor);
+
+struct error *values_negate(struct profile *profile);
+
+// Scales each column so that it adds up to the same as in `base`, whose types must be the same.
+struct error *values_normalize(struct profile *profile, const struct profile *base);
