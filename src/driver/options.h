@@ -77,3 +77,6 @@ struct error *option_set(const struct option *option, void *target, const char *
 
 // Appends the value as option_set() takes it, and as pprof prints it. An unset choice is "".
 void option_format(const struct option *option, const void *target, struct buffer *out);
+
+// Returns false for a text that is no boolean.
+bool option_parse_bool(const char *text, bool *value_out);

@@ -13,6 +13,8 @@ struct report_type {
 	// It must fail, if at all, before it has written much: what was drained cannot be undone.
 	struct error *(*write)(struct report *report, struct buffer *out);
 	bool takes_pattern;
+	bool needs_no_stacks; // So it works on a pasted table.
+	bool shows_no_sums;   // So it works on values whose sum would overflow.
 
 	// What it imposes on the user's settings.
 	int default_nodecount;

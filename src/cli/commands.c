@@ -1,0 +1,44 @@
+#include "cli/commands.h"
+
+#include <unistd.h>
+
+#include "base/file.h"
+#include "driver/help.h"
+
+extern const struct command record_command __attribute__((weak));
+extern const struct command collect_command __attribute__((weak));
+extern const struct command store_command __attribute__((weak));
+
+static const struct command *const commands[] = {&record_command, &collect_command, &store_command};
+
+const struct command *command_at(size_t index)
+{
+	for (size_t i = 0; i < ARRAY_LEN(commands); i++)
+		if (commands[i] && index-- == 0)
+			return commands[i];
+	return NULL;
+}
+
+const struct command *command_named(const char *name)
+{
+	const struct command *command;
+	for (size_t i = 0; (command = command_at(i)); i++)
+		if (strcmp(name, command->name) == 0)
+			break;
+	return command;
+}
+
+struct error *command_print(struct span text)
+{
+	int failure = file_write_all(STDOUT_FILENO, text);
+	return failure ? error_errno(failure, "cannot write to standard output") : NULL;
+}
+
+struct error *command_print_help(const struct command *command)
+{
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	buffer_printf(&text, "usage: stacktop %s %s\n\n%s\n\n", command->name, command->usage,
+		      command->help);
+	help_list_options(command->options, HELP_FLAGS, &text);
+	return command_print(buffer_span(&text));
+}

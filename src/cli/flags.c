@@ -1,0 +1,92 @@
+#include "cli/flags.h"
+
+void flag_parser_deinit(struct flag_parser *parser)
+{
+	vec_deinit(&parser->arguments);
+	vec_deinit(&parser->choices);
+}
+
+struct error *flags_take_value(struct flag_parser *parser, struct flag flag, const char **value_out)
+{
+	if (!flag.value && !*parser->rest)
+		return error_new("the flag -%.*s needs a value", SPAN_ARG(flag.name));
+	*value_out = flag.value ? flag.value : *parser->rest++;
+	return NULL;
+}
+
+struct error *flags_take_bool(struct flag flag, bool *value_out)
+{
+	*value_out = true;
+	if (flag.value && !option_parse_bool(flag.value, value_out))
+		return error_new("%.*s: \"%s\" is not true or false", SPAN_ARG(flag.name),
+				 flag.value);
+	return NULL;
+}
+
+static struct error *take_choice(struct flag_parser *parser, const struct option *option,
+				 struct flag flag)
+{
+	bool is_chosen;
+	TRY(flags_take_bool(flag, &is_chosen));
+	if (!is_chosen)
+		return NULL;
+	const struct option_choice *choice = option->choices;
+	while (!span_is(flag.name, choice->name))
+		choice++;
+	vec_for_each (earlier, &parser->choices)
+		if (*earlier != choice->name &&
+		    option_with_choice(parser->table, span_of(*earlier)) == option)
+			return error_new("-%s and -%s conflict; choose one", *earlier,
+					 choice->name);
+	vec_push(&parser->choices, choice->name);
+	return option_set(option, parser->target, choice->name);
+}
+
+static struct error *take_flag(struct flag_parser *parser, struct flag flag)
+{
+	if (span_is(flag.name, "h") || span_is(flag.name, "help")) {
+		parser->wants_help = true;
+		return NULL;
+	}
+	const struct option *option = option_named(parser->table, flag.name);
+	if (option) {
+		const char *value = flag.value ? flag.value : "";
+		if (option->type != OPTION_BOOL)
+			TRY(flags_take_value(parser, flag, &value));
+		return option_set(option, parser->target, value);
+	}
+	option = option_with_choice(parser->table, flag.name);
+	if (option)
+		return take_choice(parser, option, flag);
+
+	bool is_known = false;
+	if (parser->take_other)
+		TRY(parser->take_other(parser, flag, &is_known));
+	return is_known
+		       ? NULL
+		       : error_new("there is no flag -%.*s; -help lists them", SPAN_ARG(flag.name));
+}
+
+struct error *flags_parse(struct flag_parser *parser, char **words)
+{
+	parser->rest = words;
+	while (*parser->rest) {
+		const char *word = *parser->rest++;
+		if (strcmp(word, "--") == 0)
+			break;
+		if (word[0] != '-' || word[1] == '\0') {
+			vec_push(&parser->arguments, word);
+			continue;
+		}
+		struct flag flag;
+		struct span value;
+		bool has_value =
+			span_cut(span_of(word + 1 + (word[1] == '-')), "=", &flag.name, &value);
+		flag.value = has_value ? value.data : NULL;
+		TRY(take_flag(parser, flag));
+	}
+	parser->before_dashes = parser->arguments.len;
+	while (*parser->rest)
+		vec_push(&parser->arguments, *parser->rest++);
+	return NULL;
+}

@@ -1,0 +1,129 @@
+#include "driver/load.h"
+
+#include "base/parallel.h"
+#include "driver/saved_copy.h"
+#include "model/labels.h"
+#include "source/gather.h"
+#include "symbolize/symbolize.h"
+#include "transform/merge.h"
+#include "transform/prune.h"
+#include "transform/values.h"
+
+// The sources or the bases. Both are loaded at once, since either may be a 30 s fetch.
+struct side {
+	struct gather_request request;
+	struct diag *diag;
+	struct gather_result result;
+	struct error *err;
+};
+
+static void side_deinit(struct side *side)
+{
+	profile_destroy(side->result.profile);
+	error_destroy(side->err);
+}
+
+static void gather_side(void *context, size_t index)
+{
+	struct side *side = ((struct side **)context)[index];
+	side->err = gather_sources(&side->request, side->diag, &side->result);
+}
+
+// Each side is freed as soon as it is in the sum.
+static struct error *subtract(struct profile **profile, struct profile **base,
+			      const struct options *options)
+{
+	if (options->diff_base.len) {
+		struct label mark = {.key = profile_intern(*base, SPAN(BASE_LABEL_KEY))};
+		mark.text = profile_intern(*base, SPAN(BASE_LABEL_TEXT));
+		labels_set_on_all(*base, mark);
+	}
+	if (options->normalize)
+		TRY(values_normalize(*profile, *base));
+	TRY(values_negate(*base));
+
+	CLEANUP(merger_deinit) struct merger merger;
+	merger_init(&merger);
+	TRY(merger_add(&merger, *profile));
+	profile_destroy(TAKE(*profile));
+	TRY(merger_add(&merger, *base));
+	profile_destroy(TAKE(*base));
+	*profile = merger_finish(&merger);
+	return NULL;
+}
+
+static bool starts_with_scheme(struct span text)
+{
+	size_t len = 0;
+	while (len < text.len && (char_is_letter(text.data[len]) ||
+				  (len && (char_is_digit(text.data[len]) || text.data[len] == '+' ||
+					   text.data[len] == '-' || text.data[len] == '.'))))
+		len++;
+	return len && span_starts_with(span_skip(text, len), ":");
+}
+
+static struct error *finish(struct profile *profile, const struct options *options,
+			    struct diag *diag)
+{
+	struct symbolize_settings settings = {
+		.mode = options->symbolize,
+		.skip = options->symbolize_skip,
+		.tools = options->report.tools,
+		.http = &options->source.http,
+		.timeout_seconds = options->source.timeout_seconds,
+	};
+	TRY(symbolize_profile(profile, &settings, diag));
+
+	CLEANUP(error_destroyp) struct error *unpruned = prune_dropped_frames(profile);
+	if (unpruned)
+		diag_warn(diag, "%s: no frame is dropped, since a pattern is invalid: %s",
+			  profile_string(profile, profile->source_name), error_message(unpruned));
+	// pprof: it names a nameless mapping by its URL for a while, and so takes any such name
+	// back.
+	vec_for_each (mapping, &profile->mappings)
+		if (!mapping->build_id && starts_with_scheme(profile_text(profile, mapping->file)))
+			mapping->file = 0;
+	if (span_of(options->add_comment).len)
+		vec_push(&profile->comments,
+			 profile_intern(profile, span_of(options->add_comment)));
+	return NULL;
+}
+
+static struct gather_request request_for(const text_list *names, const struct options *options,
+					 const struct source_settings *settings)
+{
+	return (struct gather_request){names->items, names->len, settings, options->binary,
+				       options->buildid};
+}
+
+struct error *load_profile(const text_list *sources, const struct options *options,
+			   struct diag *diag, struct profile **profile_out)
+{
+	const struct report_settings *report = &options->report;
+	const char *tag_options[] = {report->filters.tagfocus, report->filters.tagignore,
+				     report->filters.tagshow, report->tagroot, report->tagleaf};
+	struct source_settings settings = options->source;
+	settings.tag_options = (text_list){tag_options, ARRAY_LEN(tag_options)};
+
+	const text_list *bases = options->diff_base.len ? &options->diff_base : &options->base;
+	CLEANUP(diag_deinit) struct diag base_diag = {0};
+	CLEANUP(side_deinit) struct side source = {request_for(sources, options, &settings), diag};
+	CLEANUP(side_deinit)
+	struct side base = {request_for(bases, options, &settings), &base_diag};
+	parallel_for(bases->len ? 2 : 1, 2, gather_side, (struct side *[]){&source, &base});
+	diag_forward(&base_diag, diag);
+	TRY(TAKE(source.err));
+	TRY(TAKE(base.err));
+
+	struct profile **profile = &source.result.profile;
+	if (bases->len) {
+		AUTO_FREE char *base_name = source_display_name(bases->items[0]);
+		struct error *err = subtract(profile, &base.result.profile, options);
+		TRY(error_wrap(err, "subtracting %s", base_name));
+	}
+	TRY(finish(*profile, options, diag));
+	if (source.result.has_transitory_source || base.result.has_transitory_source)
+		saved_copy_write(*profile, diag);
+	*profile_out = TAKE(*profile);
+	return NULL;
+}

@@ -1,0 +1,9 @@
+// driver/load.h: from the sources on a command line to the one frozen profile that reports show.
+#pragma once
+
+#include "driver/options.h"
+
+// Loads and merges the sources, takes the base away, finds symbols and applies drop_frames.
+// What was fetched or recorded is also saved. The caller owns the result.
+struct error *load_profile(const text_list *sources, const struct options *options,
+			   struct diag *diag, struct profile **profile_out);

@@ -1,0 +1,78 @@
+#include "driver/render.h"
+
+#include <unistd.h>
+
+#include "base/output.h"
+#include "driver/viewer.h"
+#include "report/legend.h"
+
+struct error *render_to_buffer(const struct render_request *request, struct buffer *out,
+			       bool *raises_alarm_out)
+{
+	CLEANUP(report_deinit) struct report report;
+	TRY(report_init(&report, request->type, request->profile, request->pattern,
+			&request->options->report, request->diag));
+	TRY(request->type->write(&report, out));
+	if (raises_alarm_out)
+		*raises_alarm_out = report.raises_alarm;
+	return NULL;
+}
+
+// For a report that must be whole before it is known where it goes.
+static struct error *deliver_whole(const struct render_request *request, bool *raises_alarm_out)
+{
+	const struct report_type *type = request->type;
+	CLEANUP(buffer_deinit) struct buffer content = {0};
+	TRY(render_to_buffer(request, &content, raises_alarm_out));
+	if (type->viewer_package)
+		return viewer_open_report(type, buffer_span(&content));
+
+	AUTO_FREE char *suffix = memory_printf(".%s", type->extension);
+	AUTO_FREE char *path = NULL;
+	TRY(output_claim_numbered("profile", suffix, &path));
+	struct error *err = output_write_file(path, buffer_span(&content));
+	if (err)
+		unlink(path);
+	else
+		diag_note(request->diag, "Generating report in %s", path);
+	return err;
+}
+
+struct error *render_and_deliver(const struct render_request *request, bool *raises_alarm_out)
+{
+	const struct report_type *type = request->type;
+	const char *path = span_of(request->options->output).len ? request->options->output : NULL;
+	bool is_for_a_person = request->is_interactive || isatty(STDOUT_FILENO);
+	if (!path && (type->viewer_package || (type->extension && is_for_a_person)))
+		return deliver_whole(request, raises_alarm_out);
+
+	CLEANUP(output_deinit) struct output output = {0};
+	if (path)
+		TRY(output_open_path(&output, path));
+	else
+		output_open_fd(&output, STDOUT_FILENO, "to standard output");
+	output.is_text = !type->extension;
+	TRY(render_to_buffer(request, &output.buffer, raises_alarm_out));
+	TRY(output_commit(&output));
+	if (path)
+		diag_note(request->diag, "Generating report in %s", path);
+	return NULL;
+}
+
+struct error *render_summary(const struct profile *profile, const struct options *options,
+			     struct buffer *out)
+{
+	static const struct report_type summary = {.name = "summary", .needs_no_stacks = true};
+
+	struct report_settings settings = options->report;
+	settings.filters = (struct filters){0};
+	settings.tagroot = settings.tagleaf = "";
+	CLEANUP(diag_deinit) struct diag unheard = {0};
+	CLEANUP(report_deinit) struct report report;
+	TRY(report_init(&report, &summary, profile, NULL, &settings, &unheard));
+	legend_add_profile(&report, out);
+	if (report.total == 0 && profile->sample_types.len > 1)
+		buffer_add_string(
+			out, "This sample type adds up to 0; sample_index=NAME chooses another.\n");
+	return NULL;
+}

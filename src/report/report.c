@@ -1,0 +1,168 @@
+#include "report/report.h"
+
+#include "model/sample_index.h"
+#include "transform/label_frames.h"
+#include "transform/prune.h"
+
+enum { VALUE_COLUMNS = 10, SHARE_COLUMNS = 6 };
+
+static void impose_type(const struct report_type *type, struct report_settings *settings)
+{
+	if (type->granularity != GRANULARITY_DEFAULT)
+		settings->granularity = type->granularity;
+	if (type->inlines != INLINES_AS_SET)
+		settings->noinlines = type->inlines == INLINES_NEVER;
+	if (settings->nodecount == -1)
+		settings->nodecount = type->default_nodecount;
+	if (type->is_untrimmed || !settings->trim) {
+		settings->nodecount = 0;
+		settings->nodefraction = settings->edgefraction = 0;
+	}
+	// pprof: by address nothing is dropped, columns included, unless inlined calls are.
+	if (settings->granularity == GRANULARITY_ADDRESSES && !settings->noinlines)
+		settings->showcolumns = true;
+}
+
+static struct error *choose_measure(struct report *report)
+{
+	struct profile *view = report->view;
+	const struct report_settings *settings = &report->settings;
+	if (settings->divide_by == 0)
+		return error_new("divide_by cannot be 0");
+	TRY(sample_index_find(view, settings->sample_index, &report->measure.column));
+	report->measure.is_mean = settings->mean;
+
+	struct value_type type = view->sample_types.items[report->measure.column];
+	report->scratch.len = 0;
+	buffer_add_string(&report->scratch, settings->mean ? "mean_" : "");
+	buffer_add(&report->scratch, profile_text(view, type.type));
+	report->sample_type =
+		profile_text(view, profile_intern(view, buffer_span(&report->scratch)));
+	report->sample_unit = profile_text(view, type.unit);
+	report->output_unit = span_of(settings->unit);
+	report->scale = scale_between(report->sample_unit, report->output_unit);
+	return NULL;
+}
+
+static struct error *require_stacks(const struct report *report)
+{
+	const struct profile *profile = report->whole;
+	AUTO_FREE uint8_t *marks = labels_find_marks(profile);
+	for (size_t set = 0; set < profile->label_sets.len; set++)
+		if (marks[set] & MARK_TABLE)
+			return error_new(
+				"%s: a pasted table has no stacks, which -%s needs; -top works",
+				profile_string(profile, profile->source_name), report->type->name);
+	return NULL;
+}
+
+static void warn_of_unit_clashes(const struct report *report)
+{
+	const struct profile *view = report->view;
+	vec_for_each (clash, &report->label_units.clashes)
+		diag_warn(report->diag,
+			  "the label %s is shown in %s, but some samples give it in %s",
+			  profile_string(view, clash->key),
+			  profile_string(view, label_units_get(&report->label_units, clash->key)),
+			  profile_string(view, clash->ignored_unit));
+}
+
+static struct error *count_total(struct report *report)
+{
+	return report->type->shows_no_sums
+		       ? NULL
+		       : measure_total(report->measure, report->view, &report->total);
+}
+
+struct error *report_init(struct report *report, const struct report_type *type,
+			  const struct profile *profile, const char *pattern,
+			  const struct report_settings *user_settings, struct diag *diag)
+{
+	*report = (struct report){
+		.type = type,
+		.settings = *user_settings,
+		.diag = diag,
+		.whole = profile,
+		.view = profile_create_view(profile),
+		.pattern_text = pattern,
+	};
+	struct profile *view = report->view;
+	const struct report_settings *settings = &report->settings;
+	impose_type(type, &report->settings);
+	if (!type->needs_no_stacks)
+		TRY(require_stacks(report));
+	TRY(choose_measure(report));
+	if (type->takes_pattern)
+		TRY(filters_compile(view, type->name, pattern, &report->pattern));
+
+	label_units_init(&report->label_units, view);
+	warn_of_unit_clashes(report);
+	label_frames_add(view, settings->tagroot, settings->tagleaf, settings->unit, diag);
+	if (!settings->relative_percentages)
+		TRY(count_total(report));
+	TRY(filters_apply(view, &settings->filters, &report->label_units, diag));
+	if (settings->relative_percentages)
+		TRY(count_total(report));
+	if (settings->noinlines)
+		prune_inlined_calls(view);
+	return NULL;
+}
+
+void report_deinit(struct report *report)
+{
+	profile_destroy(report->view);
+	label_units_deinit(&report->label_units);
+	regex_destroy(report->pattern);
+	buffer_deinit(&report->scratch);
+	*report = (struct report){0};
+}
+
+struct node_detail report_node_detail(const struct report *report)
+{
+	return (struct node_detail){
+		.granularity = report->settings.granularity,
+		.has_columns = report->settings.showcolumns,
+		.trims_paths = true,
+		.trim_path = report->settings.trim_path,
+		.source_path = report->settings.source_path,
+	};
+}
+
+int64_t report_divide(const struct report *report, int64_t value)
+{
+	double factor = 1 / report->settings.divide_by;
+	return factor > 0 && factor != 1 ? number_truncate((double)value * factor) : value;
+}
+
+void report_choose_unit(struct report *report, int64_t smallest, bool allows_decimals)
+{
+	if (!span_is(report->output_unit, "minimum"))
+		return;
+	int64_t low = report_divide(report, smallest ? smallest : report->total);
+	int64_t high = report_divide(report, report->total);
+	struct span unit = scale_apply(report->scale, low).unit;
+	int64_t hundredfold;
+	if (allows_decimals && !span_equal(unit, scale_apply(report->scale, high).unit) &&
+	    !__builtin_mul_overflow(low, 100, &hundredfold) && hundredfold < high)
+		unit = scale_apply(report->scale, hundredfold).unit;
+	report->output_unit = unit.len ? unit : report->sample_unit;
+	report->scale = scale_between(report->sample_unit, report->output_unit);
+}
+
+struct span report_value(struct report *report, int64_t value)
+{
+	report->scratch.len = 0;
+	scale_add_label(&report->scratch, report->scale, report_divide(report, value));
+	return buffer_span(&report->scratch);
+}
+
+void report_add_value_column(struct report *report, struct buffer *out, int64_t value)
+{
+	buffer_add_right_aligned(out, report_value(report, value), VALUE_COLUMNS);
+}
+
+void report_add_share_column(struct buffer *out, int64_t value, int64_t whole)
+{
+	struct percentage share = number_percentage(value, whole);
+	buffer_add_right_aligned(out, span_of(share.text), SHARE_COLUMNS);
+}

@@ -1,0 +1,236 @@
+#include "source/gather.h"
+
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "base/parallel.h"
+#include "transform/merge.h"
+
+enum { MAX_WAITING_THREADS = 256 };
+
+// A contiguous part of the sources, which one thread loads. Joining the runs in order then numbers
+// everything as a single thread would have.
+struct run {
+	size_t first, end;
+	struct merger merger;
+	struct profile *lone; // The only profile so far, which is not merged until another comes.
+	size_t loaded;
+	bool has_transitory_source;
+	struct diag diag;
+	struct error *err;
+};
+
+struct gathering {
+	const struct gather_request *request;
+	string_vec names;
+	struct error **failures; // By name.
+	struct run *runs;
+	size_t run_count, stride;
+	struct diag *diag;
+};
+
+static void gathering_deinit(struct gathering *all)
+{
+	for (size_t i = 0; i < all->run_count; i++) {
+		profile_destroy(all->runs[i].lone);
+		merger_deinit(&all->runs[i].merger);
+		diag_deinit(&all->runs[i].diag);
+		error_destroy(all->runs[i].err);
+	}
+	for (size_t i = 0; all->failures && i < all->names.len; i++)
+		error_destroy(all->failures[i]);
+	free(all->failures);
+	free(all->runs);
+	string_vec_deinit(&all->names);
+}
+
+static struct error *expand_folders(struct gathering *all)
+{
+	for (size_t i = 0; i < all->request->name_count; i++) {
+		const char *name = all->request->names[i];
+		struct stat status;
+		if (stat(name, &status) != 0 || !S_ISDIR(status.st_mode)) {
+			vec_push(&all->names, memory_string(name));
+			continue;
+		}
+		size_t before = all->names.len;
+		TRY(error_wrap(file_list_folder(name, &all->names), "%s", name));
+		if (all->names.len == before)
+			return error_new("%s: there are no profiles in this folder", name);
+	}
+	return NULL;
+}
+
+// Every profile has a main mapping, which the command line can name.
+static void name_program(struct profile *profile, const struct gather_request *request)
+{
+	if (profile->mappings.len == 0) {
+		profile_add_mapping(profile, (struct mapping){0});
+		vec_for_each (location, &profile->locations)
+			location->mapping = 0;
+	}
+	struct mapping *program = profile->mappings.items;
+	if (span_of(request->binary).len) {
+		program->file = profile_intern(profile, span_of(request->binary));
+		program->local_path = 0;
+	}
+	if (!program->build_id)
+		program->build_id = profile_intern(profile, span_of(request->build_id));
+}
+
+static struct error *merge_profile(struct merger *merger, struct profile **input)
+{
+	CLEANUP(profile_destroyp) struct profile *profile = TAKE(*input);
+	if (!profile)
+		return NULL;
+	struct error *err = merger_add(merger, profile);
+	return error_wrap(err, "%s", profile_string(profile, profile->source_name));
+}
+
+static struct error *load_source(struct gathering *all, struct run *run, size_t index)
+{
+	const char *name = all->names.items[index];
+	const struct source_kind *kind = source_kind_of(name);
+	AUTO_FREE char *display_name = source_display_name(name);
+	CLEANUP(profile_destroyp)
+	struct profile *profile = profile_create_sharing(run->merger.builder.profile->strings);
+
+	// The first run is first in order too, so it can speak at once, and show progress.
+	struct diag *diag = run == all->runs ? all->diag : &run->diag;
+	diag->subject = display_name;
+	struct error *err = kind->load(name, all->request->settings, profile, diag);
+	diag->subject = NULL;
+	if (!err && profile->sample_types.len == 0)
+		err = error_new("the profile has no sample types");
+	all->failures[index] = error_wrap(err, "%s", display_name);
+	if (err)
+		return NULL;
+
+	profile->source_name = profile_intern(profile, span_of(display_name));
+	name_program(profile, all->request);
+	run->has_transitory_source |= kind->is_transitory;
+	if (run->loaded++ == 0) {
+		run->lone = TAKE(profile);
+		return NULL;
+	}
+	TRY(merge_profile(&run->merger, &run->lone));
+	return merge_profile(&run->merger, &profile);
+}
+
+static void load_run(void *context, size_t index)
+{
+	struct gathering *all = context;
+	struct run *run = &all->runs[index];
+	for (size_t i = run->first; i < run->end && !run->err; i++)
+		run->err = load_source(all, run, i);
+}
+
+static struct error *join_runs(struct run *run, struct run *later)
+{
+	TRY(TAKE(later->err));
+	if (later->loaded == 0)
+		return NULL;
+	run->has_transitory_source |= later->has_transitory_source;
+	if (run->loaded == 0) {
+		struct run emptied = *run;
+		run->merger = later->merger;
+		run->lone = TAKE(later->lone);
+		run->loaded = later->loaded;
+		later->merger = emptied.merger;
+		return NULL;
+	}
+	run->loaded += later->loaded;
+	TRY(merge_profile(&run->merger, &run->lone));
+	TRY(merge_profile(&run->merger, &later->lone));
+	struct profile *sum = later->merger.builder.profile;
+	struct error *err = merger_absorb(&run->merger, &later->merger);
+	TRY(error_wrap(err, "%s", profile_string(sum, sum->source_name)));
+	merger_deinit(&later->merger);
+	return NULL;
+}
+
+static void join_pair(void *context, size_t pair)
+{
+	struct gathering *all = context;
+	size_t first = pair * 2 * all->stride;
+	struct run *run = &all->runs[first];
+	if (first + all->stride < all->run_count && !run->err)
+		run->err = join_runs(run, run + all->stride);
+}
+
+static size_t count_threads(const string_vec *names)
+{
+	vec_for_each (name, names)
+		if (names->len > 1 && source_kind_of(*name)->waits)
+			return MAX_WAITING_THREADS;
+	return parallel_cores();
+}
+
+static void load_all(struct gathering *all)
+{
+	size_t count = all->names.len, threads = count_threads(&all->names);
+	all->failures = NEW_ARRAY(struct error *, count);
+	all->run_count = MIN(threads, count);
+	all->runs = NEW_ARRAY(struct run, all->run_count);
+	for (size_t i = 0; i < all->run_count; i++) {
+		all->runs[i].first = parallel_split(count, all->run_count, i);
+		all->runs[i].end = parallel_split(count, all->run_count, i + 1);
+		merger_init(&all->runs[i].merger);
+	}
+	parallel_for(all->run_count, all->run_count, load_run, all);
+	for (size_t i = 0; i < all->run_count; i++)
+		diag_forward(&all->runs[i].diag, all->diag);
+
+	for (all->stride = 1; all->stride < all->run_count; all->stride *= 2)
+		parallel_for((all->run_count - 1) / (2 * all->stride) + 1, parallel_cores(),
+			     join_pair, all);
+}
+
+static struct error *report_failures(struct gathering *all)
+{
+	size_t loaded = all->runs->loaded, count = all->names.len;
+	if (count == 1)
+		return TAKE(all->failures[0]);
+	for (size_t i = 0; i < count; i++)
+		if (all->failures[i])
+			diag_warn(all->diag, "skipping %s", error_message(all->failures[i]));
+	if (loaded && loaded < count)
+		diag_warn(all->diag, "the result holds only %zu of %zu sources", loaded, count);
+	return NULL;
+}
+
+static struct profile *take_result(struct run *run, size_t source_count)
+{
+	struct profile *profile = TAKE(run->lone);
+	if (profile) {
+		run->merger.builder.profile->owns_strings = false;
+		profile->owns_strings = true;
+		return profile;
+	}
+	profile = merger_finish(&run->merger);
+	AUTO_FREE char *name = memory_printf(
+		"%s and %zu more", profile_string(profile, profile->source_name), source_count - 1);
+	profile->source_name = profile_intern(profile, span_of(name));
+	return profile;
+}
+
+struct error *gather_sources(const struct gather_request *request, struct diag *diag,
+			     struct gather_result *result)
+{
+	CLEANUP(gathering_deinit) struct gathering all = {.request = request, .diag = diag};
+	TRY(expand_folders(&all));
+	if (all.names.len == 0)
+		return error_new("no source was given");
+	load_all(&all);
+
+	struct run *run = all.runs;
+	TRY(TAKE(run->err));
+	TRY(report_failures(&all));
+	if (run->loaded == 0) {
+		AUTO_FREE char *first = source_display_name(request->names[0]);
+		return error_new("%s%s: no readable profiles", first,
+				 request->name_count > 1 ? " and the other sources" : "");
+	}
+	*result = (struct gather_result){take_result(run, run->loaded), run->has_transitory_source};
+	return NULL;
+}

@@ -1,0 +1,21 @@
+// source/gather.h: loads many sources on all cores, and merges them in the order given.
+// It needs memory for the sums and for one input per thread, however many sources there are.
+#pragma once
+
+#include "source/source.h"
+
+struct gather_request {
+	const char *const *names; // A folder stands for the files in it.
+	size_t name_count;
+	const struct source_settings *settings;
+	const char *binary, *build_id; // For the first mapping of each; NULL or "" means unset.
+};
+
+struct gather_result {
+	struct profile *profile; // The caller's. A lone source is left unmerged.
+	bool has_transitory_source;
+};
+
+// A source that fails is a warning if another one loads. Sources that do not fit are an error.
+struct error *gather_sources(const struct gather_request *request, struct diag *diag,
+			     struct gather_result *result);

@@ -1,0 +1,60 @@
+#include "source/source.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "format/reader.h"
+
+extern const struct source_kind pid_source __attribute__((weak));
+extern const struct source_kind store_source __attribute__((weak));
+extern const struct source_kind url_source __attribute__((weak));
+
+static bool is_standard_input(const char *name)
+{
+	return strcmp(name, "-") == 0;
+}
+
+static bool is_file(const char *name)
+{
+	return is_standard_input(name) || access(name, F_OK) == 0;
+}
+
+// The user named it, so it may be a pipe or a device.
+static struct error *load_file(const char *name, const struct source_settings *settings,
+			       struct profile *profile, struct diag *diag)
+{
+	CLEANUP(file_closep)
+	int fd = is_standard_input(name) ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+					 : open(name, O_RDONLY | O_NOCTTY | O_CLOEXEC);
+	if (fd < 0)
+		return error_errno(errno, "cannot open it");
+	CLEANUP(blob_deinit) struct blob content = {0};
+	TRY(blob_read_fd(&content, fd, settings->max_input));
+	return reader_read_any(content.bytes, settings->max_input, profile, diag);
+}
+
+static char *display_file_name(const char *name)
+{
+	return memory_string(is_standard_input(name) ? "standard input" : name);
+}
+
+static const struct source_kind file_source = {is_file, load_file, display_file_name};
+
+static const struct source_kind *const kinds[] = {&file_source, &pid_source, &store_source,
+						  &url_source};
+
+const struct source_kind *source_kind_of(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_LEN(kinds); i++)
+		if (kinds[i] && kinds[i]->recognizes(name))
+			return kinds[i];
+	return &file_source;
+}
+
+char *source_display_name(const char *name)
+{
+	const struct source_kind *kind = source_kind_of(name);
+	return kind->display_name ? kind->display_name(name) : memory_string(name);
+}
