@@ -1,0 +1,91 @@
+"""The formats from before profile.proto. Each NAME.raw is what pprof's -raw prints for NAME."""
+import struct
+
+import pytest
+
+TEXTS = ["heap_v2", "heap_go", "heap_exact", "growth", "count", "contention", "mutex_no_clock",
+         "threadz", "java_heap", "java_contention"]
+LAYOUTS = ["<I", ">I", "<Q", ">Q"]
+MAP = b"00400000-00500000 r-xp 00000000 08:01 19 /srv/indexer\n"
+
+
+def binary_cpu(layout, stacks, dialect=0, period=10000, tail=MAP):
+    words = [0, 3, dialect, period, 0]
+    for count, *addresses in stacks + [(0, 0)]:
+        words += [count, len(addresses), *addresses]
+    return b"".join(struct.pack(layout, word) for word in words) + tail
+
+
+def native_cpu(layout):
+    """All stacks but one have two frames of a signal handler, and one repeats its leaf."""
+    stacks = [(1 + i, 0x401000 + i % 3, 0x40f001, 0x40f101, 0x402000 + i % 2) for i in range(31)]
+    stacks += [(7, 0x403000, 0x40f001, 0x40f101, 0x403000, 0x402000), (2, 0x404000, 0x900000)]
+    return binary_cpu(layout, stacks)
+
+
+def java_cpu(layout):
+    names = b"0x1 shop.Cart.add (Cart.java:41)\n0x2 shop.Main.run (Main.java:7)\n"
+    return binary_cpu(layout, [(3, 1, 2), (4, 2)], dialect=1, tail=names)
+
+
+def raw(stacktop, data):
+    return stacktop("-raw", "-symbolize=none", "-", stdin=data).out
+
+
+@pytest.mark.parametrize("name", TEXTS)
+def test_text_reads_as_in_pprof(stacktop, fixtures, name):
+    path = fixtures / "legacy" / name
+    assert raw(stacktop, path.with_suffix(".txt").read_bytes()) == \
+        path.with_suffix(".raw").read_text()
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("make", [native_cpu, java_cpu])
+def test_binary_cpu_reads_as_in_pprof(stacktop, fixtures, make, layout):
+    assert raw(stacktop, make(layout)) == (fixtures / f"legacy/{make.__name__}.raw").read_text()
+
+
+def test_binary_cpu_without_its_end_warns(stacktop):
+    data = binary_cpu("<Q", [(3, 0x401000)], tail=b"")[:-24]
+    done = stacktop("-top", "-", stdin=data)
+    assert "30ms total" in done.out and "incomplete" in done.err
+
+
+HEAP = "heap profile: 1: 8 [1: 8] @ heap_v2/524288\n"
+
+
+@pytest.mark.parametrize("data, message", [
+    (binary_cpu("<Q", [(3, 1, 2, 3)])[:70], "truncated: the stack at byte 40"),
+    (binary_cpu("<Q", [(2**62, 1)]), "overflows"),
+    (binary_cpu("<Q", [(1, 1)], period=2**63), "period overflows"),
+    ("heap profile: 1: 8 [1: 8] @ pile\n", "line 1: unknown kind"),
+    (HEAP + "\n0: 8 [0: 8] @ 0x1\n", "line 3: there are bytes but no objects"),
+    (HEAP + "1: 8 @ 0x1\n", "line 2: expected"),
+    (HEAP + "1: 99999999999999999999 [1: 8] @ 0x1\n", "line 2: a value overflows"),
+    (HEAP + f"{2**60}: {2**62} [1: 8] @ 0x1\n", "line 2: a value overflows"),
+    (HEAP + "1: 8 [1: 8] @ 0x10000000000000000\n", "line 2: an address overflows"),
+    (f"--- mutex:\nsampling period=4\n1 {2**62} @ 0x1\n", "line 3: a value overflows"),
+    ("--- mutex:\nsampling period=often\n", "line 2: expected a number"),
+    ("--- threadz 1 ---\n--- Threat ---\n", "line 2: expected the heading of a thread"),
+    ("--- heapz 1 ---\nformat = java\n8 1 @ 0x1\n", "no resolution"),
+    ("--- heapz 1 ---\nresolution = bytes\n8 0 @ 0x1\n", "line 3: the sample has no objects"),
+], ids=lambda value: "")
+def test_damage_is_an_error(stacktop, data, message):
+    assert message in stacktop.fails("-top", "-", stdin=data)
+
+
+@pytest.mark.parametrize("data, name", [
+    (b"<!DOCTYPE html>\n<html><body>Error 502\n</body></html>\n", "an HTML page"),
+    (b"go 1.26 trace\0\0\0\1\2", "go tool trace"),
+    (b"\x7fELF\2\1\1\0", "an ELF binary"),
+    (b"PK\3\4\x14\0", "a zip archive"),
+    (b"\xfd7zXZ\0\0", "an xz file"),
+    (b"FLR\0\0\2\0\1", "JFR"),
+    (b"%PDF-1.7\n", "a PDF document"),
+    (b'<?xml version="1.0"?>\n<svg width="1"/>', "an SVG image"),
+    (b'{"traceEvents": []}', "a Chrome trace"),
+    (b'{"error": "forbidden"}', "JSON of an unknown kind"),
+    (b"nothing to see here\n", "unrecognized profile format"),
+], ids=lambda value: value if isinstance(value, str) else "")
+def test_other_files_are_named(stacktop, data, name):
+    assert name in stacktop.fails("-top", "-", stdin=data)
