@@ -48,9 +48,9 @@ static const struct signature {
 static const struct foreign_format go_trace = {"a Go execution trace",
 					       "open it with go tool trace"};
 static const struct foreign_format svg = {"an SVG image", USE_SOURCE};
-static const struct foreign_format html = {"an HTML page",
-					   "check the address, and whether it needs a login", true};
-static const struct foreign_format xml = {"an XML document", NULL, true};
+static const struct foreign_format html = {
+	"an HTML page", "check the address, and whether it needs a login", true, true};
+static const struct foreign_format xml = {"an XML document", NULL, true, true};
 static const struct foreign_format chrome_trace = {"a Chrome trace", "open it with Perfetto", true};
 static const struct foreign_format v8_snapshot = {"a V8 heap snapshot",
 						  "open it with Chrome's developer tools", true};

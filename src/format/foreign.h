@@ -7,6 +7,7 @@ struct foreign_format {
 	const char *name;     // As in "this is NAME".
 	const char *remedy;   // Or NULL.
 	bool may_hold_stacks; // It is text, and a dump may have been pasted into it.
+	bool is_markup;
 };
 
 // NULL if the input is nothing that we know.

@@ -22,6 +22,29 @@ static inline bool lines_next(struct lines *lines)
 	return true;
 }
 
+// Moves to the next line that passes the test when trimmed, and trims it.
+static inline bool lines_seek(struct lines *lines, bool (*test)(struct span line))
+{
+	while (lines_next(lines)) {
+		lines->line = span_trim(lines->line);
+		if (test(lines->line))
+			return true;
+	}
+	return false;
+}
+
+// Whether only white space follows the current line.
+static inline bool lines_at_last(const struct lines *lines)
+{
+	return span_trim_left(lines->rest).len == 0;
+}
+
+// Whether the text ends in the current line, without a line break.
+static inline bool lines_at_open_end(const struct lines *lines)
+{
+	return lines->number && lines->rest.len == 0 && lines->rest.data[-1] != '\n';
+}
+
 // Puts the current line's number before the message. Takes `err` over, and passes NULL through.
 static inline MUST_USE struct error *lines_blame(const struct lines *lines, struct error *err)
 {
@@ -31,6 +54,11 @@ static inline MUST_USE struct error *lines_blame(const struct lines *lines, stru
 static inline bool char_is_hex(char c)
 {
 	return char_is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'f');
+}
+
+static inline bool char_is_alphanumeric(char c)
+{
+	return char_is_digit(c) || char_is_letter(c);
 }
 
 // Takes the bytes that pass the test off the front, which may be none.
@@ -66,4 +94,27 @@ static inline struct span token_take_digits(struct span *rest)
 {
 	token_take_space(rest);
 	return token_take_while(rest, char_is_digit);
+}
+
+// Takes "0x" and a number off the front, or nothing.
+static inline bool token_take_address(struct span *rest, uint64_t *address_out)
+{
+	struct span after = *rest;
+	if (!token_take(&after, "0x") || !span_take_u64(&after, 16, address_out))
+		return false;
+	*rest = after;
+	return true;
+}
+
+// Takes ":NUMBER" off the end, as in "FILE:LINE", or nothing.
+static inline bool token_strip_line_number(struct span *place, int64_t *number_out)
+{
+	size_t start = place->len;
+	while (start > 0 && char_is_digit(place->data[start - 1]))
+		start--;
+	if (start < 2 || place->data[start - 1] != ':' ||
+	    !span_to_i64(span_skip(*place, start), number_out))
+		return false;
+	place->len = start - 1;
+	return true;
 }

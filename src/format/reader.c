@@ -1,8 +1,13 @@
 #include "format/reader.h"
 
 #include "codec/compression.h"
+#include "format/dump/readers.h"
 #include "format/foreign.h"
 #include "format/legacy/legacy.h"
+#include "format/paste/decoration.h"
+#include "format/paste/encoding.h"
+#include "format/paste/prefix.h"
+#include "format/paste/unwrap.h"
 #include "format/proto.h"
 
 extern const struct reader folded_reader __attribute__((weak));
@@ -13,13 +18,107 @@ extern const struct reader speedscope_reader __attribute__((weak));
 extern const struct reader top_table_reader __attribute__((weak));
 extern const struct reader v8_reader __attribute__((weak));
 
-// Strictest first.
-static const struct reader *const readers[] = {
-	&perf_data_reader, &binary_cpu_reader,	    &proto_reader,	&speedscope_reader,
-	&v8_reader,	   &heap_text_reader,	    &count_text_reader, &threadz_reader,
-	&java_text_reader, &contention_text_reader, &jemalloc_reader,	&perf_script_reader,
-	&top_table_reader, &folded_reader,
+// So much of a text decides whether it needs cleaning, and mostly what format it is in.
+enum { SAMPLE_LEN = 128 * 1024 };
+
+enum stage {
+	EXACT,	 // Nobody edits these, so they are tried before the clean-up.
+	HEADED,	 // Found by their heading, anywhere in the text.
+	PLAIN,	 // Told by their first lines.
+	SUMMARY, // Only if the text holds no stacks.
+	LAX,	 // It would claim many other texts.
 };
+
+// Strictest first.
+static const struct row {
+	const struct reader *reader;
+	enum stage stage;
+} table[] = {
+	{&perf_data_reader, EXACT},   {&binary_cpu_reader, EXACT},
+	{&proto_reader, EXACT},	      {&speedscope_reader, EXACT},
+	{&v8_reader, EXACT},	      {&heap_text_reader, HEADED},
+	{&count_text_reader, HEADED}, {&threadz_reader, HEADED},
+	{&java_text_reader, HEADED},  {&contention_text_reader, HEADED},
+	{&goroutines_reader, HEADED}, {&jstack_reader, HEADED},
+	{&gdb_reader, HEADED},	      {&eu_stack_reader, HEADED},
+	{&py_spy_reader, HEADED},     {&faulthandler_reader, HEADED},
+	{&call_tree_reader, HEADED},  {&jemalloc_reader, PLAIN},
+	{&perf_script_reader, PLAIN}, {&top_table_reader, SUMMARY},
+	{&folded_reader, LAX},
+};
+
+#define for_each_row(row, wanted)                                                                  \
+	for (const struct row *row = table; (row) < table + ARRAY_LEN(table); (row)++)             \
+		if ((row)->reader && (row)->stage == (wanted))
+
+const struct reader *reader_at(size_t index)
+{
+	for (size_t i = 0; i < ARRAY_LEN(table); i++)
+		if (table[i].reader && index-- == 0)
+			return table[i].reader;
+	return NULL;
+}
+
+static const struct reader *recognize(enum stage stage, struct span input)
+{
+	for_each_row(row, stage) if (row->reader->recognizes(input)) return row->reader;
+	return NULL;
+}
+
+static void warn_of_other_dumps(const struct reader *chosen, size_t line_offset, struct span text,
+				struct diag *diag)
+{
+	struct site site;
+	for_each_row(row, HEADED) if (row->reader != chosen &&
+				      locate_heading(&row->reader->heading,
+						     span_head(text, SAMPLE_LEN), &site) &&
+				      site.line_offset != line_offset)
+		diag_warn(diag, "read as %s; the text also holds %s, which is left out",
+			  chosen->name, row->reader->name);
+}
+
+// Looks for a heading in the first `reach` bytes, and unwraps the text if there is one.
+static const struct reader *find_dump(struct text *text, size_t reach, struct diag *diag)
+{
+	for_each_row(row, HEADED)
+	{
+		const struct reader *reader = row->reader;
+		struct site site;
+		if (!locate_heading(&reader->heading, span_head(text->span, reach), &site))
+			continue;
+		unwrap_dump(text, &reader->heading, site);
+		if (reader->recognizes && !reader->recognizes(text->span))
+			continue;
+		if (locate_heading(&reader->heading, text->span, &site))
+			warn_of_other_dumps(reader, site.line_offset, text->span, diag);
+		return reader;
+	}
+	return NULL;
+}
+
+// Cleans the text as far as it takes to tell its format. Only the start of a large text is looked
+// at, unless that tells nothing.
+static const struct reader *recognize_text(struct text *text, bool allows_lax, struct diag *diag)
+{
+	decoration_remove(text, SAMPLE_LEN);
+	const struct reader *reader = find_dump(text, SAMPLE_LEN, diag);
+	if (reader || (reader = recognize(PLAIN, text->span)))
+		return reader;
+
+	bool is_log = prefix_shared_by_most(text->span).len > 0;
+	if (text->span.len > SAMPLE_LEN && (is_log || !recognize(LAX, text->span))) {
+		decoration_remove(text, SIZE_MAX);
+		if ((reader = find_dump(text, SIZE_MAX, diag)))
+			return reader;
+	}
+	if (is_log) {
+		unwrap_lines(text, prefix_shared_by_most(text->span));
+		if ((reader = recognize(PLAIN, text->span)))
+			return reader;
+	}
+	reader = recognize(SUMMARY, text->span);
+	return reader || !allows_lax ? reader : recognize(LAX, text->span);
+}
 
 static struct error *refuse(const struct foreign_format *foreign)
 {
@@ -37,19 +136,22 @@ struct error *reader_read_any(struct span input, uint64_t max_bytes, struct prof
 		TRY(compression_unpack(input, max_bytes, &unpacked));
 		input = unpacked.bytes;
 	}
-	if (input.len == 0)
+	CLEANUP(text_deinit) struct text text = {input};
+	encoding_to_utf8(&text);
+	if (text.span.len == 0)
 		return error_new("the input is empty");
 
-	const struct foreign_format *foreign = foreign_format_of(input);
+	const struct foreign_format *foreign = foreign_format_of(text.span);
 	if (foreign && !foreign->may_hold_stacks)
 		return refuse(foreign);
-	for (size_t i = 0; i < ARRAY_LEN(readers); i++) {
-		if (!readers[i] || (foreign && readers[i] == &folded_reader))
-			continue;
-		// No second guess: this reader's complaint is the one the user can act on.
-		if (readers[i]->recognizes(input))
-			return error_wrap(readers[i]->read(input, profile, diag), "reading %s",
-					  readers[i]->name);
+	const struct reader *reader = recognize(EXACT, text.span);
+	if (!reader) {
+		if (foreign && foreign->is_markup)
+			decoration_remove_html(&text);
+		reader = recognize_text(&text, !foreign, diag);
 	}
-	return refuse(foreign);
+	if (!reader)
+		return refuse(foreign);
+	// No second guess: this reader's complaint is the one the user can act on.
+	return error_wrap(reader->read(text.span, profile, diag), "reading %s", reader->name);
 }

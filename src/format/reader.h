@@ -4,15 +4,26 @@
 #include "base/diag.h"
 #include "model/profile.h"
 
+// A kind of line that only one format has. It finds a dump anywhere in a log or a document, and
+// whatever stands before it on its line shows what was put before the other lines too.
+struct heading {
+	const char *landmarks[2];	   // Every such line holds one of these.
+	bool (*matches)(struct span line); // The line comes trimmed.
+};
+
 struct reader {
 	const char *name; // As in "reading NAME: ...".
-	// By content, cheaply; never by file name.
+	// By content, cheaply; never by file name. NULL if the heading says all.
 	bool (*recognizes)(struct span input);
 	// Fills an empty profile, and copies what it keeps. It warns of whatever it had to skip.
 	struct error *(*read)(struct span input, struct profile *profile, struct diag *diag);
+	struct heading heading; // Optional.
 };
 
 // Unpacks the input if need be, to at most `max_bytes`, and reads it into an empty profile.
 // Several threads may read at once.
 struct error *reader_read_any(struct span input, uint64_t max_bytes, struct profile *profile,
 			      struct diag *diag);
+
+// The rows of the table, then NULL.
+const struct reader *reader_at(size_t index);

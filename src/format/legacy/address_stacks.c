@@ -1,7 +1,6 @@
 #include "format/legacy/address_stacks.h"
 
 #include "format/lines.h"
-#include "model/labels.h"
 
 void address_stacks_deinit(struct address_stacks *stacks)
 {
@@ -57,11 +56,10 @@ void address_stacks_add_sample(struct address_stacks *stacks, uint32_t label_set
 	stacks->stack.len = 0;
 }
 
-uint32_t address_stacks_size_label(struct address_stacks *stacks, int64_t bytes)
+struct label address_stacks_size_label(struct address_stacks *stacks, int64_t bytes)
 {
-	struct label size = {.key = profile_intern(stacks->profile, SPAN("bytes")),
-			     .number = bytes};
-	return labels_intern(stacks->profile, &size, 1);
+	return (struct label){.key = profile_intern(stacks->profile, SPAN("bytes")),
+			      .number = bytes};
 }
 
 void address_stacks_drop_repeated_leaves(struct address_stacks *stacks)

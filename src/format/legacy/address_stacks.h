@@ -29,8 +29,8 @@ struct error *address_stacks_push_list(struct address_stacks *stacks, struct spa
 void address_stacks_add_sample(struct address_stacks *stacks, uint32_t label_set,
 			       const int64_t *values);
 
-// The label set that gives the size of a heap sample's objects.
-uint32_t address_stacks_size_label(struct address_stacks *stacks, int64_t bytes);
+// The label that gives the size of a heap sample's objects.
+struct label address_stacks_size_label(struct address_stacks *stacks, int64_t bytes);
 
 // A signal handler may see the leaf twice: in the saved registers, and again when it unwinds.
 void address_stacks_drop_repeated_leaves(struct address_stacks *stacks);

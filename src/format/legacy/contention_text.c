@@ -14,11 +14,10 @@ struct contention {
 	int64_t period, cycles_per_second, milliseconds;
 };
 
-static bool find_header(struct lines *lines)
+static bool is_heading(struct span line)
 {
-	return sample_lines_next(lines) && (span_starts_with(lines->line, "--- contentionz ") ||
-					    span_starts_with(lines->line, "--- contention:") ||
-					    span_starts_with(lines->line, "--- mutex:"));
+	return span_starts_with(line, "--- contentionz ") ||
+	       span_starts_with(line, "--- contention:") || span_starts_with(line, "--- mutex:");
 }
 
 static struct error *set_attribute(struct contention *contention, struct span name,
@@ -33,7 +32,7 @@ static struct error *set_attribute(struct contention *contention, struct span na
 	return span_is(name, "discarded samples") ? NULL : error_new("unknown attribute");
 }
 
-static struct error *parse_sample(const void *context, struct span numbers,
+static struct error *parse_sample(void *context, struct span numbers,
 				  struct sample_numbers *sample_out)
 {
 	const struct contention *contention = context;
@@ -50,16 +49,11 @@ static struct error *parse_sample(const void *context, struct span numbers,
 	return value_multiply(count, contention->period);
 }
 
-static bool recognizes_contention_text(struct span input)
-{
-	return find_header(&(struct lines){input});
-}
-
 static struct error *read_contention_text(struct span input, struct profile *profile,
-					  UNUSED struct diag *diag)
+					  struct diag *diag)
 {
 	struct lines lines = {input};
-	find_header(&lines);
+	lines_seek(&lines, is_heading);
 	struct contention contention = {.period = 1};
 	for (struct span name, value; sample_lines_take_attribute(&lines, &name, &value);)
 		TRY(lines_blame(&lines, set_attribute(&contention, name, value)));
@@ -71,8 +65,12 @@ static struct error *read_contention_text(struct span input, struct profile *pro
 	profile_add_sample_type(profile, "contentions", "count");
 	profile_add_sample_type(profile, "delay", "nanoseconds");
 	drop_list_apply(profile, DROP_UNLOCKING);
-	return sample_lines_read(&lines, parse_sample, &contention, profile);
+	struct sample_format format = {is_heading, parse_sample, .context = &contention};
+	return sample_lines_read(&lines, &format, profile, diag);
 }
 
-const struct reader contention_text_reader = {"a contention profile", recognizes_contention_text,
-					      read_contention_text};
+const struct reader contention_text_reader = {
+	.name = "a contention profile",
+	.read = read_contention_text,
+	.heading = {{"--- contention", "--- mutex:"}, is_heading},
+};

@@ -7,40 +7,59 @@
 #include "format/legacy/sample_lines.h"
 #include "format/legacy/values.h"
 
-static bool find_header(struct lines *lines, struct span *name_out)
+struct count {
+	struct span name; // Of what is counted.
+	int64_t missing;
+};
+
+static bool parse_heading(struct span line, struct count *count_out)
 {
-	if (!sample_lines_next(lines))
-		return false;
-	struct span rest = lines->line;
-	return span_next_word(&rest, name_out) && token_take(&rest, "profile: total") &&
-	       token_take_digits(&rest).len && !rest.len;
+	return span_next_word(&line, &count_out->name) && token_take(&line, "profile: total ") &&
+	       span_to_i64(token_take_digits(&line), &count_out->missing) && !line.len;
 }
 
-static struct error *parse_sample(UNUSED const void *context, struct span numbers,
+static bool is_heading(struct span line)
+{
+	return parse_heading(line, &(struct count){0});
+}
+
+// Dumps of the same kind add up.
+static bool goes_on(void *context, struct span heading)
+{
+	struct count *count = context, next = {0};
+	parse_heading(heading, &next);
+	return span_equal(count->name, next.name) &&
+	       !__builtin_add_overflow(count->missing, next.missing, &count->missing);
+}
+
+static struct error *parse_sample(void *context, struct span numbers,
 				  struct sample_numbers *sample_out)
 {
-	return value_parse(span_trim(numbers), &sample_out->values[0]);
+	struct count *count = context;
+	TRY(value_parse(span_trim(numbers), &sample_out->values[0]));
+	if (sample_out->values[0] < 0)
+		return error_new("the count is negative");
+	count->missing -= MIN(count->missing, sample_out->values[0]);
+	return NULL;
 }
 
-static bool recognizes_count_text(struct span input)
-{
-	struct span name;
-	return find_header(&(struct lines){input}, &name);
-}
-
-static struct error *read_count_text(struct span input, struct profile *profile,
-				     UNUSED struct diag *diag)
+static struct error *read_count_text(struct span input, struct profile *profile, struct diag *diag)
 {
 	struct lines lines = {input};
-	struct span name = {0};
-	find_header(&lines, &name);
+	struct count count = {0};
+	lines_seek(&lines, is_heading);
+	parse_heading(lines.line, &count);
 	profile->period = 1;
-	profile->period_type = (struct value_type){profile_intern(profile, name),
+	profile->period_type = (struct value_type){profile_intern(profile, count.name),
 						   profile_intern(profile, SPAN("count"))};
 	vec_push(&profile->sample_types, profile->period_type);
 	drop_list_apply(profile, DROP_SIGNAL_HANDLERS);
-	return sample_lines_read(&lines, parse_sample, NULL, profile);
+	struct sample_format format = {is_heading, parse_sample, goes_on, &count.missing, &count};
+	return sample_lines_read(&lines, &format, profile, diag);
 }
 
-const struct reader count_text_reader = {"a Go count profile", recognizes_count_text,
-					 read_count_text};
+const struct reader count_text_reader = {
+	.name = "a Go count profile",
+	.read = read_count_text,
+	.heading = {{" profile: total "}, is_heading},
+};

@@ -16,6 +16,7 @@ struct usage {
 struct heap {
 	bool is_sampled, has_allocations;
 	int64_t period;
+	int64_t missing_objects; // In use by the first line, and in no sample so far.
 };
 
 static struct error *parse_usage(struct span text, struct usage *usage_out)
@@ -60,13 +61,16 @@ static struct error *parse_kind(struct span text, struct heap *heap)
 	return NULL;
 }
 
-// What follows "heap profile:" on the first line.
-static bool find_header(struct lines *lines, struct span *totals_out, struct span *kind_out)
+static bool split_heading(struct span line, struct span *totals_out, struct span *kind_out)
 {
-	struct span before, header;
-	return sample_lines_next(lines) &&
-	       span_cut(lines->line, "heap profile:", &before, &header) &&
-	       span_cut(header, "@", totals_out, kind_out);
+	return span_strip_prefix(&line, "heap profile:") &&
+	       span_cut(line, "@", totals_out, kind_out) && span_contains(*totals_out, "[");
+}
+
+static bool is_heading(struct span line)
+{
+	struct span totals, kind;
+	return split_heading(line, &totals, &kind);
 }
 
 static struct error *parse_header(struct span totals, struct span kind, struct heap *heap)
@@ -76,6 +80,7 @@ static struct error *parse_header(struct span totals, struct span kind, struct h
 	// Writers that do not count allocations put zeros in the brackets, or the same numbers.
 	heap->has_allocations = (allocated.objects && allocated.objects != in_use.objects) ||
 				(allocated.bytes && allocated.bytes != in_use.bytes);
+	heap->missing_objects = MAX(in_use.objects, 0);
 	return parse_kind(kind, heap);
 }
 
@@ -94,12 +99,14 @@ static struct error *set_values(const struct heap *heap, struct usage usage, int
 	return heap->is_sampled ? value_unsample_heap(&values[0], &values[1], heap->period) : NULL;
 }
 
-static struct error *parse_sample(const void *context, struct span numbers,
+static struct error *parse_sample(void *context, struct span numbers,
 				  struct sample_numbers *sample_out)
 {
-	const struct heap *heap = context;
+	struct heap *heap = context;
 	struct usage in_use = {0}, allocated = {0};
 	TRY(parse_usages(numbers, &in_use, &allocated));
+	heap->missing_objects -=
+		(int64_t)MIN((uint64_t)heap->missing_objects, magnitude(in_use.objects));
 	sample_out->has_object_size = true;
 	if (!heap->has_allocations)
 		return set_values(heap, in_use, sample_out->values, sample_out);
@@ -107,19 +114,13 @@ static struct error *parse_sample(const void *context, struct span numbers,
 	return set_values(heap, in_use, sample_out->values + 2, sample_out);
 }
 
-static bool recognizes_heap_text(struct span input)
-{
-	struct span totals, kind;
-	return find_header(&(struct lines){input}, &totals, &kind);
-}
-
-static struct error *read_heap_text(struct span input, struct profile *profile,
-				    UNUSED struct diag *diag)
+static struct error *read_heap_text(struct span input, struct profile *profile, struct diag *diag)
 {
 	struct lines lines = {input};
 	struct span totals = {0}, kind = {0};
 	struct heap heap = {0};
-	find_header(&lines, &totals, &kind);
+	lines_seek(&lines, is_heading);
+	split_heading(lines.line, &totals, &kind);
 	TRY(lines_blame(&lines, parse_header(totals, kind, &heap)));
 
 	profile->period = heap.period;
@@ -132,7 +133,13 @@ static struct error *read_heap_text(struct span input, struct profile *profile,
 				"count");
 	profile_add_sample_type(profile, heap.has_allocations ? "inuse_space" : "space", "bytes");
 	drop_list_apply(profile, DROP_ALLOCATORS);
-	return sample_lines_read(&lines, parse_sample, &heap, profile);
+	struct sample_format format = {is_heading, parse_sample, NULL, &heap.missing_objects,
+				       &heap};
+	return sample_lines_read(&lines, &format, profile, diag);
 }
 
-const struct reader heap_text_reader = {"a heap profile", recognizes_heap_text, read_heap_text};
+const struct reader heap_text_reader = {
+	.name = "a heap profile",
+	.read = read_heap_text,
+	.heading = {{"heap profile:"}, is_heading},
+};

@@ -11,14 +11,20 @@
 #include "format/legacy/legacy.h"
 #include "format/legacy/sample_lines.h"
 #include "format/legacy/values.h"
+#include "model/labels.h"
 
 enum { HEAP_SAMPLING_RATE = 512 * 1024 };
 
+static bool is_heading(struct span line)
+{
+	return span_is(line, "--- heapz 1 ---") || span_is(line, "--- contentionz 1 ---");
+}
+
 static bool find_header(struct lines *lines, bool *is_heap_out)
 {
-	sample_lines_next(lines);
-	*is_heap_out = span_is(lines->line, "--- heapz 1 ---");
-	return *is_heap_out || span_is(lines->line, "--- contentionz 1 ---");
+	bool found = lines_seek(lines, is_heading);
+	*is_heap_out = span_contains(lines->line, "heapz");
+	return found;
 }
 
 static struct error *set_attribute(struct profile *profile, bool is_heap, struct span name,
@@ -53,7 +59,8 @@ static struct error *read_sample(struct span line, bool is_heap, struct address_
 	if (is_heap) {
 		if (*count == 0)
 			return error_new("the sample has no objects");
-		labels = address_stacks_size_label(stacks, *amount / *count);
+		struct label size = address_stacks_size_label(stacks, *amount / *count);
+		labels = labels_intern(stacks->profile, &size, 1);
 		TRY(value_unsample_heap(count, amount, HEAP_SAMPLING_RATE));
 	} else if (stacks->profile->period) {
 		TRY(value_multiply(count, stacks->profile->period));
@@ -92,13 +99,21 @@ static struct error *read_java_text(struct span input, struct profile *profile,
 
 	CLEANUP(address_stacks_deinit) struct address_stacks stacks = {profile, RETURNS_NONE};
 	struct span names = lines.rest;
-	while (sample_lines_next(&lines) && !span_starts_with(lines.line, "0x") &&
-	       !span_starts_with(lines.line, "---")) {
+	while (sample_lines_next(&lines) && span_contains(lines.line, "@") &&
+	       !span_starts_with(lines.line, "0x")) {
 		TRY(lines_blame(&lines, read_sample(lines.line, is_heap, &stacks)));
 		names = lines.rest;
 	}
+	if (lines.line.len && !span_starts_with(lines.line, "0x") &&
+	    !span_starts_with(lines.line, "---"))
+		return lines_blame(&lines, error_new("expected a sample or the name of a frame"));
 	java_names_read(names, &stacks);
 	return NULL;
 }
 
-const struct reader java_text_reader = {"a Java profile", recognizes_java_text, read_java_text};
+const struct reader java_text_reader = {
+	.name = "a Java profile",
+	.recognizes = recognizes_java_text,
+	.read = read_java_text,
+	.heading = {{"z 1 ---"}, is_heading},
+};

@@ -2,6 +2,7 @@
 // line for each sample.
 #pragma once
 
+#include "base/diag.h"
 #include "format/legacy/address_stacks.h"
 #include "format/lines.h"
 
@@ -21,10 +22,20 @@ struct sample_numbers {
 	int64_t object_size;
 };
 
-// Makes sense of what stands before the "@".
-typedef struct error *sample_parser(const void *context, struct span numbers,
-				    struct sample_numbers *sample_out);
+struct sample_format {
+	bool (*is_heading)(struct span line);
+	// Makes sense of what stands before the "@".
+	struct error *(*parse)(void *context, struct span numbers,
+			       struct sample_numbers *sample_out);
+	// Says whether the samples after another heading add to those so far. NULL if they never
+	// do.
+	bool (*goes_on)(void *context, struct span heading);
+	// The count that the headings promise, less the samples parsed. NULL if they give none.
+	const int64_t *missing;
+	void *context;
+};
 
-// Reads the samples after the current line, and then the memory map.
-struct error *sample_lines_read(struct lines *lines, sample_parser *parse, const void *context,
-				struct profile *profile);
+// Reads the samples after the current line, and then the memory map. Where Go has written a
+// sample's frames below it, as lines "# ADDRESS NAME+OFFSET FILE:LINE", they are its stack.
+struct error *sample_lines_read(struct lines *lines, const struct sample_format *format,
+				struct profile *profile, struct diag *diag);

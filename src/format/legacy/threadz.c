@@ -4,24 +4,21 @@
 //	--- Thread 7f3a5c1fe700 (name: worker/812) stack: ---
 //	  PC:  0x00401a2b: wait
 //	  0x00401c00: main
+#include "format/legacy/address_stacks.h"
 #include "format/legacy/drop_lists.h"
 #include "format/legacy/legacy.h"
 #include "format/legacy/memory_map.h"
-#include "format/legacy/sample_lines.h"
 
 static bool is_title(struct span line)
 {
-	struct span before;
-	return span_cut(line, "--- threadz ", &before, &line) && token_take_digits(&line).len &&
+	return token_take(&line, "--- threadz ") && token_take_digits(&line).len &&
 	       span_starts_with(line, " ---");
 }
 
 static bool is_thread_heading(struct span line)
 {
-	struct span before;
-	return span_cut(line, "--- Thread ", &before, &line) &&
-	       token_take_while(&line, char_is_hex).len && span_starts_with(line, " (name: ") &&
-	       span_contains(line, ") stack: ---");
+	return token_take(&line, "--- Thread ") && token_take_while(&line, char_is_hex).len &&
+	       span_starts_with(line, " (name: ") && span_contains(line, ") stack: ---");
 }
 
 // Reads up to the next heading, which becomes the current line.
@@ -46,10 +43,9 @@ static struct error *read_thread(struct lines *lines, struct address_stacks *sta
 	return NULL;
 }
 
-static bool recognizes_threadz(struct span input)
+static bool is_heading(struct span line)
 {
-	struct lines lines = {input};
-	return sample_lines_next(&lines) && (is_title(lines.line) || is_thread_heading(lines.line));
+	return is_title(line) || is_thread_heading(line);
 }
 
 static struct error *read_threadz(struct span input, struct profile *profile, struct diag *diag)
@@ -60,9 +56,9 @@ static struct error *read_threadz(struct span input, struct profile *profile, st
 	drop_list_apply(profile, DROP_SIGNAL_HANDLERS);
 
 	struct lines lines = {input};
-	sample_lines_next(&lines);
+	lines_seek(&lines, is_heading);
 	if (is_title(lines.line))
-		while (lines_next(&lines) && !span_starts_with(lines.line, "-") &&
+		while (lines_next(&lines) && !span_starts_with(span_trim(lines.line), "-") &&
 		       !memory_map_is_heading(lines.line))
 			continue;
 
@@ -79,4 +75,8 @@ static struct error *read_threadz(struct span input, struct profile *profile, st
 	return NULL;
 }
 
-const struct reader threadz_reader = {"a threadz profile", recognizes_threadz, read_threadz};
+const struct reader threadz_reader = {
+	.name = "a threadz profile",
+	.read = read_threadz,
+	.heading = {{"--- threadz ", "--- Thread "}, is_heading},
+};

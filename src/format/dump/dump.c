@@ -1,0 +1,89 @@
+#include "format/dump/dump.h"
+
+struct dump dump_start(struct span text, struct profile *profile, const char *what)
+{
+	profile->period = 1;
+	profile->period_type = profile_value_type(profile, what, "count");
+	profile_add_sample_type(profile, what, "count");
+	return (struct dump){.lines = {text}, .builder = {profile}};
+}
+
+void dump_deinit(struct dump *dump)
+{
+	builder_deinit(&dump->builder);
+	vec_deinit(&dump->stack);
+	vec_deinit(&dump->labels);
+}
+
+void dump_open(struct dump *dump)
+{
+	dump_close(dump);
+	dump->is_open = true;
+}
+
+void dump_close(struct dump *dump)
+{
+	if (dump->is_open) {
+		struct profile *profile = dump->builder.profile;
+		uint32_t labels = labels_intern(profile, dump->labels.items, dump->labels.len);
+		uint32_t sample =
+			builder_sample(&dump->builder, dump->stack.items, dump->stack.len, labels);
+		++*profile_values(profile, sample);
+	}
+	dump_discard(dump);
+}
+
+void dump_discard(struct dump *dump)
+{
+	dump->is_open = false;
+	dump->stack.len = dump->labels.len = 0;
+	losses_stack_ends(&dump->losses);
+}
+
+void dump_cut_off(struct dump *dump)
+{
+	dump->losses.is_cut_off = true;
+	dump_discard(dump);
+}
+
+void dump_broken_frame(struct dump *dump)
+{
+	if (lines_at_last(&dump->lines))
+		dump_cut_off(dump);
+	else
+		losses_skip(&dump->losses, dump->lines.line);
+}
+
+void dump_foreign_line(struct dump *dump)
+{
+	if (dump->is_open)
+		losses_doubt(&dump->losses, dump->lines.line);
+}
+
+void dump_label(struct dump *dump, const char *key, struct span text)
+{
+	struct profile *profile = dump->builder.profile;
+	if (text.len)
+		vec_push(&dump->labels, {.key = profile_intern(profile, span_of(key)),
+					 .text = profile_intern(profile, text)});
+}
+
+void dump_frame(struct dump *dump, struct span name, struct span file, int64_t line_number)
+{
+	if (!dump->is_open) {
+		losses_skip(&dump->losses, dump->lines.line);
+		return;
+	}
+	losses_stack_goes_on(&dump->losses);
+	vec_push(&dump->stack, builder_named_frame(&dump->builder, name, file, line_number));
+}
+
+struct error *dump_finish(struct dump *dump, struct diag *diag)
+{
+	dump_close(dump);
+	if (!dump->builder.profile->samples.len)
+		return error_new(dump->losses.is_cut_off ? "the text is cut off in its first stack"
+							 : "the text holds no stack");
+	losses_report(&dump->losses, diag);
+	return NULL;
+}

@@ -1,0 +1,49 @@
+// format/dump/dump.h: gathers threads, one at a time, into a profile.
+#pragma once
+
+#include "format/lines.h"
+#include "format/losses.h"
+#include "model/builder.h"
+#include "model/labels.h"
+
+struct dump {
+	struct lines lines;
+	struct builder builder;
+	struct losses losses;
+
+	// The thread being read.
+	bool is_open;
+	index_vec stack; // The leaf first.
+	label_vec labels;
+};
+
+// The profile gets one sample type, a count of `what`. It stays the caller's.
+struct dump dump_start(struct span text, struct profile *profile, const char *what);
+void dump_deinit(struct dump *dump);
+
+// Starts a thread, after closing the one before.
+void dump_open(struct dump *dump);
+
+// Counts the open thread, if there is one.
+void dump_close(struct dump *dump);
+
+// Forgets the open thread.
+void dump_discard(struct dump *dump);
+
+// The text ends inside the open thread.
+void dump_cut_off(struct dump *dump);
+
+// The current line starts as a frame does, but is none. At the end of the text, that is a cut.
+void dump_broken_frame(struct dump *dump);
+
+// The current line is no part of a dump.
+void dump_foreign_line(struct dump *dump);
+
+// An empty text adds no label.
+void dump_label(struct dump *dump, const char *key, struct span text);
+
+// Adds the caller of the frames so far. Outside a thread the current line is skipped.
+void dump_frame(struct dump *dump, struct span name, struct span file, int64_t line_number);
+
+// Closes the last thread and warns of losses. A text without a whole stack is an error.
+struct error *dump_finish(struct dump *dump, struct diag *diag);

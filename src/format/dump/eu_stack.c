@@ -1,0 +1,93 @@
+// eu-stack of elfutils. The library comes with -m, the line below a frame with -s:
+//
+//	TID 812:
+//	#0  0x00007f3a5d0e6df2 pause - /lib/libc.so.6
+//	    ../sysdeps/unix/sysv/linux/pause.c:29:10
+#include "format/dump/native_frames.h"
+#include "format/dump/readers.h"
+
+static bool parse_thread(struct span line, struct span *id_out)
+{
+	if (!span_strip_prefix(&line, "TID "))
+		return false;
+	*id_out = token_take_digits(&line);
+	return id_out->len && span_is(line, ":");
+}
+
+static bool parse_frame(struct span line, struct native_frame *frame_out)
+{
+	*frame_out = (struct native_frame){0};
+	if (!native_frames_take_number(&line, &frame_out->number) ||
+	    !span_strip_prefix(&line, "0x"))
+		return false;
+	size_t digits = token_take_while(&line, char_is_hex).len;
+	// With -a, a return address is marked so.
+	if (span_starts_with(line, " - 1 ") || span_is(line, " - 1"))
+		line = span_skip(line, strlen(" - 1"));
+	span_cut(line, " - ", &frame_out->name, &frame_out->library);
+	frame_out->name = span_trim(frame_out->name);
+	return (digits == 16 || (digits == 8 && line.len)) &&
+	       !span_starts_with(frame_out->name, "in ");
+}
+
+static bool is_heading(struct span line)
+{
+	struct native_frame frame;
+	return parse_frame(line, &frame) && frame.number == 0;
+}
+
+// Nothing marks the end of a name. One that the text ends in counts as cut if it starts another.
+static bool is_stump(const struct dump *dump, struct span name)
+{
+	const struct profile *profile = dump->builder.profile;
+	if (!lines_at_open_end(&dump->lines) || strtab_find(profile->strings, name) != NO_INDEX)
+		return false;
+	vec_for_each (function, &profile->functions)
+		if (span_equal(name, span_head(profile_text(profile, function->name), name.len)))
+			return true;
+	return false;
+}
+
+// -b puts a line "[BUILD_ID]@ADDRESS" first.
+static void take_details(struct lines *lines, struct native_frame *frame)
+{
+	for (struct lines ahead = *lines; lines_next(&ahead); lines->rest = ahead.rest) {
+		struct span line = span_trim(ahead.line);
+		bool is_build_id = span_starts_with(line, "[") && span_contains(line, "]@0x");
+		bool is_indented = line.len && char_is_space(ahead.line.data[0]);
+		if (!is_build_id &&
+		    (frame->file.len || (!is_indented && span_contains(line, " ")) ||
+		     span_starts_with(line, "#") || !native_frames_parse_place(line, frame)))
+			return;
+	}
+}
+
+static struct error *read_eu_stack(struct span text, struct profile *profile, struct diag *diag)
+{
+	CLEANUP(native_dump_deinit)
+	struct native_dump native = {dump_start(text, profile, "thread")};
+	struct dump *dump = &native.dump;
+	while (lines_next(&dump->lines)) {
+		struct span line = span_trim(dump->lines.line), id;
+		struct native_frame frame;
+		if (parse_thread(line, &id)) {
+			native_dump_open_thread(&native, id);
+		} else if (parse_frame(line, &frame) && !is_stump(dump, frame.name)) {
+			take_details(&dump->lines, &frame);
+			native_dump_add(&native, frame);
+		} else if (dump->is_open && span_starts_with(line, "#") &&
+			   !dump->losses.doubtful.count &&
+			   (lines_at_open_end(&dump->lines) || span_contains(line, " 0x"))) {
+			dump_broken_frame(dump);
+		} else if (line.len) {
+			dump_foreign_line(dump);
+		}
+	}
+	return native_dump_finish(&native, diag);
+}
+
+const struct reader eu_stack_reader = {
+	.name = "eu-stack output",
+	.read = read_eu_stack,
+	.heading = {{"#0 "}, is_heading},
+};

@@ -1,0 +1,191 @@
+// gdb's "bt" and "thread apply all bt", with or without "full", and pstack:
+//
+//	Thread 2 (Thread 0x7f3a5c1fe700 (LWP 812) "worker"):
+//	#0  0x00007f3a5d0e6df2 in pause () from /lib/libc.so.6
+//	#1  idle (seconds=3) at pool.c:17
+#include "format/dump/native_frames.h"
+#include "format/dump/readers.h"
+
+static bool parse_thread(struct span line, struct span *name_out)
+{
+	uint64_t number;
+	struct span before, id;
+	if (!span_strip_prefix(&line, "Thread ") || !span_take_u64(&line, 10, &number) ||
+	    !span_strip_suffix(&line, "):") || !span_cut(line, " (", &before, &id))
+		return false;
+	if (span_cut(id, "\"", &before, name_out) && span_contains(*name_out, "\""))
+		*name_out = span_head(*name_out, span_find_last_char(*name_out, '"'));
+	else
+		*name_out = SPAN("");
+	if (!name_out->len &&
+	    (span_cut(id, "LWP ", &before, &line) || span_cut(id, "process ", &before, &line)))
+		*name_out = token_take_digits(&line);
+	if (!name_out->len)
+		*name_out = id;
+	return true;
+}
+
+static bool is_in_parameter_name(char c)
+{
+	return char_is_alphanumeric(c) || c == '_' || c == '~' || c == '#' || c == '.' || c == '@';
+}
+
+static bool starts_source(struct span text)
+{
+	return span_starts_with(text, "at ") || span_starts_with(text, "from ");
+}
+
+// A C++ name has parentheses of its own, but none that "NAME=" or the end of the frame follows.
+static size_t find_arguments(struct span call)
+{
+	for (struct span rest = call, before; span_cut(rest, " (", &before, &rest);) {
+		struct span inside = rest;
+		bool has_name = token_take_while(&inside, is_in_parameter_name).len > 0;
+		if ((has_name && span_starts_with(inside, "=")) ||
+		    (span_strip_prefix(&inside, ")") &&
+		     (!inside.len || starts_source(span_trim_left(inside)))))
+			return call.len - rest.len - 2;
+	}
+	return NOT_FOUND;
+}
+
+// Takes the last `mark` and what follows it off the end.
+static bool strip_last(struct span *text, const char *mark, struct span *after_out)
+{
+	bool found = false;
+	for (struct span rest = *text, before; span_cut(rest, mark, &before, &rest); found = true)
+		*after_out = rest;
+	if (found)
+		text->len -= after_out->len + strlen(mark);
+	return found;
+}
+
+static bool take_address(struct span *rest)
+{
+	struct span after = *rest;
+	if (!token_take_address(&after, &(uint64_t){0}) || !token_take(&after, "in "))
+		return false;
+	*rest = span_trim_left(after);
+	return true;
+}
+
+// Returns false unless the text is a whole frame.
+static bool parse_frame(struct span text, struct native_frame *frame_out)
+{
+	*frame_out = (struct native_frame){0};
+	if (!native_frames_take_number(&text, &frame_out->number))
+		return false;
+	bool has_address = take_address(&text);
+	size_t arguments = find_arguments(text);
+	frame_out->name = span_head(text, arguments);
+	struct span rest = text, source;
+	if (arguments == NOT_FOUND) {
+		if (span_starts_with(text, "<") && span_ends_with(text, ">"))
+			return true; // "<signal handler called>"
+		// The sanitizers write "NAME FILE:LINE" and "NAME (LIBRARY+OFFSET)".
+		return has_address && strip_last(&frame_out->name, " ", &source) &&
+		       (native_frames_parse_place(source, frame_out) ||
+			(span_starts_with(source, "(/") && span_ends_with(source, ")")));
+	}
+	if (span_ends_with(text, ")"))
+		return true;
+	if (strip_last(&rest, ") at ", &source) && native_frames_parse_place(source, frame_out))
+		return true;
+	return strip_last(&text, ") from ", &frame_out->library);
+}
+
+static bool is_heading(struct span line)
+{
+	struct native_frame frame;
+	struct span rest = line;
+	return native_frames_take_number(&rest, &frame.number) &&
+	       (take_address(&rest) || (parse_frame(line, &frame) && frame.file.len));
+}
+
+static bool continues(struct span so_far, struct span next)
+{
+	struct span text = span_trim(next);
+	if (!text.len || text.data[0] == '#')
+		return false;
+	bool is_whole = parse_frame(so_far, &(struct native_frame){0});
+	if (starts_source(text))
+		return !is_whole || span_ends_with(so_far, ")");
+	return !is_whole && (char_is_space(next.data[0]) || text.data[0] == '(' ||
+			     span_ends_with(so_far, ",") || span_ends_with(so_far, "("));
+}
+
+// On a terminal gdb breaks a long frame into lines.
+static struct span take_wrapped(struct lines *lines, struct buffer *joined)
+{
+	enum { MOST_LINES = 64 };
+	joined->len = 0;
+	buffer_add(joined, span_trim(lines->line));
+	struct lines ahead = *lines;
+	for (size_t i = 0;
+	     i < MOST_LINES && lines_next(&ahead) && continues(buffer_span(joined), ahead.line);
+	     i++) {
+		if (!span_ends_with(buffer_span(joined), "("))
+			buffer_add_char(joined, ' ');
+		buffer_add(joined, span_trim(ahead.line));
+		lines->rest = ahead.rest;
+		lines->number = ahead.number;
+	}
+	return buffer_span(joined);
+}
+
+static void read_frame(struct native_dump *native, struct buffer *joined)
+{
+	struct span text = take_wrapped(&native->dump.lines, joined);
+	struct native_frame frame;
+	// Where only the end of a line is lost, as in a narrow window, the name still serves.
+	if (parse_frame(text, &frame) ||
+	    (find_arguments(text) != NOT_FOUND && !lines_at_last(&native->dump.lines)))
+		native_dump_add(native, frame);
+	else
+		dump_broken_frame(&native->dump);
+}
+
+// Prose has "#12" too, so a frame has to show an address, arguments, or the number that is due.
+static bool starts_frame(const struct native_dump *native, struct span line)
+{
+	uint64_t number = 0;
+	struct span rest = line;
+	if (native_frames_take_number(&rest, &number) &&
+	    (span_starts_with(rest, "0x") || find_arguments(rest) != NOT_FOUND))
+		return true;
+	if (!native->dump.is_open || !span_strip_prefix(&line, "#"))
+		return false;
+	if (lines_at_open_end(&native->dump.lines) && !native->dump.losses.doubtful.count)
+		return true;
+	return span_take_u64(&line, 10, &number) && number == native->next_number;
+}
+
+// What "bt full" adds.
+static bool is_about_locals(struct span line)
+{
+	return char_is_space(line.data[0]) || span_contains(line, " = ") ||
+	       span_starts_with(line, "No locals") || span_starts_with(line, "No symbol table");
+}
+
+static struct error *read_gdb(struct span text, struct profile *profile, struct diag *diag)
+{
+	CLEANUP(native_dump_deinit)
+	struct native_dump native = {dump_start(text, profile, "thread")};
+	CLEANUP(buffer_deinit) struct buffer joined = {0};
+	while (lines_next(&native.dump.lines)) {
+		struct span line = span_trim(native.dump.lines.line), name;
+		if (parse_thread(line, &name))
+			native_dump_open_thread(&native, name);
+		else if (starts_frame(&native, line))
+			read_frame(&native, &joined);
+		else if (line.len && !is_about_locals(native.dump.lines.line))
+			dump_foreign_line(&native.dump);
+	}
+	return native_dump_finish(&native, diag);
+}
+
+const struct reader gdb_reader = {
+	.name = "a gdb backtrace",
+	.read = read_gdb,
+	.heading = {{" in ", ") at "}, is_heading},
+};

@@ -1,0 +1,269 @@
+// Go's tracebacks: /debug/pprof/goroutine?debug=2, panics, SIGQUIT and test time-outs.
+//
+//	goroutine 18 [chan receive, 12 minutes]:
+//	FRAMES
+//	created by main.serve in goroutine 1
+//		/src/shop/main.go:66 +0xd5
+#include "format/dump/dump.h"
+#include "format/dump/go_frames.h"
+#include "format/dump/readers.h"
+#include "format/go_labels.h"
+#include "format/paste/locate.h"
+
+// A message belongs to the next goroutine, unless more than this many other lines come between.
+enum { PANIC_REACH = 30 };
+
+struct traceback {
+	struct dump dump;
+	struct go_frames frames;
+	str_id state_key, wait_key, creator_key, seconds;
+
+	struct span call; // The name of a frame whose second line is yet to come.
+	struct span previous_line;
+	bool in_other_stack; // Frames are of the scheduler's stack, or of an ancestor.
+	struct buffer panic;
+	size_t lines_since_panic;
+};
+
+static void traceback_deinit(struct traceback *traceback)
+{
+	dump_deinit(&traceback->dump);
+	go_frames_deinit(&traceback->frames);
+	buffer_deinit(&traceback->panic);
+}
+
+// Gives what follows the opening bracket.
+static bool parse_heading(struct span line, struct span *status_out)
+{
+	if (!span_strip_prefix(&line, "goroutine ") || !token_take_digits(&line).len ||
+	    !(span_strip_suffix(&line, "]:") || span_ends_with(line, "}:")))
+		return false;
+	if (token_take(&line, "gp="))
+		line = span_skip(line, span_find_char(line, '['));
+	*status_out = line;
+	return token_take(status_out, "[");
+}
+
+static bool is_heading(struct span line)
+{
+	return parse_heading(line, &(struct span){0});
+}
+
+static void add_text_label(struct dump *dump, str_id key, struct span text)
+{
+	if (text.len)
+		vec_push(&dump->labels, {key, profile_intern(dump->builder.profile, text)});
+}
+
+// "STATE[, N minutes][, locked to thread][ labels:{...}]"
+static void read_status(struct traceback *traceback, struct span status)
+{
+	struct dump *dump = &traceback->dump;
+	size_t brace = span_find_char(status, '{');
+	if (brace != NOT_FOUND) {
+		go_labels_parse(span_skip(status, brace), dump->builder.profile, &dump->labels);
+		status = span_trim_right(span_head(status, brace));
+		if (span_strip_suffix(&status, "labels:") || span_strip_suffix(&status, "]"))
+			status = span_trim_right(status);
+	}
+	struct span state = SPAN(""), remark;
+	span_next_field(&status, ',', &state);
+	while (span_next_field(&status, ',', &remark)) {
+		uint64_t minutes;
+		if (span_to_u64(token_take_digits(&remark), 10, &minutes) &&
+		    token_take(&remark, "minute") && minutes <= INT64_MAX / 60)
+			vec_push(&dump->labels, {.key = traceback->wait_key,
+						 .unit = traceback->seconds,
+						 .number = (int64_t)minutes * 60});
+	}
+	add_text_label(dump, traceback->state_key, state);
+}
+
+// A call without its second line is a damaged frame if the stack goes on, and else just text.
+static void abandon_call(struct traceback *traceback)
+{
+	if (traceback->call.len && traceback->dump.is_open)
+		losses_doubt(&traceback->dump.losses, traceback->call);
+	traceback->call = SPAN("");
+}
+
+static void end_stack(struct traceback *traceback, bool other_follows)
+{
+	if (traceback->call.len && traceback->dump.is_open && span_contains(traceback->call, "."))
+		losses_skip(&traceback->dump.losses, traceback->call);
+	traceback->call = SPAN("");
+	traceback->in_other_stack = other_follows;
+	dump_close(&traceback->dump);
+}
+
+static void start_goroutine(struct traceback *traceback, struct span status)
+{
+	struct dump *dump = &traceback->dump;
+	end_stack(traceback, false);
+	dump_open(dump);
+	read_status(traceback, status);
+	if (traceback->panic.len && traceback->lines_since_panic <= PANIC_REACH)
+		dump_label(dump, "panic", buffer_span(&traceback->panic));
+	traceback->panic.len = 0;
+	if (lines_at_last(&dump->lines))
+		dump_cut_off(dump);
+	go_frames_take(&traceback->frames, &dump->lines, &dump->builder, &dump->stack);
+}
+
+static void read_creator(struct traceback *traceback, struct span creator)
+{
+	struct dump *dump = &traceback->dump;
+	if (dump->is_open && lines_at_last(&dump->lines)) {
+		dump_cut_off(dump);
+	} else if (dump->is_open) {
+		// The name ends where " in goroutine N" starts, if that is there.
+		struct span name = creator;
+		while (name.len && char_is_digit(name.data[name.len - 1]))
+			name.len--;
+		add_text_label(dump, traceback->creator_key,
+			       span_strip_suffix(&name, " in goroutine ") ? name : creator);
+		losses_stack_goes_on(&dump->losses);
+	}
+	end_stack(traceback, traceback->in_other_stack);
+}
+
+static bool find_panic_message(struct span line, struct span *message_out)
+{
+	struct span before;
+	*message_out = line;
+	if (span_strip_prefix(message_out, "panic: ") ||
+	    span_strip_prefix(message_out, "fatal error: "))
+		return true;
+	// The HTTP server recovers, and logs "http: panic serving ADDRESS: MESSAGE".
+	if (span_cut(line, ": panic serving ", &before, message_out))
+		return span_cut(*message_out, ": ", &before, message_out);
+	// A crash in C code. SIGQUIT only asks for the dump.
+	*message_out = line;
+	return span_starts_with(line, "SIGSEGV: ") || span_starts_with(line, "SIGABRT: ") ||
+	       span_starts_with(line, "SIGBUS: ") || span_starts_with(line, "SIGILL: ");
+}
+
+static void read_panic(struct traceback *traceback, struct span message)
+{
+	// A panic while panicking comes on the very next line.
+	if (traceback->panic.len && traceback->lines_since_panic == 0)
+		buffer_add_string(&traceback->panic, "; then ");
+	else
+		traceback->panic.len = 0;
+	buffer_add(&traceback->panic, message);
+	traceback->lines_since_panic = 0;
+}
+
+static void read_place(struct traceback *traceback, struct span place)
+{
+	struct dump *dump = &traceback->dump;
+	struct span name = traceback->call;
+	traceback->call = SPAN("");
+	if (!name.len && dump->losses.doubtful.count && span_contains(place, "pc=0x")) {
+		name = traceback->previous_line; // A C function is printed without arguments.
+		dump->losses.doubtful.count--;
+	}
+	if (!dump->is_open) {
+		if (name.len && !traceback->in_other_stack)
+			losses_skip(&dump->losses, name);
+	} else if (!name.len) {
+		losses_skip(&dump->losses, place);
+	} else {
+		losses_stack_goes_on(&dump->losses);
+		vec_push(&dump->stack, go_frames_location(&dump->builder, name, place));
+		go_frames_take(&traceback->frames, &dump->lines, &dump->builder, &dump->stack);
+	}
+}
+
+// Whether the last line of the text is the start of a line of a traceback, and not other text.
+static bool is_stump(const struct traceback *traceback, struct span line)
+{
+	const struct dump *dump = &traceback->dump;
+	bool is_open_end = lines_at_open_end(&dump->lines);
+	struct span number = line;
+	if (is_open_end && span_strip_prefix(&number, "goroutine ") &&
+	    token_take_digits(&number).len)
+		return true;
+	if (!dump->is_open || dump->losses.doubtful.count)
+		return false;
+	if (traceback->call.len)
+		return true;
+	struct span name = span_head(line, span_find_char(line, '('));
+	if (span_contains(name, " ") || !name.len || name.data[0] < 'a' || name.data[0] > 'z')
+		return span_equal(line, span_head(SPAN("created by"), line.len));
+	return is_open_end || span_contains(name, "/") || span_contains(line, "(") ||
+	       span_find_char(name, '.') < name.len - 1;
+}
+
+static void read_other_line(struct traceback *traceback, struct span line)
+{
+	struct dump *dump = &traceback->dump;
+	struct span name = go_frames_name(line), rest;
+	size_t heading;
+	if (go_frames_is_place(line)) {
+		read_place(traceback, line);
+	} else if (lines_at_last(&dump->lines) && is_stump(traceback, line)) {
+		if (span_starts_with(line, "goroutine "))
+			dump_close(dump);
+		dump_cut_off(dump);
+	} else if (name.len) {
+		abandon_call(traceback);
+		traceback->call = name;
+	} else if (span_starts_with(line, "[originating from ") ||
+		   span_is(line, "runtime stack:")) {
+		end_stack(traceback, true);
+	} else if (find_panic_message(line, &rest)) {
+		dump_foreign_line(dump);
+		read_panic(traceback, rest);
+	} else if ((heading = locate_in_line(&goroutines_reader.heading, line)) != NOT_FOUND) {
+		parse_heading(span_skip(line, heading), &rest);
+		start_goroutine(traceback, rest);
+	} else if (span_starts_with(line, "```")) {
+		end_stack(traceback, false);
+	} else if (!span_ends_with(line, " elided...") &&
+		   !span_ends_with(line, "stack unavailable")) {
+		dump_foreign_line(dump);
+		traceback->lines_since_panic++;
+	}
+}
+
+// The place of a "created by" is not kept, so a line that is indented like one needs no parsing.
+static void skip_indented_line(struct lines *lines)
+{
+	if (lines->rest.len && lines->rest.data[0] == '\t')
+		lines_next(lines);
+}
+
+static struct error *read_goroutines(struct span text, struct profile *profile, struct diag *diag)
+{
+	CLEANUP(traceback_deinit)
+	struct traceback traceback = {.dump = dump_start(text, profile, "goroutine")};
+	traceback.state_key = profile_intern(profile, SPAN("state"));
+	traceback.wait_key = profile_intern(profile, SPAN("wait"));
+	traceback.creator_key = profile_intern(profile, SPAN("created_by"));
+	traceback.seconds = profile_intern(profile, SPAN("seconds"));
+
+	struct lines *lines = &traceback.dump.lines;
+	while (lines_next(lines)) {
+		struct span line = span_trim(lines->line), rest = line;
+		if (!line.len) {
+			end_stack(&traceback, false);
+		} else if (span_strip_prefix(&rest, "created by ")) {
+			read_creator(&traceback, rest);
+			skip_indented_line(lines);
+		} else if (parse_heading(line, &rest)) {
+			start_goroutine(&traceback, rest);
+		} else {
+			read_other_line(&traceback, line);
+		}
+		traceback.previous_line = line;
+	}
+	end_stack(&traceback, false);
+	return dump_finish(&traceback.dump, diag);
+}
+
+const struct reader goroutines_reader = {
+	.name = "a goroutine dump",
+	.read = read_goroutines,
+	.heading = {{"goroutine "}, is_heading},
+};

@@ -1,0 +1,122 @@
+// Java's thread dumps, from jstack, jcmd Thread.print, SIGQUIT and ThreadMXBean:
+//
+//	"main" #1 prio=5 os_prio=0 tid=0x00007f3a54017ef0 nid=0x32c waiting on condition
+//	   java.lang.Thread.State: TIMED_WAITING (sleeping)
+//		at java.lang.Thread.sleep(java.base@17/Native Method)
+//		- locked <0x00000000ffd02f40> (a java.lang.Object)
+#include "format/dump/dump.h"
+#include "format/dump/readers.h"
+
+static bool parse_thread(struct span line, struct span *name_out, struct span *details_out)
+{
+	if (!span_strip_prefix(&line, "\""))
+		return false;
+	// A name may hold quotes, and so may the details, where they name a lock's owner.
+	size_t mark = MIN(span_find(line, SPAN("prio=")), span_find(line, SPAN(" Id=")));
+	size_t end = mark == NOT_FOUND ? mark : span_find_last_char(span_head(line, mark), '"');
+	*name_out = span_head(line, end);
+	*details_out = span_skip(line, name_out->len + 1);
+	return end != NOT_FOUND && span_starts_with(*details_out, " ");
+}
+
+static bool is_heading(struct span line)
+{
+	struct span name, details;
+	return parse_thread(line, &name, &details);
+}
+
+// ThreadMXBean gives the state in the heading, after the id.
+static struct span state_in_heading(struct span details)
+{
+	struct span before, state = SPAN("");
+	if (span_cut(details, " Id=", &before, &details) && token_take_digits(&details).len) {
+		token_take(&details, "in ");
+		span_next_word(&details, &state);
+	}
+	return state.len && state.data[0] >= 'A' && state.data[0] <= 'Z' ? state : SPAN("");
+}
+
+// "NAME(MODULE/FILE:LINE)". Only the name is sure to be there.
+static void read_frame(struct dump *dump, struct span call)
+{
+	struct span name, place, remark;
+	if (!span_cut(call, "(", &name, &place) || !span_cut(place, ")", &place, &remark) ||
+	    !name.len || span_contains(name, " ")) {
+		if (dump->is_open && !span_contains(name, " "))
+			dump_broken_frame(dump);
+		else
+			dump_foreign_line(dump);
+		return;
+	}
+	place = span_skip(place, span_find_last_char(place, '/') + 1);
+	int64_t number = 0;
+	token_strip_line_number(&place, &number);
+	dump_frame(dump, name, span_contains(place, ".") ? place : SPAN(""), number);
+}
+
+// The virtual machine's own threads have no frames, and are not counted.
+static void close_thread(struct dump *dump)
+{
+	if (!dump->stack.len)
+		dump_discard(dump);
+	dump_close(dump);
+}
+
+static bool ends_thread(struct span line)
+{
+	return !line.len || span_starts_with(line, "Locked ownable") ||
+	       span_starts_with(line, "JNI global") || span_starts_with(line, "```");
+}
+
+// The start of a frame, or of a line about a lock.
+static bool is_stump(struct span line)
+{
+	return span_is(line, "a") || span_is(line, "at") ||
+	       (line.data[0] == '-' && !span_ends_with(line, ")") && !span_contains(line, "@"));
+}
+
+static void read_detail(struct dump *dump, struct span line)
+{
+	struct span state;
+	if (span_strip_prefix(&line, "at ")) {
+		read_frame(dump, span_trim_left(line));
+	} else if (span_strip_prefix(&line, "java.lang.Thread.State:")) {
+		if (dump->labels.len == 1 && span_next_word(&line, &state))
+			dump_label(dump, "state", state);
+	} else if (dump->is_open && lines_at_open_end(&dump->lines) && is_stump(line)) {
+		dump_cut_off(dump);
+	} else if (line.data[0] != '-') {
+		dump_foreign_line(dump);
+	}
+}
+
+static struct error *read_jstack(struct span text, struct profile *profile, struct diag *diag)
+{
+	CLEANUP(dump_deinit) struct dump dump = dump_start(text, profile, "thread");
+	bool in_deadlock_report = false; // It repeats stacks.
+	while (lines_next(&dump.lines)) {
+		struct span line = span_trim(dump.lines.line), name, details;
+		if (parse_thread(line, &name, &details)) {
+			close_thread(&dump);
+			dump_open(&dump);
+			dump_label(&dump, "thread", name.len ? name : SPAN("(unnamed)"));
+			dump_label(&dump, "state", state_in_heading(details));
+			in_deadlock_report = false;
+		} else if (span_ends_with(line, "Java-level deadlock:")) {
+			close_thread(&dump);
+			in_deadlock_report = true;
+		} else if (ends_thread(line)) {
+			close_thread(&dump);
+		} else if (!in_deadlock_report) {
+			read_detail(&dump, line);
+		}
+	}
+	close_thread(&dump);
+	return dump_finish(&dump, diag);
+}
+
+const struct reader jstack_reader = {
+	.name = "a Java thread dump",
+	.read = read_jstack,
+	.heading = {{"prio=", " Id="}, is_heading},
+};

@@ -1,0 +1,84 @@
+#include "format/dump/native_frames.h"
+
+#include "base/path.h"
+
+bool native_frames_take_number(struct span *rest, uint64_t *number_out)
+{
+	return span_strip_prefix(rest, "#") && span_take_u64(rest, 10, number_out) &&
+	       *number_out < UINT32_MAX && token_take_space(rest);
+}
+
+bool native_frames_parse_place(struct span place, struct native_frame *frame)
+{
+	if (!token_strip_line_number(&place, &frame->line_number))
+		return false;
+	token_strip_line_number(&place, &frame->line_number);
+	frame->file = place;
+	return true;
+}
+
+static void close_thread(struct native_dump *native)
+{
+	struct dump *dump = &native->dump;
+	// gdb shows the current frame when it opens a core file, and then again in the backtrace.
+	if (dump->stack.len <= (native->has_heading ? 0 : 1))
+		dump_discard(dump);
+	dump_close(dump);
+}
+
+void native_dump_open_thread(struct native_dump *native, struct span name)
+{
+	close_thread(native);
+	dump_open(&native->dump);
+	dump_label(&native->dump, "thread", name);
+	native->has_heading = name.len > 0;
+	native->next_number = 0;
+}
+
+// The demangler knows a C++ name by its scopes or templates, which a plain "f(int)" lacks.
+static struct span plain_name(struct span name)
+{
+	name = span_head(name, span_find_char(name, '@')); // A symbol version.
+	size_t open = span_find_char(name, '(');
+	if (open == NOT_FOUND || open == 0 || name.data[open - 1] == '.')
+		return name;
+	struct span bare = span_head(name, open);
+	return span_contains(bare, "::") || span_contains(bare, "<") || span_is(bare, "operator")
+		       ? name
+		       : bare;
+}
+
+void native_dump_add(struct native_dump *native, struct native_frame frame)
+{
+	struct dump *dump = &native->dump;
+	if (!dump->is_open || (frame.number == 0 && dump->stack.len))
+		native_dump_open_thread(native, SPAN(""));
+	if (frame.number < native->next_number) { // The answer to a "frame" or "up" command.
+		losses_skip(&dump->losses, dump->lines.line);
+		return;
+	}
+	native->missing_frames += frame.number - native->next_number;
+	native->next_number = frame.number + 1;
+
+	CLEANUP(buffer_deinit) struct buffer stand_in = {0};
+	struct span name = plain_name(frame.name);
+	if (!name.len || span_is(name, "??")) {
+		buffer_add_char(&stand_in, '[');
+		buffer_add(&stand_in,
+			   frame.library.len ? path_base(frame.library) : SPAN("unknown"));
+		buffer_add_char(&stand_in, ']');
+		name = buffer_span(&stand_in);
+	}
+	dump_frame(dump, name, frame.file, frame.line_number);
+}
+
+struct error *native_dump_finish(struct native_dump *native, struct diag *diag)
+{
+	if (native->dump.builder.profile->samples.len || !native->dump.stack.len)
+		close_thread(native);
+	TRY(dump_finish(&native->dump, diag));
+	if (native->missing_frames)
+		diag_warn(diag, "by their numbers, %zu frames are missing from the stacks",
+			  native->missing_frames);
+	return NULL;
+}

@@ -1,0 +1,37 @@
+// format/dump/native_frames.h: the numbered frames of native debuggers, "#0" being the leaf.
+#pragma once
+
+#include "format/dump/dump.h"
+
+struct native_frame {
+	uint64_t number;
+	struct span name; // Empty or "??" if unknown.
+	struct span file, library;
+	int64_t line_number;
+};
+
+// Takes "#N" and the white space after it.
+bool native_frames_take_number(struct span *rest, uint64_t *number_out);
+
+// Sets the file and line from "FILE:LINE" or "FILE:LINE:COLUMN", if the text is that.
+bool native_frames_parse_place(struct span place, struct native_frame *frame);
+
+// Start from {.dump = dump_start(...)}.
+struct native_dump {
+	struct dump dump;
+	uint64_t next_number;
+	bool has_heading; // The open thread has one.
+	size_t missing_frames;
+};
+
+static inline void native_dump_deinit(struct native_dump *native)
+{
+	dump_deinit(&native->dump);
+}
+
+void native_dump_open_thread(struct native_dump *native, struct span name);
+
+// Frame 0 starts a stack, with or without a heading.
+void native_dump_add(struct native_dump *native, struct native_frame frame);
+
+struct error *native_dump_finish(struct native_dump *native, struct diag *diag);

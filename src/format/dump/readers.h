@@ -1,0 +1,13 @@
+// format/dump/readers.h: the stacks of a program's threads or goroutines, as tools print them.
+// Each thread counts once, and several dumps in one text add up.
+#pragma once
+
+#include "format/reader.h"
+
+extern const struct reader goroutines_reader; // debug=2, panics, SIGQUIT and test time-outs.
+extern const struct reader gdb_reader;	      // pstack too, which is a script around gdb.
+extern const struct reader eu_stack_reader;
+extern const struct reader jstack_reader;
+extern const struct reader py_spy_reader;
+extern const struct reader faulthandler_reader;
+extern const struct reader call_tree_reader; // A wall-clock profiler's sum of many dumps.

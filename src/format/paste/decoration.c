@@ -1,0 +1,173 @@
+#include "format/paste/decoration.h"
+
+#include "base/utf8.h"
+#include "format/lines.h"
+
+#define NO_BREAK_SPACE "\xc2\xa0"
+
+// Copies the text, but for each `mark`, where handle() takes over with what follows the mark.
+static void rewrite_at(struct text *text, const char *mark,
+		       void (*handle)(struct buffer *out, struct span *rest))
+{
+	struct buffer out = {0};
+	struct span rest = text->span, plain;
+	buffer_reserve(&out, rest.len);
+	while (span_cut(rest, mark, &plain, &rest)) {
+		buffer_add(&out, plain);
+		handle(&out, &rest);
+	}
+	buffer_add(&out, plain);
+	text_replace(text, out);
+}
+
+static void put_line_break(struct buffer *out, UNUSED struct span *rest)
+{
+	buffer_add_char(out, '\n');
+}
+
+static void put_blank(struct buffer *out, UNUSED struct span *rest)
+{
+	buffer_add_char(out, ' ');
+}
+
+static bool is_control_parameter(char c)
+{
+	return c >= ' ' && c <= '?';
+}
+
+// ECMA-48: parameters, then one final byte.
+static void skip_control_sequence(UNUSED struct buffer *out, struct span *rest)
+{
+	token_take_while(rest, is_control_parameter);
+	if (rest->len && rest->data[0] >= '@')
+		*rest = span_skip(*rest, 1);
+}
+
+static size_t count_of(struct span text, const char *needle)
+{
+	size_t count = 0;
+	for (struct span before; span_cut(text, needle, &before, &text);)
+		count++;
+	return count;
+}
+
+// "| TEXT |", perhaps with empty cells on either side.
+static bool strip_bars(struct span *line)
+{
+	struct span cell = span_trim_right(*line);
+	if (cell.len < 2 || cell.data[0] != '|' || !span_ends_with(cell, "|"))
+		return false;
+	while (span_strip_suffix(&cell, "|"))
+		cell = span_trim_right(cell);
+	while (token_take(&cell, "|"))
+		span_strip_prefix(&cell, " ");
+	*line = cell;
+	return true;
+}
+
+static bool has_table(struct span sample)
+{
+	if (span_find_char(sample, '|') == NOT_FOUND)
+		return false;
+	size_t rows = 0;
+	for (struct span line; rows < 2 && span_next_line(&sample, &line);)
+		rows = strip_bars(&line) ? rows + 1 : 0;
+	return rows == 2;
+}
+
+static void remove_bars(struct text *text)
+{
+	struct buffer out = {0};
+	for (struct span rest = text->span, line; span_next_line(&rest, &line);) {
+		if (!strip_bars(&line) && !rest.len)
+			span_strip_prefix(&line, "| "); // A row that was cut off.
+		buffer_add(&out, line);
+		text_end_line(&out, rest);
+	}
+	text_replace(text, out);
+}
+
+void decoration_remove(struct text *text, size_t sample_len)
+{
+	struct span sample = span_head(text->span, sample_len);
+	if (span_find_char(sample, '\n') == NOT_FOUND && span_find_char(sample, '\r') != NOT_FOUND)
+		rewrite_at(text, "\r", put_line_break);
+	if (span_find_char(span_head(text->span, sample_len), '\33') != NOT_FOUND)
+		rewrite_at(text, "\33[", skip_control_sequence);
+	// A few may be part of names. Many stand for indentation.
+	sample = span_head(text->span, sample_len);
+	if (span_find_char(sample, NO_BREAK_SPACE[0]) != NOT_FOUND &&
+	    count_of(sample, NO_BREAK_SPACE) > count_of(sample, "\n") / 4 + 1)
+		rewrite_at(text, NO_BREAK_SPACE, put_blank);
+	if (has_table(span_head(text->span, sample_len)))
+		remove_bars(text);
+}
+
+static void skip_tag(struct buffer *out, struct span *rest)
+{
+	static const char *const line_ends[] = {"br", "/p", "/div", "/tr", "/li", "pre", "/pre"};
+	struct span tag, name;
+	span_cut(*rest, ">", &tag, rest);
+	span_strip_suffix(&tag, "/");
+	if (!span_next_word(&tag, &name))
+		return;
+	for (size_t i = 0; i < ARRAY_LEN(line_ends); i++)
+		if (span_is(name, line_ends[i]) && !span_starts_with(*rest, "\n"))
+			buffer_add_char(out, '\n');
+}
+
+static void decode_entity(struct buffer *out, struct span *rest)
+{
+	static const char *const entities[][2] = {{"lt;", "<"},	   {"gt;", ">"},   {"amp;", "&"},
+						  {"quot;", "\""}, {"apos;", "'"}, {"nbsp;", " "}};
+	for (size_t i = 0; i < ARRAY_LEN(entities); i++) {
+		if (span_strip_prefix(rest, entities[i][0])) {
+			buffer_add_string(out, entities[i][1]);
+			return;
+		}
+	}
+	struct span after = *rest;
+	uint64_t code;
+	if (span_strip_prefix(&after, "#") &&
+	    span_take_u64(&after, span_strip_prefix(&after, "x") ? 16 : 10, &code) &&
+	    span_strip_prefix(&after, ";")) {
+		utf8_add_character(out, (uint32_t)MIN(code, UINT32_MAX));
+		*rest = after;
+	} else {
+		buffer_add_char(out, '&');
+	}
+}
+
+void decoration_remove_html(struct text *text)
+{
+	rewrite_at(text, "<", skip_tag);
+	rewrite_at(text, "&", decode_entity);
+}
+
+static bool is_double_spaced(struct span text)
+{
+	enum { LINES_TO_TRY = 6 };
+	struct span line;
+	for (size_t i = 0; i < LINES_TO_TRY; i++)
+		if (!span_next_line(&text, &line) ||
+		    (i % 2 ? span_trim(line).len : i < 4 && !line.len))
+			return false;
+	return true;
+}
+
+void decoration_remove_double_spacing(struct text *text, size_t offset)
+{
+	if (!is_double_spaced(span_skip(text->span, offset)))
+		return;
+	struct buffer out = {0};
+	bool follows_text = false;
+	for (struct span rest = text->span, line; span_next_line(&rest, &line);) {
+		bool is_blank = !span_trim(line).len;
+		if (!is_blank || !follows_text) {
+			buffer_add(&out, line);
+			text_end_line(&out, rest);
+		}
+		follows_text = !is_blank;
+	}
+	text_replace(text, out);
+}

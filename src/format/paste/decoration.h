@@ -1,0 +1,14 @@
+// format/paste/decoration.h: what terminals, browsers and chat programs add to any text.
+#pragma once
+
+#include "format/paste/text.h"
+
+// Removes colour codes and table bars, and mends no-break spaces and lone carriage returns.
+// Each is done to all of the text if its first `sample_len` bytes show the need.
+void decoration_remove(struct text *text, size_t sample_len);
+
+// Leaves what a browser would show of an HTML page.
+void decoration_remove_html(struct text *text);
+
+// Some viewers put a blank line after every line. This undoes it if the text at `offset` is so.
+void decoration_remove_double_spacing(struct text *text, size_t offset);

@@ -1,0 +1,176 @@
+#include "format/paste/prefix.h"
+
+#include "base/hash.h"
+#include "format/lines.h"
+
+// A run of letters and digits, or any other single byte.
+struct token {
+	struct span text;
+	bool is_name, is_number; // A number has a digit somewhere, as ids and times do.
+};
+
+static bool next_token(struct span *rest, struct token *token_out)
+{
+	token_take_space(rest);
+	*token_out = (struct token){0};
+	size_t len = 0;
+	for (; len < rest->len; len++) {
+		char c = rest->data[len];
+		// Some clocks leave out a fraction of zero.
+		bool is_point = c == '.' && token_out->is_number && len + 1 < rest->len &&
+				char_is_digit(rest->data[len + 1]);
+		if (!char_is_alphanumeric(c) && !is_point)
+			break;
+		token_out->is_number |= char_is_digit(c);
+	}
+	token_out->is_name = len && !token_out->is_number;
+	token_out->text = span_head(*rest, MAX(len, 1));
+	*rest = span_skip(*rest, token_out->text.len);
+	return token_out->text.len > 0;
+}
+
+static bool at_word_end(struct span rest)
+{
+	return !rest.len || char_is_space(rest.data[0]);
+}
+
+static size_t length_before(struct span line, struct span rest)
+{
+	return line.len - rest.len + (rest.len && char_is_space(rest.data[0]));
+}
+
+static struct prefix_match match_tokens(struct span pattern, struct span line)
+{
+	struct prefix_match match = {0};
+	struct span rest = line;
+	bool name_differs = false; // Forgiven if a number follows, as after a month.
+	for (struct token wanted, found; next_token(&pattern, &wanted);) {
+		if (!next_token(&rest, &found))
+			return match;
+		if (wanted.is_number && found.is_number)
+			name_differs = false;
+		else if (wanted.is_name && found.is_name)
+			name_differs |= !span_equal(wanted.text, found.text);
+		else if (!span_equal(wanted.text, found.text))
+			return match;
+		if (name_differs)
+			continue;
+		// A pattern that touches its text, as grep's "FILE:" does, needs no blank after it.
+		if (!pattern.len)
+			return (struct prefix_match){line.len - rest.len, true};
+		if (at_word_end(pattern) &&
+		    (at_word_end(rest) || !(found.is_name || found.is_number)))
+			match = (struct prefix_match){length_before(line, rest),
+						      span_trim_left(pattern).len == 0};
+	}
+	return match;
+}
+
+// Between the start of a prefix and a closing mark, names of hosts and programs vary freely.
+static struct prefix_match match_closing_mark(struct span pattern, struct span line)
+{
+	static const char *const marks[] = {"]:", "]", "|"};
+	pattern = span_trim(pattern);
+	struct token first, found;
+	if (!next_token(&(struct span){pattern.data, pattern.len}, &first) ||
+	    !next_token(&(struct span){line.data, line.len}, &found) ||
+	    (first.is_name || first.is_number ? !found.is_name && !found.is_number
+					      : !span_equal(first.text, found.text)))
+		return (struct prefix_match){0};
+
+	for (size_t i = 0; i < ARRAY_LEN(marks); i++) {
+		if (!span_ends_with(pattern, marks[i]))
+			continue;
+		struct span rest = line, before;
+		bool has_all = true;
+		while (has_all && span_cut(pattern, marks[i], &before, &pattern))
+			has_all = span_cut(rest, marks[i], &before, &rest);
+		if (has_all && at_word_end(rest))
+			return (struct prefix_match){length_before(line, rest), true};
+		break;
+	}
+	return (struct prefix_match){0};
+}
+
+struct prefix_match prefix_match(struct span pattern, struct span line)
+{
+	struct prefix_match by_tokens = match_tokens(pattern, line);
+	if (by_tokens.is_whole)
+		return by_tokens;
+	struct prefix_match by_mark = match_closing_mark(pattern, line);
+	return by_mark.is_whole ? by_mark : by_tokens;
+}
+
+static bool has_time_of_day(struct span word)
+{
+	for (size_t i = 1; i + 3 < word.len; i++)
+		if (word.data[i] == ':' && word.data[i + 3] == ':' &&
+		    char_is_digit(word.data[i - 1]) && char_is_digit(word.data[i + 1]) &&
+		    char_is_digit(word.data[i + 2]))
+			return true;
+	return false;
+}
+
+uint64_t prefix_writer(struct span prefix)
+{
+	uint64_t hash = 0;
+	for (struct span word; span_next_word(&prefix, &word);) {
+		span_strip_prefix(&word, "[");
+		if (word.len && !char_is_digit(word.data[0]) && !has_time_of_day(word))
+			hash = hash_mix(hash, hash_bytes(word.data, word.len));
+	}
+	return hash;
+}
+
+static bool is_quote_mark(char c)
+{
+	return c == '>' || c == '|';
+}
+
+static bool can_end_prefix(struct span word)
+{
+	struct span rest = word;
+	token_take_while(&rest, is_quote_mark);
+	return !rest.len || has_time_of_day(word) || span_ends_with(word, "]") ||
+	       span_ends_with(word, "]:");
+}
+
+static bool most_lines_have(struct span pattern, struct span sample)
+{
+	size_t with = 0, without = 0;
+	for (struct span line; span_next_line(&sample, &line);) {
+		if (match_tokens(pattern, line).is_whole)
+			with++;
+		else if (span_trim(line).len)
+			without++;
+	}
+	return with > without;
+}
+
+struct span prefix_shared_by_most(struct span sample)
+{
+	enum { MOST_WORDS = 8, MOST_BYTES = 16 * 1024 };
+	sample = span_head(sample, MOST_BYTES);
+	// A line from the middle is the least likely to be prose.
+	struct span from_start = span_head(sample, sample.len / 2), line = SPAN("");
+	struct span middle = span_skip(sample, span_find_last_char(from_start, '\n') + 1);
+	while (span_next_line(&middle, &line) && !span_trim(line).len)
+		continue;
+
+	struct span shared = SPAN(""), rest = line, word;
+	bool is_log = false;
+	for (size_t i = 0; i < MOST_WORDS && span_next_word(&rest, &word); i++) {
+		if (span_contains(word, ";"))
+			break;
+		is_log = is_log || has_time_of_day(word) || (i == 0 && can_end_prefix(word));
+		// Container runtimes name the stream, and mark a full line with an F.
+		if (!is_log || !(can_end_prefix(word) || span_is(word, "F")))
+			continue;
+		struct span pattern =
+			span_head(line, (size_t)(word.data - line.data) + word.len + 1);
+		if (!most_lines_have(pattern, sample))
+			break;
+		shared = pattern;
+	}
+	return shared;
+}
