@@ -84,7 +84,7 @@ static void add_go_symbols(symbol_vec *symbols, const struct go_table *table)
 			vec_push(symbols, (struct symbol){.address = function.entry,
 							  .size = function.end - function.entry,
 							  .name = function.name,
-							  .rank = UINT32_MAX,
+							  .rank = UINT64_MAX,
 							  .size_is_limit = true});
 	}
 }
@@ -98,9 +98,9 @@ const symbol_vec *binary_symbols(struct binary *binary)
 	struct elf_file *debug = binary_debug_file(binary);
 	if (!debug)
 		debug = binary->mini_debug = open_mini_debug_info(binary->file);
+	symbol_table_add_elf(symbols, binary->file);
 	if (debug && debug != binary->file)
 		symbol_table_add_elf(symbols, debug);
-	symbol_table_add_elf(symbols, binary->file);
 	symbol_table_add_plt(symbols, binary->file, &binary->strings);
 	if (binary->go)
 		add_go_symbols(symbols, binary->go);
@@ -151,6 +151,16 @@ static void apply_symbol(struct frame_list *list, size_t i, const struct symbol 
 		outermost->function = choose_name(outermost->function, symbol->name);
 }
 
+static void mark_fillers(struct binary *binary, query_vec *queries)
+{
+	bool has_all_symbols = elf_file_has_section(binary_debug_file(binary), ".symtab");
+	vec_for_each (query, queries) {
+		const struct symbol *symbol =
+			symbol_table_find(binary_symbols(binary), query->address);
+		query->is_filler = symbol ? strncmp(symbol->name, "_ZT", 3) == 0 : has_all_symbols;
+	}
+}
+
 void binary_find_frames(struct binary *binary, const uint64_t *addresses, size_t count,
 			enum binary_detail detail, struct frame_list *list)
 {
@@ -165,8 +175,10 @@ void binary_find_frames(struct binary *binary, const uint64_t *addresses, size_t
 	if (!queries.len)
 		return;
 	queries_sort(&queries);
-	if (detail == BINARY_LINES && dwarf_of(binary))
+	if (detail == BINARY_LINES && dwarf_of(binary)) {
+		mark_fillers(binary, &queries);
 		dwarf_reader_add_frames(binary->dwarf, &queries, list);
+	}
 	const symbol_vec *symbols = binary_symbols(binary);
 	vec_for_each (query, &queries)
 		apply_symbol(list, query->number, symbol_table_find(symbols, query->address));

@@ -166,12 +166,20 @@ static struct scope read_scope(Dwarf_Die *entry, uint32_t parent)
 	return scope;
 }
 
+// Where functions are sought. Each step costs several times the one before, and is rarely needed.
+enum reach {
+	REACH_NAMESPACES,
+	REACH_FUNCTIONS, // gcc puts lambdas and local classes there.
+	REACH_TYPES,
+};
+
 struct unit_walk {
 	const struct dwarf_reader *reader;
 	const query_vec *queries;
 	uint32_t *innermost; // For each query, a scope or NO_INDEX.
 	size_t unplaced;     // The queries that have none.
-	bool is_thorough;    // Functions are also sought inside types and other functions.
+	size_t unplaced_fillers;
+	enum reach reach;
 	VEC(struct scope) scopes;
 };
 
@@ -188,6 +196,7 @@ static uint32_t enter_scope(struct unit_walk *walk, Dwarf_Die *entry, uint32_t p
 			if (is_placed && parent == NO_INDEX)
 				continue;
 			walk->unplaced -= !is_placed;
+			walk->unplaced_fillers -= !is_placed && walk->queries->items[i].is_filler;
 			walk->innermost[i] = scope;
 			holds_query = true;
 		}
@@ -198,25 +207,58 @@ static uint32_t enter_scope(struct unit_walk *walk, Dwarf_Die *entry, uint32_t p
 	return scope;
 }
 
-static void walk_children(struct unit_walk *walk, Dwarf_Die *parent, uint32_t scope, int depth)
+static bool may_hold_functions(int tag, enum reach reach, bool is_in_function)
+{
+	switch (tag) {
+	case DW_TAG_namespace:
+	case DW_TAG_module:
+		return true;
+	case DW_TAG_subprogram:
+	case DW_TAG_lexical_block:
+		return reach >= REACH_FUNCTIONS;
+	case DW_TAG_structure_type:
+	case DW_TAG_class_type:
+	case DW_TAG_union_type:
+	case DW_TAG_enumeration_type:
+		return reach >= (is_in_function ? REACH_FUNCTIONS : REACH_TYPES);
+	default:
+		return false;
+	}
+}
+
+// Fillers are worth the first walk only, in which clang's thunks are found.
+static bool is_done(const struct unit_walk *walk)
+{
+	return walk->unplaced == (walk->reach == REACH_NAMESPACES ? 0 : walk->unplaced_fillers);
+}
+
+struct place {
+	uint32_t scope; // Or NO_INDEX.
+	int depth;
+	bool is_in_function;
+};
+
+static void walk_children(struct unit_walk *walk, Dwarf_Die *parent, struct place place)
 {
 	Dwarf_Die entry;
-	if (depth > MAX_NESTING || dwarf_child(parent, &entry) != 0)
+	if (place.depth > MAX_NESTING || dwarf_child(parent, &entry) != 0)
 		return;
 	do {
 		int tag = dwarf_tag(&entry);
-		uint32_t inner = NO_INDEX;
+		struct place inner = {NO_INDEX, place.depth + 1,
+				      place.is_in_function || tag == DW_TAG_subprogram};
 		if (tag == DW_TAG_subprogram)
-			inner = enter_scope(walk, &entry, NO_INDEX);
-		else if (tag == DW_TAG_inlined_subroutine && scope != NO_INDEX)
-			inner = enter_scope(walk, &entry, scope);
+			inner.scope = enter_scope(walk, &entry, NO_INDEX);
+		else if (tag == DW_TAG_inlined_subroutine && place.scope != NO_INDEX)
+			inner.scope = enter_scope(walk, &entry, place.scope);
 		else if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block ||
 			 tag == DW_TAG_catch_block)
-			inner = scope;
-		if (inner != NO_INDEX || tag == DW_TAG_namespace || tag == DW_TAG_module ||
-		    walk->is_thorough)
-			walk_children(walk, &entry, inner, depth + 1);
-	} while ((scope != NO_INDEX || walk->unplaced) && dwarf_siblingof(&entry, &entry) == 0);
+			inner.scope = place.scope;
+		if (inner.scope != NO_INDEX ||
+		    may_hold_functions(tag, walk->reach, place.is_in_function))
+			walk_children(walk, &entry, inner);
+	} while ((place.scope != NO_INDEX || !is_done(walk)) &&
+		 dwarf_siblingof(&entry, &entry) == 0);
 }
 
 static bool is_special_file(const char *folder, const char *subfolder, const char *name)
@@ -284,11 +326,11 @@ static void read_unit(struct dwarf_reader *reader, Dwarf_Die *unit, const query_
 				 .queries = queries,
 				 .innermost = innermost,
 				 .unplaced = queries->len};
+	vec_for_each (query, queries)
+		walk.unplaced_fillers += query->is_filler;
 	Dwarf_Die root = find_root(reader, unit);
-	walk_children(&walk, &root, NO_INDEX, 0);
-	walk.is_thorough = true;
-	if (walk.unplaced)
-		walk_children(&walk, &root, NO_INDEX, 0);
+	for (; walk.reach <= REACH_TYPES && !is_done(&walk); walk.reach++)
+		walk_children(&walk, &root, (struct place){.scope = NO_INDEX});
 
 	CLEANUP(line_table_deinit) struct line_table lines = {0};
 	Dwarf_Attribute attribute;

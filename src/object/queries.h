@@ -6,6 +6,8 @@
 struct query {
 	uint64_t address;
 	uint32_t number; // Its place among the addresses that the caller gave.
+	bool is_filler;	 // It is known to lie in a thunk or in padding, so DWARF hardly has an
+			 // entry.
 };
 
 typedef VEC(struct query) query_vec;

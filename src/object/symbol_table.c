@@ -1,12 +1,14 @@
 #include "object/symbol_table.h"
 
 // Of aliases, the best is the one that a programmer would write: malloc, not __GI___libc_malloc.
-static uint32_t rank_of(const GElf_Sym *entry, const char *name)
+// Among equals it is the last, as for llvm-symbolizer.
+static uint64_t rank_of(const GElf_Sym *entry, const char *name, size_t position)
 {
 	size_t underscores = name[0] == '_' && name[1] == 'Z' ? 0 : strspn(name, "_");
 	bool is_exported = GELF_ST_BIND(entry->st_info) != STB_LOCAL;
-	return (entry->st_size ? 8U : 0U) + (is_exported ? 4U : 0U) + 3 -
-	       (uint32_t)MIN(underscores, 3);
+	uint64_t merit =
+		(entry->st_size ? 8U : 0U) + (is_exported ? 4U : 0U) + 3 - MIN(underscores, 3);
+	return merit << 32 | position;
 }
 
 static bool may_be_function(const GElf_Sym *entry)
@@ -34,7 +36,7 @@ static void add_entry(symbol_vec *symbols, const struct elf_file *file, const GE
 				  .address = address,
 				  .size = entry->st_size ? entry->st_size : section.sh_size - place,
 				  .name = name,
-				  .rank = rank_of(entry, name),
+				  .rank = rank_of(entry, name, symbols->len),
 				  .size_is_limit = entry->st_size == 0,
 			  });
 }

@@ -7,7 +7,7 @@
 struct symbol {
 	uint64_t address, size;
 	const char *name;   // Mangled. Borrowed from whatever it was read from.
-	uint32_t rank;	    // Of several names for one address, the one of highest rank is kept.
+	uint64_t rank;	    // Of several names for one address, the one of highest rank is kept.
 	bool size_is_limit; // The true size is unknown: it ends at the next symbol, if not before.
 };
 
