@@ -98,9 +98,9 @@ const symbol_vec *binary_symbols(struct binary *binary)
 	struct elf_file *debug = binary_debug_file(binary);
 	if (!debug)
 		debug = binary->mini_debug = open_mini_debug_info(binary->file);
-	symbol_table_add_elf(symbols, binary->file);
+	symbol_table_add_elf(symbols, binary->file, &binary->strings);
 	if (debug && debug != binary->file)
-		symbol_table_add_elf(symbols, debug);
+		symbol_table_add_elf(symbols, debug, &binary->strings);
 	symbol_table_add_plt(symbols, binary->file, &binary->strings);
 	if (binary->go)
 		add_go_symbols(symbols, binary->go);

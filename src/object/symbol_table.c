@@ -22,8 +22,9 @@ static void add_entry(symbol_vec *symbols, const struct elf_file *file, const GE
 		      const char *name)
 {
 	GElf_Shdr section;
-	// Assemblers mark places inside functions with names such as "$x" and ".L3".
-	if (!name || !name[0] || name[0] == '$' || (name[0] == '.' && name[1] == 'L') ||
+	// Assemblers mark places inside functions with names such as "$x", ".L3" and "..@3.loop".
+	if (!name || !name[0] || name[0] == '$' || strncmp(name, ".L", 2) == 0 ||
+	    strncmp(name, "..", 2) == 0 ||
 	    !gelf_getshdr(elf_getscn(file->elf, entry->st_shndx), &section) ||
 	    !(section.sh_flags & SHF_EXECINSTR))
 		return;
@@ -41,7 +42,14 @@ static void add_entry(symbol_vec *symbols, const struct elf_file *file, const GE
 			  });
 }
 
-void symbol_table_add_elf(symbol_vec *symbols, const struct elf_file *file)
+static const char *without_version(const char *name, struct arena *names)
+{
+	const char *version = name ? strchr(name, '@') : NULL;
+	return version ? arena_copy(names, (struct span){name, (size_t)(version - name)}).data
+		       : name;
+}
+
+void symbol_table_add_elf(symbol_vec *symbols, const struct elf_file *file, struct arena *names)
 {
 	GElf_Shdr table;
 	for (Elf_Scn *at = NULL; (at = elf_file_next_section(file, at, &table));) {
@@ -49,10 +57,12 @@ void symbol_table_add_elf(symbol_vec *symbols, const struct elf_file *file)
 			continue;
 		Elf_Data *entries = elf_getdata(at, NULL);
 		GElf_Sym entry;
-		for (int i = 0; gelf_getsym(entries, i, &entry); i++)
-			if (may_be_function(&entry))
-				add_entry(symbols, file, &entry,
-					  elf_strptr(file->elf, table.sh_link, entry.st_name));
+		for (int i = 0; gelf_getsym(entries, i, &entry); i++) {
+			if (!may_be_function(&entry))
+				continue;
+			const char *name = elf_strptr(file->elf, table.sh_link, entry.st_name);
+			add_entry(symbols, file, &entry, without_version(name, names));
+		}
 	}
 }
 

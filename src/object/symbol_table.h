@@ -13,8 +13,9 @@ struct symbol {
 
 typedef VEC(struct symbol) symbol_vec;
 
-// Adds the functions of .symtab and .dynsym, at their ELF addresses.
-void symbol_table_add_elf(symbol_vec *symbols, const struct elf_file *file);
+// Adds the functions of .symtab and .dynsym, at their ELF addresses. Names are borrowed from the
+// file, or from the arena where a version such as "@@GLIBC_2.34" had to be cut off.
+void symbol_table_add_elf(symbol_vec *symbols, const struct elf_file *file, struct arena *names);
 
 // Adds "NAME@plt" for each stub that leads to another library. The names go into the arena.
 void symbol_table_add_plt(symbol_vec *symbols, const struct elf_file *file, struct arena *names);
