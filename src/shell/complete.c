@@ -1,6 +1,6 @@
 #include "shell/complete.h"
 
-#include "shell/command.h"
+#include "shell/statement.h"
 
 void completions_deinit(struct completions *completions)
 {
@@ -62,9 +62,9 @@ static void offer_commands(struct completions *found, struct span word)
 {
 	for (size_t i = 0; report_type_at(i); i++)
 		offer(found, word, span_of(report_type_at(i)->name));
-	for (size_t i = 0; command_builtin_at(i); i++)
-		if (command_builtin_at(i)->help)
-			offer(found, word, span_of(command_builtin_at(i)->name));
+	for (size_t i = 0; statement_builtin_at(i); i++)
+		if (statement_builtin_at(i)->help)
+			offer(found, word, span_of(statement_builtin_at(i)->name));
 	for (size_t i = 0; i < options_table.len; i++) {
 		const struct option *option = &options_table.items[i];
 		if (option->is_variable) {
@@ -189,11 +189,12 @@ static void complete_value(struct completions *found, struct span word, const st
 static bool wants_function(struct span before, const struct profile *profile)
 {
 	AUTO_FREE char *line = memory_printf("%.*s word", SPAN_ARG(before));
-	CLEANUP(command_deinit) struct command command = {0};
-	CLEANUP(error_destroyp) struct error *err = command_parse(span_of(line), profile, &command);
-	const struct report_command *report = &command.report;
-	return !err && command.kind == COMMAND_REPORT && strcmp(report->type->name, "tags") != 0 &&
-	       !report->output && !report->pipe_command;
+	CLEANUP(statement_deinit) struct statement statement = {0};
+	CLEANUP(error_destroyp)
+	struct error *err = statement_parse(span_of(line), profile, &statement);
+	const struct report_words *report = &statement.report;
+	return !err && statement.kind == STATEMENT_REPORT &&
+	       strcmp(report->type->name, "tags") != 0 && !report->output && !report->pipe_command;
 }
 
 struct completions completions_find(const struct profile *profile, struct span line)

@@ -1,36 +1,36 @@
 #include "shell/explain.h"
 
 #include "driver/help.h"
-#include "shell/command.h"
+#include "shell/statement.h"
 
-enum { NAMES_WIDTH = 24 };
+enum { NAMES_WIDTH = 27 };
 
 static const char modifiers[] =
 	"Words after a report apply to that report only:\n"
-	"  N                       Show at most N nodes; 0 shows all\n"
-	"  -cum                    Sort by cumulative value\n"
-	"  REGEX                   Keep only the stacks that match (for tags: the labels)\n"
-	"  -REGEX                  Drop the stacks that match\n"
-	"  > FILE                  Write the report to a file\n"
-	"  | COMMAND               Pipe the report to a command\n";
+	"  N                          Show at most N nodes; 0 shows all\n"
+	"  -cum                       Sort by cumulative value\n"
+	"  REGEX                      Keep only the stacks that match (for tags: the labels)\n"
+	"  -REGEX                     Drop the stacks that match\n"
+	"  > FILE                     Write the report to a file\n"
+	"  | COMMAND                  Pipe the report to a command\n";
 
 static const char sample_types[] =
-	"  TYPE                    Show this sample type; `o` lists them under sample_index\n"
-	"  total_TYPE, mean_TYPE   The same, and turn mean off or on\n";
+	"  TYPE                       Show this sample type; `o` lists them under sample_index\n"
+	"  total_TYPE, mean_TYPE      The same, and turn mean off or on\n";
 
 // A line for each kind of command, or only for that which has the given name.
 static bool list_builtins(const char *only, struct buffer *out)
 {
 	bool has_found = false;
-	for (size_t i = 0; command_builtin_at(i);) {
-		const char *help = command_builtin_at(i)->help;
+	for (size_t i = 0; statement_builtin_at(i);) {
+		const char *help = statement_builtin_at(i)->help;
 		CLEANUP(buffer_deinit) struct buffer names = {0};
 		bool is_wanted = !only;
 		do {
-			const char *name = command_builtin_at(i++)->name;
+			const char *name = statement_builtin_at(i++)->name;
 			buffer_printf(&names, "%s%s", names.len ? ", " : "", name);
 			is_wanted = is_wanted || strcmp(name, only) == 0;
-		} while (command_builtin_at(i) && !command_builtin_at(i)->help);
+		} while (statement_builtin_at(i) && !statement_builtin_at(i)->help);
 		if (is_wanted)
 			buffer_printf(out, "  %-*s%s\n", NAMES_WIDTH, buffer_string(&names), help);
 		has_found |= is_wanted;
@@ -40,6 +40,7 @@ static bool list_builtins(const char *only, struct buffer *out)
 
 static void explain_all(struct buffer *out)
 {
+	buffer_add_string(out, "Reports:\n");
 	help_list_reports(HELP_SHELL, out);
 	help_list_options(&options_table, HELP_SHELL, out);
 	buffer_add_string(out, "\nOther commands:\n");
@@ -67,7 +68,7 @@ static void explain_option(const struct option *option, struct buffer *out)
 struct error *explain_topic(const char *topic, struct buffer *out)
 {
 	const struct report_type *type = report_type_named(span_of(topic));
-	const struct option *option = command_option_meant_by(span_of(topic));
+	const struct option *option = statement_option_meant_by(span_of(topic));
 	if (!*topic)
 		explain_all(out);
 	else if (type)

@@ -33,7 +33,7 @@ static struct error *read_plainly(struct input *input)
 {
 	int failure = file_write_all(STDOUT_FILENO, SPAN(PROMPT));
 	if (failure)
-		return error_errno(failure, "cannot write standard output");
+		return error_errno(failure, "cannot write to standard output");
 
 	int c;
 	while ((c = getchar()) != EOF && c != '\n') {

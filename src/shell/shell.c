@@ -1,11 +1,10 @@
 #include "shell/shell.h"
 
 #include "driver/render.h"
-#include "model/sample_index.h"
-#include "shell/command.h"
 #include "shell/explain.h"
 #include "shell/input.h"
 #include "shell/job.h"
+#include "shell/statement.h"
 #include "shell/variables.h"
 
 enum { DEFAULT_TOP_ROWS = 10 };
@@ -18,45 +17,31 @@ static void show(struct diag *diag, const struct buffer *text)
 		diag_note(diag, "%.*s", SPAN_ARG(lines));
 }
 
-static bool has_values(const struct profile *profile, size_t column)
-{
-	for (size_t i = 0; i < profile->samples.len; i++)
-		if (profile_values(profile, i)[column])
-			return true;
-	return false;
-}
-
 static struct error *describe_profile(const struct variables *variables, struct diag *diag)
 {
-	const struct profile *profile = variables->profile;
 	CLEANUP(buffer_deinit) struct buffer text = {0};
-	TRY(render_summary(profile, &variables->options, &text));
+	TRY(render_summary(variables->profile, &variables->options, &text));
 	show(diag, &text);
-
-	size_t column;
-	TRY(sample_index_find(profile, variables->options.report.sample_index, &column));
-	if (profile->sample_types.len > 1 && !has_values(profile, column))
-		diag_warn(diag, "every value of this sample type is zero; `o` lists the others");
 	return NULL;
 }
 
-static struct options options_for(const struct report_command *command, struct options options)
+static struct options options_for(const struct report_words *words, struct options options)
 {
-	struct span name = span_of(command->type->name);
+	struct span name = span_of(words->type->name);
 	struct report_settings *report = &options.report;
 	struct filters *filters = &report->filters;
-	if (command->focus)
-		*(span_is(name, "tags") ? &filters->tagfocus : &filters->focus) = command->focus;
-	if (command->ignore)
-		*(span_is(name, "tags") ? &filters->tagignore : &filters->ignore) = command->ignore;
-	if (command->sorts_by_cum)
+	if (words->focus)
+		*(span_is(name, "tags") ? &filters->tagfocus : &filters->focus) = words->focus;
+	if (words->ignore)
+		*(span_is(name, "tags") ? &filters->tagignore : &filters->ignore) = words->ignore;
+	if (words->sorts_by_cum)
 		report->sort = SORT_CUM;
-	if (command->has_count)
-		report->nodecount = command->count;
+	if (words->has_count)
+		report->nodecount = words->count;
 	if (report->nodecount == -1 && (span_is(name, "top") || span_is(name, "text")))
 		report->nodecount = DEFAULT_TOP_ROWS;
-	if (command->output || command->pipe_command)
-		options.output = command->output ? command->output : "";
+	if (words->output || words->pipe_command)
+		options.output = words->output ? words->output : "";
 	return options;
 }
 
@@ -65,21 +50,21 @@ static struct error *render(const void *request)
 	return render_and_deliver(request, NULL);
 }
 
-static struct error *run_report(const struct variables *variables,
-				const struct report_command *command, struct diag *diag)
+static struct error *run_report(const struct variables *variables, const struct report_words *words,
+				struct diag *diag)
 {
-	struct options options = options_for(command, variables->options);
+	struct options options = options_for(words, variables->options);
 	struct render_request request = {
 		.profile = variables->profile,
-		.type = command->type,
-		.pattern = command->pattern,
+		.type = words->type,
+		.pattern = words->pattern,
 		.options = &options,
-		.is_interactive = !command->pipe_command, // A command takes an image too.
+		.is_interactive = !words->pipe_command, // A command takes an image too.
 		.diag = diag,
 	};
 	return job_run(&(struct job){.run = render,
 				     .context = &request,
-				     .pipe_command = command->pipe_command,
+				     .pipe_command = words->pipe_command,
 				     .diag = diag});
 }
 
@@ -94,30 +79,30 @@ static void clear_filters(struct filters *filters)
 	filters->tagfocus = filters->tagignore = "";
 }
 
-static struct error *execute(struct variables *variables, const struct command *command,
+static struct error *execute(struct variables *variables, const struct statement *statement,
 			     struct diag *diag)
 {
 	CLEANUP(buffer_deinit) struct buffer answer = {0};
-	switch (command->kind) {
-	case COMMAND_REPORT:
-		return run_report(variables, &command->report, diag);
-	case COMMAND_SET:
-		return variables_set(variables, command->option, command->text);
-	case COMMAND_SELECT_SAMPLE_TYPE:
-		if (command->mean)
-			TRY(set_named(variables, "mean", command->mean));
-		return set_named(variables, "sample_index", command->text);
-	case COMMAND_CLEAR_FILTERS:
+	switch (statement->kind) {
+	case STATEMENT_REPORT:
+		return run_report(variables, &statement->report, diag);
+	case STATEMENT_SET:
+		return variables_set(variables, statement->option, statement->text);
+	case STATEMENT_SELECT_SAMPLE_TYPE:
+		if (statement->mean)
+			TRY(set_named(variables, "mean", statement->mean));
+		return set_named(variables, "sample_index", statement->text);
+	case STATEMENT_CLEAR_FILTERS:
 		clear_filters(&variables->options.report.filters);
 		break;
-	case COMMAND_LIST_OPTIONS:
+	case STATEMENT_LIST_OPTIONS:
 		variables_list(variables, &answer);
 		break;
-	case COMMAND_HELP:
-		TRY(explain_topic(command->text, &answer));
+	case STATEMENT_HELP:
+		TRY(explain_topic(statement->text, &answer));
 		break;
-	case COMMAND_NOTHING:
-	case COMMAND_QUIT:
+	case STATEMENT_NOTHING:
+	case STATEMENT_QUIT:
 		break;
 	}
 	show(diag, &answer);
@@ -138,12 +123,12 @@ struct error *shell_run(const struct profile *profile, const struct options *opt
 	input_init(&input, profile, diag);
 	for (;;) {
 		TRY(input_read(&input));
-		CLEANUP(command_deinit) struct command command = {0};
-		err = command_parse(buffer_span(&input.line), profile, &command);
-		if (input.has_ended || command.kind == COMMAND_QUIT)
+		CLEANUP(statement_deinit) struct statement statement = {0};
+		err = statement_parse(buffer_span(&input.line), profile, &statement);
+		if (input.has_ended || statement.kind == STATEMENT_QUIT)
 			return err;
 		if (!err)
-			err = execute(&variables, &command, diag);
+			err = execute(&variables, &statement, diag);
 		if (err)
 			diag_fail(diag, err);
 	}

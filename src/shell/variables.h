@@ -16,5 +16,5 @@ void variables_deinit(struct variables *variables);
 struct error *variables_set(struct variables *variables, const struct option *option,
 			    const char *value);
 
-// A line for each, sorted by name, which can be typed back in.
+// A line for each, sorted by name.
 void variables_list(const struct variables *variables, struct buffer *out);

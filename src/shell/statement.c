@@ -1,34 +1,34 @@
-#include "shell/command.h"
+#include "shell/statement.h"
 
 static const struct builtin builtins[] = {
-	{"options", COMMAND_LIST_OPTIONS, "List the options with their values"},
-	{"o", COMMAND_LIST_OPTIONS},
-	{":", COMMAND_CLEAR_FILTERS, "Clear focus, ignore, hide, tagfocus and tagignore"},
-	{"help", COMMAND_HELP, "List all commands and options, or explain the one named"},
-	{"quit", COMMAND_QUIT, "Leave the shell"},
-	{"exit", COMMAND_QUIT},
-	{"q", COMMAND_QUIT},
+	{"options", STATEMENT_LIST_OPTIONS, "List the options with their values"},
+	{"o", STATEMENT_LIST_OPTIONS},
+	{":", STATEMENT_CLEAR_FILTERS, "Clear focus, ignore, hide, tagfocus and tagignore"},
+	{"help", STATEMENT_HELP, "List all commands and options, or explain the one named"},
+	{"quit", STATEMENT_QUIT, "Leave the shell"},
+	{"exit", STATEMENT_QUIT},
+	{"q", STATEMENT_QUIT},
 };
 
-const struct builtin *command_builtin_at(size_t index)
+const struct builtin *statement_builtin_at(size_t index)
 {
 	return index < ARRAY_LEN(builtins) ? &builtins[index] : NULL;
 }
 
-void command_deinit(struct command *command)
+void statement_deinit(struct statement *statement)
 {
-	free(command->report.pattern);
-	free(command->report.focus);
-	free(command->report.ignore);
-	free(command->report.output);
-	free(command->report.pipe_command);
-	free(command->text);
-	*command = (struct command){0};
+	free(statement->report.pattern);
+	free(statement->report.focus);
+	free(statement->report.ignore);
+	free(statement->report.output);
+	free(statement->report.pipe_command);
+	free(statement->text);
+	*statement = (struct statement){0};
 }
 
 // TYPE, total_TYPE or mean_TYPE.
 static bool parse_sample_type(struct span line, const struct profile *profile,
-			      struct command *command)
+			      struct statement *statement)
 {
 	static const struct {
 		const char *prefix, *mean;
@@ -41,16 +41,16 @@ static bool parse_sample_type(struct span line, const struct profile *profile,
 		vec_for_each (type, &profile->sample_types) {
 			if (!span_equal(name, profile_text(profile, type->type)))
 				continue;
-			command->kind = COMMAND_SELECT_SAMPLE_TYPE;
-			command->text = span_to_string(name);
-			command->mean = forms[i].mean;
+			statement->kind = STATEMENT_SELECT_SAMPLE_TYPE;
+			statement->text = span_to_string(name);
+			statement->mean = forms[i].mean;
 			return true;
 		}
 	}
 	return false;
 }
 
-const struct option *command_option_meant_by(struct span name)
+const struct option *statement_option_meant_by(struct span name)
 {
 	const struct option *option = option_named(&options_table, name);
 	return option ? option : option_with_choice(&options_table, name);
@@ -65,37 +65,36 @@ static struct span without_comment(struct span value)
 	return value;
 }
 
-// A choice is set like a boolean, but can only be turned on.
 static struct error *check_choice_is_on(const struct option *option, struct span choice,
 					const char *value)
 {
-	AUTO_FREE char *name = span_to_string(choice);
 	bool is_on;
-	TRY(option_set(&(struct option){.name = name, .type = OPTION_BOOL}, &is_on, value));
-	return is_on ? NULL
-		     : error_new("%s cannot be turned off; choose another %s", name, option->name);
+	if (option_parse_bool(value, &is_on) && is_on)
+		return NULL;
+	return error_new("%.*s can only be turned on; to turn it off, choose another %s",
+			 SPAN_ARG(choice), option->name);
 }
 
 static struct error *parse_assignment(const struct option *option, struct span name,
-				      const struct span *value, struct command *command)
+				      const struct span *value, struct statement *statement)
 {
 	if (!option->is_variable)
 		return error_new("%s can only be given on the command line", option->name);
-	command->kind = COMMAND_SET;
-	command->option = option;
+	statement->kind = STATEMENT_SET;
+	statement->option = option;
 	AUTO_FREE char *text =
 		span_to_string(value ? span_trim(without_comment(*value)) : SPAN(""));
 	if (!span_is(name, option->name)) {
-		command->text = span_to_string(name);
+		statement->text = span_to_string(name);
 		return check_choice_is_on(option, name, text);
 	}
 	if (!value && option->type != OPTION_BOOL)
 		return error_new("%s needs a value, as in %s=VALUE", option->name, option->name);
-	command->text = TAKE(text);
+	statement->text = TAKE(text);
 	return NULL;
 }
 
-static bool parse_count(struct span word, struct report_command *report)
+static bool parse_count(struct span word, struct report_words *report)
 {
 	int64_t count;
 	if (!span_to_i64(word, &count) || count < INT32_MIN || count > INT32_MAX)
@@ -113,7 +112,7 @@ static void add_alternative(char **pattern, struct span word)
 	*pattern = before ? memory_printf("%s|%.*s", before, SPAN_ARG(word)) : span_to_string(word);
 }
 
-static void parse_modifier(struct span word, struct report_command *report)
+static void parse_modifier(struct span word, struct report_words *report)
 {
 	if (parse_count(word, report))
 		return;
@@ -125,7 +124,7 @@ static void parse_modifier(struct span word, struct report_command *report)
 		add_alternative(&report->focus, word);
 }
 
-static struct error *parse_pipe(struct span rest, struct report_command *report)
+static struct error *parse_pipe(struct span rest, struct report_words *report)
 {
 	rest = span_trim(rest);
 	if (rest.len == 0)
@@ -136,7 +135,7 @@ static struct error *parse_pipe(struct span rest, struct report_command *report)
 	return NULL;
 }
 
-static struct error *parse_arguments(struct span rest, struct report_command *report)
+static struct error *parse_arguments(struct span rest, struct report_words *report)
 {
 	struct span word;
 	if (report->type->takes_pattern) {
@@ -161,7 +160,7 @@ static struct error *parse_arguments(struct span rest, struct report_command *re
 }
 
 // The name may have the count glued to it: top10.
-static bool parse_report_name(struct span word, struct report_command *report)
+static bool parse_report_name(struct span word, struct report_words *report)
 {
 	size_t len = word.len;
 	while (len && char_is_digit(word.data[len - 1]))
@@ -172,39 +171,39 @@ static bool parse_report_name(struct span word, struct report_command *report)
 
 static struct error *unknown_command(struct span name, struct span rest)
 {
-	const struct option *option = command_option_meant_by(name);
+	const struct option *option = statement_option_meant_by(name);
 	if (option && option->is_variable)
 		return error_new("%.*s is an option; did you mean %.*s=%.*s", SPAN_ARG(name),
 				 SPAN_ARG(name), SPAN_ARG(rest));
 	return error_new("unknown command \"%.*s\"; type help for a list", SPAN_ARG(name));
 }
 
-struct error *command_parse(struct span line, const struct profile *profile,
-			    struct command *command)
+struct error *statement_parse(struct span line, const struct profile *profile,
+			      struct statement *statement)
 {
 	line = span_trim(line);
-	if (line.len == 0 || parse_sample_type(line, profile, command))
+	if (line.len == 0 || parse_sample_type(line, profile, statement))
 		return NULL;
 
 	struct span name, rest;
 	bool has_value = span_cut(line, "=", &name, &rest);
 	name = span_trim(name);
-	const struct option *option = command_option_meant_by(name);
+	const struct option *option = statement_option_meant_by(name);
 	if (option)
-		return parse_assignment(option, name, has_value ? &rest : NULL, command);
+		return parse_assignment(option, name, has_value ? &rest : NULL, statement);
 
 	rest = line;
 	span_next_word(&rest, &name);
 	rest = span_trim(rest);
 	for (size_t i = 0; i < ARRAY_LEN(builtins); i++) {
 		if (span_is(name, builtins[i].name)) {
-			command->kind = builtins[i].kind;
-			command->text = span_to_string(rest);
+			statement->kind = builtins[i].kind;
+			statement->text = span_to_string(rest);
 			return NULL;
 		}
 	}
-	if (!parse_report_name(name, &command->report))
+	if (!parse_report_name(name, &statement->report))
 		return unknown_command(name, rest);
-	command->kind = COMMAND_REPORT;
-	return parse_arguments(rest, &command->report);
+	statement->kind = STATEMENT_REPORT;
+	return parse_arguments(rest, &statement->report);
 }
