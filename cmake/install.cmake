@@ -1,8 +1,30 @@
 # What `make install` installs, and the Debian package that holds the same files.
 include(GNUInstallDirs)
 
+# The program writes its own manual page and completion scripts, from its tables.
+set(share ${CMAKE_BINARY_DIR}/share)
+file(MAKE_DIRECTORY ${share})
+add_custom_command(OUTPUT ${share}/stacktop.1.gz ${share}/stacktop ${share}/_stacktop
+	COMMAND stacktop -manual > ${share}/stacktop.1
+	COMMAND gzip --force --no-name ${share}/stacktop.1
+	COMMAND stacktop -completion=bash > ${share}/stacktop
+	COMMAND stacktop -completion=zsh > ${share}/_stacktop
+	DEPENDS stacktop
+	COMMENT "Writing the manual page and the completion scripts")
+add_custom_target(manual ALL DEPENDS ${share}/stacktop.1.gz)
+
 install(TARGETS stacktop)
-install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES ${share}/stacktop.1.gz DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES ${share}/stacktop DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+# Debian's zsh looks in a different folder under /usr, and the prefix is known only on installing.
+install(CODE [[
+	set(zsh_folder site-functions)
+	if(CMAKE_INSTALL_PREFIX MATCHES "(^|/)usr$" AND EXISTS /etc/debian_version)
+		set(zsh_folder vendor-completions)
+	endif()
+]])
+install(FILES ${share}/_stacktop DESTINATION "${CMAKE_INSTALL_DATADIR}/zsh/\${zsh_folder}")
+install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
 install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
