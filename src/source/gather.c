@@ -72,7 +72,7 @@ static void name_program(struct profile *profile, const struct gather_request *r
 	struct mapping *program = profile->mappings.items;
 	if (span_of(request->binary).len) {
 		program->file = profile_intern(profile, span_of(request->binary));
-		program->local_path = 0;
+		program->local_path = program->file; // So that no search finds another.
 	}
 	if (!program->build_id)
 		program->build_id = profile_intern(profile, span_of(request->build_id));

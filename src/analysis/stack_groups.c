@@ -1,0 +1,201 @@
+#include "analysis/stack_groups.h"
+
+#include "analysis/frame_origin.h"
+#include "codec/number.h"
+#include "model/labels.h"
+#include "model/units.h"
+
+static struct label_list labels_of_sample(const struct profile *profile, uint32_t sample)
+{
+	return labels_of(profile, profile->samples.items[sample].label_set);
+}
+
+static bool is_base(const struct stack_groups *groups, uint32_t sample)
+{
+	return groups->marks[groups->nodes->profile->samples.items[sample].label_set] & MARK_BASE;
+}
+
+static void find_nodes(const struct node_table *nodes, uint32_t sample, path_vec *path)
+{
+	node_table_path(nodes, &nodes->profile->samples.items[sample], path);
+	vec_for_each (step, path)
+		*step = step_node(*step);
+}
+
+struct grouper {
+	struct hash_index index;
+	path_vec path, known_path;
+	str_id panic_key;
+};
+
+static uint32_t find_group(struct stack_groups *groups, struct grouper *grouper, uint32_t sample)
+{
+	const struct label *label = labels_find_text(
+		labels_of_sample(groups->nodes->profile, sample), grouper->panic_key);
+	str_id panic = label ? label->text : 0;
+	find_nodes(groups->nodes, sample, &grouper->path);
+	size_t bytes = grouper->path.len * sizeof(path_step);
+	struct hash_probe probe =
+		hash_index_probe(&grouper->index, hash_bytes(grouper->path.items, bytes));
+	for (uint32_t i; hash_index_next(&grouper->index, &probe, &i);) {
+		find_nodes(groups->nodes, groups->groups.items[i].sample, &grouper->known_path);
+		if (groups->groups.items[i].panic == panic &&
+		    grouper->known_path.len == grouper->path.len &&
+		    (bytes == 0 ||
+		     memcmp(grouper->known_path.items, grouper->path.items, bytes) == 0))
+			return i;
+	}
+	hash_index_insert(&grouper->index, &probe, (uint32_t)groups->groups.len);
+	vec_push(&groups->groups, {.sample = sample, .panic = panic});
+	return (uint32_t)groups->groups.len - 1;
+}
+
+static void list_members(struct stack_groups *groups, const uint32_t *group_of, size_t sample_count)
+{
+	vec_for_each (group, &groups->groups) {
+		group->first_member = (uint32_t)groups->members.len;
+		vec_reserve(&groups->members, group->member_count);
+		groups->members.len += group->member_count;
+		group->member_count = 0;
+	}
+	for (uint32_t sample = 0; sample < sample_count; sample++) {
+		if (group_of[sample] == NO_INDEX)
+			continue;
+		struct stack_group *group = &groups->groups.items[group_of[sample]];
+		groups->members.items[group->first_member + group->member_count++] = sample;
+	}
+}
+
+static int compare_groups(const void *left, const void *right, UNUSED void *context)
+{
+	const struct stack_group *a = left, *b = right;
+	int order = COMPARE(b->panic && b->sum > 0, a->panic && a->sum > 0);
+	if (order == 0)
+		order = COMPARE(b->sum, a->sum);
+	return order ? order : COMPARE(a->sample, b->sample);
+}
+
+void stack_groups_init(struct stack_groups *groups, struct node_table *nodes, size_t column)
+{
+	const struct profile *profile = nodes->profile;
+	*groups = (struct stack_groups){nodes, column, .marks = labels_find_marks(profile)};
+	struct grouper grouper = {.panic_key = strtab_find(profile->strings, SPAN("panic"))};
+	AUTO_FREE uint32_t *group_of = memory_no_indexes(profile->samples.len);
+	for (uint32_t i = 0; i < profile->samples.len; i++) {
+		int64_t value = profile_values(profile, i)[column];
+		if (value == 0)
+			continue;
+		group_of[i] = find_group(groups, &grouper, i);
+		struct stack_group *group = &groups->groups.items[group_of[i]];
+		group->member_count++;
+		group->sum += value;
+		group->base -= is_base(groups, i) ? value : 0;
+		groups->is_diff |= is_base(groups, i);
+	}
+	hash_index_deinit(&grouper.index);
+	vec_deinit(&grouper.path);
+	vec_deinit(&grouper.known_path);
+	list_members(groups, group_of, profile->samples.len);
+
+	size_t kept = 0;
+	vec_for_each (group, &groups->groups)
+		if (group->sum)
+			groups->groups.items[kept++] = *group;
+	groups->groups.len = kept;
+	vec_sort(&groups->groups, compare_groups, NULL);
+}
+
+void stack_groups_deinit(struct stack_groups *groups)
+{
+	vec_deinit(&groups->groups);
+	vec_deinit(&groups->members);
+	free(groups->marks);
+	*groups = (struct stack_groups){0};
+}
+
+// The samples that describe a group, or all. Whether they are the base's is the result.
+static bool choose_members(const struct stack_groups *groups, const struct stack_group *group,
+			   index_vec *members_out)
+{
+	*members_out = (index_vec){groups->members.items, groups->members.len};
+	if (group)
+		*members_out =
+			(index_vec){members_out->items + group->first_member, group->member_count};
+	return group && group->sum + group->base == 0;
+}
+
+static int compare_tallies(const void *left, const void *right, void *strings)
+{
+	const struct tally *a = left, *b = right;
+	int order = COMPARE(b->sum, a->sum);
+	return order ? order : strtab_compare(strings, a->text, b->text);
+}
+
+tally_vec stack_groups_tally(const struct stack_groups *groups, const struct stack_group *group,
+			     const char *key_text)
+{
+	const struct profile *profile = groups->nodes->profile;
+	str_id key = strtab_find(profile->strings, span_of(key_text));
+	index_vec members;
+	bool wants_base = choose_members(groups, group, &members);
+
+	tally_vec tallies = {0};
+	CLEANUP(number_map_deinit) struct number_map known = {0};
+	vec_for_each (sample, &members) {
+		const struct label *label =
+			labels_find_text(labels_of_sample(profile, *sample), key);
+		if (!label || is_base(groups, *sample) != wants_base)
+			continue;
+		uint32_t index = number_map_intern(&known, label->text, (uint32_t)tallies.len);
+		if (index == tallies.len)
+			vec_push(&tallies, {label->text});
+		int64_t value = profile_values(profile, *sample)[groups->column];
+		tallies.items[index].sum += wants_base ? -value : value;
+	}
+	vec_sort(&tallies, compare_tallies, profile->strings);
+	return tallies;
+}
+
+bool stack_groups_wait(const struct stack_groups *groups, const struct stack_group *group,
+		       int64_t *shortest_out, int64_t *longest_out)
+{
+	const struct profile *profile = groups->nodes->profile;
+	str_id key = strtab_find(profile->strings, SPAN("wait"));
+	index_vec members;
+	bool wants_base = choose_members(groups, group, &members), has_wait = false;
+	*shortest_out = INT64_MAX;
+	*longest_out = 0;
+	vec_for_each (sample, &members) {
+		if (is_base(groups, *sample) != wants_base)
+			continue;
+		const struct label *label =
+			labels_find_number(labels_of_sample(profile, *sample), key);
+		struct span unit = profile_text(profile, label ? label->unit : 0);
+		int64_t seconds = 0;
+		if (label && units_are_convertible(unit, SPAN("s"))) {
+			has_wait = true;
+			seconds = number_truncate(
+				scale_apply(scale_between(unit, SPAN("s")), label->number).number);
+		}
+		*shortest_out = MIN(*shortest_out, seconds);
+		*longest_out = MAX(*longest_out, seconds);
+	}
+	return has_wait;
+}
+
+size_t stack_groups_first_own_frame(const struct node_table *nodes, const path_vec *path)
+{
+	size_t best = path->len - 1;
+	enum frame_origin best_origin = ORIGIN_RUNTIME;
+	for (size_t i = path->len; i-- && best_origin != ORIGIN_PROGRAM;) {
+		const struct node *node = &nodes->nodes.items[step_node(path->items[i])];
+		enum frame_origin origin =
+			frame_origin_guess(profile_text(nodes->profile, node->name),
+					   profile_text(nodes->profile, node->file));
+		if (origin > best_origin) {
+			best = i;
+			best_origin = origin;
+		}
+	}
+	return best;
+}
