@@ -71,16 +71,16 @@ TEST(changing_a_view_leaves_its_parent_alone)
 	profile_add_sample(profile, NULL, 0, 0, (int64_t[]){2, 20});
 
 	CLEANUP(profile_destroyp) struct profile *view = profile_create_view(profile);
-	labels_set_on_all(view, text_label(view, BASE_LABEL_KEY, BASE_LABEL_TEXT));
+	labels_set_on_all(view, text_label(view, "key", "text"));
 	profile_retain_samples(view, keep_second, NULL);
 	assert_int_equal(view->samples.len, 1);
 	assert_int_equal(profile_values(view, 0)[1], 20);
-	assert_true(labels_mark_base(view, view->samples.items[0].label_set));
+	assert_int_equal(labels_of(view, view->samples.items[0].label_set).len, 1);
 
 	assert_int_equal(profile->samples.len, 2);
 	assert_int_equal(profile_values(profile, 0)[1], 10);
 	assert_int_equal(profile->samples.items[1].label_set, 0);
-	assert_int_equal(strtab_find(profile->strings, SPAN(BASE_LABEL_KEY)), NO_INDEX);
+	assert_int_equal(strtab_find(profile->strings, SPAN("key")), NO_INDEX);
 }
 
 static size_t index_of(const struct profile *profile, const char *choice)
