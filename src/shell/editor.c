@@ -100,7 +100,8 @@ static void bind_keys(EditLine *line)
 		{"\\e[1;5D", "ed-prev-word"},
 	};
 	el_set(line, EL_EDITOR, "emacs");
-	el_set(line, EL_ADDFN, "complete", "Complete a command or a name", complete);
+	// The narrow form of this call leaks copies of both texts.
+	el_wset(line, EL_ADDFN, L"complete", L"Complete a command or a name", complete);
 	for (size_t i = 0; i < ARRAY_LEN(bindings); i++)
 		el_set(line, EL_BIND, bindings[i][0], bindings[i][1], NULL);
 	el_source(line, NULL); // The user's ~/.editrc has the last word.
