@@ -1,0 +1,161 @@
+#include "net/http_client.h"
+
+#include "base/file.h"
+#include "net/http_transfer.h"
+
+enum { MAX_REDIRECTS = 10, QUOTED_BYTES = 300 };
+
+void http_response_deinit(struct http_response *response)
+{
+	buffer_deinit(&response->head);
+	buffer_deinit(&response->body);
+}
+
+// The error must not quote the line, which may be a secret.
+static struct error *add_header(string_vec *headers, struct span line)
+{
+	struct span name, value;
+	bool is_valid = span_cut(line, ":", &name, &value) && name.len;
+	for (size_t i = 0; i < line.len; i++) {
+		uint8_t c = (uint8_t)line.data[i];
+		is_valid &= i < name.len ? c > ' ' && c < 0x7f : c >= ' ' || c == '\t';
+	}
+	if (!is_valid)
+		return error_new("expected one line of the form \"Name: value\"");
+	vec_push(headers, span_to_string(line));
+	return NULL;
+}
+
+// The file is read for each request, so a token in it can be renewed while we run.
+static struct error *add_header_file(string_vec *headers, const char *path)
+{
+	CLEANUP(blob_deinit) struct blob file = {0};
+	TRY(blob_read_regular(&file, path));
+	struct span rest = file.bytes, line;
+	for (size_t number = 1; span_next_line(&rest, &line); number++) {
+		line = span_trim(line);
+		if (line.len && line.data[0] != '#')
+			TRY(error_wrap(add_header(headers, line), "line %zu", number));
+	}
+	return NULL;
+}
+
+static struct error *collect_headers(const struct http_request *request, string_vec *headers)
+{
+	for (const char *const *line = request->headers; line && *line; line++)
+		TRY(error_wrap(add_header(headers, span_of(*line)), "header"));
+	vec_for_each (line, &request->settings->headers) {
+		if (**line == '@')
+			TRY(error_wrap(add_header_file(headers, *line + 1), "-header=%s", *line));
+		else
+			TRY(error_wrap(add_header(headers, span_of(*line)), "-header"));
+	}
+	return NULL;
+}
+
+static bool is_web_url(const struct url *url)
+{
+	return url_has_scheme(url, "http") || url_has_scheme(url, "https");
+}
+
+// What was meant for the first server is given up for good at the first step away from it.
+static void leave_server(struct http_transfer *transfer)
+{
+	transfer->url.credentials = SPAN("");
+	transfer->headers = NULL;
+	transfer->shows_certificate = false;
+	transfer->is_insecure = false;
+}
+
+static struct error *name_redirect(struct error *err, const char *location)
+{
+	if (!err || !location)
+		return err;
+	struct url url = url_parse(span_of(location));
+	url.credentials = url.query = SPAN(""); // Any part of a signed URL's query may be secret.
+	AUTO_FREE char *shown = url_to_string(&url);
+	return error_wrap(err, "redirected to %s", shown);
+}
+
+// libcurl could follow redirects itself, but it sends most headers on to any host.
+static struct error *follow_redirects(struct http_transfer *transfer,
+				      struct http_response *response)
+{
+	CLEANUP(string_vec_deinit) string_vec locations = {0};
+	for (const char *current = NULL; locations.len <= MAX_REDIRECTS;) {
+		char *location = NULL;
+		TRY(name_redirect(http_transfer_run(transfer, response, &location), current));
+		if (!location)
+			return NULL;
+		vec_push(&locations, location);
+		current = location;
+
+		struct url next = url_parse(span_of(location));
+		if (!is_web_url(&next))
+			return name_redirect(error_new("only http and https are followed"),
+					     current);
+		bool stays = url_is_same_server(&transfer->url, &next);
+		bool keeps_method = response->status == 307 || response->status == 308;
+		if (transfer->request->is_post && !(stays && keeps_method))
+			return NULL;
+		if (!stays)
+			leave_server(transfer);
+		if (!next.credentials.len)
+			next.credentials = transfer->url.credentials;
+		transfer->url = next;
+	}
+	return error_new("more than %d redirects; is there a loop?", MAX_REDIRECTS);
+}
+
+struct error *http_send(const struct http_request *request, struct http_response *response)
+{
+	static const struct http_settings no_settings;
+	struct http_request whole = *request;
+	whole.settings = whole.settings ? whole.settings : &no_settings;
+	if (!span_of(whole.settings->tls_cert).len != !span_of(whole.settings->tls_key).len)
+		return error_new("-tls_cert and -tls_key must be given together");
+
+	CLEANUP(string_vec_deinit) string_vec headers = {0};
+	TRY(collect_headers(&whole, &headers));
+	struct http_transfer transfer = {
+		.request = &whole,
+		.url = url_parse(span_of(request->url)),
+		.headers = &headers,
+		.shows_certificate = true,
+	};
+	transfer.is_insecure = url_has_scheme(&transfer.url, "https+insecure");
+	if (transfer.is_insecure)
+		transfer.url.scheme = SPAN("https");
+	if (!is_web_url(&transfer.url))
+		return error_new("a URL must start with http://, https:// or https+insecure://");
+	if (!transfer.url.host.len)
+		return error_new("the URL names no host");
+	return follow_redirects(&transfer, response);
+}
+
+struct span http_response_header(const struct http_response *response, const char *name)
+{
+	struct span rest = buffer_span(&response->head), key, value;
+	for (struct span line; span_next_line(&rest, &line);)
+		if (span_cut(line, ":", &key, &value) && key.len == strlen(name) &&
+		    strncasecmp(key.data, name, key.len) == 0)
+			return span_trim(value);
+	return SPAN("");
+}
+
+struct error *http_response_check(const struct http_response *response)
+{
+	if (response->status == 200)
+		return NULL;
+	struct span head = buffer_span(&response->head), line = {0}, version, status;
+	span_next_line(&head, &line);
+	span_cut(line, " ", &version, &status);
+
+	struct span body = span_trim(buffer_span(&response->body)), quoted = {0};
+	if (span_starts_with(http_response_header(response, "Content-Type"), "text/plain") &&
+	    !http_response_header(response, "Content-Encoding").len)
+		span_next_line(&body, &quoted);
+	return error_new("the server answered %.*s%s%.*s",
+			 SPAN_ARG(span_head(span_trim(status), QUOTED_BYTES)),
+			 quoted.len ? ": " : "", SPAN_ARG(span_head(quoted, QUOTED_BYTES)));
+}

@@ -1,0 +1,217 @@
+#include "source/url.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "codec/compression.h"
+#include "format/reader.h"
+#include "net/http_client.h"
+#include "net/url.h"
+
+enum {
+	DEFAULT_TIMEOUT_SECONDS = 60,
+	GRACE_SECONDS = 5,	  // For what a server does around the profiling itself.
+	DEFAULT_CPU_SECONDS = 30, // Of both Go's and gperftools' servers.
+};
+
+#define DEFAULT_PATH "/debug/pprof/profile"
+
+struct fetch {
+	const struct source_settings *settings;
+	struct diag *diag;
+	char *url, *origin;
+	int64_t seconds; // How long the server will be silent, as far as we know.
+	int64_t start;
+};
+
+static void fetch_deinit(struct fetch *fetch)
+{
+	free(fetch->url);
+	free(fetch->origin);
+}
+
+static bool is_host_name(struct span host)
+{
+	if (span_starts_with(host, "["))
+		return span_ends_with(host, "]");
+	for (size_t i = 0; i < host.len; i++)
+		if (!char_is_letter(host.data[i]) && !char_is_digit(host.data[i]) &&
+		    !(i && strchr("-._", host.data[i])))
+			return false;
+	return !span_is(host, "pid") && !span_is(host, "store");
+}
+
+// Without a scheme it takes a port or a well-known path, so that a mistyped file name is never
+// looked up as a host.
+static bool is_url(const char *name)
+{
+	struct url url = url_parse(span_of(name));
+	if (url.scheme.len)
+		return true;
+	uint64_t port;
+	if (url.port.len)
+		return span_to_u64(url.port, 10, &port) && port <= UINT16_MAX &&
+		       is_host_name(url.host);
+	return url.host.len && is_host_name(url.host) &&
+	       span_starts_with(url.path, "/debug/pprof/");
+}
+
+// Sets `fetch->seconds`, and writes the query that -seconds leaves.
+static void settle_seconds(struct fetch *fetch, const struct url *url, struct buffer *query)
+{
+	int64_t wanted = fetch->settings->seconds;
+	if (span_ends_with(url->path, "/pprof/profile"))
+		fetch->seconds = DEFAULT_CPU_SECONDS;
+	struct span rest = url->query;
+	for (struct span name, whole; url_next_parameter(&rest, &name, &whole);) {
+		if (span_is(name, "seconds")) {
+			if (wanted > 0)
+				continue;
+			span_to_i64(span_skip(whole, name.len + 1), &fetch->seconds);
+		}
+		buffer_printf(query, "%s%.*s", query->len ? "&" : "", SPAN_ARG(whole));
+	}
+	if (wanted > 0) {
+		fetch->seconds = wanted;
+		buffer_add_string(query, query->len ? "&seconds=" : "seconds=");
+		buffer_add_i64(query, wanted);
+	}
+	fetch->seconds = MAX(0, MIN(fetch->seconds, INT32_MAX));
+}
+
+static void settle_url(struct fetch *fetch, const char *name)
+{
+	struct url url = url_parse(span_of(name));
+	if (!url.scheme.len) {
+		url.scheme = SPAN("http");
+		url.host = url.host.len ? url.host : SPAN("localhost");
+	}
+	if (url.path.len == 0 || span_is(url.path, "/"))
+		url.path = SPAN(DEFAULT_PATH);
+	CLEANUP(buffer_deinit) struct buffer query = {0};
+	settle_seconds(fetch, &url, &query);
+	url.query = buffer_span(&query);
+	fetch->url = url_to_string(&url);
+	url.query = SPAN("");
+	fetch->origin = url_to_string(&url);
+}
+
+static void show_progress(void *context, uint64_t received, uint64_t expected)
+{
+	struct fetch *fetch = context;
+	double elapsed = (double)(clock_monotonic() - fetch->start) / NANOS_PER_SECOND;
+	if (elapsed < (double)fetch->seconds)
+		diag_progress(fetch->diag, elapsed / (double)fetch->seconds,
+			      "Profiling: %d of %d s", (int)elapsed, (int)fetch->seconds);
+	else if (received)
+		diag_progress(fetch->diag, expected ? (double)received / (double)expected : -1,
+			      "Downloading: %.1f MB", (double)received / (1 << 20));
+	else
+		diag_progress(fetch->diag, -1, "Waiting for the server: %d s", (int)elapsed);
+}
+
+static int64_t seconds_allowed(const struct fetch *fetch)
+{
+	int64_t asked = MIN(fetch->settings->timeout_seconds, INT32_MAX);
+	if (asked > 0) // As in pprof, -seconds=30 -timeout=30 must not fail by a hair.
+		return asked + (fetch->seconds ? GRACE_SECONDS : 0);
+	return MAX(DEFAULT_TIMEOUT_SECONDS, fetch->seconds * 3 / 2) + GRACE_SECONDS;
+}
+
+static struct error *add_remedy(struct error *cause, const char *remedy)
+{
+	CLEANUP(error_destroyp) struct error *err = cause;
+	return error_new("%s; %s", error_message(err), remedy);
+}
+
+static struct error *download(struct fetch *fetch, struct http_response *response)
+{
+	AUTO_FREE char *shown = url_without_secrets(fetch->url);
+	diag_note(fetch->diag, "Fetching profile over HTTP from %s", shown);
+	fetch->start = clock_monotonic();
+	struct http_request request = {
+		.url = fetch->url,
+		.settings = &fetch->settings->http,
+		.headers = (const char *const[]){"Accept-Encoding: gzip", NULL},
+		.deadline = fetch->start + seconds_allowed(fetch) * NANOS_PER_SECOND,
+		.max_bytes = fetch->settings->max_input,
+		.on_progress = show_progress,
+		.context = fetch,
+	};
+	struct error *err = http_send(&request, response);
+	diag_progress_end(fetch->diag);
+	if (response->is_too_large) {
+		error_destroy(err);
+		return blob_too_large(request.max_bytes);
+	}
+	if (response->is_late)
+		return add_remedy(err, "-timeout=SECONDS allows longer");
+	TRY(err);
+	err = http_response_check(response);
+	if (response->status == 401 || response->status == 403)
+		return add_remedy(err, "-header='Authorization: ...' sends credentials");
+	return err;
+}
+
+// Go's index page links each profile as <a href='NAME?debug=1'>, among pages that are none.
+static struct error *refuse_index_page(struct span page)
+{
+	if (!span_contains(span_head(page, 1024), "<title>/debug/pprof/</title>"))
+		return NULL;
+	CLEANUP(buffer_deinit) struct buffer names = {0};
+	for (struct span before; span_cut(page, "<a href='", &before, &page);) {
+		struct span name = span_head(page, span_find_char(page, '\''));
+		name = span_head(name, span_find_char(name, '?'));
+		if (!span_is(name, "cmdline") && !span_is(name, "symbol") &&
+		    !span_is(name, "trace") && names.len < 1000)
+			buffer_printf(&names, "%s%.*s", names.len ? ", " : "",
+				      SPAN_ARG(span_head(name, 100)));
+	}
+	if (!names.len)
+		return NULL;
+	return error_new("this is the HTML index of the server's profiles; add one of these to the "
+			 "URL: %s (\"profile\" is CPU time)",
+			 buffer_string(&names));
+}
+
+static void set_origin(struct profile *profile, const char *url)
+{
+	if (profile->mappings.len == 0) {
+		profile_add_mapping(profile, (struct mapping){0});
+		vec_for_each (location, &profile->locations)
+			location->mapping = 0;
+	}
+	str_id origin = profile_intern(profile, span_of(url));
+	vec_for_each (mapping, &profile->mappings) {
+		mapping->origin = origin;
+		mapping->origin_start = mapping->start;
+	}
+}
+
+static struct error *load_url(const char *name, const struct source_settings *settings,
+			      struct profile *profile, struct diag *diag)
+{
+	CLEANUP(fetch_deinit) struct fetch fetch = {settings, diag};
+	settle_url(&fetch, name);
+	CLEANUP(http_response_deinit) struct http_response response = {0};
+	TRY(download(&fetch, &response));
+
+	struct span content = buffer_span(&response.body);
+	CLEANUP(blob_deinit) struct blob decoded = {0};
+	if (http_response_header(&response, "Content-Encoding").len &&
+	    compression_is_packed(content)) {
+		TRY(compression_unpack(content, settings->max_input, &decoded));
+		content = decoded.bytes;
+	}
+	TRY(refuse_index_page(content));
+	TRY(reader_read_any(content, settings->max_input, profile, diag));
+	set_origin(profile, fetch.origin);
+	return NULL;
+}
+
+const struct source_kind url_source = {
+	.recognizes = is_url,
+	.load = load_url,
+	.display_name = url_without_secrets,
+	.waits = true,
+	.is_transitory = true,
+};
