@@ -62,7 +62,7 @@ static void collect_questions(struct run *run, const char *skip_pattern, bool fo
 	for (size_t i = 0; i < profile->mappings.len; i++) {
 		const struct mapping *mapping = &profile->mappings.items[i];
 		if (mapping->origin && (force || !mapping->has_functions) &&
-		    !(skip && regex_matches(skip, profile_text(profile, mapping->file))))
+		    !(skip && regex_search(skip, profile_text(profile, mapping->file))))
 			inquiry_of[i] = inquiry_for(run, mapping);
 	}
 	for (uint32_t i = 0; run->inquiries.len && i < profile->locations.len; i++) {
