@@ -1,0 +1,280 @@
+#include "store/selector.h"
+
+#include "base/utf8.h"
+
+static const char *const operators[] = {
+	[TEST_EQUAL] = "=", [TEST_UNEQUAL] = "!=", [TEST_MATCHES] = "=~", [TEST_MISMATCHES] = "!~"};
+
+static size_t find_place(const store_labels *labels, struct span key)
+{
+	size_t at = 0;
+	while (at < labels->len && span_compare(labels->items[at].key, key) < 0)
+		at++;
+	return at;
+}
+
+void store_labels_set(store_labels *labels, struct span key, struct span value)
+{
+	size_t at = find_place(labels, key);
+	size_t next = at + (at < labels->len && span_equal(labels->items[at].key, key));
+	size_t moved = labels->len - next, target = at + (value.len > 0);
+	vec_reserve(labels, 1);
+	memmove(labels->items + target, labels->items + next, moved * sizeof(*labels->items));
+	if (value.len)
+		labels->items[at] = (struct store_label){key, value};
+	labels->len = target + moved;
+}
+
+struct span store_labels_get(const store_labels *labels, struct span key)
+{
+	size_t at = find_place(labels, key);
+	bool is_there = at < labels->len && span_equal(labels->items[at].key, key);
+	return is_there ? labels->items[at].value : SPAN("");
+}
+
+// The length of the name at the front that needs no quotes.
+static size_t bare_length(struct span text)
+{
+	size_t len = 0;
+	while (len < text.len && (char_is_letter(text.data[len]) || char_is_digit(text.data[len]) ||
+				  span_find_char(SPAN("_-./:"), text.data[len]) != NOT_FOUND))
+		len++;
+	return len;
+}
+
+static void print_quoted(struct buffer *out, struct span text)
+{
+	buffer_add_char(out, '"');
+	while (text.len) {
+		struct span before = text;
+		uint32_t character = utf8_next(&text);
+		struct span bytes = span_head(before, before.len - text.len);
+		if (character == '"' || character == '\\')
+			buffer_add_char(out, '\\');
+		if (character >= ' ' && (character < 0x7f || character >= 0xa0) &&
+		    character != UTF8_REPLACEMENT)
+			buffer_add(out, bytes);
+		else
+			for (size_t i = 0; i < bytes.len; i++)
+				buffer_printf(out, "\\x%02x", (uint8_t)bytes.data[i]);
+	}
+	buffer_add_char(out, '"');
+}
+
+static void print_name(struct buffer *out, struct span name)
+{
+	if (name.len && bare_length(name) == name.len && !span_starts_with(name, SELECTOR_PREFIX))
+		buffer_add(out, name);
+	else
+		print_quoted(out, name);
+}
+
+static void print_test(struct buffer *out, bool is_first, struct label_matcher matcher)
+{
+	buffer_add_string(out, is_first ? "" : ",");
+	print_name(out, matcher.key);
+	buffer_add_string(out, operators[matcher.test]);
+	print_quoted(out, matcher.value);
+}
+
+void store_labels_print(const store_labels *labels, struct buffer *out)
+{
+	buffer_add_char(out, '{');
+	vec_for_each (label, labels)
+		print_test(out, label == labels->items,
+			   (struct label_matcher){label->key, label->value, TEST_EQUAL});
+	buffer_add_char(out, '}');
+}
+
+void selector_print(const struct selector *selector, struct buffer *out)
+{
+	print_name(out, selector->type);
+	if (selector->matchers.len) {
+		buffer_add_char(out, '{');
+		vec_for_each (matcher, &selector->matchers)
+			print_test(out, matcher == selector->matchers.items, *matcher);
+		buffer_add_char(out, '}');
+	}
+	struct time_range range = selector->range;
+	if (range.from == ALL_TIME.from && range.until == ALL_TIME.until)
+		return;
+	buffer_add_char(out, '@');
+	if (range.from != ALL_TIME.from)
+		times_print(out, range.from);
+	buffer_add_string(out, "..");
+	if (range.until != ALL_TIME.until)
+		times_print(out, range.until);
+}
+
+struct parser {
+	struct span rest;
+	struct arena *texts;
+};
+
+static struct error *expected(const struct parser *parser, const char *what)
+{
+	return parser->rest.len ? error_new("expected %s before %.*s", what, SPAN_ARG(parser->rest))
+				: error_new("expected %s at the end", what);
+}
+
+static bool take_token(struct parser *parser, const char *token)
+{
+	parser->rest = span_trim_left(parser->rest);
+	return span_strip_prefix(&parser->rest, token);
+}
+
+// An unknown escape keeps its backslash, so that a regex such as "\d+\.x" means what it says.
+static void take_escape(struct span *rest, struct buffer *text)
+{
+	uint64_t byte = '\\';
+	if (span_strip_prefix(rest, "\""))
+		byte = '"';
+	else if (span_starts_with(*rest, "x") && rest->len >= 3 &&
+		 span_to_u64(span_head(span_skip(*rest, 1), 2), 16, &byte))
+		*rest = span_skip(*rest, 3);
+	else if (!span_strip_prefix(rest, "\\"))
+		byte = '\\';
+	buffer_add_char(text, (char)byte);
+}
+
+// A bare name, or any text in double quotes.
+static struct error *take_text(struct parser *parser, const char *what, struct span *text_out)
+{
+	struct span *rest = &parser->rest;
+	if (!take_token(parser, "\"")) {
+		size_t len = bare_length(*rest);
+		*text_out = arena_copy(parser->texts, span_head(*rest, len));
+		*rest = span_skip(*rest, len);
+		return len ? NULL : expected(parser, what);
+	}
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	while (!span_strip_prefix(rest, "\"")) {
+		if (rest->len == 0)
+			return expected(parser, "a closing quote");
+		char byte = rest->data[0];
+		*rest = span_skip(*rest, 1);
+		if (byte == '\\')
+			take_escape(rest, &text);
+		else
+			buffer_add_char(&text, byte);
+	}
+	*text_out = arena_copy(parser->texts, buffer_span(&text));
+	return NULL;
+}
+
+static struct error *take_operator(struct parser *parser, enum label_test *test_out)
+{
+	// Backwards, since "=" starts "=~".
+	for (size_t test = ARRAY_LEN(operators); test-- > 0;)
+		if (take_token(parser, operators[test])) {
+			*test_out = (enum label_test)test;
+			return NULL;
+		}
+	return expected(parser, "=, !=, =~ or !~");
+}
+
+// Reads up to the closing brace.
+static struct error *take_matchers(struct parser *parser, struct selector *selector)
+{
+	while (!take_token(parser, "}")) {
+		struct label_matcher matcher = {0};
+		TRY(take_text(parser, "a label's name", &matcher.key));
+		TRY(take_operator(parser, &matcher.test));
+		TRY(take_text(parser, "a value in double quotes", &matcher.value));
+		TRY(selector_add_matcher(selector, matcher.key, matcher.test, matcher.value));
+		if (!take_token(parser, ",") && !span_starts_with(parser->rest, "}"))
+			return expected(parser, "a comma or }");
+	}
+	return NULL;
+}
+
+static struct error *parse_range(struct span text, int64_t now, struct time_range *range)
+{
+	struct span from, until;
+	if (!span_cut(text, "..", &from, &until))
+		return error_new("expected FROM..UNTIL after the @; either may be left out, as in "
+				 "@now-1h..");
+	if (span_trim(from).len)
+		TRY(times_parse(span_trim(from), now, &range->from));
+	if (span_trim(until).len)
+		TRY(times_parse(span_trim(until), now, &range->until));
+	return range->from < range->until ? NULL : error_new("the range must end after it starts");
+}
+
+struct error *selector_parse(struct span text, int64_t now, struct selector *selector)
+{
+	span_strip_prefix(&text, SELECTOR_PREFIX);
+	struct parser parser = {text, &selector->texts};
+	selector->range = ALL_TIME;
+	TRY(take_text(&parser, "a sample type such as cpu", &selector->type));
+	if (take_token(&parser, "{"))
+		TRY(take_matchers(&parser, selector));
+	if (take_token(&parser, "@"))
+		return parse_range(parser.rest, now, &selector->range);
+	// A shell turns cpu{a="b",c="d"} into two words without braces.
+	return parser.rest.len ? expected(&parser, "{ or @ (is the selector in single quotes?)")
+			       : NULL;
+}
+
+struct error *store_labels_parse(struct span text, struct arena *texts, store_labels *labels)
+{
+	CLEANUP(selector_deinit) struct selector selector = {0};
+	struct parser parser = {text, &selector.texts};
+	TRY(take_token(&parser, "{") ? take_matchers(&parser, &selector) : expected(&parser, "{"));
+	vec_for_each (matcher, &selector.matchers)
+		store_labels_set(labels, arena_copy(texts, matcher->key),
+				 arena_copy(texts, matcher->value));
+	return NULL;
+}
+
+static struct error *compile_whole(struct span pattern, struct regex **regex_out)
+{
+	// On its own first: "a)(b" would be valid between the parentheses.
+	CLEANUP(regex_destroyp) struct regex *alone = NULL;
+	TRY(regex_compile(pattern, &alone));
+	CLEANUP(buffer_deinit) struct buffer whole = {0};
+	buffer_add_string(&whole, "^(?s:");
+	buffer_add(&whole, pattern);
+	buffer_add_string(&whole, ")$");
+	return regex_compile(buffer_span(&whole), regex_out);
+}
+
+struct error *selector_add_matcher(struct selector *selector, struct span key, enum label_test test,
+				   struct span value)
+{
+	struct label_matcher matcher = {arena_copy(&selector->texts, key),
+					arena_copy(&selector->texts, value), test};
+	if (test == TEST_MATCHES || test == TEST_MISMATCHES)
+		TRY(error_wrap(compile_whole(value, &matcher.regex), "invalid regex for %.*s",
+			       SPAN_ARG(key)));
+	vec_push(&selector->matchers, matcher);
+	return NULL;
+}
+
+void selector_deinit(struct selector *selector)
+{
+	vec_for_each (matcher, &selector->matchers)
+		regex_destroy(matcher->regex);
+	vec_deinit(&selector->matchers);
+	arena_deinit(&selector->texts);
+}
+
+bool selector_matches(const struct selector *selector, const store_labels *labels)
+{
+	vec_for_each (matcher, &selector->matchers) {
+		struct span value = store_labels_get(labels, matcher->key);
+		bool is_alike = matcher->regex ? regex_search(matcher->regex, value)
+					       : span_equal(value, matcher->value);
+		if (is_alike != (matcher->test == TEST_EQUAL || matcher->test == TEST_MATCHES))
+			return false;
+	}
+	return true;
+}
+
+bool selector_names_label(const struct selector *selector, struct span key)
+{
+	vec_for_each (matcher, &selector->matchers)
+		if (span_equal(matcher->key, key))
+			return true;
+	return false;
+}

@@ -1,0 +1,171 @@
+#include "store/times.h"
+
+#define NANOS_PER_MINUTE (60 * NANOS_PER_SECOND)
+#define NANOS_PER_HOUR (60 * NANOS_PER_MINUTE)
+#define NANOS_PER_DAY (24 * NANOS_PER_HOUR)
+
+// Wide enough that no sum or product below overflows before it is checked.
+typedef __int128_t wide_nanos;
+
+static int64_t divide_down(int64_t number, int64_t divisor)
+{
+	return number / divisor - (number % divisor < 0);
+}
+
+static bool fits(wide_nanos nanos)
+{
+	return nanos > INT64_MIN && nanos < INT64_MAX;
+}
+
+// Takes ".25" off the front, as billionths. Without a point it takes nothing.
+static bool take_fraction(struct span *rest, wide_nanos *billionths)
+{
+	if (!span_strip_prefix(rest, "."))
+		return true;
+	size_t len = 0;
+	for (int64_t weight = NANOS_PER_SECOND; len < rest->len && char_is_digit(rest->data[len]);)
+		*billionths += (rest->data[len++] - '0') * (weight /= 10);
+	*rest = span_skip(*rest, len);
+	return len > 0;
+}
+
+static bool take_decimal(struct span *rest, wide_nanos *billionths_out)
+{
+	uint64_t whole;
+	if (!span_take_u64(rest, 10, &whole))
+		return false;
+	*billionths_out = (wide_nanos)whole * NANOS_PER_SECOND;
+	return take_fraction(rest, billionths_out);
+}
+
+// In milliseconds; 0 if there is no unit.
+static int64_t take_unit(struct span *rest)
+{
+	static const struct {
+		const char *name;
+		int64_t nanos;
+	} units[] = {{"ms", NANOS_PER_MILLI}, {"s", NANOS_PER_SECOND}, {"m", NANOS_PER_MINUTE},
+		     {"h", NANOS_PER_HOUR},   {"d", NANOS_PER_DAY},    {"w", 7 * NANOS_PER_DAY}};
+	for (size_t i = 0; i < ARRAY_LEN(units); i++)
+		if (span_strip_prefix(rest, units[i].name))
+			return units[i].nanos / NANOS_PER_MILLI;
+	return 0;
+}
+
+static bool read_duration(struct span rest, wide_nanos *nanos_out)
+{
+	*nanos_out = 0;
+	do {
+		wide_nanos billionths;
+		int64_t millis = take_decimal(&rest, &billionths) ? take_unit(&rest) : 0;
+		if (millis == 0)
+			return false;
+		*nanos_out += billionths * millis / 1000;
+	} while (rest.len && fits(*nanos_out));
+	return fits(*nanos_out);
+}
+
+struct error *times_parse_duration(struct span text, int64_t *nanos_out)
+{
+	wide_nanos nanos;
+	if (!read_duration(text, &nanos))
+		return error_new("\"%.*s\" is not a duration such as 30s, 5m, 2h or 7d",
+				 SPAN_ARG(text));
+	*nanos_out = (int64_t)nanos;
+	return NULL;
+}
+
+// Takes one of `separators`, unless that is empty, and then a number of exactly `width` digits.
+static bool take_field(struct span *rest, const char *separators, size_t width, int *value_out)
+{
+	if (*separators) {
+		if (!rest->len || span_find_char(span_of(separators), rest->data[0]) == NOT_FOUND)
+			return false;
+		*rest = span_skip(*rest, 1);
+	}
+	uint64_t value;
+	if (rest->len < width || !span_to_u64(span_head(*rest, width), 10, &value))
+		return false;
+	*rest = span_skip(*rest, width);
+	*value_out = (int)value;
+	return true;
+}
+
+static bool apply_zone(struct span zone, wide_nanos *time)
+{
+	if (span_is(zone, "Z") || span_is(zone, "z"))
+		return true;
+	int sign = span_starts_with(zone, "-") ? -1 : 1, hours, minutes;
+	if (!take_field(&zone, "+-", 2, &hours) || !take_field(&zone, ":", 2, &minutes))
+		return false;
+	*time -= sign * (hours * NANOS_PER_HOUR + minutes * NANOS_PER_MINUTE);
+	return zone.len == 0 && hours < 24 && minutes < 60;
+}
+
+static bool read_rfc3339(struct span rest, wide_nanos *time_out)
+{
+	struct tm given = {0};
+	if (!take_field(&rest, "", 4, &given.tm_year) ||
+	    !take_field(&rest, "-", 2, &given.tm_mon) ||
+	    !take_field(&rest, "-", 2, &given.tm_mday) ||
+	    !take_field(&rest, "Tt ", 2, &given.tm_hour) ||
+	    !take_field(&rest, ":", 2, &given.tm_min) || !take_field(&rest, ":", 2, &given.tm_sec))
+		return false;
+	given.tm_year -= 1900;
+	given.tm_mon -= 1;
+	// timegm() would turn the 30th of February into a day in March.
+	struct tm real = given;
+	*time_out = (wide_nanos)timegm(&real) * NANOS_PER_SECOND;
+	return real.tm_mon == given.tm_mon && real.tm_mday == given.tm_mday &&
+	       real.tm_hour == given.tm_hour && real.tm_min == given.tm_min &&
+	       take_fraction(&rest, time_out) && apply_zone(rest, time_out);
+}
+
+static bool read_time(struct span text, int64_t now, wide_nanos *time_out)
+{
+	struct span rest = text;
+	if (!span_strip_prefix(&rest, "now"))
+		return (take_decimal(&rest, time_out) && !rest.len) || read_rfc3339(text, time_out);
+	wide_nanos shift = 0;
+	bool is_past = span_strip_prefix(&rest, "-");
+	if (is_past || span_strip_prefix(&rest, "+") ? !read_duration(rest, &shift) : rest.len > 0)
+		return false;
+	*time_out = now + (is_past ? -shift : shift);
+	return true;
+}
+
+struct error *times_parse(struct span text, int64_t now, int64_t *time_out)
+{
+	wide_nanos time;
+	if (!read_time(text, now, &time))
+		return error_new("\"%.*s\" is not a time such as 2026-01-02T15:04:05Z, 1767366245 "
+				 "or now-2h",
+				 SPAN_ARG(text));
+	if (!fits(time))
+		return error_new("the time %.*s is not between the years 1678 and 2262; a plain "
+				 "number counts seconds",
+				 SPAN_ARG(text));
+	*time_out = (int64_t)time;
+	return NULL;
+}
+
+void times_print(struct buffer *out, int64_t time)
+{
+	time_t seconds = divide_down(time, NANOS_PER_SECOND);
+	struct tm parts;
+	gmtime_r(&seconds, &parts);
+	char text[32];
+	buffer_add(out, (struct span){text, strftime(text, sizeof(text), "%FT%T", &parts)});
+
+	int fraction = (int)(time - (wide_nanos)seconds * NANOS_PER_SECOND), digits = 9;
+	for (; fraction && fraction % 10 == 0; fraction /= 10)
+		digits--;
+	if (fraction)
+		buffer_printf(out, ".%0*d", digits, fraction);
+	buffer_add_char(out, 'Z');
+}
+
+int32_t times_day(int64_t time)
+{
+	return (int32_t)divide_down(time, NANOS_PER_DAY);
+}
