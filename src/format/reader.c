@@ -84,13 +84,11 @@ static const struct reader *find_dump(struct text *text, size_t reach, struct di
 	{
 		const struct reader *reader = row->reader;
 		struct site site;
-		if (!locate_heading(&reader->heading, span_head(text->span, reach), &site))
+		if (!locate_heading(&reader->heading, span_head(text->span, reach), &site) ||
+		    !unwrap_dump(text, &reader->heading, &site) ||
+		    (reader->recognizes && !reader->recognizes(text->span)))
 			continue;
-		unwrap_dump(text, &reader->heading, site);
-		if (reader->recognizes && !reader->recognizes(text->span))
-			continue;
-		if (locate_heading(&reader->heading, text->span, &site))
-			warn_of_other_dumps(reader, site.line_offset, text->span, diag);
+		warn_of_other_dumps(reader, site.line_offset, text->span, diag);
 		return reader;
 	}
 	return NULL;

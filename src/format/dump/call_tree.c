@@ -61,9 +61,7 @@ static struct error *leave_node(struct tree *tree)
 		for (size_t i = tree->path.len - 1; i > 0; i--)
 			vec_push(&dump->stack, tree->path.items[i].location);
 		dump_label(dump, "thread", tree->thread);
-		uint32_t labels =
-			labels_intern(dump->builder.profile, dump->labels.items, dump->labels.len);
-		TRY(builder_add(&dump->builder, dump->stack.items, dump->stack.len, labels, &own));
+		TRY(builder_add_values(&dump->builder, dump_sample(dump), &own));
 	}
 	tree->path.len--;
 	return NULL;

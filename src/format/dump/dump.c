@@ -5,7 +5,7 @@ struct dump dump_start(struct span text, struct profile *profile, const char *wh
 	profile->period = 1;
 	profile->period_type = profile_value_type(profile, what, "count");
 	profile_add_sample_type(profile, what, "count");
-	return (struct dump){.lines = {text}, .builder = {profile}};
+	return (struct dump){text, .lines = {text}, .builder = {profile}};
 }
 
 void dump_deinit(struct dump *dump)
@@ -21,14 +21,18 @@ void dump_open(struct dump *dump)
 	dump->is_open = true;
 }
 
+uint32_t dump_sample(struct dump *dump)
+{
+	uint32_t labels =
+		labels_intern(dump->builder.profile, dump->labels.items, dump->labels.len);
+	return builder_sample(&dump->builder, dump->stack.items, dump->stack.len, labels);
+}
+
 void dump_close(struct dump *dump)
 {
 	if (dump->is_open) {
-		struct profile *profile = dump->builder.profile;
-		uint32_t labels = labels_intern(profile, dump->labels.items, dump->labels.len);
-		uint32_t sample =
-			builder_sample(&dump->builder, dump->stack.items, dump->stack.len, labels);
-		++*profile_values(profile, sample);
+		uint32_t sample = dump_sample(dump);
+		++*profile_values(dump->builder.profile, sample);
 	}
 	dump_discard(dump);
 }
@@ -44,6 +48,22 @@ void dump_cut_off(struct dump *dump)
 {
 	dump->losses.is_cut_off = true;
 	dump_discard(dump);
+}
+
+bool dump_breaks_off_in(const struct dump *dump, struct span tail)
+{
+	if (!dump->is_open || !tail.len || !lines_at_open_end(&dump->lines))
+		return false;
+	struct lines earlier = {span_head(dump->text, (size_t)(tail.data - dump->text.data))};
+	bool went_on = false;
+	while (lines_next(&earlier)) {
+		struct span line = span_trim_right(earlier.line);
+		size_t at = span_find(line, tail);
+		if (at != NOT_FOUND && at + tail.len == line.len)
+			return false;
+		went_on = went_on || at != NOT_FOUND;
+	}
+	return went_on;
 }
 
 void dump_broken_frame(struct dump *dump)
@@ -75,7 +95,15 @@ void dump_frame(struct dump *dump, struct span name, struct span file, int64_t l
 		return;
 	}
 	losses_stack_goes_on(&dump->losses);
-	vec_push(&dump->stack, builder_named_frame(&dump->builder, name, file, line_number));
+	struct profile *profile = dump->builder.profile;
+	struct function function = {.name = profile_intern(profile, name),
+				    .file = profile_intern(profile, file)};
+	// The demangler would take Python's "<module>" for template arguments, and leave nothing.
+	if (!span_starts_with(name, "<") || !span_ends_with(name, ">"))
+		function.system_name = function.name;
+	struct line line = {builder_function(&dump->builder, function), line_number};
+	vec_push(&dump->stack, builder_location(&dump->builder,
+						(struct location){.mapping = NO_INDEX}, &line, 1));
 }
 
 struct error *dump_finish(struct dump *dump, struct diag *diag)

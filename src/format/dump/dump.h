@@ -7,6 +7,7 @@
 #include "model/labels.h"
 
 struct dump {
+	struct span text;
 	struct lines lines;
 	struct builder builder;
 	struct losses losses;
@@ -24,6 +25,9 @@ void dump_deinit(struct dump *dump);
 // Starts a thread, after closing the one before.
 void dump_open(struct dump *dump);
 
+// The sample with the stack and labels so far. It does not count them yet.
+uint32_t dump_sample(struct dump *dump);
+
 // Counts the open thread, if there is one.
 void dump_close(struct dump *dump);
 
@@ -32,6 +36,10 @@ void dump_discard(struct dump *dump);
 
 // The text ends inside the open thread.
 void dump_cut_off(struct dump *dump);
+
+// Whether the text breaks off in `tail`, the end of the current line. Many stumps look whole, but
+// stacks repeat: this is so if `tail` has come before, and each time the line went on.
+bool dump_breaks_off_in(const struct dump *dump, struct span tail);
 
 // The current line starts as a frame does, but is none. At the end of the text, that is a cut.
 void dump_broken_frame(struct dump *dump);

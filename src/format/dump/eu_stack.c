@@ -36,16 +36,11 @@ static bool is_heading(struct span line)
 	return parse_frame(line, &frame) && frame.number == 0;
 }
 
-// Nothing marks the end of a name. One that the text ends in counts as cut if it starts another.
-static bool is_stump(const struct dump *dump, struct span name)
+static bool is_stump(const struct dump *dump, struct span line)
 {
-	const struct profile *profile = dump->builder.profile;
-	if (!lines_at_open_end(&dump->lines) || strtab_find(profile->strings, name) != NO_INDEX)
-		return false;
-	vec_for_each (function, &profile->functions)
-		if (span_equal(name, span_head(profile_text(profile, function->name), name.len)))
-			return true;
-	return false;
+	return dump_breaks_off_in(dump, span_skip(line, span_find(line, SPAN("0x")))) ||
+	       (lines_at_last(&dump->lines) && span_contains(line, "(") &&
+		!span_contains(line, ")"));
 }
 
 // -b puts a line "[BUILD_ID]@ADDRESS" first.
@@ -72,13 +67,15 @@ static struct error *read_eu_stack(struct span text, struct profile *profile, st
 		struct native_frame frame;
 		if (parse_thread(line, &id)) {
 			native_dump_open_thread(&native, id);
-		} else if (parse_frame(line, &frame) && !is_stump(dump, frame.name)) {
+		} else if (parse_frame(line, &frame) && !is_stump(dump, line)) {
 			take_details(&dump->lines, &frame);
 			native_dump_add(&native, frame);
 		} else if (dump->is_open && span_starts_with(line, "#") &&
 			   !dump->losses.doubtful.count &&
 			   (lines_at_open_end(&dump->lines) || span_contains(line, " 0x"))) {
 			dump_broken_frame(dump);
+		} else if (native_dump_breaks_off_in_detail(&native)) {
+			dump_cut_off(dump);
 		} else if (line.len) {
 			dump_foreign_line(dump);
 		}

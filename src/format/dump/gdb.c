@@ -178,6 +178,8 @@ static struct error *read_gdb(struct span text, struct profile *profile, struct 
 			native_dump_open_thread(&native, name);
 		else if (starts_frame(&native, line))
 			read_frame(&native, &joined);
+		else if (native_dump_breaks_off_in_detail(&native))
+			dump_cut_off(&native.dump);
 		else if (line.len && !is_about_locals(native.dump.lines.line))
 			dump_foreign_line(&native.dump);
 	}
@@ -187,5 +189,5 @@ static struct error *read_gdb(struct span text, struct profile *profile, struct 
 const struct reader gdb_reader = {
 	.name = "a gdb backtrace",
 	.read = read_gdb,
-	.heading = {{" in ", ") at "}, is_heading},
+	.heading = {{"#"}, is_heading},
 };

@@ -155,5 +155,9 @@ void go_frames_take(struct go_frames *frames, struct lines *lines, struct builde
 	     frame = take_caller(frames, frame, &lines->rest, builder)) {
 		vec_push(stack, frames->known.items[frame].location);
 		lines->number += 2;
+		// The processor does not look beyond the end of a page by itself.
+		const char *ahead = span_skip(lines->rest, 2048).data;
+		__builtin_prefetch(ahead);
+		__builtin_prefetch(ahead - MIN(lines->rest.len, 64));
 	}
 }

@@ -7,6 +7,7 @@
 #include "format/dump/dump.h"
 #include "format/dump/go_frames.h"
 #include "format/dump/readers.h"
+#include "format/dump/waits.h"
 #include "format/go_labels.h"
 #include "format/paste/locate.h"
 
@@ -16,8 +17,10 @@ enum { PANIC_REACH = 30 };
 struct traceback {
 	struct dump dump;
 	struct go_frames frames;
-	str_id state_key, wait_key, creator_key, seconds;
+	struct waits waits;
+	str_id state_key, creator_key;
 
+	uint32_t minutes; // That the open goroutine has waited.
 	struct span call; // The name of a frame whose second line is yet to come.
 	struct span previous_line;
 	bool in_other_stack; // Frames are of the scheduler's stack, or of an ancestor.
@@ -29,6 +32,7 @@ static void traceback_deinit(struct traceback *traceback)
 {
 	dump_deinit(&traceback->dump);
 	go_frames_deinit(&traceback->frames);
+	waits_deinit(&traceback->waits);
 	buffer_deinit(&traceback->panic);
 }
 
@@ -66,15 +70,14 @@ static void read_status(struct traceback *traceback, struct span status)
 		if (span_strip_suffix(&status, "labels:") || span_strip_suffix(&status, "]"))
 			status = span_trim_right(status);
 	}
+	traceback->minutes = 0;
 	struct span state = SPAN(""), remark;
 	span_next_field(&status, ',', &state);
 	while (span_next_field(&status, ',', &remark)) {
 		uint64_t minutes;
 		if (span_to_u64(token_take_digits(&remark), 10, &minutes) &&
-		    token_take(&remark, "minute") && minutes <= INT64_MAX / 60)
-			vec_push(&dump->labels, {.key = traceback->wait_key,
-						 .unit = traceback->seconds,
-						 .number = (int64_t)minutes * 60});
+		    token_take(&remark, "minute") && minutes <= UINT32_MAX)
+			traceback->minutes = (uint32_t)minutes;
 	}
 	add_text_label(dump, traceback->state_key, state);
 }
@@ -93,6 +96,10 @@ static void end_stack(struct traceback *traceback, bool other_follows)
 		losses_skip(&traceback->dump.losses, traceback->call);
 	traceback->call = SPAN("");
 	traceback->in_other_stack = other_follows;
+	if (traceback->dump.is_open && traceback->minutes) {
+		waits_add(&traceback->waits, dump_sample(&traceback->dump), traceback->minutes);
+		dump_discard(&traceback->dump);
+	}
 	dump_close(&traceback->dump);
 }
 
@@ -168,6 +175,10 @@ static void read_place(struct traceback *traceback, struct span place)
 			losses_skip(&dump->losses, name);
 	} else if (!name.len) {
 		losses_skip(&dump->losses, place);
+	} else if (dump_breaks_off_in(dump, place) ||
+		   (lines_at_last(&dump->lines) && span_contains(place, " fp=") &&
+		    !span_contains(place, " pc=0x"))) {
+		dump_cut_off(dump);
 	} else {
 		losses_stack_goes_on(&dump->losses);
 		vec_push(&dump->stack, go_frames_location(&dump->builder, name, place));
@@ -204,7 +215,7 @@ static void read_other_line(struct traceback *traceback, struct span line)
 		read_place(traceback, line);
 	} else if (lines_at_last(&dump->lines) && is_stump(traceback, line)) {
 		if (span_starts_with(line, "goroutine "))
-			dump_close(dump);
+			end_stack(traceback, false);
 		dump_cut_off(dump);
 	} else if (name.len) {
 		abandon_call(traceback);
@@ -239,9 +250,7 @@ static struct error *read_goroutines(struct span text, struct profile *profile, 
 	CLEANUP(traceback_deinit)
 	struct traceback traceback = {.dump = dump_start(text, profile, "goroutine")};
 	traceback.state_key = profile_intern(profile, SPAN("state"));
-	traceback.wait_key = profile_intern(profile, SPAN("wait"));
 	traceback.creator_key = profile_intern(profile, SPAN("created_by"));
-	traceback.seconds = profile_intern(profile, SPAN("seconds"));
 
 	struct lines *lines = &traceback.dump.lines;
 	while (lines_next(lines)) {
@@ -259,6 +268,7 @@ static struct error *read_goroutines(struct span text, struct profile *profile, 
 		traceback.previous_line = line;
 	}
 	end_stack(&traceback, false);
+	waits_finish(&traceback.waits, profile);
 	return dump_finish(&traceback.dump, diag);
 }
 

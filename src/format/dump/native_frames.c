@@ -72,13 +72,21 @@ void native_dump_add(struct native_dump *native, struct native_frame frame)
 	dump_frame(dump, name, frame.file, frame.line_number);
 }
 
+bool native_dump_breaks_off_in_detail(const struct native_dump *native)
+{
+	struct span line = native->dump.lines.line;
+	return !native->dump.losses.doubtful.count && token_take_space(&line) &&
+	       !span_starts_with(line, "`") &&
+	       dump_breaks_off_in(&native->dump, span_trim_right(line));
+}
+
 struct error *native_dump_finish(struct native_dump *native, struct diag *diag)
 {
 	if (native->dump.builder.profile->samples.len || !native->dump.stack.len)
 		close_thread(native);
 	TRY(dump_finish(&native->dump, diag));
 	if (native->missing_frames)
-		diag_warn(diag, "by their numbers, %zu frames are missing from the stacks",
+		diag_warn(diag, "the numbers of the frames have gaps; frames missing: %zu",
 			  native->missing_frames);
 	return NULL;
 }

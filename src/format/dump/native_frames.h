@@ -34,4 +34,7 @@ void native_dump_open_thread(struct native_dump *native, struct span name);
 // Frame 0 starts a stack, with or without a heading.
 void native_dump_add(struct native_dump *native, struct native_frame frame);
 
+// Whether the text breaks off in one of the indented lines below a frame.
+bool native_dump_breaks_off_in_detail(const struct native_dump *native);
+
 struct error *native_dump_finish(struct native_dump *native, struct diag *diag);

@@ -12,9 +12,16 @@ struct count {
 	int64_t missing;
 };
 
+// Custom profiles are named like "example.com/pool.conns".
+static bool is_in_name(char c)
+{
+	return !char_is_space(c) && c != ':' && c != ']' && c != '>' && c != '|' && c != '"';
+}
+
 static bool parse_heading(struct span line, struct count *count_out)
 {
-	return span_next_word(&line, &count_out->name) && token_take(&line, "profile: total ") &&
+	count_out->name = token_take_while(&line, is_in_name);
+	return count_out->name.len && token_take(&line, "profile: total ") &&
 	       span_to_i64(token_take_digits(&line), &count_out->missing) && !line.len;
 }
 

@@ -51,10 +51,20 @@ static size_t count_of(struct span text, const char *needle)
 	return count;
 }
 
+// A few inside lines may be part of names.
+static bool has_no_break_layout(struct span sample)
+{
+	if (span_find_char(sample, NO_BREAK_SPACE[0]) == NOT_FOUND)
+		return false;
+	return span_contains(sample, "\n" NO_BREAK_SPACE) ||
+	       span_contains(sample, NO_BREAK_SPACE "\n") ||
+	       count_of(sample, NO_BREAK_SPACE) > count_of(sample, "\n") / 4 + 1;
+}
+
 // "| TEXT |", perhaps with empty cells on either side.
 static bool strip_bars(struct span *line)
 {
-	struct span cell = span_trim_right(*line);
+	struct span cell = span_trim(*line);
 	if (cell.len < 2 || cell.data[0] != '|' || !span_ends_with(cell, "|"))
 		return false;
 	while (span_strip_suffix(&cell, "|"))
@@ -94,10 +104,7 @@ void decoration_remove(struct text *text, size_t sample_len)
 		rewrite_at(text, "\r", put_line_break);
 	if (span_find_char(span_head(text->span, sample_len), '\33') != NOT_FOUND)
 		rewrite_at(text, "\33[", skip_control_sequence);
-	// A few may be part of names. Many stand for indentation.
-	sample = span_head(text->span, sample_len);
-	if (span_find_char(sample, NO_BREAK_SPACE[0]) != NOT_FOUND &&
-	    count_of(sample, NO_BREAK_SPACE) > count_of(sample, "\n") / 4 + 1)
+	if (has_no_break_layout(span_head(text->span, sample_len)))
 		rewrite_at(text, NO_BREAK_SPACE, put_blank);
 	if (has_table(span_head(text->span, sample_len)))
 		remove_bars(text);
@@ -146,13 +153,18 @@ void decoration_remove_html(struct text *text)
 
 static bool is_double_spaced(struct span text)
 {
-	enum { LINES_TO_TRY = 6 };
+	enum { LINES_TO_TRY = 16, ENOUGH = 3 };
+	size_t filled = 0;
+	bool follows_text = false;
 	struct span line;
-	for (size_t i = 0; i < LINES_TO_TRY; i++)
-		if (!span_next_line(&text, &line) ||
-		    (i % 2 ? span_trim(line).len : i < 4 && !line.len))
+	for (size_t i = 0; i < LINES_TO_TRY && span_next_line(&text, &line); i++) {
+		bool is_text = span_trim(line).len > 0;
+		if (is_text && follows_text)
 			return false;
-	return true;
+		filled += is_text;
+		follows_text = is_text;
+	}
+	return filled >= ENOUGH;
 }
 
 void decoration_remove_double_spacing(struct text *text, size_t offset)

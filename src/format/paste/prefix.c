@@ -66,39 +66,41 @@ static struct prefix_match match_tokens(struct span pattern, struct span line)
 	return match;
 }
 
-// Between the start of a prefix and a closing mark, names of hosts and programs vary freely.
-static struct prefix_match match_closing_mark(struct span pattern, struct span line)
+static bool start_alike(struct span pattern, struct span line)
 {
-	static const char *const marks[] = {"]:", "]", "|"};
-	pattern = span_trim(pattern);
-	struct token first, found;
-	if (!next_token(&(struct span){pattern.data, pattern.len}, &first) ||
-	    !next_token(&(struct span){line.data, line.len}, &found) ||
-	    (first.is_name || first.is_number ? !found.is_name && !found.is_number
-					      : !span_equal(first.text, found.text)))
-		return (struct prefix_match){0};
+	struct token wanted, found;
+	if (!next_token(&pattern, &wanted) || !next_token(&line, &found))
+		return false;
+	return wanted.is_name || wanted.is_number ? found.is_name || found.is_number
+						  : span_equal(wanted.text, found.text);
+}
 
-	for (size_t i = 0; i < ARRAY_LEN(marks); i++) {
-		if (!span_ends_with(pattern, marks[i]))
-			continue;
-		struct span rest = line, before;
-		bool has_all = true;
-		while (has_all && span_cut(pattern, marks[i], &before, &pattern))
-			has_all = span_cut(rest, marks[i], &before, &rest);
-		if (has_all && at_word_end(rest))
-			return (struct prefix_match){length_before(line, rest), true};
-		break;
-	}
-	return (struct prefix_match){0};
+// Up to a closing mark, the names of hosts and programs vary freely.
+static struct prefix_match match_past_mark(struct span pattern, struct span line, const char *mark)
+{
+	struct span before, rest = line;
+	if (!span_cut(pattern, mark, &before, &pattern) || !span_cut(rest, mark, &before, &rest) ||
+	    !at_word_end(pattern) || !at_word_end(rest))
+		return (struct prefix_match){0};
+	if (!span_trim(pattern).len)
+		return (struct prefix_match){length_before(line, rest), true};
+	struct prefix_match match = match_tokens(pattern, rest);
+	match.len += line.len - rest.len;
+	return match;
 }
 
 struct prefix_match prefix_match(struct span pattern, struct span line)
 {
+	static const char *const marks[] = {"]:", "]", "|"};
 	struct prefix_match by_tokens = match_tokens(pattern, line);
-	if (by_tokens.is_whole)
+	if (by_tokens.is_whole || !start_alike(pattern, line))
 		return by_tokens;
-	struct prefix_match by_mark = match_closing_mark(pattern, line);
-	return by_mark.is_whole ? by_mark : by_tokens;
+	for (size_t i = 0; i < ARRAY_LEN(marks); i++) {
+		struct prefix_match by_mark = match_past_mark(pattern, line, marks[i]);
+		if (by_mark.is_whole)
+			return by_mark;
+	}
+	return by_tokens;
 }
 
 static bool has_time_of_day(struct span word)

@@ -95,20 +95,23 @@ static void strip_prefixes(struct text *text, const struct heading *heading, str
 	text_replace(text, all);
 }
 
-void unwrap_dump(struct text *text, const struct heading *heading, struct site site)
+bool unwrap_dump(struct text *text, const struct heading *heading, struct site *site)
 {
 	enum { MOST_LAYERS = 4 }; // A log of a log of a log.
-	for (size_t i = 0; i < MOST_LAYERS && (site.field.len || site.prefix.len); i++) {
-		if (site.field.len) {
-			unquote_field(text, site);
+	for (size_t layers = 0; site->field.len || site->prefix.len; layers++) {
+		if (layers == MOST_LAYERS)
+			return false;
+		if (site->field.len) {
+			unquote_field(text, *site);
 			decoration_remove(text, SIZE_MAX);
 		} else {
-			strip_prefixes(text, heading, site.prefix);
+			strip_prefixes(text, heading, site->prefix);
 		}
-		if (!locate_heading(heading, text->span, &site))
-			return;
+		if (!locate_heading(heading, text->span, site))
+			return false;
 	}
-	decoration_remove_double_spacing(text, site.line_offset);
+	decoration_remove_double_spacing(text, site->line_offset);
+	return locate_heading(heading, text->span, site);
 }
 
 void unwrap_lines(struct text *text, struct span pattern)

@@ -4,9 +4,10 @@
 #include "format/paste/locate.h"
 #include "format/paste/text.h"
 
-// `site` is where locate_heading() found the heading in the text. Lines of several writers whose
-// dumps are interleaved come out one writer after the other.
-void unwrap_dump(struct text *text, const struct heading *heading, struct site site);
+// `site` is where locate_heading() found the heading, and is kept up to date. Returns whether the
+// heading then starts its line. Dumps that several writers interleaved come out one after the
+// other.
+bool unwrap_dump(struct text *text, const struct heading *heading, struct site *site);
 
 // Takes a prefix like `pattern` off every line that has one.
 void unwrap_lines(struct text *text, struct span pattern);

@@ -1,0 +1,57 @@
+#include "format/dump/waits.h"
+
+#include "model/labels.h"
+
+void waits_deinit(struct waits *waits)
+{
+	vec_deinit(&waits->counts);
+	vec_deinit(&waits->pending);
+	number_map_deinit(&waits->index_by_pair);
+}
+
+static void count_pending(struct waits *waits)
+{
+	vec_for_each (pair, &waits->pending) {
+		uint32_t next = (uint32_t)waits->counts.len;
+		uint32_t index = number_map_intern(&waits->index_by_pair, *pair, next);
+		if (index == next)
+			vec_push(&waits->counts, {(uint32_t)(*pair >> 32), (uint32_t)*pair});
+		waits->counts.items[index].count++;
+	}
+	waits->pending.len = 0;
+}
+
+void waits_add(struct waits *waits, uint32_t sample, uint32_t minutes)
+{
+	enum { BATCH = 64 * 1024 };
+	vec_push(&waits->pending, number_pair(sample, minutes));
+	if (waits->pending.len == BATCH)
+		count_pending(waits);
+}
+
+static bool has_count(void *profile, UNUSED struct sample *sample, size_t index)
+{
+	return *profile_values(profile, index) != 0;
+}
+
+void waits_finish(struct waits *waits, struct profile *profile)
+{
+	count_pending(waits);
+	struct label label = {.key = profile_intern(profile, SPAN("wait")),
+			      .unit = profile_intern(profile, SPAN("seconds"))};
+	CLEANUP(vec_deinit) label_vec labels = {0};
+	hash_index_reserve(&profile->label_set_index, profile->label_sets.len + waits->counts.len);
+	vec_reserve(&profile->labels, 3 * waits->counts.len);
+	vec_for_each (wait, &waits->counts) {
+		struct sample sample = profile->samples.items[wait->sample];
+		struct label_list others = labels_of(profile, sample.label_set);
+		label.number = (int64_t)wait->minutes * 60;
+		labels.len = 0;
+		vec_append(&labels, others.items, others.len);
+		vec_push(&labels, label);
+		sample.label_set = labels_intern(profile, labels.items, labels.len);
+		vec_push(&profile->samples, sample);
+		vec_push(&profile->values, wait->count);
+	}
+	profile_retain_samples(profile, has_count, profile);
+}

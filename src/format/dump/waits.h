@@ -1,0 +1,27 @@
+// format/dump/waits.h: counts the goroutines of a sample by how long they have waited.
+//
+// Each wait makes a sample and a label set of its own, so a large dump has tens of thousands.
+// Looking those up for each goroutine would take as long as all the parsing, in cache misses.
+#pragma once
+
+#include "model/profile.h"
+
+struct wait_count {
+	uint32_t sample, minutes;
+	int64_t count;
+};
+
+// All zeros is empty.
+struct waits {
+	VEC(struct wait_count) counts;
+	struct number_map index_by_pair;
+	u64_vec pending; // Pairs of sample and minutes. In a batch, their cache misses overlap.
+};
+
+void waits_deinit(struct waits *waits);
+
+// `sample` has the goroutine's stack and other labels, and does not count it.
+void waits_add(struct waits *waits, uint32_t sample, uint32_t minutes);
+
+// Adds the samples with their label `wait`, and removes those that are left with a count of 0.
+void waits_finish(struct waits *waits, struct profile *profile);

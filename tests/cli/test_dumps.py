@@ -1,0 +1,182 @@
+"""Goroutine and thread dumps: what is read from each, and what is said of damage."""
+import random
+
+import pytest
+
+from pasting import WAYS, each_line, stamp
+
+FOLDED = {
+    "goroutines": ["main.descend;main.descend 1", "main.main;panic 1",
+                   "main.work;main.(*Queue[...]).Pop 2"],
+    "go_debug1": ["main.serve.func1;main.(*Queue[...]).Pop 3", "main.work 12"],
+    "go_heap": ["main.main 48", "main.main;runtime.gopanic;main.report 4096"],
+    "gdb": ["[libc.so.6];take_lock;shop::Queue::pop;<signal handler called>;pause 1",
+            "main;idle 1"],
+    "eu_stack": ["[libc.so.6];take_lock;shop::Queue::pop 1", "main;pause 1"],
+    "jstack": ["java.lang.Thread.run;shop.Till.transfer 1",
+               "shop.Report.<init>;java.lang.Thread.sleep 1"],
+    "py_spy": ["<module>;serve 1", "run;take;sem_wait 1"],
+    "faulthandler": ["<module>;serve 1", "run;take 1"],
+    "call_tree": ["[unknown] 1", "clone 1", "clone;shop::Server::accept 2",
+                  "clone;shop::Server::accept;epoll_wait 6", "clone;write 4"],
+}
+
+
+@pytest.fixture
+def dump(fixtures):
+    return lambda name: (fixtures / f"dumps/{name}.txt").read_text()
+
+
+@pytest.fixture
+def fold(stacktop):
+    """The folded stacks of a text, and the warnings."""
+    def run(text, *flags):
+        done = stacktop("-folded", *flags, "-", stdin=text)
+        return done.out.splitlines(), done.err
+    return run
+
+
+@pytest.mark.parametrize("name", FOLDED)
+def test_stacks(fold, dump, name):
+    assert fold(dump(name)) == (FOLDED[name], "")
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_pasting_changes_nothing(stacktop, dump, way):
+    for name in FOLDED:
+        clean = stacktop("-raw", "-", stdin=dump(name))
+        pasted = stacktop("-raw", "-", stdin=WAYS[way](dump(name)))
+        assert (name, pasted.out, pasted.err) == (name, clean.out, "")
+
+
+@pytest.mark.parametrize("name, label, total", [
+    ("goroutines", "state=^chan receive$", 2),
+    ("goroutines", r"state=^select \(no cases\)$", 1),
+    ("goroutines", "wait=720s", 1),
+    ("goroutines", "wait=60s:", 2),
+    ("goroutines", r"created_by=^main\.serve$", 2),
+    ("goroutines", "panic=^stock is negative; then rollback failed$", 1),
+    ("goroutines", r'tenant=^south \[eu\]. "2"$', 1),
+    ("go_debug1", "tenant=^north$", 3),
+    ("gdb", "thread=^(worker|811)$", 2),
+    ("eu_stack", "thread=^812$", 1),
+    ("jstack", 'thread=^refund "late"$', 1),
+    ("jstack", "state=^TIMED_WAITING$", 1),
+    ("py_spy", "thread=^MainThread$", 1),
+    ("py_spy", "state=^idle$", 1),
+    ("faulthandler", "thread=^worker$", 1),
+    ("faulthandler", "panic=^Segmentation fault$", 1),
+    ("call_tree", "thread=^acceptor$", 10),
+    ("call_tree", "thread=^log writer$", 4),
+])
+def test_labels(fold, dump, name, label, total):
+    stacks, _ = fold(dump(name), f"-tagfocus={label}")
+    assert sum(int(stack.split()[-1]) for stack in stacks) == total
+
+
+@pytest.mark.parametrize("name, row", [
+    ("goroutines", "main.main /src/my shop/main.go:97"),
+    ("go_debug1", "main.serve.func1 /src/my shop/main.go:16"),
+    ("gdb", "shop::Queue::pop queue.h:17"),
+    ("eu_stack", "take_lock pool.cc:16"),
+    ("jstack", "java.lang.Thread.run Thread.java:840"),
+    ("py_spy", "take app.py:5"),
+    ("faulthandler", "take /src/shop/app.py:5"),
+])
+def test_files_and_lines(stacktop, dump, name, row):
+    assert f" {row}\n" in stacktop("-top", "-lines", "-", stdin=dump(name)).out
+
+
+@pytest.mark.parametrize("name", sorted(set(FOLDED) - {"go_heap"}))
+def test_dumps_in_one_text_add_up(fold, dump, name):
+    doubled = [f"{stack} {2 * int(count)}"
+               for stack, count in (line.rsplit(" ", 1) for line in FOLDED[name])]
+    assert fold(dump(name) + "\n" + dump(name)) == (sorted(doubled), "")
+
+
+def test_a_second_heap_profile_is_not_added(fold, dump):
+    stacks, warnings = fold(dump("go_heap") * 2)
+    assert stacks == FOLDED["go_heap"] and "another profile" in warnings
+
+
+def test_a_dump_of_another_kind_is_named(fold, dump):
+    stacks, warnings = fold(dump("gdb") + "\n" + dump("goroutines"))
+    assert stacks == FOLDED["goroutines"] and "also holds a gdb backtrace" in warnings
+
+
+@pytest.mark.parametrize("name, end, whole", [
+    ("goroutines", "main.work(0xc0000123", ["main.main;panic 1"]),
+    ("goroutines", "\t/src/shop/wor", ["main.main;panic 1"]),
+    ("goroutines", "goroutine 18 [cha", ["main.main;panic 1"]),
+    ("goroutines", "7890, {0x4b1f20, 0x3})\n\t/src/shop/work.go:3",
+     ["main.main;panic 1", "main.work;main.(*Queue[...]).Pop 1"]),
+    ("go_debug1", "main.serve.fu", ["main.work 12"]),
+    ("go_debug1", "3 @ 0x4821ee 0x51", ["main.work 12"]),
+    ("go_debug1", "main.work+0x4b\t/src/shop/work.go:30\n", ["main.work 12"]),
+    ("gdb", "in main () at po", FOLDED["gdb"][:1]),
+    ("eu_stack", "#2  0x00007f3a5d1", ["main;pause 1"]),
+    ("eu_stack", "take_lock(char", ["main;pause 1"]),
+    ("jstack", "at java.lang.Thread.run(java", FOLDED["jstack"][1:]),
+    ("py_spy", "run (thr", ["<module>;serve 1"]),
+    ("faulthandler", "line 11 i", ["run;take 1"]),
+    ("call_tree", "a100 wri", FOLDED["call_tree"][:-1]),
+])
+def test_a_cut_leaves_the_whole_stacks(fold, dump, name, end, whole):
+    text = dump(name)
+    stacks, warnings = fold(text[:text.index(end) + len(end)])
+    assert stacks == whole
+    assert "cut off" in warnings or "incomplete" in warnings
+
+
+@pytest.mark.parametrize("name, before", [
+    ("goroutines", "\t/src/shop/work.go:30"), ("goroutines", "main.work("),
+    ("go_debug1", "#\t0x5144ce"), ("gdb", "#3 "), ("eu_stack", "#2 "), ("py_spy", "    take"),
+    ("jstack", "\tat shop.Report"), ("faulthandler", '  File "/usr'),
+    ("call_tree", "      7f3a5d15b200"),
+])
+def test_lines_inside_a_stack_are_counted(fold, dump, name, before):
+    noise = "12:00:01 served /cart (3 ms)\nwarning: retrying db.internal:5432\n"
+    stacks, warnings = fold(dump(name).replace(before, noise + before, 1))
+    assert stacks == FOLDED[name]
+    assert "skipped 2 lines" in warnings and "served /cart" in warnings
+
+
+def test_missing_frames_are_noticed(fold, dump):
+    _, warnings = fold(dump("gdb").replace("#1  <signal handler called>\n", ""))
+    assert "frames missing: 1" in warnings
+
+
+def test_a_prefix_on_the_first_line_only(fold, dump):
+    text = dump("goroutines").replace("goroutine 18", "2025/03/04 10:15:02 stuck: goroutine 18")
+    assert fold(text) == (FOLDED["goroutines"], "")
+    assert fold(text[text.index("2025"):])[0] == [FOLDED["goroutines"][0], FOLDED["goroutines"][2]]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_interleaved_writers_are_told_apart(fold, dump, seed):
+    pods = {pod: dump("goroutines").splitlines() for pod in ("shop-x2k8q", "shop-b-lmnop")}
+    order = [pod for pod, lines in pods.items() for _ in lines]
+    random.Random(seed).shuffle(order)
+    log = each_line(lambda n, pod: f"[pod/{pod}/app] {stamp(n)} {pods[pod].pop(0)}")
+    assert fold(log("\n".join(order))) == fold(dump("goroutines") * 2)
+
+
+def test_many_goroutines_keep_their_stacks_and_waits(fold):
+    """Frames that share names, places or callers must not be taken for one another."""
+    rng, text, expected = random.Random(1), "", {}
+    for number in range(3000):
+        frames = [(rng.choice(["a.F", "a.Fn", "a.(*F).G"]), rng.choice([1, 12]))
+                  for _ in range(rng.randint(1, 3))]
+        minutes = rng.randrange(4)
+        text += f"goroutine {number} [select{f', {minutes} minutes' if minutes else ''}]:\n"
+        text += "".join(f"{name}({number:#x})\n\ta.go:{line}\n" for name, line in frames) + "\n"
+        if minutes >= 2:
+            stack = ";".join(f"{name} a.go:{line}" for name, line in reversed(frames))
+            expected[stack] = expected.get(stack, 0) + 1
+    assert fold(text, "-lines", "-tagfocus=wait=120s:")[0] == \
+        sorted(f"{stack} {count}" for stack, count in expected.items())
+
+
+def test_a_tree_without_indentation_is_refused(stacktop, dump):
+    flat = "".join(line.lstrip(" ") for line in dump("call_tree").splitlines(keepends=True))
+    assert "line 6: the tree has lost its indentation" in stacktop.fails("-top", "-", stdin=flat)
