@@ -1,16 +1,14 @@
 #include "cli/show.h"
 
+#include "cli/completion.h"
 #include "cli/flags.h"
+#include "cli/manual.h"
 #include "cli/usage.h"
 #include "driver/load.h"
 #include "driver/render.h"
 #include "shell/shell.h"
 #include "symbolize/symbolize.h"
 
-void manual_write(struct buffer *out) __attribute__((weak));
-struct error *completion_write(const char *shell, struct buffer *out) __attribute__((weak));
-struct error *shell_run(const struct profile *profile, const struct options *options,
-			struct diag *diag) __attribute__((weak));
 struct error *web_run(const text_list *sources, const struct options *options, struct diag *diag)
 	__attribute__((weak));
 
@@ -70,9 +68,9 @@ static struct error *take_wish(struct flag_parser *parser, struct flag flag, boo
 			return flags_take_bool(flag, &wishes->has_shorthand[i]);
 	if (span_is(flag.name, "version"))
 		return flags_take_bool(flag, &wishes->wants_version);
-	if (span_is(flag.name, "manual") && manual_write)
+	if (span_is(flag.name, "manual"))
 		return flags_take_bool(flag, &wishes->wants_manual);
-	if (span_is(flag.name, "completion") && completion_write)
+	if (span_is(flag.name, "completion"))
 		return flags_take_value(parser, flag, &wishes->completion_shell);
 	*is_known_out = false;
 	return NULL;
@@ -108,6 +106,16 @@ static struct error *check_combination(const struct wishes *wishes, const struct
 	return NULL;
 }
 
+// pprof: of several, `go tool pprof` uses the last.
+static void keep_last_base(text_list *bases, const char *flag, struct diag *diag)
+{
+	if (bases->len < 2)
+		return;
+	diag_warn(diag, "only the last -%s counts; to add up several, name a folder of them", flag);
+	bases->items[0] = vec_last(bases);
+	bases->len = 1;
+}
+
 // Answers the flags that ask about the program itself. It adds nothing if there is none.
 static struct error *describe_program(const struct flag_parser *parser, struct buffer *out)
 {
@@ -131,7 +139,7 @@ static struct error *show(const text_list *sources, const struct wishes *wishes,
 	CLEANUP(profile_destroyp) struct profile *profile = NULL;
 	TRY(load_profile(sources, options, diag, &profile));
 	if (!wishes->type)
-		return shell_run ? shell_run(profile, options, diag) : error_new("choose a report");
+		return shell_run(profile, options, diag);
 
 	struct render_request request = {profile, wishes->type, wishes->pattern, options,
 					 .diag = diag};
@@ -163,5 +171,11 @@ struct error *show_run(char **words, struct diag *diag, int *status_out)
 	}
 	TRY(check_combination(&wishes, &options));
 	apply_shorthands(&wishes, &options.report, diag);
+	keep_last_base(&options.base, "base", diag);
+	keep_last_base(&options.diff_base, "diff_base", diag);
+	if (wishes.type && wishes.type->normalizes_itself) {
+		options.report.normalize = options.normalize;
+		options.normalize = false;
+	}
 	return show(&sources, &wishes, &options, diag, status_out);
 }

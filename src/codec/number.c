@@ -32,7 +32,7 @@ void number_add_shortest(struct buffer *out, double value)
 	while (strtod(text, NULL) != value);
 
 	int exponent = (int)strtol(strchr(text, 'e') + 1, NULL, 10);
-	if (exponent < -4 || exponent >= 21)
+	if (exponent < -4 || exponent >= 6)
 		buffer_add_string(out, text);
 	else
 		buffer_printf(out, "%.*f", MAX(decimals - exponent, 0), value);

@@ -49,6 +49,7 @@ static struct error *subtract(struct profile **profile, struct profile **base,
 	TRY(merger_add(&merger, *base));
 	profile_destroy(TAKE(*base));
 	*profile = merger_finish(&merger);
+	(*profile)->is_normalized = options->normalize;
 	return NULL;
 }
 

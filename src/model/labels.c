@@ -147,6 +147,15 @@ uint8_t *labels_find_marks(const struct profile *profile)
 	return marks;
 }
 
+bool labels_have_mark(const struct profile *profile, enum label_mark mark)
+{
+	AUTO_FREE uint8_t *marks = labels_find_marks(profile);
+	for (size_t set = 0; set < profile->label_sets.len; set++)
+		if (marks[set] & mark)
+			return true;
+	return false;
+}
+
 // Each distinct set is rewritten once. `added` may be NULL.
 static void rewrite_sets(struct profile *profile,
 			 bool (*keep)(void *context, const struct label *label), void *context,

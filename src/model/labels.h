@@ -44,6 +44,9 @@ enum label_mark { MARK_BASE = 1, MARK_TABLE = 2, MARK_CUM_ONLY = 4 };
 // For each label set, the marks that the labels above give it. The caller frees the result.
 uint8_t *labels_find_marks(const struct profile *profile);
 
+// Whether any label set has the mark.
+bool labels_have_mark(const struct profile *profile, enum label_mark mark);
+
 // Gives every sample the label, in place of any of the same key and kind.
 void labels_set_on_all(struct profile *profile, struct label label);
 

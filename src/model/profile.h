@@ -81,7 +81,9 @@ struct profile {
 	struct value_type period_type;
 	int64_t period;
 
-	str_id source_name; // For messages; it is never written out.
+	// These are never written out.
+	str_id source_name; // For messages.
+	bool is_normalized; // So its counts are no longer those of the samples taken.
 };
 
 // The caller owns the result. Destroying NULL does nothing.

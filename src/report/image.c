@@ -2,6 +2,7 @@
 
 #include "base/process.h"
 #include "base/utf8.h"
+#include "codec/xml.h"
 #include "report/dot.h"
 
 enum { LAYOUT_SECONDS = 300 };
@@ -11,15 +12,11 @@ static void add_drawable(struct buffer *out, struct span text)
 {
 	while (text.len) {
 		uint32_t c = utf8_next(&text);
-		bool is_forbidden =
-			(c < ' ' && c != '\n') || c == 0x7f || c == 0xfffe || c == 0xffff;
 		// It would read "&lt;" in a name as an entity.
 		if (c == '&')
 			buffer_add_string(out, "&amp;");
 		else
-			utf8_add_character(out, c == '\t'      ? ' '
-						: is_forbidden ? UTF8_REPLACEMENT
-							       : c);
+			utf8_add_character(out, xml_allows(c) ? c : UTF8_REPLACEMENT);
 	}
 }
 

@@ -97,3 +97,13 @@ void legend_add_filters(const struct report *report, struct buffer *out)
 		heading = "";
 	}
 }
+
+void legend_add(struct report *report, struct buffer *out)
+{
+	// A diff's duration is that of both sides added up, which would only mislead.
+	if (labels_have_mark(report->whole, MARK_BASE))
+		report->view->duration_nanos = 0;
+	if (!report->settings.compact_labels)
+		legend_add_profile(report, out);
+	legend_add_filters(report, out);
+}

@@ -12,6 +12,7 @@ static void impose_type(const struct report_type *type, struct report_settings *
 		settings->granularity = type->granularity;
 	if (type->inlines != INLINES_AS_SET)
 		settings->noinlines = type->inlines == INLINES_NEVER;
+	settings->filters.keeps_base_label = type->tells_sides_apart;
 	if (settings->nodecount == -1)
 		settings->nodecount = type->default_nodecount;
 	if (type->is_untrimmed || !settings->trim) {
@@ -47,13 +48,10 @@ static struct error *choose_measure(struct report *report)
 static struct error *require_stacks(const struct report *report)
 {
 	const struct profile *profile = report->whole;
-	AUTO_FREE uint8_t *marks = labels_find_marks(profile);
-	for (size_t set = 0; set < profile->label_sets.len; set++)
-		if (marks[set] & MARK_TABLE)
-			return error_new(
-				"%s: a pasted table has no stacks, which -%s needs; -top works",
-				profile_string(profile, profile->source_name), report->type->name);
-	return NULL;
+	if (!labels_have_mark(profile, MARK_TABLE))
+		return NULL;
+	return error_new("%s: a pasted table has no stacks, which -%s needs; -top works",
+			 profile_string(profile, profile->source_name), report->type->name);
 }
 
 static void warn_of_unit_clashes(const struct report *report)
@@ -149,11 +147,20 @@ void report_choose_unit(struct report *report, int64_t smallest, bool allows_dec
 	report->scale = scale_between(report->sample_unit, report->output_unit);
 }
 
-struct span report_value(struct report *report, int64_t value)
+struct span report_signed_value(struct report *report, int64_t value)
 {
 	report->scratch.len = 0;
+	buffer_add_char(&report->scratch, '+');
 	scale_add_label(&report->scratch, report->scale, report_divide(report, value));
-	return buffer_span(&report->scratch);
+	struct span text = buffer_span(&report->scratch);
+	return span_skip(text, value < 0 || span_is(text, "+0"));
+}
+
+struct span report_value(struct report *report, int64_t value)
+{
+	struct span text = report_signed_value(report, value);
+	span_strip_prefix(&text, "+");
+	return text;
 }
 
 void report_add_value_column(struct report *report, struct buffer *out, int64_t value)

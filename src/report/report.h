@@ -49,6 +49,9 @@ int64_t report_divide(const struct report *report, int64_t value);
 // A value as the user should see it, such as "1.50s". The span is valid until the next call.
 struct span report_value(struct report *report, int64_t value);
 
-// The same, and its share of `whole`, as columns of the usual widths: "     1.50s", "12.50%".
+// With a plus before it if it is positive.
+struct span report_signed_value(struct report *report, int64_t value);
+
+// A value, or its share of `whole`, as columns of the usual widths: "     1.50s", "12.50%".
 void report_add_value_column(struct report *report, struct buffer *out, int64_t value);
 void report_add_share_column(struct buffer *out, int64_t value, int64_t whole);

@@ -27,5 +27,6 @@ struct report_settings {
 	bool intel_syntax;
 
 	bool split_threads; // Numbered threads of a pool get a tree each.
+	bool normalize;	    // Set only for a report that does this itself.
 	double fail_above;  // In percent; below 0 means never.
 };

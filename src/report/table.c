@@ -1,12 +1,18 @@
 #include "report/table.h"
 
 #include "report/callgrind.h"
+#include "report/compare.h"
 #include "report/dot.h"
+#include "report/flamegraph.h"
 #include "report/folded.h"
 #include "report/image.h"
 #include "report/raw.h"
+#include "report/rows.h"
+#include "report/speedscope.h"
+#include "report/stacks.h"
 #include "report/tags.h"
 #include "report/top.h"
+#include "report/topdown.h"
 #include "report/topproto.h"
 #include "report/traces.h"
 #include "report/tree.h"
@@ -16,18 +22,11 @@
 OPTIONAL(list_write);
 OPTIONAL(disasm_write);
 OPTIONAL(weblist_write);
-OPTIONAL(topdown_write);
-OPTIONAL(bottomup_write);
-OPTIONAL(stacks_write);
-OPTIONAL(compare_write);
-OPTIONAL(flamegraph_write);
 OPTIONAL(html_write);
-OPTIONAL(speedscope_write);
-OPTIONAL(rows_write_json);
-OPTIONAL(rows_write_csv);
 
 #define GRAPH .default_nodecount = 80
 #define WHOLE_PROFILE .is_untrimmed = true, .granularity = GRANULARITY_ADDRESSES
+#define SIDES .tells_sides_apart = true
 #define ANNOTATED .takes_pattern = true, .is_untrimmed = true
 
 static const struct report_type types[] = {
@@ -37,9 +36,9 @@ static const struct report_type types[] = {
 	{"peek", "The callers and callees of the matching functions", tree_write, ANNOTATED},
 	{"topdown", "A call tree from the roots, for each thread", topdown_write},
 	{"bottomup", "A call tree from the leaves, for each thread", bottomup_write},
-	{"stacks", "Equal stacks grouped, largest first: for hangs and leaks", stacks_write},
-	{"compare", "Before and after for each function, with -diff_base", compare_write,
-	 .needs_no_stacks = true},
+	{"stacks", "Equal stacks grouped, largest first: for hangs and leaks", stacks_write, SIDES},
+	{"compare", "Before and after for each function, with -diff_base", compare_write, SIDES,
+	 .normalizes_itself = true, .needs_no_stacks = true},
 	{"traces", "Every sample, with its labels and its stack", traces_write},
 	{"tags", "The share of each value of each label", tags_write},
 	{"comments", "The profile's comments", raw_write_comments, .needs_no_stacks = true,
@@ -56,8 +55,8 @@ static const struct report_type types[] = {
 	 .viewer_package = "firefox-esr"},
 
 	{"flamegraph", "A flame graph as one SVG file, with zoom and search", flamegraph_write,
-	 .extension = "svg"},
-	{"html", "The web interface as one file that works offline", html_write,
+	 SIDES, .extension = "svg"},
+	{"html", "The web interface as one file that works offline", html_write, SIDES,
 	 .extension = "html"},
 	{"dot", "The call graph in Graphviz's language", dot_write, GRAPH},
 	{"svg", "The call graph as an SVG picture", image_write, GRAPH, .extension = "svg"},

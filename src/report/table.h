@@ -16,6 +16,9 @@ struct report_type {
 	bool needs_no_stacks; // So it works on a pasted table.
 	bool shows_no_sums;   // So it works on values whose sum would overflow.
 
+	bool tells_sides_apart; // Of a -diff_base, by a label that -taghide must then leave.
+	bool normalizes_itself; // It needs the counts as they were before -normalize.
+
 	// What it imposes on the user's settings.
 	int default_nodecount;
 	bool is_untrimmed;

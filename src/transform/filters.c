@@ -9,6 +9,7 @@ struct compiled_filters {
 	struct name_filters names;
 	struct matcher show_from, prune_from, tagshow, taghide;
 	bool *tagfocus, *tagignore; // By label set.
+	bool keeps_base_label;
 	bool tagfocus_matched, tagignore_matched, tagshow_matched, taghide_matched;
 };
 
@@ -92,9 +93,10 @@ static bool is_label_shown(void *context, const struct label *label)
 {
 	struct compiled_filters *compiled = context;
 	struct matcher *show = &compiled->tagshow, *hide = &compiled->taghide;
+	struct span key = profile_text((show->regex ? show : hide)->profile, label->key);
 	// Without its mark, a table's cum would be counted as flat.
-	if (span_is(profile_text((show->regex ? show : hide)->profile, label->key),
-		    TABLE_LABEL_KEY))
+	if (span_is(key, TABLE_LABEL_KEY) ||
+	    (compiled->keeps_base_label && span_is(key, BASE_LABEL_KEY)))
 		return true;
 	bool is_shown = !show->regex || matcher_matches(show, label->key);
 	bool is_hidden = hide->regex && matcher_matches(hide, label->key);
@@ -113,6 +115,7 @@ struct error *filters_apply(struct profile *view, const struct filters *filters,
 			    const struct label_units *units, struct diag *diag)
 {
 	CLEANUP(compiled_filters_deinit) struct compiled_filters compiled = {0};
+	compiled.keeps_base_label = filters->keeps_base_label;
 	TRY(compile_all(view, filters, units, diag, &compiled));
 
 	struct name_matches matches = frame_filters_apply(view, &compiled.names);

@@ -9,6 +9,7 @@
 struct filters {
 	const char *focus, *ignore, *hide, *show, *show_from, *prune_from;
 	const char *tagfocus, *tagignore, *tagshow, *taghide;
+	bool keeps_base_label; // Whatever tagshow and taghide say.
 };
 
 // It warns of each filter that matches nothing. An error starts with the name of the option.

@@ -1,0 +1,250 @@
+#include "report/stacks.h"
+
+#include <inttypes.h>
+
+#include "analysis/short_paths.h"
+#include "analysis/stack_groups.h"
+#include "base/path.h"
+#include "report/legend.h"
+
+enum { MAX_NAMES_LISTED = 4, MAX_STATES_LISTED = 12, MIN_FOLDER_CUT = 12 };
+
+#define INDENT "      "
+
+struct stacks_writer {
+	struct report *report;
+	struct buffer *out;
+	struct node_table nodes;
+	struct stack_groups groups;
+	size_t shown;	    // The first so many groups.
+	int64_t sum, base;  // Of all groups.
+	struct span folder; // What the absolute paths that are shown start with.
+	path_vec path;
+};
+
+static void stacks_writer_deinit(struct stacks_writer *writer)
+{
+	stack_groups_deinit(&writer->groups);
+	node_table_deinit(&writer->nodes);
+	vec_deinit(&writer->path);
+}
+
+static void find_path(struct stacks_writer *writer, const struct stack_group *group)
+{
+	node_table_path(&writer->nodes, &writer->report->view->samples.items[group->sample],
+			&writer->path);
+}
+
+static struct span file_of(const struct stacks_writer *writer, path_step step)
+{
+	return short_file(profile_text(writer->report->view,
+				       writer->nodes.nodes.items[step_node(step)].file));
+}
+
+static void find_common_folder(struct stacks_writer *writer)
+{
+	struct span folder = {0};
+	for (size_t i = 0; i < writer->shown; i++) {
+		find_path(writer, &writer->groups.groups.items[i]);
+		vec_for_each (step, &writer->path) {
+			struct span file = file_of(writer, *step);
+			if (span_starts_with(file, "/"))
+				folder = common_folder(folder.data ? folder : file, file);
+		}
+	}
+	writer->folder = folder.len >= MIN_FOLDER_CUT ? folder : SPAN("");
+}
+
+// In brief, it has only the last element of the import path and of the file name.
+static void add_frame(struct stacks_writer *writer, path_step step, bool is_brief)
+{
+	const struct profile *view = writer->report->view;
+	const struct node *node = &writer->nodes.nodes.items[step_node(step)];
+	struct node_name_style style = {
+		.separator = "  ",
+		.function = short_function(profile_text(view, node->name)),
+		.file = file_of(writer, step),
+		.object = path_base(profile_text(view, node->object)),
+	};
+	if (span_starts_with(style.file, "/"))
+		style.file = span_skip(style.file, writer->folder.len);
+	if (is_brief) {
+		style.function = short_function_without_path(style.function);
+		style.file = style.file.len ? path_base(style.file) : style.file;
+	}
+	node_add_name(writer->out, node, &style);
+}
+
+// As "5 select, 2 running". A lone value that the whole group has needs no count.
+static bool add_tally(struct stacks_writer *writer, const struct stack_group *group,
+		      const char *key, const char *heading, size_t limit)
+{
+	CLEANUP(vec_deinit) tally_vec tallies = stack_groups_tally(&writer->groups, group, key);
+	for (size_t i = 0; i < MIN(tallies.len, limit); i++) {
+		const struct tally *tally = &tallies.items[i];
+		buffer_add_string(writer->out, i ? ", " : heading);
+		if (!group || (tallies.len > 1 && tallies.items->sum > 1)) {
+			buffer_add(writer->out, report_value(writer->report, tally->sum));
+			buffer_add_char(writer->out, ' ');
+		}
+		buffer_add(writer->out,
+			   short_function(profile_text(writer->report->view, tally->text)));
+	}
+	if (tallies.len > limit)
+		buffer_printf(writer->out, " and %zu more", tallies.len - limit);
+	return tallies.len > 0;
+}
+
+static void add_wait(struct buffer *out, int64_t seconds)
+{
+	if (seconds == 0)
+		buffer_add_string(out, "under 1 min");
+	else if (seconds % 60)
+		buffer_printf(out, "%" PRId64 " s", seconds);
+	else
+		buffer_printf(out, "%" PRId64 " min", seconds / 60);
+}
+
+static void add_circumstances(struct stacks_writer *writer, const struct stack_group *group)
+{
+	struct buffer *out = writer->out;
+	bool has_line = add_tally(writer, group, "state", "  state: ", MAX_NAMES_LISTED);
+	int64_t shortest, longest;
+	if (stack_groups_wait(&writer->groups, group, &shortest, &longest)) {
+		buffer_add_string(out, has_line ? "; waiting " : "  waiting ");
+		add_wait(out, shortest);
+		if (longest > shortest) {
+			buffer_add_string(out, " to ");
+			add_wait(out, longest);
+		}
+		has_line = true;
+	}
+	buffer_add_string(out, has_line ? "\n" : "");
+	if (add_tally(writer, group, "created_by", "  created by: ", MAX_NAMES_LISTED))
+		buffer_add_char(out, '\n');
+	if (add_tally(writer, group, "thread", "  threads: ", MAX_NAMES_LISTED))
+		buffer_add_char(out, '\n');
+}
+
+// "75 (13.46%)", or in a diff "+60 (15 -> 75)".
+static void add_size(struct stacks_writer *writer, int64_t sum, int64_t base)
+{
+	struct report *report = writer->report;
+	struct buffer *out = writer->out;
+	if (!writer->groups.is_diff) {
+		buffer_add(out, report_value(report, sum));
+		buffer_printf(out, " (%s)", number_percentage(sum, report->total).text);
+		return;
+	}
+	buffer_add(out, report_signed_value(report, sum));
+	buffer_add_string(out, " (");
+	buffer_add(out, report_value(report, base));
+	buffer_add_string(out, " -> ");
+	buffer_add(out, report_value(report, base + sum));
+	buffer_add_char(out, ')');
+}
+
+static void add_group(struct stacks_writer *writer, const struct stack_group *group)
+{
+	struct buffer *out = writer->out;
+	const path_vec *path = &writer->path;
+	find_path(writer, group);
+	buffer_add_char(out, '\n');
+	add_size(writer, group->sum, group->base);
+	size_t own = path->len ? stack_groups_first_own_frame(&writer->nodes, path) : 0;
+	buffer_add_string(out, path->len ? " in " : " without frames");
+	if (path->len)
+		add_frame(writer, path->items[own], true);
+	buffer_add_char(out, '\n');
+
+	if (group->panic) {
+		buffer_add_string(out, "  panic: ");
+		buffer_add(out, profile_text(writer->report->view, group->panic));
+		buffer_add_char(out, '\n');
+	}
+	add_circumstances(writer, group);
+	for (size_t i = path->len; i--;) {
+		buffer_add_string(out, i == own && path->len > 1 ? "    > " : INDENT);
+		add_frame(writer, path->items[i], false);
+		buffer_add_char(out, '\n');
+	}
+}
+
+static void add_total(struct stacks_writer *writer)
+{
+	struct report *report = writer->report;
+	struct buffer *out = writer->out;
+	size_t count = writer->groups.groups.len;
+	buffer_add_string(out, "Total: ");
+	if (writer->groups.is_diff || writer->sum != report->total)
+		add_size(writer, writer->sum, writer->base);
+	else
+		buffer_add(out, report_value(report, writer->sum));
+
+	// A count is of something: goroutines, threads, samples.
+	if (span_is(report->sample_unit, "count")) {
+		buffer_add_char(out, ' ');
+		buffer_add(out, report->sample_type);
+		bool is_singular = span_is(report->sample_type, "goroutine") ||
+				   span_is(report->sample_type, "thread");
+		buffer_add_string(out, is_singular && writer->sum != 1 ? "s" : "");
+	}
+	buffer_printf(out, " in %zu %s %s\n", count,
+		      writer->groups.is_diff ? "changed" : "distinct",
+		      count == 1 ? "stack" : "stacks");
+}
+
+static void add_summary(struct stacks_writer *writer)
+{
+	struct buffer *out = writer->out;
+	legend_add(writer->report, out);
+	add_total(writer);
+	if (add_tally(writer, NULL, "state",
+		      writer->groups.is_diff ? "States now: " : "States: ", MAX_STATES_LISTED))
+		buffer_add_char(out, '\n');
+	if (writer->folder.len) {
+		buffer_add_string(out, "Paths leave out ");
+		buffer_add(out, writer->folder);
+		buffer_add_char(out, '\n');
+	}
+}
+
+struct error *stacks_write(struct report *report, struct buffer *out)
+{
+	if (report->measure.is_mean)
+		return error_new("stacks shows sums, so it does not take mean");
+	CLEANUP(stacks_writer_deinit) struct stacks_writer writer = {report, out};
+	struct node_detail detail = report_node_detail(report);
+	if (detail.granularity == GRANULARITY_DEFAULT)
+		detail.granularity = GRANULARITY_LINES;
+	node_table_init(&writer.nodes, report->view, &detail);
+	stack_groups_init(&writer.groups, &writer.nodes, report->measure.column);
+	vec_for_each (sample, &writer.groups.members) {
+		int64_t value = profile_values(report->view, *sample)[report->measure.column];
+		writer.sum += value;
+		if (writer.groups.marks[report->view->samples.items[*sample].label_set] & MARK_BASE)
+			writer.base -= value;
+	}
+
+	const struct stack_group *groups = writer.groups.groups.items;
+	size_t count = writer.groups.groups.len;
+	int64_t limit = report->settings.nodecount;
+	writer.shown = limit > 0 ? MIN(count, (uint64_t)limit) : count;
+	while (report->settings.drop_negative && writer.shown && groups[writer.shown - 1].sum < 0)
+		writer.shown--;
+	find_common_folder(&writer);
+
+	add_summary(&writer);
+	for (size_t i = 0; i < writer.shown; i++)
+		add_group(&writer, &groups[i]);
+	if (writer.shown < count) {
+		int64_t rest = 0;
+		for (size_t i = writer.shown; i < count; i++)
+			rest += groups[i].sum;
+		buffer_printf(out, "\nLeft out %zu of %zu stacks, which add up to ",
+			      count - writer.shown, count);
+		buffer_add(out, report_value(report, rest));
+		buffer_add_char(out, '\n');
+	}
+	return NULL;
+}
