@@ -51,7 +51,7 @@ def frame(function: str, file: str, line: str) -> Frame:
 def our_frames(profile: Path) -> list[list[Frame]]:
     raw = subprocess.run([programs.stacktop(), "-raw", "-symbolize=local:demangle=none", profile],
                          capture_output=True, text=True, errors="replace", check=True,
-                         env={}).stdout
+                         env={"LC_ALL": "C"}).stdout
     locations = raw.partition("\nLocations\n")[2].partition("Mappings\n")[0]
     return [[frame(*found) for found in re.findall(r"(?m)^ *(.*?) ?(\S*):(\d+):\d+ s=", block)]
             or [frame("", "", "0")]

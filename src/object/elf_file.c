@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <strings.h>
 #include <sys/auxv.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/cursor.h"
@@ -130,21 +131,30 @@ static struct error *read_headers(struct elf_file *file)
 {
 	if (!file->elf || !gelf_getehdr(file->elf, &file->header))
 		return error_new("the file is truncated or damaged");
-	file->image.data = elf_rawfile(file->elf, &file->image.len);
-	if (!file->image.data)
-		return error_new("the file cannot be read");
+
 	if (file->header.e_type != ET_EXEC && file->header.e_type != ET_DYN &&
 	    file->header.e_type != ET_REL)
 		return error_new("not a program or library");
+	file->image.data = elf_rawfile(file->elf, &file->image.len);
+	if (!file->image.data)
+		return error_new("the file cannot be read");
 	TRY(read_layout(file));
 	file->build_id = elf_build_id_text(find_file_note(file, "GNU", NT_GNU_BUILD_ID));
 	return NULL;
 }
 
+bool elf_file_has_magic(int fd)
+{
+	// The files of /proc have no size, and reading one may take its content from others.
+	struct stat status;
+	char magic[SELFMAG];
+	return fstat(fd, &status) == 0 && status.st_size >= SELFMAG &&
+	       pread(fd, magic, SELFMAG, 0) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0;
+}
+
 struct error *elf_file_open_fd(int fd, const char *name, struct elf_file **file_out)
 {
-	char magic[SELFMAG];
-	if (pread(fd, magic, SELFMAG, 0) != SELFMAG || memcmp(magic, ELFMAG, SELFMAG) != 0)
+	if (!elf_file_has_magic(fd))
 		return error_new("not an ELF file");
 	CLEANUP(elf_file_closep) struct elf_file *file = create(name);
 	file->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);

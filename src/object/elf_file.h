@@ -27,6 +27,9 @@ struct elf_file {
 	VEC(void *) owned; // Unpacked sections, and the copy of a memory image.
 };
 
+// Whether it starts as an ELF file does.
+bool elf_file_has_magic(int fd);
+
 // Anything but a regular file is refused without being opened. So is a truncated file.
 struct error *elf_file_open(const char *path, struct elf_file **file_out);
 

@@ -324,7 +324,8 @@ struct elf_file *locate_debug_file(const struct binary_request *request, struct 
 			continue;
 		if (elf_file_has_section(file, ".debug_info"))
 			return TAKE(file);
-		if (!symbols_only && elf_file_has_section(file, ".symtab"))
+		if (!symbols_only && elf_file_has_section(file, ".symtab") &&
+		    !elf_file_has_section(binary, ".symtab"))
 			symbols_only = TAKE(file);
 	}
 	struct elf_file *downloaded =

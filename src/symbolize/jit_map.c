@@ -1,5 +1,7 @@
 #include "symbolize/jit_map.h"
 
+#include <sys/stat.h>
+
 #include "base/file.h"
 #include "base/path.h"
 #include "object/queries.h"
@@ -21,11 +23,20 @@ static bool take_hex(struct span *rest, uint64_t *value_out)
 	return span_to_u64(word, 16, value_out);
 }
 
+static struct error *read_map(const char *path, struct blob *map)
+{
+	CLEANUP(file_closep) int fd = -1;
+	TRY(file_open_regular(path, &fd));
+	// A link may lead into /proc, where a file without a size can block for ever.
+	struct stat status;
+	return fstat(fd, &status) == 0 && status.st_size ? blob_read_fd(map, fd, UINT64_MAX) : NULL;
+}
+
 struct error *jit_map_find_frames(const char *path, const uint64_t *addresses, size_t count,
 				  struct frame_list *list)
 {
 	CLEANUP(blob_deinit) struct blob file = {0};
-	TRY(blob_read_regular(&file, path));
+	TRY(read_map(path, &file));
 	CLEANUP(vec_deinit) query_vec queries = {0};
 	for (size_t i = 0; i < count; i++)
 		vec_push(&queries, (struct query){addresses[i], (uint32_t)i});

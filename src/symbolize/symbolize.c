@@ -1,15 +1,12 @@
 #include "symbolize/symbolize.h"
 
 #include <strings.h>
-#include <unistd.h>
 
 #include "base/file.h"
 #include "object/demangle.h"
+#include "object/elf_file.h"
 #include "symbolize/local.h"
-
-__attribute__((weak)) void remote_symbolize(struct profile *profile,
-					    const struct symbolize_settings *settings, bool force,
-					    struct diag *diag);
+#include "symbolize/remote.h"
 
 struct mode {
 	bool is_off, local, remote;
@@ -108,7 +105,7 @@ struct error *symbolize_profile(struct profile *profile, const struct symbolize_
 					       settings->timeout_seconds};
 		local_symbolize(profile, &local, &gaps, diag);
 	}
-	if (mode.remote && remote_symbolize)
+	if (mode.remote)
 		remote_symbolize(profile, settings, mode.force, diag);
 	gaps_warn(&gaps, profile, diag);
 	demangle_functions(profile, &mode);
@@ -119,6 +116,5 @@ bool symbolize_is_binary(const char *path)
 {
 	CLEANUP(file_closep) int fd = -1;
 	CLEANUP(error_destroyp) struct error *err = file_open_regular(path, &fd);
-	char magic[4];
-	return !err && read(fd, magic, 4) == 4 && memcmp(magic, "\177ELF", 4) == 0;
+	return !err && elf_file_has_magic(fd);
 }
