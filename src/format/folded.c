@@ -1,0 +1,236 @@
+#include "format/folded.h"
+
+#include <math.h>
+
+#include "format/legacy/values.h"
+#include "format/lines.h"
+#include "format/losses.h"
+#include "format/text_map.h"
+#include "format/verbatim.h"
+
+enum { SURVEY_LINES = 200, SURVEY_BYTES = 128 * 1024, MOST_COUNTS = 2 };
+
+// What the first lines say about the whole text. Comments and blank lines are not counted.
+struct survey {
+	size_t lines;
+	size_t counted;	      // Those that end in a count.
+	size_t deep;	      // Those of them with several frames,
+	size_t sentences;     // those that may be prose,
+	size_t twice_counted; // and those that end in two counts.
+	bool has_fence, is_foreign;
+};
+
+struct folded {
+	struct builder builder;
+	struct survey survey;
+	size_t counts_per_line;
+	struct text_map location_by_name;
+	index_vec stack;
+	VEC(double) fractions; // Beside the profile's values, as far as any has one.
+	struct losses losses;
+};
+
+static void folded_deinit(struct folded *folded)
+{
+	builder_deinit(&folded->builder);
+	text_map_deinit(&folded->location_by_name);
+	vec_deinit(&folded->stack);
+	vec_deinit(&folded->fractions);
+}
+
+// Takes white space and a number such as "12", "-3" or "0.5" off the end, or nothing.
+static bool strip_count(struct span *line, struct span *count_out)
+{
+	struct span text = span_trim_right(*line);
+	size_t start = text.len;
+	while (start && (char_is_digit(text.data[start - 1]) || text.data[start - 1] == '.' ||
+			 text.data[start - 1] == '-'))
+		start--;
+	struct span rest = *count_out = span_skip(text, start);
+	span_strip_prefix(&rest, "-");
+	if (!start || !char_is_space(text.data[start - 1]) || !token_take_digits(&rest).len)
+		return false;
+	if (span_strip_prefix(&rest, ".") && !token_take_digits(&rest).len)
+		return false;
+	if (!rest.len)
+		*line = span_trim(span_head(text, start));
+	return !rest.len;
+}
+
+static bool is_fence(struct span line)
+{
+	return token_take(&line, "```") || token_take(&line, "~~~");
+}
+
+static bool is_blank_or_comment(struct span line)
+{
+	line = span_trim_left(line);
+	return !line.len || line.data[0] == '#';
+}
+
+// Several words, and none of the signs that come with blanks in the name of a function.
+static bool may_be_sentence(struct span stack)
+{
+	size_t blanks = 0;
+	for (size_t i = 0; i < stack.len; i++) {
+		if (strchr(";<[_*`", stack.data[i]))
+			return false;
+		blanks += stack.data[i] == ' ';
+	}
+	return blanks >= 2 && !span_contains(stack, "::") && !span_ends_with(stack, ")");
+}
+
+static void survey_line(struct survey *survey, struct span line)
+{
+	// A Prometheus page has the same shape, and is one mistyped URL away.
+	survey->is_foreign |= span_starts_with(line, "# TYPE ");
+	if (is_blank_or_comment(line))
+		return;
+	survey->lines++;
+	struct span count;
+	if (!strip_count(&line, &count)) {
+		survey->is_foreign |= span_find_char(line, '\0') != NOT_FOUND;
+		return;
+	}
+	survey->counted++;
+	survey->deep += span_find_char(line, ';') != NOT_FOUND;
+	survey->sentences += may_be_sentence(line);
+	survey->twice_counted += strip_count(&line, &count);
+}
+
+static struct survey survey_text(struct span text)
+{
+	struct survey survey = {0};
+	struct span rest = text, line;
+	while (survey.lines < SURVEY_LINES && text.len - rest.len < SURVEY_BYTES &&
+	       span_next_line(&rest, &line)) {
+		if (!is_fence(line))
+			survey_line(&survey, line);
+		else if (survey.has_fence && survey.deep)
+			break;
+		else
+			survey = (struct survey){.has_fence = true};
+	}
+	return survey;
+}
+
+static bool recognizes_folded(struct span input)
+{
+	struct survey survey = survey_text(input);
+	if (survey.is_foreign)
+		return false;
+	if (survey.deep)
+		return survey.counted * 4 >= survey.lines || survey.deep >= 3;
+	return survey.counted && survey.counted == survey.lines && !survey.sentences;
+}
+
+static uint32_t find_sample(struct folded *folded, struct span stack)
+{
+	folded->stack.len = 0;
+	for (struct span name; span_next_field(&stack, ';', &name);) {
+		if (!name.len)
+			continue;
+		uint32_t location = text_map_get(&folded->location_by_name, name);
+		if (UNLIKELY(location == NO_INDEX))
+			location = text_map_put(
+				&folded->location_by_name, name,
+				verbatim_location(&folded->builder, (struct verbatim_frame){name}));
+		vec_push(&folded->stack, location);
+	}
+	uint32_t *frames = folded->stack.items;
+	for (size_t low = 0, high = folded->stack.len; low + 1 < high; low++) {
+		uint32_t caller = frames[low];
+		frames[low] = frames[--high];
+		frames[high] = caller;
+	}
+	return builder_sample(&folded->builder, frames, folded->stack.len, 0);
+}
+
+static struct error *add_stack(struct folded *folded, struct span stack, const struct span *counts)
+{
+	uint32_t sample = find_sample(folded, stack);
+	int64_t values[MOST_COUNTS];
+	for (size_t i = 0; i < folded->counts_per_line; i++) {
+		struct span whole = span_head(counts[i], span_find_char(counts[i], '.'));
+		TRY(value_parse(whole, &values[i]));
+		double fraction;
+		if (!span_to_double(span_skip(counts[i], whole.len), &fraction))
+			continue;
+		size_t at = sample * folded->counts_per_line + i;
+		while (folded->fractions.len <= at)
+			vec_push(&folded->fractions, 0);
+		folded->fractions.items[at] += whole.data[0] == '-' ? -fraction : fraction;
+	}
+	return builder_add_values(&folded->builder, sample, values);
+}
+
+static struct error *read_line(struct folded *folded, const struct lines *lines, bool is_prose)
+{
+	struct span stack = lines->line, counts[MOST_COUNTS];
+	bool is_counted = true;
+	for (size_t i = folded->counts_per_line; i-- > 0;)
+		is_counted = is_counted && strip_count(&stack, &counts[i]);
+
+	bool is_document = folded->survey.counted < folded->survey.lines;
+	if (is_counted && !is_prose && !(is_document && may_be_sentence(stack)))
+		return add_stack(folded, stack, counts);
+	if (!is_counted && !is_prose && lines_at_open_end(lines) && span_contains(stack, ";"))
+		folded->losses.is_cut_off = true;
+	else if (is_counted || !is_prose)
+		losses_skip(&folded->losses, lines->line);
+	return NULL;
+}
+
+// Only each stack's sum is rounded, so that many small parts are not lost one by one.
+static struct error *round_fractions(struct folded *folded, struct diag *diag)
+{
+	int64_t *values = folded->builder.profile->values.items;
+	bool is_exact = true;
+	for (size_t i = 0; i < folded->fractions.len; i++) {
+		double whole = round(folded->fractions.items[i]);
+		is_exact &= fabs(whole - folded->fractions.items[i]) < 1e-9;
+		if (__builtin_add_overflow(values[i], (int64_t)whole, &values[i]))
+			return error_new("a count overflows 64 bits");
+	}
+	if (!is_exact)
+		diag_warn(diag, "the counts have fractions; each stack's sum is rounded to a whole "
+				"number, so scale them up if that is too coarse");
+	return NULL;
+}
+
+static void add_sample_types(struct folded *folded, struct diag *diag)
+{
+	struct profile *profile = folded->builder.profile;
+	if (folded->survey.counted > 1 && folded->survey.twice_counted == folded->survey.counted) {
+		profile_add_sample_type(profile, "before", "count");
+		profile_add_sample_type(profile, "after", "count");
+		diag_warn(diag, "each line has two counts, as for a differential flame graph; they "
+				"are read as the sample types before and after");
+	} else {
+		profile_add_sample_type(profile, "samples", "count");
+	}
+	folded->counts_per_line = profile->sample_types.len;
+}
+
+static struct error *read_folded(struct span input, struct profile *profile, struct diag *diag)
+{
+	CLEANUP(folded_deinit) struct folded folded = {{profile}, survey_text(input)};
+	add_sample_types(&folded, diag);
+	bool is_prose = folded.survey.has_fence;
+	for (struct lines lines = {input}; lines_next(&lines);) {
+		if (folded.survey.has_fence && is_fence(lines.line))
+			is_prose = !is_prose;
+		else if (!is_blank_or_comment(lines.line))
+			TRY(lines_blame(&lines, read_line(&folded, &lines, is_prose)));
+	}
+	if (!profile->samples.len)
+		return error_new("the text holds no stack with a count");
+	losses_report(&folded.losses, diag);
+	return round_fractions(&folded, diag);
+}
+
+const struct reader folded_reader = {
+	.name = "folded stacks",
+	.recognizes = recognizes_folded,
+	.read = read_folded,
+};

@@ -1,0 +1,6 @@
+// format/folded.h: a line for each stack, as flame graph tools write it: "main;parse;hash 12".
+#pragma once
+
+#include "format/reader.h"
+
+extern const struct reader folded_reader;

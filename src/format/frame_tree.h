@@ -1,0 +1,21 @@
+// format/frame_tree.h: a call tree with weights, on its way to being a profile's samples.
+#pragma once
+
+#include "base/diag.h"
+#include "model/builder.h"
+
+enum { FRAME_TREE_WEIGHTS = 3 };
+
+struct frame_node {
+	uint32_t parent;   // Or NO_INDEX. It may come later in the tree.
+	uint32_t location; // NO_INDEX if the node is no frame.
+	uint32_t label_set;
+	// Its own, by sample type. They have room for fractions, and for all 64 bits of a count.
+	long double weights[FRAME_TREE_WEIGHTS];
+};
+
+typedef VEC(struct frame_node) frame_tree;
+
+// Adds a sample for each node that has a weight, and warns if counts had to be rounded.
+struct error *frame_tree_add_samples(const frame_tree *tree, struct builder *builder,
+				     struct diag *diag);

@@ -1,0 +1,351 @@
+#include "format/perf_script.h"
+
+#include "base/path.h"
+#include "format/lines.h"
+#include "format/losses.h"
+#include "format/perf/script_lines.h"
+#include "format/perf/tally.h"
+#include "format/text_map.h"
+
+enum { SURVEY_BYTES = 128 * 1024 };
+
+enum layout {
+	LAYOUT_NONE,
+	LAYOUT_HEADED, // Each sample's first line can be told by its shape.
+	LAYOUT_BARE,   // Fields were left out, so only blank lines part the samples.
+};
+
+struct script {
+	struct lines lines;
+	enum layout layout;
+	struct perf_tally tally;
+	struct losses losses;
+	struct text_map location_by_line;
+	struct number_map mapping_by_file, event_by_name;
+	bool has_chains, has_symbols, has_files; // So far. They show what a whole line looks like.
+
+	// The sample being read.
+	bool is_open;
+	struct script_heading heading;
+	index_vec stack;
+};
+
+static void script_deinit(struct script *script)
+{
+	perf_tally_deinit(&script->tally);
+	text_map_deinit(&script->location_by_line);
+	number_map_deinit(&script->mapping_by_file);
+	number_map_deinit(&script->event_by_name);
+	vec_deinit(&script->stack);
+}
+
+// The frame that stands in a heading when no call chains were recorded.
+static bool parse_only_frame(const struct script_heading *heading, struct script_frame *frame_out)
+{
+	bool may_be_details =
+		span_contains(heading->rest, "=") && !span_ends_with(heading->rest, ")");
+	return !may_be_details && script_parse_frame(heading->rest, frame_out);
+}
+
+// As perf prints it: a tab, and an address that is padded to 16 places.
+static bool is_untouched_frame(struct span line)
+{
+	uint64_t address;
+	return span_strip_prefix(&line, "\t") && line.len > 16 && line.data[16] == ' ' &&
+	       span_to_u64(span_trim_left(span_head(line, 16)), 16, &address);
+}
+
+static enum layout find_layout(struct span input)
+{
+	bool follows_heading = false;
+	size_t lines = 0, frames = 0;
+	for (struct span rest = span_head(input, SURVEY_BYTES), line;
+	     span_next_line(&rest, &line);) {
+		struct script_heading heading;
+		struct script_frame frame;
+		bool is_frame = is_untouched_frame(line);
+		if (!is_frame && script_parse_heading(line, &heading)) {
+			// A run of blanks in the name is padding, behind a log's prefix.
+			if (heading.has_time && parse_only_frame(&heading, &frame) &&
+			    frame.symbol.len && !span_contains(heading.thread, "  "))
+				return LAYOUT_HEADED;
+			follows_heading = true;
+		} else if (follows_heading && script_parse_frame(line, &frame) &&
+			   (is_frame || frame.file.len || frame.address > 0xfff)) {
+			return LAYOUT_HEADED;
+		} else {
+			follows_heading = false;
+		}
+		lines += line.len && line.data[0] != '#';
+		frames += is_frame;
+	}
+	return frames && frames * 3 >= lines ? LAYOUT_BARE : LAYOUT_NONE;
+}
+
+static bool recognizes_perf_script(struct span input)
+{
+	return find_layout(input) != LAYOUT_NONE;
+}
+
+static uint32_t find_mapping(struct script *script, struct span file)
+{
+	if (!file.len || span_is(file, "[unknown]") || span_is(file, "inlined"))
+		return NO_INDEX;
+	struct profile *profile = script->tally.builder.profile;
+	// perf has named what can be named, and does not print where the file was loaded.
+	struct mapping mapping = {.file = profile_intern(profile, file), .has_functions = true};
+	uint32_t next = (uint32_t)profile->mappings.len;
+	uint32_t index = number_map_intern(&script->mapping_by_file, mapping.file, next);
+	return index == next ? profile_add_mapping(profile, mapping) : index;
+}
+
+static struct line line_for(struct builder *builder, struct span name, bool is_verbatim)
+{
+	str_id id = profile_intern(builder->profile, name);
+	struct function function = {.name = id, .system_name = is_verbatim ? 0 : id};
+	return (struct line){.function = builder_function(builder, function)};
+}
+
+// A frame without a symbol goes by its file: "[libc.so.6]".
+static struct line nameless_line(struct builder *builder, struct span file)
+{
+	file = file.len ? path_base(file) : SPAN("unknown");
+	if (span_strip_prefix(&file, "["))
+		span_strip_suffix(&file, "]");
+	AUTO_FREE char *name = memory_printf("[%.*s]", SPAN_ARG(file));
+	return line_for(builder, span_of(name), true);
+}
+
+static uint32_t add_location(struct script *script, struct script_frame frame)
+{
+	struct builder *builder = &script->tally.builder;
+	struct location location = {.address = frame.address};
+	location.mapping = find_mapping(script, frame.file);
+	script->has_symbols |= frame.symbol.len > 0;
+	script->has_files |= frame.file.len > 0;
+	if (!frame.symbol.len || span_is(frame.symbol, "[unknown]")) {
+		struct line line = nameless_line(builder, frame.file);
+		return builder_location(builder, location, &line, 1);
+	}
+
+	bool is_jit = span_ends_with(frame.file, ".map") && frame.symbol.data[0] != '_';
+	// Java's map agents join inlined calls with arrows, the outermost first.
+	bool has_arrows = is_jit && span_contains(frame.symbol, "::");
+	CLEANUP(vec_deinit) VEC(struct line) lines = {0};
+	struct span outer = frame.symbol;
+	for (size_t at = outer.len; has_arrows && at-- > 1;) {
+		if (at + 2 < outer.len && span_starts_with(span_skip(outer, at), "->")) {
+			vec_push(&lines, line_for(builder, span_skip(outer, at + 2), true));
+			outer.len = at;
+		}
+	}
+	vec_push(&lines, line_for(builder, outer, is_jit));
+	return builder_location(builder, location, lines.items, lines.len);
+}
+
+// Gives the latest frame its file and line.
+static void add_source(struct script *script, struct span file, int64_t number)
+{
+	struct builder *builder = &script->tally.builder;
+	struct profile *profile = builder->profile;
+	struct location location = profile->locations.items[vec_last(&script->stack)];
+	if (!number || location.line_count != 1)
+		return;
+	struct function function =
+		profile->functions.items[profile_lines(profile, &location)->function];
+	function.file = profile_intern(profile, file);
+	struct line line = {builder_function(builder, function), number};
+	vec_last(&script->stack) = builder_location(builder, location, &line, 1);
+}
+
+static uint32_t find_event(struct script *script, const struct script_heading *heading)
+{
+	struct perf_tally *tally = &script->tally;
+	str_id name = profile_intern(tally->builder.profile, heading->event);
+	uint32_t event =
+		number_map_intern(&script->event_by_name, name, (uint32_t)tally->events.len);
+	if (event == tally->events.len)
+		vec_push(&tally->events, {.name = name, .has_period = heading->has_period});
+	return event;
+}
+
+static void push_only_frame(struct script *script)
+{
+	struct span text = script->heading.rest;
+	uint32_t location = text_map_get(&script->location_by_line, text);
+	struct script_frame frame;
+	if (location == NO_INDEX && parse_only_frame(&script->heading, &frame))
+		location =
+			text_map_put(&script->location_by_line, text, add_location(script, frame));
+	if (location != NO_INDEX)
+		vec_push(&script->stack, location);
+}
+
+static struct error *close_sample(struct script *script)
+{
+	if (!script->is_open)
+		return NULL;
+	script->is_open = false;
+	if (script->stack.len == 0)
+		push_only_frame(script);
+	struct profile *profile = script->tally.builder.profile;
+	const struct script_heading *heading = &script->heading;
+	struct perf_origin origin = {
+		.thread = profile_intern(profile, heading->thread),
+		.pid = heading->pid,
+		.tid = heading->tid,
+		.event = find_event(script, heading),
+	};
+	return perf_tally_add(&script->tally, origin, &script->stack, heading->period,
+			      heading->time);
+}
+
+static struct error *open_sample(struct script *script, const struct script_heading *heading)
+{
+	TRY(close_sample(script));
+	losses_stack_goes_on(&script->losses);
+	// The --show-*-events options print perf's bookkeeping in the shape of samples.
+	script->is_open = !span_starts_with(heading->event, "PERF_RECORD_") &&
+			  !span_starts_with(heading->rest, "PERF_RECORD_");
+	script->heading = *heading;
+	script->stack.len = 0;
+	return NULL;
+}
+
+static bool lacks_fields(const struct script *script, const struct script_frame *frame)
+{
+	return (script->has_files && !frame->file.len) ||
+	       (script->has_symbols && !frame->symbol.len);
+}
+
+// Whether the text ends in the midst of this line, to judge by the lines before it.
+static bool is_cut_short(const struct script *script, struct span line)
+{
+	struct script_heading heading;
+	struct script_frame frame;
+	if (script_parse_heading(line, &heading) && !is_untouched_frame(line))
+		return script->has_chains ||
+		       (parse_only_frame(&heading, &frame) ? lacks_fields(script, &frame)
+							   : script->has_symbols);
+	if (script_parse_frame(line, &frame))
+		return lacks_fields(script, &frame);
+	if (!span_trim(line).len)
+		return script->is_open && script->has_chains && line.data[0] == '\t';
+	// The start of a heading, if it starts as the last one did.
+	struct span thread = script->heading.thread;
+	line = span_trim(line);
+	return thread.len && span_equal(span_head(line, thread.len), span_head(thread, line.len));
+}
+
+static struct error *cut_off(struct script *script, struct span line)
+{
+	struct script_heading heading;
+	bool is_in_chain =
+		script->has_chains && !(script_parse_heading(line, &heading) && heading.has_time);
+	script->losses.is_cut_off = true;
+	script->is_open &= !is_in_chain;
+	return close_sample(script);
+}
+
+static void push_frame(struct script *script, uint32_t location)
+{
+	losses_stack_goes_on(&script->losses);
+	vec_push(&script->stack, location);
+}
+
+static struct error *read_frame(struct script *script, struct span line, struct script_frame frame)
+{
+	if (!script->is_open && script->layout == LAYOUT_BARE) {
+		struct script_heading nothing;
+		script_parse_heading(SPAN(""), &nothing);
+		TRY(open_sample(script, &nothing));
+	}
+	if (!script->is_open) {
+		losses_skip(&script->losses, line);
+		return NULL;
+	}
+	uint32_t location = text_map_get(&script->location_by_line, line);
+	if (location == NO_INDEX)
+		location =
+			text_map_put(&script->location_by_line, line, add_location(script, frame));
+	script->has_chains = true;
+	push_frame(script, location);
+	return NULL;
+}
+
+static void read_other_line(struct script *script, struct span line)
+{
+	struct span file;
+	int64_t number;
+	if (script->is_open && script_parse_source(line, &file, &number)) {
+		if (script->stack.len == 0)
+			push_only_frame(script);
+		if (script->stack.len)
+			add_source(script, file, number);
+	} else if (script->tally.events.len || script->is_open) {
+		losses_doubt(&script->losses, line);
+	}
+}
+
+static struct error *read_new_line(struct script *script, struct span line)
+{
+	if (lines_at_open_end(&script->lines) && is_cut_short(script, line))
+		return cut_off(script, line);
+	struct span text = span_trim(line);
+	if (!text.len)
+		return close_sample(script);
+	if (line.data[0] == '#')
+		return NULL;
+
+	struct script_heading heading;
+	struct script_frame frame;
+	if (is_untouched_frame(line) && script_parse_frame(line, &frame))
+		return read_frame(script, line, frame);
+	bool is_heading = script_parse_heading(line, &heading);
+	// "dd" and "cc1" are names as well as addresses.
+	if (is_heading && (heading.has_time || !script->is_open || !heading.rest.len))
+		return open_sample(script, &heading);
+	if (script->layout == LAYOUT_BARE && !script->is_open)
+		return open_sample(script, &heading);
+	// So are "a" and "add" words.
+	if (script_parse_frame(line, &frame) &&
+	    (frame.file.len || !script->has_files || char_is_space(line.data[0])))
+		return read_frame(script, line, frame);
+	if (is_heading)
+		return open_sample(script, &heading);
+	read_other_line(script, line);
+	return NULL;
+}
+
+static struct error *read_perf_script(struct span input, struct profile *profile, struct diag *diag)
+{
+	CLEANUP(script_deinit)
+	struct script script = {{input}, find_layout(input), perf_tally_start(profile)};
+	while (lines_next(&script.lines)) {
+		// Nearly every line is a frame that has been seen before.
+		struct span line = script.lines.line;
+		uint32_t location = script.is_open && script.has_chains
+					    ? text_map_get(&script.location_by_line, line)
+					    : NO_INDEX;
+		if (LIKELY(location != NO_INDEX))
+			push_frame(&script, location);
+		else
+			TRY(lines_blame(&script.lines, read_new_line(&script, line)));
+	}
+	// A heading alone, with not even the blank line of an empty call chain.
+	if (script.is_open && script.has_chains && !script.stack.len && !script.heading.rest.len) {
+		script.is_open = false;
+		script.losses.is_cut_off = true;
+	}
+	TRY(close_sample(&script));
+	if (!profile->samples.len && script.losses.is_cut_off)
+		return error_new("the text is cut off in its first stack");
+	losses_report(&script.losses, diag);
+	return perf_tally_finish(&script.tally, diag);
+}
+
+const struct reader perf_script_reader = {
+	.name = "perf script text",
+	.recognizes = recognizes_perf_script,
+	.read = read_perf_script,
+};
