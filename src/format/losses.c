@@ -22,7 +22,7 @@ void losses_report(const struct losses *losses, struct diag *diag)
 {
 	enum { LONGEST_QUOTE = 80 };
 	if (losses->is_cut_off)
-		diag_warn(diag, "the text is cut off; the stack that it ends in is left out");
+		diag_warn(diag, "the text is cut off; only its whole stacks count");
 	if (!losses->skipped.count)
 		return;
 	// The line is quoted, since its number may have changed in the clean-up.

@@ -110,6 +110,8 @@ def test_a_dump_of_another_kind_is_named(fold, dump):
     ("goroutines", "goroutine 18 [cha", ["main.main;panic 1"]),
     ("goroutines", "7890, {0x4b1f20, 0x3})\n\t/src/shop/work.go:3",
      ["main.main;panic 1", "main.work;main.(*Queue[...]).Pop 1"]),
+    ("goroutines", "created by main.se",
+     ["main.main;panic 1", "main.work;main.(*Queue[...]).Pop 1"]),
     ("go_debug1", "main.serve.fu", ["main.work 12"]),
     ("go_debug1", "3 @ 0x4821ee 0x51", ["main.work 12"]),
     ("go_debug1", "main.work+0x4b\t/src/shop/work.go:30\n", ["main.work 12"]),

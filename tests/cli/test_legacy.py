@@ -51,6 +51,19 @@ def test_binary_cpu_without_its_end_warns(stacktop):
     assert "30ms total" in done.out and "incomplete" in done.err
 
 
+def test_a_foreign_line_hides_no_attribute(stacktop, fixtures):
+    text = (fixtures / "legacy/contention.txt").read_text()
+    done = stacktop("-raw", "-symbolize=none", "-",
+                    stdin=text.replace("cycles/", "level=info ready\ncycles/"))
+    assert done.out == (fixtures / "legacy/contention.raw").read_text()
+    assert "skipped 1 line" in done.err
+
+
+def test_prose_is_no_sample(stacktop, fixtures):
+    text = (fixtures / "legacy/count.txt").read_text() + "\n3 @ most, as I said\n"
+    assert raw(stacktop, text) == (fixtures / "legacy/count.raw").read_text()
+
+
 HEAP = "heap profile: 1: 8 [1: 8] @ heap_v2/524288\n"
 
 

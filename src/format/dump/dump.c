@@ -15,10 +15,11 @@ void dump_deinit(struct dump *dump)
 	vec_deinit(&dump->labels);
 }
 
-void dump_open(struct dump *dump)
+void dump_open(struct dump *dump, struct span name)
 {
 	dump_close(dump);
 	dump->is_open = true;
+	dump_label(dump, "thread", name);
 }
 
 uint32_t dump_sample(struct dump *dump)

@@ -22,8 +22,8 @@ struct dump {
 struct dump dump_start(struct span text, struct profile *profile, const char *what);
 void dump_deinit(struct dump *dump);
 
-// Starts a thread, after closing the one before.
-void dump_open(struct dump *dump);
+// Starts a thread, after closing the one before. The name may be empty.
+void dump_open(struct dump *dump, struct span name);
 
 // The sample with the stack and labels so far. It does not count them yet.
 uint32_t dump_sample(struct dump *dump);

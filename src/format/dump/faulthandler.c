@@ -63,8 +63,7 @@ static struct error *read_faulthandler(struct span text, struct profile *profile
 		struct span line = span_trim(dump.lines.line);
 		struct thread thread;
 		if (parse_thread(line, &thread)) {
-			dump_open(&dump);
-			dump_label(&dump, "thread", thread.name);
+			dump_open(&dump, thread.name);
 			if (thread.is_current) {
 				dump_label(&dump, "state", SPAN("current"));
 				dump_label(&dump, "panic", crash);

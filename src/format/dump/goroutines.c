@@ -107,7 +107,7 @@ static void start_goroutine(struct traceback *traceback, struct span status)
 {
 	struct dump *dump = &traceback->dump;
 	end_stack(traceback, false);
-	dump_open(dump);
+	dump_open(dump, SPAN(""));
 	read_status(traceback, status);
 	if (traceback->panic.len && traceback->lines_since_panic <= PANIC_REACH)
 		dump_label(dump, "panic", buffer_span(&traceback->panic));
@@ -120,8 +120,9 @@ static void start_goroutine(struct traceback *traceback, struct span status)
 static void read_creator(struct traceback *traceback, struct span creator)
 {
 	struct dump *dump = &traceback->dump;
-	if (dump->is_open && lines_at_last(&dump->lines)) {
-		dump_cut_off(dump);
+	// The frames are whole by now, even if the text ends here.
+	if (lines_at_last(&dump->lines)) {
+		dump->losses.is_cut_off |= dump->is_open;
 	} else if (dump->is_open) {
 		// The name ends where " in goroutine N" starts, if that is there.
 		struct span name = creator;
@@ -132,6 +133,11 @@ static void read_creator(struct traceback *traceback, struct span creator)
 		losses_stack_goes_on(&dump->losses);
 	}
 	end_stack(traceback, traceback->in_other_stack);
+
+	// The place is not kept, so a line that is indented like one needs no parsing.
+	if (span_starts_with(dump->lines.rest, "\t") && lines_next(&dump->lines) &&
+	    lines_at_open_end(&dump->lines) && !go_frames_is_place(span_trim(dump->lines.line)))
+		dump->losses.is_cut_off = true;
 }
 
 static bool find_panic_message(struct span line, struct span *message_out)
@@ -238,13 +244,6 @@ static void read_other_line(struct traceback *traceback, struct span line)
 	}
 }
 
-// The place of a "created by" is not kept, so a line that is indented like one needs no parsing.
-static void skip_indented_line(struct lines *lines)
-{
-	if (lines->rest.len && lines->rest.data[0] == '\t')
-		lines_next(lines);
-}
-
 static struct error *read_goroutines(struct span text, struct profile *profile, struct diag *diag)
 {
 	CLEANUP(traceback_deinit)
@@ -259,7 +258,6 @@ static struct error *read_goroutines(struct span text, struct profile *profile, 
 			end_stack(&traceback, false);
 		} else if (span_strip_prefix(&rest, "created by ")) {
 			read_creator(&traceback, rest);
-			skip_indented_line(lines);
 		} else if (parse_heading(line, &rest)) {
 			start_goroutine(&traceback, rest);
 		} else {

@@ -98,8 +98,7 @@ static struct error *read_jstack(struct span text, struct profile *profile, stru
 		struct span line = span_trim(dump.lines.line), name, details;
 		if (parse_thread(line, &name, &details)) {
 			close_thread(&dump);
-			dump_open(&dump);
-			dump_label(&dump, "thread", name.len ? name : SPAN("(unnamed)"));
+			dump_open(&dump, name.len ? name : SPAN("(unnamed)"));
 			dump_label(&dump, "state", state_in_heading(details));
 			in_deadlock_report = false;
 		} else if (span_ends_with(line, "Java-level deadlock:")) {

@@ -29,8 +29,7 @@ static void close_thread(struct native_dump *native)
 void native_dump_open_thread(struct native_dump *native, struct span name)
 {
 	close_thread(native);
-	dump_open(&native->dump);
-	dump_label(&native->dump, "thread", name);
+	dump_open(&native->dump, name);
 	native->has_heading = name.len > 0;
 	native->next_number = 0;
 }

@@ -61,8 +61,7 @@ static struct error *read_py_spy(struct span text, struct profile *profile, stru
 		struct span line = span_trim(dump.lines.line);
 		struct thread thread;
 		if (parse_thread(line, &thread)) {
-			dump_open(&dump);
-			dump_label(&dump, "thread", thread.name);
+			dump_open(&dump, thread.name);
 			dump_label(&dump, "state", thread.state);
 		} else if (!line.len || span_starts_with(line, "Process ") ||
 			   span_starts_with(line, "```")) {

@@ -40,7 +40,7 @@ struct error *address_stacks_push_text(struct address_stacks *stacks, struct spa
 
 static bool is_in_address_list(char c)
 {
-	return char_is_hex(c) || c == 'x' || c == ' ';
+	return char_is_hex(c) || c == 'x' || char_is_space(c);
 }
 
 struct error *address_stacks_push_list(struct address_stacks *stacks, struct span text)

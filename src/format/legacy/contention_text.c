@@ -9,9 +9,10 @@
 #include "format/legacy/legacy.h"
 #include "format/legacy/sample_lines.h"
 #include "format/legacy/values.h"
+#include "format/losses.h"
 
 struct contention {
-	int64_t period, cycles_per_second, milliseconds;
+	int64_t period, cycles_per_second, milliseconds, discarded;
 };
 
 static bool is_heading(struct span line)
@@ -20,16 +21,39 @@ static bool is_heading(struct span line)
 	       span_starts_with(line, "--- contention:") || span_starts_with(line, "--- mutex:");
 }
 
-static struct error *set_attribute(struct contention *contention, struct span name,
-				   struct span value)
+// NULL for a name that is no attribute.
+static int64_t *find_attribute(struct contention *contention, struct span name)
 {
 	if (span_is(name, "cycles/second"))
-		return value_parse(value, &contention->cycles_per_second);
+		return &contention->cycles_per_second;
 	if (span_is(name, "sampling period"))
-		return value_parse(value, &contention->period);
+		return &contention->period;
 	if (span_is(name, "ms since reset"))
-		return value_parse(value, &contention->milliseconds);
-	return span_is(name, "discarded samples") ? NULL : error_new("unknown attribute");
+		return &contention->milliseconds;
+	return span_is(name, "discarded samples") ? &contention->discarded : NULL;
+}
+
+// Moves to the last attribute. A foreign line must not hide one, since they scale the samples.
+static struct error *read_attributes(struct lines *lines, struct contention *contention,
+				     struct diag *diag)
+{
+	struct losses losses = {0};
+	for (struct lines ahead = *lines; lines_next(&ahead);) {
+		struct span line = span_trim(ahead.line), name, value;
+		if (span_contains(line, "@ 0x") || span_starts_with(line, "---"))
+			break;
+		span_cut(line, "=", &name, &value);
+		int64_t *attribute = find_attribute(contention, span_trim(name));
+		if (attribute) {
+			*lines = ahead;
+			losses_stack_goes_on(&losses);
+			TRY(lines_blame(lines, value_parse(span_trim(value), attribute)));
+		} else if (line.len && line.data[0] != '#') {
+			losses_doubt(&losses, line);
+		}
+	}
+	losses_report(&losses, diag);
+	return NULL;
 }
 
 static struct error *parse_sample(void *context, struct span numbers,
@@ -55,8 +79,7 @@ static struct error *read_contention_text(struct span input, struct profile *pro
 	struct lines lines = {input};
 	lines_seek(&lines, is_heading);
 	struct contention contention = {.period = 1};
-	for (struct span name, value; sample_lines_take_attribute(&lines, &name, &value);)
-		TRY(lines_blame(&lines, set_attribute(&contention, name, value)));
+	TRY(read_attributes(&lines, &contention, diag));
 
 	profile->duration_nanos = contention.milliseconds;
 	TRY(error_wrap(value_multiply(&profile->duration_nanos, 1000000), "ms since reset"));

@@ -15,6 +15,28 @@
 
 enum { HEAP_SAMPLING_RATE = 512 * 1024 };
 
+static bool next_filled_line(struct lines *lines)
+{
+	while (lines_next(lines)) {
+		lines->line = span_trim(lines->line);
+		if (lines->line.len && lines->line.data[0] != '#')
+			return true;
+	}
+	return false;
+}
+
+static bool take_attribute(struct lines *lines, struct span *name_out, struct span *value_out)
+{
+	struct lines ahead = *lines;
+	if (!next_filled_line(&ahead) || span_starts_with(ahead.line, "---") ||
+	    !span_cut(ahead.line, "=", name_out, value_out))
+		return false;
+	*name_out = span_trim(*name_out);
+	*value_out = span_trim(*value_out);
+	*lines = ahead;
+	return true;
+}
+
 static bool is_heading(struct span line)
 {
 	return span_is(line, "--- heapz 1 ---") || span_is(line, "--- contentionz 1 ---");
@@ -77,7 +99,7 @@ static bool recognizes_java_text(struct span input)
 	if (!find_header(&lines, &is_heap))
 		return false;
 	// C++ contention profiles have the same first line, but neither of these.
-	for (struct span name, value; sample_lines_take_attribute(&lines, &name, &value);)
+	for (struct span name, value; take_attribute(&lines, &name, &value);)
 		if (span_is(name, "format") || span_is(name, "resolution"))
 			return true;
 	return is_heap;
@@ -92,14 +114,14 @@ static struct error *read_java_text(struct span input, struct profile *profile,
 	profile_add_sample_type(profile, is_heap ? "inuse_objects" : "contentions", "count");
 	profile_add_sample_type(profile, is_heap ? "inuse_space" : "delay", "");
 	drop_list_apply(profile, is_heap ? DROP_ALLOCATORS : DROP_UNLOCKING);
-	for (struct span name, value; sample_lines_take_attribute(&lines, &name, &value);)
+	for (struct span name, value; take_attribute(&lines, &name, &value);)
 		TRY(lines_blame(&lines, set_attribute(profile, is_heap, name, value)));
 	if (!profile->sample_types.items[1].unit)
 		return lines_blame(&lines, error_new("the header gives no resolution"));
 
 	CLEANUP(address_stacks_deinit) struct address_stacks stacks = {profile, RETURNS_NONE};
 	struct span names = lines.rest;
-	while (sample_lines_next(&lines) && span_contains(lines.line, "@") &&
+	while (next_filled_line(&lines) && span_contains(lines.line, "@") &&
 	       !span_starts_with(lines.line, "0x")) {
 		TRY(lines_blame(&lines, read_sample(lines.line, is_heap, &stacks)));
 		names = lines.rest;

@@ -8,28 +8,6 @@
 #include "format/losses.h"
 #include "model/builder.h"
 
-bool sample_lines_next(struct lines *lines)
-{
-	while (lines_next(lines)) {
-		lines->line = span_trim(lines->line);
-		if (lines->line.len && lines->line.data[0] != '#')
-			return true;
-	}
-	return false;
-}
-
-bool sample_lines_take_attribute(struct lines *lines, struct span *name_out, struct span *value_out)
-{
-	struct lines ahead = *lines;
-	if (!sample_lines_next(&ahead) || span_starts_with(ahead.line, "---") ||
-	    !span_cut(ahead.line, "=", name_out, value_out))
-		return false;
-	*name_out = span_trim(*name_out);
-	*value_out = span_trim(*value_out);
-	*lines = ahead;
-	return true;
-}
-
 struct error *sample_lines_parse_pair(struct span numbers, int64_t *first_out, int64_t *second_out)
 {
 	struct span first = token_take_digits(&numbers), second = token_take_digits(&numbers);
@@ -160,8 +138,10 @@ static bool is_among_numbers(char c)
 static struct error *read_line(struct body *body, struct span line)
 {
 	struct span rest = line, numbers = token_take_while(&rest, is_among_numbers);
-	bool is_start_of_sample = !rest.len && line.len && char_is_digit(line.data[0]);
-	if (numbers.len && span_strip_prefix(&rest, "@"))
+	bool is_start_of_sample =
+		(!rest.len || span_is(rest, "@ 0")) && line.len && char_is_digit(line.data[0]);
+	if (numbers.len && span_strip_prefix(&rest, "@") &&
+	    (!rest.len || span_starts_with(span_trim_left(rest), "0x")))
 		return open_sample(body, numbers, rest);
 	if (span_strip_prefix(&line, "#")) {
 		read_comment(body, line);

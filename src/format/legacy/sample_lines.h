@@ -6,13 +6,6 @@
 #include "format/legacy/address_stacks.h"
 #include "format/lines.h"
 
-// Moves to the next line that is neither blank nor a comment, and trims it.
-bool sample_lines_next(struct lines *lines);
-
-// Takes a line "NAME = VALUE", if one comes next.
-bool sample_lines_take_attribute(struct lines *lines, struct span *name_out,
-				 struct span *value_out);
-
 // Splits what stands before the "@" into exactly two numbers.
 struct error *sample_lines_parse_pair(struct span numbers, int64_t *first_out, int64_t *second_out);
 
