@@ -1,0 +1,93 @@
+#include "unwind/scan.h"
+
+enum { MAX_FRAME_SIZE = 1 << 20, MAX_STEPS = 4 * UNWIND_MAX_DEPTH };
+
+struct candidate {
+	uint64_t slot; // Where the return address is; 0 for no candidate.
+	bool is_proven;
+	unsigned doubts;
+};
+
+struct scan {
+	const struct walker *origin;
+	size_t steps_left;
+	struct candidate best;
+};
+
+// A frame that realigns the stack has an expression, and a usual frame record as well.
+static void assume_slot(struct walker *walker, uint64_t slot)
+{
+	const struct cfi_rule *cfa = &walker->rule->row.cfa;
+	if (cfa->expression || cfa->base >= REGISTER_COUNT)
+		cfa = &arch_frame_pointer_rule.row.cfa;
+	registers_set(&walker->registers, cfa->base, slot + WORD_SIZE - (uint64_t)cfa->offset);
+}
+
+static bool leads_to_root(struct scan *scan, struct candidate *candidate)
+{
+	struct walker walker = *scan->origin;
+	assume_slot(&walker, candidate->slot);
+	enum link link;
+	if (!walker_step_checked(&walker, &link) || link <= LINK_NO_CALL)
+		return false;
+	candidate->is_proven = link == LINK_PROVEN;
+	for (size_t depth = 0; depth < UNWIND_MAX_DEPTH; depth++) {
+		if (link == LINK_IMPOSSIBLE || scan->steps_left == 0)
+			return false;
+		scan->steps_left--;
+		candidate->doubts += link < LINK_POSSIBLE;
+		if (walker.rule->kind == FRAME_STACK_SWITCH)
+			return true;
+		if (!walker_step_checked(&walker, &link))
+			return walker.stop == UNWIND_COMPLETE;
+	}
+	return false;
+}
+
+// Any call through a pointer further up would pass for the caller, by skipping the frames between.
+// So the first chain without doubts ends the search, and does not displace a proven call.
+static void scan_range(struct scan *scan, uint64_t start, uint64_t limit)
+{
+	struct process_view view = scan->origin->view;
+	uint64_t word;
+	for (uint64_t slot = start; slot < limit && view_load(view, slot, &word);
+	     slot += WORD_SIZE) {
+		struct candidate candidate = {.slot = slot};
+		if (!unwind_space_find(view.space, word) || !leads_to_root(scan, &candidate))
+			continue;
+		if (!scan->best.slot || (candidate.doubts < scan->best.doubts &&
+					 candidate.is_proven >= scan->best.is_proven))
+			scan->best = candidate;
+		if (candidate.doubts == 0)
+			return;
+	}
+}
+
+// The saved registers and the fixed part of the frame, whose stale content need not be looked at.
+static uint64_t least_frame_size(const struct walker *walker)
+{
+	const struct cfi_row *row = &walker->rule->row;
+	struct code_range function;
+	if (!view_function(walker->view, walker->address, &function))
+		return 0;
+	int64_t lowest = -WORD_SIZE;
+	for (size_t i = 0; i < row->rule_count; i++)
+		if (!row->rules[i].expression && row->rules[i].base == CFI_CFA)
+			lowest = MIN(lowest, row->rules[i].offset);
+	struct span code =
+		view_code(walker->view, function.start, walker->address - function.start, NULL);
+	uint64_t size = magnitude(lowest) - WORD_SIZE + arch_reserved_bytes(code);
+	return size < MAX_FRAME_SIZE ? size - size % WORD_SIZE : 0;
+}
+
+bool scan_for_register(struct walker *walker)
+{
+	struct scan scan = {.origin = walker, .steps_left = MAX_STEPS};
+	uint64_t sp = walker->registers.values[REGISTER_SP], least = least_frame_size(walker);
+	scan_range(&scan, sp + least, sp + MAX_FRAME_SIZE);
+	if (!scan.best.slot)
+		scan_range(&scan, sp, sp + least);
+	if (scan.best.slot)
+		assume_slot(walker, scan.best.slot);
+	return scan.best.slot != 0;
+}

@@ -1,0 +1,55 @@
+// unwind/unwind.h: from a thread's registers and stack bytes to the addresses of its callers.
+// It does no I/O: the caller opens the files and supplies the memory. x86-64 only.
+//
+//	unwind_module_create(file)	  once for each file; processes share it
+//	unwind_space_map(&space, ...)	  for each executable mapping of a process
+//	unwind(&space, &registers, ...)	  for each sample
+#pragma once
+
+#include "unwind/registers.h"
+#include "unwind/space.h"
+
+enum { UNWIND_MAX_DEPTH = 4096 };
+
+struct unwind_memory {
+	// A copy of the stack, usually from the stack pointer up. It may be empty.
+	uint64_t start;
+	struct span bytes;
+
+	// Optional: reads all of `size` bytes that lie outside the copy, or returns false.
+	bool (*read)(void *context, uint64_t address, void *out, size_t size);
+	void *context;
+	// The thread has run on since the copy, so frames that come from read() are checked.
+	bool is_changing;
+};
+
+// Why a stack ends. All but the first mean that its outer frames are missing.
+enum unwind_stop {
+	UNWIND_COMPLETE,
+	UNWIND_OUTSIDE_CODE,  // An address lies in no region of the space.
+	UNWIND_NO_TABLE,      // Code has neither unwind tables nor a frame pointer.
+	UNWIND_NO_MEMORY,     // The stack goes on beyond what can be read.
+	UNWIND_LOST_REGISTER, // A frame depends on a register that is not known.
+	UNWIND_INCONSISTENT,  // The stack contradicts the code, or changed while it was read.
+	UNWIND_TOO_DEEP,
+	UNWIND_STOP_COUNT,
+};
+
+struct unwind_frame {
+	// For a caller this is the return address less one, which lies within its call.
+	uint64_t address;
+	uint32_t tag; // Of its region. Only the first frame can lie in none, and has NO_INDEX.
+};
+
+typedef VEC(struct unwind_frame) unwind_frame_vec;
+
+// Replaces the content of `frames` by the stack, the leaf first. The program counter and the stack
+// pointer are enough, but with more registers it is faster and surer.
+enum unwind_stop unwind(struct unwind_space *space, const struct registers *registers,
+			const struct unwind_memory *memory, unwind_frame_vec *frames);
+
+// The name of the frame that is put at the root of a stack that is not complete.
+#define UNWIND_INCOMPLETE_FRAME "[incomplete]"
+
+// Completes "the stack is incomplete, because ...".
+const char *unwind_stop_text(enum unwind_stop stop);
