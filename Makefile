@@ -6,7 +6,7 @@
 #   make test-sanitized   the same under AddressSanitizer and UndefinedBehaviorSanitizer
 #   make test-cluster     the tests that start a ClickHouse cluster on loopback
 #   make lint             formatting, static analysis, types and layers
-#   make fuzz             fuzz every parser
+#   make fuzz             fuzz every parser for EACH seconds; ONLY=name picks one
 #   make bench            all benchmarks; ONLY=engine picks one, BINARY=path is for symbols
 #   make install          takes PREFIX and DESTDIR
 #   make deb              a Debian package, in build/
@@ -16,6 +16,7 @@
 BUILD ?= build
 PREFIX ?= /usr/local
 CMAKE_FLAGS ?=
+EACH ?= 30
 # Debian's pytest belongs to this interpreter, whichever python3 comes first on PATH.
 PYTHON ?= /usr/bin/python3
 
@@ -23,7 +24,7 @@ export STACKTOP = $(abspath $(BUILD))/stacktop
 
 # Every list in packaging/packages is for the tests, unless a target has it to itself.
 lists = $(basename $(notdir $(wildcard packaging/packages/*.txt)))
-test_lists = $(filter-out bench cluster deb lint,$(lists))
+test_lists = $(filter-out bench cluster deb fuzz lint,$(lists))
 
 build_target = { test -f $(BUILD)/build.ninja || cmake -S . -B $(BUILD) -G Ninja $(CMAKE_FLAGS); } \
 	&& cmake --build $(BUILD) --target $(1) || { scripts/packages missing build; exit 1; }
@@ -60,8 +61,8 @@ lint:
 	@PYTHON=$(PYTHON) scripts/lint $(BUILD)
 
 fuzz:
-	@scripts/packages install $(test_lists)
-	@scripts/fuzz
+	@scripts/packages install $(test_lists) fuzz
+	@scripts/fuzz $(EACH) $(ONLY)
 
 bench:
 	@scripts/packages install $(test_lists) bench
@@ -76,4 +77,4 @@ deb:
 	@$(call build_target,all package)
 
 clean:
-	rm -rf $(BUILD) $(BUILD)-asan $(BUILD)-clang
+	rm -rf $(BUILD) $(BUILD)-asan build-clang build-fuzz

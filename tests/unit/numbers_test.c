@@ -68,6 +68,7 @@ TEST(real_numbers_take_the_fewest_digits)
 	assert_adds(number_add_shortest, "0.30000000000000004", 0.1 + 0.2);
 	assert_adds(number_add_shortest, "1e-05", 0.00001);
 	assert_adds(number_add_shortest, "100000", 1e5);
+	assert_adds(number_add_shortest, "1e+06", 1e6);
 }
 
 TEST(what_does_not_fit_truncates_to_the_least_number)
