@@ -1,48 +1,44 @@
 // format/text_map.h: remembers what a piece of text stood for, so that it is parsed only once.
+//
+// A text is known by 96 bits of its hash and is not kept. Comparing it would double the misses of
+// the cache, and among a billion texts two agree by chance less than once in 10^11 runs.
 #pragma once
 
-#include "base/arena.h"
 #include "base/hash.h"
-#include "base/vec.h"
+#include "base/span.h"
 
-struct text_entry {
-	const char *key;
-	uint32_t key_len, value;
-};
-
-// All zeros is empty. It copies its keys, which keeps them close together in the cache.
+// All zeros is empty.
 struct text_map {
-	struct hash_index index;
-	VEC(struct text_entry) entries;
-	struct arena keys;
+	struct text_slot {
+		uint64_t high;
+		uint32_t low;
+		uint32_t value_plus_one; // 0 in a free slot.
+	} * slots;
+	size_t mask, count;
 };
 
-static inline void text_map_deinit(struct text_map *map)
+void text_map_deinit(struct text_map *map);
+
+static inline struct text_slot *text_map_slot(const struct text_map *map, struct hash128 hash)
 {
-	hash_index_deinit(&map->index);
-	vec_deinit(&map->entries);
-	arena_deinit(&map->keys);
+	size_t at = (uint32_t)hash.low & map->mask;
+	while (map->slots[at].value_plus_one &&
+	       (map->slots[at].high != hash.high || map->slots[at].low != (uint32_t)hash.low))
+		at = (at + 1) & map->mask;
+	return &map->slots[at];
 }
 
-// Returns NO_INDEX for an unknown key.
-static inline uint32_t text_map_get(const struct text_map *map, struct span key)
+// Returns NO_INDEX for an unknown text.
+static inline uint32_t text_map_get(const struct text_map *map, struct span text)
 {
-	struct hash_probe probe = hash_index_probe(&map->index, hash_bytes(key.data, key.len));
-	for (uint32_t i; hash_index_next(&map->index, &probe, &i);) {
-		const struct text_entry *entry = &map->entries.items[i];
-		if (span_equal((struct span){entry->key, entry->key_len}, key))
-			return entry->value;
-	}
-	return NO_INDEX;
+	if (UNLIKELY(!map->slots))
+		return NO_INDEX;
+	// Callers walk through a mapped file, and the processor does not fetch across pages itself.
+	enum { PAGE = 4096, CACHE_LINE = 64 };
+	__builtin_prefetch((const void *)((uintptr_t)text.data + PAGE));
+	__builtin_prefetch((const void *)((uintptr_t)text.data + PAGE + CACHE_LINE));
+	return text_map_slot(map, hash_bytes_128(text.data, text.len))->value_plus_one - 1;
 }
 
-// The key must be new. Returns `value`.
-static inline uint32_t text_map_put(struct text_map *map, struct span key, uint32_t value)
-{
-	if (key.len > UINT32_MAX)
-		return value;
-	struct hash_probe probe = hash_index_probe(&map->index, hash_bytes(key.data, key.len));
-	hash_index_insert(&map->index, &probe, (uint32_t)map->entries.len);
-	vec_push(&map->entries, {arena_copy(&map->keys, key).data, (uint32_t)key.len, value});
-	return value;
-}
+// The text must be new. Returns `value`.
+uint32_t text_map_put(struct text_map *map, struct span text, uint32_t value);
