@@ -1,22 +1,71 @@
 #include "analysis/graph.h"
 
+#include "base/parallel.h"
 #include "model/labels.h"
 
-static void count_graph_sample(struct graph *graph, const path_vec *path, struct weight weight,
-			       uint32_t stamp)
+size_t graph_thread_count(const struct graph *graph)
 {
-	struct vertex *vertices = graph->vertices.items;
-	for (size_t i = 0; i < path->len; i++) {
-		struct vertex *vertex = &vertices[step_node(path->items[i])];
-		// Recursion cannot be predicted, so it is masked out in place of a branch.
-		int64_t mask = -(int64_t)(vertex->last_sample != stamp);
-		vertex->last_sample = stamp;
-		weight_add(&vertex->cum, (struct weight){weight.sum & mask, weight.divisor & mask});
+	// Each thread has tables of its own, so it should have much more to count than to add up.
+	enum { MAX_THREADS = 8, MIN_SAMPLES = 10000 };
+	size_t worthwhile = graph->profile->samples.len / MAX(MIN_SAMPLES, graph->nodes->nodes.len);
+	return worthwhile < 2 ? 1 : MIN(worthwhile, MIN(parallel_cores(), MAX_THREADS));
+}
+
+// The totals of a part of the samples, which one thread counts.
+struct totals_job {
+	const struct graph *graph;
+	const uint8_t *marks;
+	size_t parts;
+	struct vertex **totals; // By part, then by node.
+};
+
+static void count_part(void *context, size_t part)
+{
+	const struct totals_job *job = context;
+	const struct profile *profile = job->graph->profile;
+	struct vertex *totals = job->totals[part];
+	CLEANUP(vec_deinit) path_vec path = {0};
+	size_t end = parallel_split(profile->samples.len, job->parts, part + 1);
+	for (size_t i = parallel_split(profile->samples.len, job->parts, part); i < end; i++) {
+		const struct sample *sample = &profile->samples.items[i];
+		struct weight weight = measure_sample(job->graph->measure, profile, i);
+		if (weight_is_zero(weight) || sample->depth == 0)
+			continue;
+		node_table_path(job->graph->nodes, sample, &path);
+		uint32_t stamp = (uint32_t)i + 1;
+		for (const path_step *step = path.items, *last = &vec_last(&path); step <= last;
+		     step++) {
+			struct vertex *vertex = &totals[step_node(*step)];
+			weight_add(&vertex->cum, weight_if(vertex->last_sample != stamp, weight));
+			vertex->last_sample = stamp;
+		}
+		if (!(job->marks[sample->label_set] & MARK_CUM_ONLY))
+			weight_add(&totals[step_node(vec_last(&path))].flat, weight);
 	}
 }
 
-// Turns the steps to nodes into steps to vertices, adding those that are new.
-static void count_tree_sample(struct graph *graph, path_vec *path, struct weight weight)
+static void count_graph(struct graph *graph)
+{
+	size_t count = graph->nodes->nodes.len, parts = graph_thread_count(graph);
+	vec_reserve(&graph->vertices, count);
+	for (uint32_t i = 0; i < count; i++)
+		vec_push(&graph->vertices, {.node = i});
+
+	AUTO_FREE uint8_t *marks = labels_find_marks(graph->profile);
+	AUTO_FREE struct vertex **totals = NEW_ARRAY(struct vertex *, parts);
+	for (size_t part = 0; part < parts; part++)
+		totals[part] = part ? NEW_ARRAY(struct vertex, count) : graph->vertices.items;
+	parallel_for(parts, parts, count_part, &(struct totals_job){graph, marks, parts, totals});
+	for (size_t part = 1; part < parts; part++) {
+		for (size_t i = 0; i < count; i++) {
+			weight_add(&graph->vertices.items[i].flat, totals[part][i].flat);
+			weight_add(&graph->vertices.items[i].cum, totals[part][i].cum);
+		}
+		free(totals[part]);
+	}
+}
+
+static void count_tree_sample(struct graph *graph, const path_vec *path, struct weight weight)
 {
 	uint32_t parent = NO_INDEX;
 	vec_for_each (step, path) {
@@ -31,14 +80,23 @@ static void count_tree_sample(struct graph *graph, path_vec *path, struct weight
 		}
 		weight_add(&graph->vertices.items[child].cum, weight);
 		graph->edges.items[child].is_inlined &= step_is_inlined(*step);
-		*step = step_to(child, step_is_inlined(*step));
 		parent = child;
 	}
+	weight_add(&graph->vertices.items[parent].flat, weight);
 }
 
-// While a tree is counted, each vertex has an edge of the same index.
-static void finish_tree_edges(struct graph *graph)
+static void count_tree(struct graph *graph)
 {
+	const struct profile *profile = graph->profile;
+	CLEANUP(vec_deinit) path_vec path = {0};
+	for (size_t i = 0; i < profile->samples.len; i++) {
+		struct weight weight = measure_sample(graph->measure, profile, i);
+		node_table_path(graph->nodes, &profile->samples.items[i], &path);
+		if (!weight_is_zero(weight) && path.len)
+			count_tree_sample(graph, &path, weight);
+	}
+
+	// So far each vertex has an edge of the same index.
 	AUTO_FREE bool *is_root = NEW_ARRAY(bool, graph->edges.len);
 	for (size_t i = 0; i < graph->edges.len; i++) {
 		graph->edges.items[i].weight = graph->vertices.items[i].cum;
@@ -49,30 +107,11 @@ static void finish_tree_edges(struct graph *graph)
 
 void graph_init(struct graph *graph, struct node_table *nodes, struct measure measure, bool is_tree)
 {
-	const struct profile *profile = nodes->profile;
-	*graph = (struct graph){profile, nodes, measure, is_tree};
-	vec_reserve(&graph->vertices, nodes->nodes.len);
-	for (uint32_t i = 0; !is_tree && i < nodes->nodes.len; i++)
-		vec_push(&graph->vertices, {.node = i});
-
-	AUTO_FREE uint8_t *marks = labels_find_marks(profile);
-	CLEANUP(vec_deinit) path_vec path = {0};
-	for (uint32_t i = 0; i < profile->samples.len; i++) {
-		const struct sample *sample = &profile->samples.items[i];
-		struct weight weight = measure_sample(measure, profile, i);
-		if (weight_is_zero(weight) || sample->depth == 0)
-			continue;
-		node_table_path(nodes, sample, &path);
-		if (is_tree)
-			count_tree_sample(graph, &path, weight);
-		else
-			count_graph_sample(graph, &path, weight, i + 1);
-		if (!(marks[sample->label_set] & MARK_CUM_ONLY))
-			weight_add(&graph->vertices.items[step_node(vec_last(&path))].flat, weight);
-	}
+	*graph = (struct graph){nodes->profile, nodes, measure, is_tree};
 	if (is_tree)
-		finish_tree_edges(graph);
-
+		count_tree(graph);
+	else
+		count_graph(graph);
 	for (uint32_t i = 0; i < graph->vertices.len; i++)
 		if (graph->vertices.items[i].flat.sum || graph->vertices.items[i].cum.sum)
 			vec_push(&graph->shown, i);
@@ -97,71 +136,6 @@ void graph_path(const struct graph *graph, const struct sample *sample, path_vec
 		vertex = number_map_get(&graph->children,
 					number_pair(vertex, step_node(path->items[i])));
 		path->items[i] = step_to(vertex, step_is_inlined(path->items[i]));
-	}
-}
-
-// Leaves out the gaps without a branch, and says for each step whether one came before it.
-static void close_gaps(path_vec *path, bool *follows_gap)
-{
-	path_step *steps = path->items;
-	size_t len = 0;
-	bool is_in_gap = false;
-	for (size_t i = 0; i < path->len; i++) {
-		path_step step = steps[i];
-		steps[len] = step;
-		follows_gap[len] = is_in_gap;
-		is_in_gap = step == STEP_GAP;
-		len += !is_in_gap;
-	}
-	path->len = len;
-}
-
-static void count_calls(struct graph *graph, struct number_map *known, const path_vec *path,
-			const bool *follows_gap, struct weight weight, uint32_t stamp)
-{
-	for (size_t i = 1; i < path->len; i++) {
-		uint32_t caller = step_node(path->items[i - 1]), callee = step_node(path->items[i]);
-		if (caller == callee)
-			continue;
-		uint32_t next = (uint32_t)graph->edges.len;
-		uint32_t index = number_map_intern(known, number_pair(caller, callee), next);
-		if (UNLIKELY(index == next))
-			vec_push(&graph->edges, {caller, callee, .is_inlined = true});
-		struct edge *edge = &graph->edges.items[index];
-		if (edge->last_sample == stamp)
-			continue;
-		edge->last_sample = stamp;
-		weight_add(&edge->weight, weight);
-		edge->is_inlined &= step_is_inlined(path->items[i]);
-		edge->is_residual |= follows_gap[i];
-	}
-}
-
-void graph_count_edges(struct graph *graph)
-{
-	if (graph->is_tree)
-		return;
-	const struct step_map *steps = &graph->nodes->steps;
-	CLEANUP(step_map_deinit) struct step_map trimmed = {0};
-	if (graph->is_kept) {
-		step_map_init_trimmed(&trimmed, steps, graph->is_kept);
-		steps = &trimmed;
-	}
-
-	const struct profile *profile = graph->profile;
-	CLEANUP(number_map_deinit) struct number_map known = {0};
-	CLEANUP(vec_deinit) path_vec path = {0};
-	CLEANUP(vec_deinit) VEC(bool) follows_gap = {0};
-	graph->edges.len = 0;
-	for (uint32_t i = 0; i < profile->samples.len; i++) {
-		const struct sample *sample = &profile->samples.items[i];
-		struct weight weight = measure_sample(graph->measure, profile, i);
-		if (weight_is_zero(weight))
-			continue;
-		step_map_expand(steps, profile_stack(profile, sample), sample->depth, &path);
-		vec_reserve(&follows_gap, path.len);
-		close_gaps(&path, follows_gap.items);
-		count_calls(graph, &known, &path, follows_gap.items, weight, i + 1);
 	}
 }
 

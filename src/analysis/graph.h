@@ -45,8 +45,8 @@ void graph_init(struct graph *graph, struct node_table *nodes, struct measure me
 		bool is_tree);
 void graph_deinit(struct graph *graph);
 
-// Replaces the edges by those among the kept vertices. A tree has its edges from the start.
-void graph_count_edges(struct graph *graph);
+// How many threads should share a pass over the samples.
+size_t graph_thread_count(const struct graph *graph);
 
 // Removes the shown vertices after the first `count`. In a tree their children move up; in a graph
 // the edges must then be counted again.

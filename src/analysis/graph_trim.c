@@ -1,5 +1,6 @@
 #include "analysis/graph_trim.h"
 
+#include "analysis/graph_edges.h"
 #include "codec/number.h"
 
 static void hide_negative(struct graph *graph)

@@ -32,6 +32,13 @@ static inline void weight_add(struct weight *to, struct weight more)
 	to->divisor = wrapping_add(to->divisor, more.divisor);
 }
 
+// The weight or nothing, without a branch: whether a stack recurses cannot be predicted.
+static inline struct weight weight_if(bool condition, struct weight weight)
+{
+	return (struct weight){weight.sum & -(int64_t)condition,
+			       weight.divisor & -(int64_t)condition};
+}
+
 static inline bool weight_is_zero(struct weight weight)
 {
 	return weight.sum == 0 && weight.divisor == 0;

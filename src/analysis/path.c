@@ -4,6 +4,8 @@
 // mispredicted at every inlined call.
 enum { BLOCK_STEPS = 4 };
 
+enum { PREFETCH_FRAMES = 256 };
+
 void step_map_deinit(struct step_map *map)
 {
 	vec_deinit(&map->ends);
@@ -41,6 +43,9 @@ void step_map_expand(const struct step_map *map, const uint32_t *stack, size_t d
 {
 	const uint32_t *ends = map->ends.items;
 	const path_step *steps = map->steps.items;
+	// Each stack is read backwards, so the processor does not foresee that the next follows it.
+	for (size_t ahead = 0; ahead < depth; ahead += CACHE_LINE_BYTES / sizeof(*stack))
+		prefetch_at(stack, (PREFETCH_FRAMES + ahead) * sizeof(*stack));
 	path->len = 0;
 	vec_reserve(path, depth * BLOCK_STEPS);
 	path_step *items = path->items;

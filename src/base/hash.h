@@ -65,6 +65,23 @@ static inline bool hash_index_next(const struct hash_index *index, struct hash_p
 	return false;
 }
 
+// Looking up many items takes a fraction of the time if their cache misses overlap. So for a batch
+// of this size: prefetch each slot, then each guess's item, and only then look them up.
+enum { HASH_BATCH = 32 };
+
+static inline void hash_index_prefetch(const struct hash_index *index, uint64_t hash)
+{
+	prefetch_at(index->slots, hash_index_probe(index, hash).slot * sizeof(*index->slots));
+}
+
+// The first item with this hash, or NO_INDEX.
+static inline uint32_t hash_index_guess(const struct hash_index *index, uint64_t hash)
+{
+	struct hash_probe probe = hash_index_probe(index, hash);
+	uint32_t item;
+	return hash_index_next(index, &probe, &item) ? item : NO_INDEX;
+}
+
 void hash_index_insert(struct hash_index *index, const struct hash_probe *probe, uint32_t item);
 
 // Maps 64-bit numbers to indexes.

@@ -35,7 +35,17 @@
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define MUST_USE __attribute__((warn_unused_result))
 #define UNUSED __attribute__((unused))
+#define ALWAYS_INLINE inline __attribute__((always_inline))
 #define PRINTF(format_at, arguments_at) __attribute__((format(printf, format_at, arguments_at)))
+
+enum { CACHE_LINE_BYTES = 64 };
+
+// Starts loading memory that will soon be read. The address need not be valid.
+static inline void prefetch_at(const void *base, size_t offset)
+{
+	__builtin_prefetch(
+		(const void *)((uintptr_t)base + offset)); // NOLINT(performance-no-int-to-ptr)
+}
 
 // An index that refers to nothing.
 #define NO_INDEX UINT32_MAX

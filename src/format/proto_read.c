@@ -127,11 +127,10 @@ static void read_strings(struct decoder *decoder)
 	else if (texts->items[0].len)
 		FAIL(decoder, "the string table does not start with the empty string");
 
-	struct strtab *strings = decoder->profile->strings;
-	hash_index_reserve(&strings->index, texts->len);
 	vec_reserve(&decoder->strings, texts->len);
-	vec_for_each (text, texts)
-		vec_push(&decoder->strings, strtab_intern(strings, *text));
+	decoder->strings.len = texts->len;
+	strtab_intern_all(decoder->profile->strings, texts->items, texts->len,
+			  decoder->strings.items);
 }
 
 static struct value_type read_value_type(struct decoder *decoder, struct span message)

@@ -36,3 +36,15 @@ static inline struct error *builder_add(struct builder *builder, const uint32_t 
 	return builder_add_values(builder, builder_sample(builder, stack, depth, label_set),
 				  values);
 }
+
+// The same in batches of at most HASH_BATCH, which is faster when the profile outgrows the cache.
+
+// These only look, and give NO_INDEX for what is not there. The locations' lines are in `lines`.
+void builder_find_functions(const struct builder *builder, const struct function *functions,
+			    size_t count, uint32_t *indexes_out);
+void builder_find_locations(const struct builder *builder, const struct location *locations,
+			    const struct line *lines, size_t count, uint32_t *indexes_out);
+
+// The samples' stacks are in `frames`.
+void builder_samples(struct builder *builder, const struct sample *samples, const uint32_t *frames,
+		     size_t count, uint32_t *indexes_out);

@@ -39,9 +39,8 @@ str_id strtab_find(const struct strtab *tab, struct span text)
 	return find(tab, text, hash_bytes(text.data, text.len));
 }
 
-str_id strtab_intern(struct strtab *tab, struct span text)
+static str_id intern(struct strtab *tab, struct span text, uint64_t hash)
 {
-	uint64_t hash = hash_bytes(text.data, text.len);
 	str_id id = find(tab, text, hash);
 	if (id != NO_INDEX)
 		return id;
@@ -49,4 +48,39 @@ str_id strtab_intern(struct strtab *tab, struct span text)
 	hash_index_insert(&tab->index, &probe, (uint32_t)tab->texts.len);
 	vec_push(&tab->texts, arena_copy(&tab->bytes, text));
 	return (str_id)strtab_count(tab) - 1;
+}
+
+str_id strtab_intern(struct strtab *tab, struct span text)
+{
+	return intern(tab, text, hash_bytes(text.data, text.len));
+}
+
+static void intern_batch(struct strtab *tab, const struct span *texts, size_t count,
+			 str_id *ids_out)
+{
+	uint64_t hashes[HASH_BATCH];
+	uint32_t guesses[HASH_BATCH];
+	for (size_t i = 0; i < count; i++) {
+		hashes[i] = hash_bytes(texts[i].data, texts[i].len);
+		hash_index_prefetch(&tab->index, hashes[i]);
+	}
+	for (size_t i = 0; i < count; i++) {
+		guesses[i] = hash_index_guess(&tab->index, hashes[i]);
+		prefetch_at(tab->texts.items, guesses[i] * sizeof(struct span));
+	}
+	for (size_t i = 0; i < count; i++) {
+		if (guesses[i] == NO_INDEX)
+			continue;
+		prefetch_at(tab->texts.items[guesses[i]].data, 0);
+		prefetch_at(tab->texts.items[guesses[i]].data, texts[i].len);
+	}
+	for (size_t i = 0; i < count; i++)
+		ids_out[i] = intern(tab, texts[i], hashes[i]);
+}
+
+void strtab_intern_all(struct strtab *tab, const struct span *texts, size_t count, str_id *ids_out)
+{
+	hash_index_reserve(&tab->index, count);
+	for (size_t done = 0; done < count; done += HASH_BATCH)
+		intern_batch(tab, texts + done, MIN(count - done, HASH_BATCH), ids_out + done);
 }

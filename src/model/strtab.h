@@ -28,6 +28,9 @@ static inline void strtab_destroyp(struct strtab **tab)
 // Copies text, which may hold any bytes. Needs exclusive use of tab.
 str_id strtab_intern(struct strtab *tab, struct span text);
 
+// The same for many, and faster.
+void strtab_intern_all(struct strtab *tab, const struct span *texts, size_t count, str_id *ids_out);
+
 // Returns NO_INDEX for text that was never interned.
 str_id strtab_find(const struct strtab *tab, struct span text);
 

@@ -14,7 +14,7 @@ struct translation {
 	uint32_t *mappings, *functions, *locations, *label_sets;
 	VEC(struct line) lines;
 	label_vec labels;
-	index_vec stack;
+	index_vec frames;
 };
 
 static void translation_deinit(struct translation *to)
@@ -26,7 +26,7 @@ static void translation_deinit(struct translation *to)
 	free(to->label_sets);
 	vec_deinit(&to->lines);
 	vec_deinit(&to->labels);
-	vec_deinit(&to->stack);
+	vec_deinit(&to->frames);
 }
 
 static inline str_id translate_string(struct translation *to, str_id id)
@@ -61,14 +61,19 @@ static struct mapping_key key_of(const struct mapping *mapping)
 	};
 }
 
-static uint32_t intern_mapping(struct merger *merger, struct mapping mapping)
+static uint64_t hash_mapping(const struct mapping *mapping)
 {
-	struct profile *sum = merger->builder.profile;
+	struct mapping_key key = key_of(mapping);
+	return hash_bytes(&key, sizeof(key));
+}
+
+// The one that is found also learns where to get symbols, if it did not know.
+static uint32_t find_mapping(struct merger *merger, struct mapping mapping)
+{
 	struct mapping_key key = key_of(&mapping);
-	struct hash_probe probe =
-		hash_index_probe(&merger->mappings, hash_bytes(&key, sizeof(key)));
+	struct hash_probe probe = hash_index_probe(&merger->mappings, hash_mapping(&mapping));
 	for (uint32_t i; hash_index_next(&merger->mappings, &probe, &i);) {
-		struct mapping *known = &sum->mappings.items[i];
+		struct mapping *known = &merger->builder.profile->mappings.items[i];
 		struct mapping_key known_key = key_of(known);
 		if (memcmp(&key, &known_key, sizeof(key)) != 0)
 			continue;
@@ -79,53 +84,107 @@ static uint32_t intern_mapping(struct merger *merger, struct mapping mapping)
 		known->local_path = known->local_path ? known->local_path : mapping.local_path;
 		return i;
 	}
+	return NO_INDEX;
+}
+
+static struct mapping mapping_in_sum(struct translation *to, uint32_t index)
+{
+	struct mapping mapping = to->input->mappings.items[index];
 	mapping.id = 0;
-	uint32_t index = profile_add_mapping(sum, mapping);
-	hash_index_insert(&merger->mappings, &probe, index);
-	return index;
+	mapping.file = translate_string(to, mapping.file);
+	mapping.build_id = translate_string(to, mapping.build_id);
+	mapping.local_path = translate_string(to, mapping.local_path);
+	mapping.origin = translate_string(to, mapping.origin);
+	return mapping;
 }
 
-static uint32_t translate_mapping(struct translation *to, uint32_t index)
+static void translate_mapping(struct translation *to, uint32_t index)
 {
-	if (to->mappings[index] == NO_INDEX) {
-		struct mapping mapping = to->input->mappings.items[index];
-		mapping.file = translate_string(to, mapping.file);
-		mapping.build_id = translate_string(to, mapping.build_id);
-		mapping.local_path = translate_string(to, mapping.local_path);
-		mapping.origin = translate_string(to, mapping.origin);
-		to->mappings[index] = intern_mapping(to->merger, mapping);
-	}
-	return to->mappings[index];
+	if (to->mappings[index] != NO_INDEX)
+		return;
+	struct mapping mapping = mapping_in_sum(to, index);
+	to->mappings[index] = find_mapping(to->merger, mapping);
+	if (to->mappings[index] != NO_INDEX)
+		return;
+	to->mappings[index] = profile_add_mapping(to->sum, mapping);
+	struct hash_probe probe = hash_index_probe(&to->merger->mappings, hash_mapping(&mapping));
+	hash_index_insert(&to->merger->mappings, &probe, to->mappings[index]);
 }
 
-static uint32_t translate_function(struct translation *to, uint32_t index)
+static struct function function_in_sum(struct translation *to, size_t index)
 {
-	if (to->functions[index] == NO_INDEX) {
-		struct function function = to->input->functions.items[index];
-		function.name = translate_string(to, function.name);
-		function.system_name = translate_string(to, function.system_name);
-		function.file = translate_string(to, function.file);
-		to->functions[index] = builder_function(&to->merger->builder, function);
-	}
-	return to->functions[index];
+	struct function function = to->input->functions.items[index];
+	function.name = translate_string(to, function.name);
+	function.system_name = translate_string(to, function.system_name);
+	function.file = translate_string(to, function.file);
+	return function;
+}
+
+// Its lines are appended to the scratch. What it refers to and is not translated yet is NO_INDEX.
+static struct location location_in_sum(struct translation *to, size_t index)
+{
+	struct location location = to->input->locations.items[index];
+	const struct line *lines = profile_lines(to->input, &location);
+	location.first_line = (uint32_t)to->lines.len;
+	for (size_t i = 0; i < location.line_count; i++)
+		vec_push(&to->lines,
+			 {to->functions[lines[i].function], lines[i].number, lines[i].column});
+	if (location.mapping == NO_INDEX)
+		return location;
+
+	uint32_t mapping = to->mappings[location.mapping];
+	if (mapping != NO_INDEX)
+		location.address += to->sum->mappings.items[mapping].start -
+				    to->input->mappings.items[location.mapping].start;
+	// It must not be taken for a location without a mapping.
+	location.mapping = mapping == NO_INDEX ? NO_INDEX - 1 : mapping;
+	return location;
 }
 
 static uint32_t translate_new_location(struct translation *to, uint32_t index)
 {
-	struct location location = to->input->locations.items[index];
-	if (location.mapping != NO_INDEX) {
-		location.address -= to->input->mappings.items[location.mapping].start;
-		location.mapping = translate_mapping(to, location.mapping);
-		location.address += to->sum->mappings.items[location.mapping].start;
+	struct builder *builder = &to->merger->builder;
+	const struct location *original = &to->input->locations.items[index];
+	if (original->mapping != NO_INDEX)
+		translate_mapping(to, original->mapping);
+	for (size_t i = 0; i < original->line_count; i++) {
+		uint32_t function = profile_lines(to->input, original)[i].function;
+		if (to->functions[function] == NO_INDEX)
+			to->functions[function] =
+				builder_function(builder, function_in_sum(to, function));
 	}
 	to->lines.len = 0;
-	for (size_t i = 0; i < location.line_count; i++) {
-		struct line line = profile_lines(to->input, &location)[i];
-		line.function = translate_function(to, line.function);
-		vec_push(&to->lines, line);
+	struct location location = location_in_sum(to, index);
+	return to->locations[index] =
+		       builder_location(builder, location, to->lines.items, to->lines.len);
+}
+
+// Most of an input is in the sum already. Finding that in batches is fast, and since it adds
+// nothing, the rest is still numbered by first use.
+static void translate_known_parts(struct translation *to)
+{
+	const struct builder *builder = &to->merger->builder;
+	for (uint32_t i = 0; i < to->input->mappings.len; i++)
+		to->mappings[i] = find_mapping(to->merger, mapping_in_sum(to, i));
+
+	struct function functions[HASH_BATCH];
+	for (size_t done = 0, count; (count = MIN(to->input->functions.len - done, HASH_BATCH));
+	     done += count) {
+		for (size_t i = 0; i < count; i++)
+			functions[i] = function_in_sum(to, done + i);
+		builder_find_functions(builder, functions, count, to->functions + done);
 	}
-	return to->locations[index] = builder_location(&to->merger->builder, location,
-						       to->lines.items, to->lines.len);
+
+	struct location locations[HASH_BATCH];
+	vec_reserve(&to->lines, HASH_BATCH);
+	for (size_t done = 0, count; (count = MIN(to->input->locations.len - done, HASH_BATCH));
+	     done += count) {
+		to->lines.len = 0;
+		for (size_t i = 0; i < count; i++)
+			locations[i] = location_in_sum(to, done + i);
+		builder_find_locations(builder, locations, to->lines.items, count,
+				       to->locations + done);
+	}
 }
 
 static uint32_t translate_label_set(struct translation *to, uint32_t set)
@@ -152,21 +211,43 @@ static bool is_zero(const struct profile *profile, size_t sample)
 	return true;
 }
 
-static struct error *add_sample(struct translation *to, size_t index)
+// Its stack is appended to the scratch.
+static struct sample translate_sample(struct translation *to, const struct sample *sample)
 {
-	const struct sample *sample = &to->input->samples.items[index];
 	const uint32_t *stack = profile_stack(to->input, sample), *known = to->locations;
-	size_t depth = sample->depth;
-	vec_reserve(&to->stack, depth);
-	uint32_t *translated = to->stack.items;
-	for (size_t i = 0; i < depth; i++) {
+	struct sample translated = {to->frames.len, sample->depth};
+	vec_reserve(&to->frames, translated.depth + 1);
+	uint32_t *frames = to->frames.items + translated.first_frame;
+	for (size_t i = 0; i < translated.depth; i++) {
 		uint32_t location = known[stack[i]];
-		translated[i] = LIKELY(location != NO_INDEX) ? location
-							     : translate_new_location(to, stack[i]);
+		frames[i] = LIKELY(location != NO_INDEX) ? location
+							 : translate_new_location(to, stack[i]);
 	}
-	return builder_add(&to->merger->builder, translated, depth,
-			   translate_label_set(to, sample->label_set),
-			   profile_values(to->input, index));
+	to->frames.len += translated.depth;
+	translated.label_set = translate_label_set(to, sample->label_set);
+	return translated;
+}
+
+static struct error *add_samples(struct translation *to)
+{
+	const struct profile *input = to->input;
+	for (size_t next = 0; next < input->samples.len;) {
+		struct sample batch[HASH_BATCH];
+		const int64_t *values[HASH_BATCH];
+		size_t count = 0;
+		to->frames.len = 0;
+		for (; count < HASH_BATCH && next < input->samples.len; next++) {
+			if (is_zero(input, next))
+				continue;
+			values[count] = profile_values(input, next);
+			batch[count++] = translate_sample(to, &input->samples.items[next]);
+		}
+		uint32_t indexes[HASH_BATCH];
+		builder_samples(&to->merger->builder, batch, to->frames.items, count, indexes);
+		for (size_t i = 0; i < count; i++)
+			TRY(builder_add_values(&to->merger->builder, indexes[i], values[i]));
+	}
+	return NULL;
 }
 
 static void adopt_header(struct translation *to)
@@ -253,14 +334,13 @@ struct error *merger_add(struct merger *merger, struct profile *input)
 		adopt_header(&to);
 	TRY(add_header(&to));
 
+	if (sum->samples.len)
+		translate_known_parts(&to);
 	// The first mapping is the main program, and stays first even if nothing uses it.
 	if (sum->mappings.len == 0 && input->mappings.len)
 		translate_mapping(&to, 0);
 	reserve_for(&merger->builder, input);
-	for (size_t i = 0; i < input->samples.len; i++)
-		if (!is_zero(input, i))
-			TRY(add_sample(&to, i));
-	return NULL;
+	return add_samples(&to);
 }
 
 struct error *merger_absorb(struct merger *merger, struct merger *later)
