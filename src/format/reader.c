@@ -2,21 +2,21 @@
 
 #include "codec/compression.h"
 #include "format/dump/readers.h"
+#include "format/folded.h"
 #include "format/foreign.h"
+#include "format/jemalloc.h"
 #include "format/legacy/legacy.h"
 #include "format/paste/decoration.h"
 #include "format/paste/encoding.h"
 #include "format/paste/prefix.h"
 #include "format/paste/unwrap.h"
+#include "format/perf_script.h"
 #include "format/proto.h"
+#include "format/speedscope.h"
+#include "format/top_table.h"
+#include "format/v8.h"
 
-extern const struct reader folded_reader __attribute__((weak));
-extern const struct reader jemalloc_reader __attribute__((weak));
 extern const struct reader perf_data_reader __attribute__((weak));
-extern const struct reader perf_script_reader __attribute__((weak));
-extern const struct reader speedscope_reader __attribute__((weak));
-extern const struct reader top_table_reader __attribute__((weak));
-extern const struct reader v8_reader __attribute__((weak));
 
 // So much of a text decides whether it needs cleaning, and mostly what format it is in.
 enum { SAMPLE_LEN = 128 * 1024 };
@@ -94,28 +94,33 @@ static const struct reader *find_dump(struct text *text, size_t reach, struct di
 	return NULL;
 }
 
+static const struct reader *recognize_plain(struct text *text)
+{
+	decoration_remove_double_spacing(text, 0);
+	return recognize(PLAIN, text->span);
+}
+
 // Cleans the text as far as it takes to tell its format. Only the start of a large text is looked
 // at, unless that tells nothing.
-static const struct reader *recognize_text(struct text *text, bool allows_lax, struct diag *diag)
+static const struct reader *recognize_text(struct text *text, struct diag *diag)
 {
 	decoration_remove(text, SAMPLE_LEN);
 	const struct reader *reader = find_dump(text, SAMPLE_LEN, diag);
-	if (reader || (reader = recognize(PLAIN, text->span)))
+	if (reader || (!foreign_format_of(text->span) && (reader = recognize_plain(text))))
 		return reader;
 
-	bool is_log = prefix_shared_by_most(text->span).len > 0;
-	if (text->span.len > SAMPLE_LEN && (is_log || !recognize(LAX, text->span))) {
+	if (text->span.len > SAMPLE_LEN &&
+	    (foreign_format_of(text->span) || prefix_shared_by_most(text->span).len ||
+	     !recognize(LAX, text->span))) {
 		decoration_remove(text, SIZE_MAX);
 		if ((reader = find_dump(text, SIZE_MAX, diag)))
 			return reader;
 	}
-	if (is_log) {
-		unwrap_lines(text, prefix_shared_by_most(text->span));
-		if ((reader = recognize(PLAIN, text->span)))
-			return reader;
-	}
-	reader = recognize(SUMMARY, text->span);
-	return reader || !allows_lax ? reader : recognize(LAX, text->span);
+	unwrap_records(text);
+	unwrap_lines(text, prefix_shared_by_most(text->span));
+	if ((reader = recognize_plain(text)) || (reader = recognize(SUMMARY, text->span)))
+		return reader;
+	return recognize(LAX, text->span);
 }
 
 static struct error *refuse(const struct foreign_format *foreign)
@@ -146,9 +151,10 @@ struct error *reader_read_any(struct span input, uint64_t max_bytes, struct prof
 	if (!reader) {
 		if (foreign && foreign->is_markup)
 			decoration_remove_html(&text);
-		reader = recognize_text(&text, !foreign, diag);
+		reader = recognize_text(&text, diag);
 	}
-	if (!reader)
+	// The text of an error page can look like folded stacks: "Error 502".
+	if (!reader || (reader == &folded_reader && foreign && foreign->is_markup))
 		return refuse(foreign);
 	// No second guess: this reader's complaint is the one the user can act on.
 	return error_wrap(reader->read(text.span, profile, diag), "reading %s", reader->name);

@@ -182,3 +182,15 @@ def test_many_goroutines_keep_their_stacks_and_waits(fold):
 def test_a_tree_without_indentation_is_refused(stacktop, dump):
     flat = "".join(line.lstrip(" ") for line in dump("call_tree").splitlines(keepends=True))
     assert "line 6: the tree has lost its indentation" in stacktop.fails("-top", "-", stdin=flat)
+
+
+@pytest.mark.parametrize("way", ["quoted", "bars", "colours", "timestamps", "cri", "kubectl",
+                                 "compose", "journald", "docker-json", "record-in-docker"])
+def test_text_without_a_heading_is_cleaned_too(fold, way):
+    stacks = ["main;parse 3", "main;render;draw text 12", "main;wait 5"]
+    assert fold(WAYS[way]("\n".join(stacks) + "\n")) == (stacks, "")
+
+
+def test_names_that_start_alike_are_no_prefix(fold):
+    stacks = ["worker 1: [io] main;read 3", "worker 2: [io] main;write 5"]
+    assert fold("\n".join(stacks)) == (stacks, "")

@@ -1,5 +1,7 @@
 #include "format/dump/dump.h"
 
+#include "format/verbatim.h"
+
 struct dump dump_start(struct span text, struct profile *profile, const char *what)
 {
 	profile->period = 1;
@@ -96,15 +98,14 @@ void dump_frame(struct dump *dump, struct span name, struct span file, int64_t l
 		return;
 	}
 	losses_stack_goes_on(&dump->losses);
-	struct profile *profile = dump->builder.profile;
-	struct function function = {.name = profile_intern(profile, name),
-				    .file = profile_intern(profile, file)};
 	// The demangler would take Python's "<module>" for template arguments, and leave nothing.
-	if (!span_starts_with(name, "<") || !span_ends_with(name, ">"))
-		function.system_name = function.name;
-	struct line line = {builder_function(&dump->builder, function), line_number};
-	vec_push(&dump->stack, builder_location(&dump->builder,
-						(struct location){.mapping = NO_INDEX}, &line, 1));
+	if (span_starts_with(name, "<") && span_ends_with(name, ">"))
+		vec_push(&dump->stack,
+			 verbatim_location(&dump->builder,
+					   (struct verbatim_frame){name, file, line_number}));
+	else
+		vec_push(&dump->stack,
+			 builder_named_frame(&dump->builder, name, file, line_number));
 }
 
 struct error *dump_finish(struct dump *dump, struct diag *diag)

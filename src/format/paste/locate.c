@@ -38,6 +38,23 @@ static struct span field_ending(struct span before)
 	return span_skip(before, start > 0 && name.data[start - 1] == '"' ? start - 1 : start);
 }
 
+// Takes all up to the end of the next quoted field off `rest`, which is the end of `line`.
+static bool next_field(struct span line, struct span *rest, struct span *content_out,
+		       struct site *site_out)
+{
+	for (struct span before; span_cut(*rest, "\"", &before, rest);) {
+		site_out->field = field_ending(span_head(line, line.len - rest->len));
+		quoted_take(rest, content_out);
+		site_out->field_has_line_break =
+			span_ends_with(*content_out, "\\n") &&
+			span_find(*content_out, SPAN("\\n")) == content_out->len - 2;
+		if (site_out->field.len)
+			return true;
+	}
+	site_out->field = SPAN("");
+	return false;
+}
+
 static bool search(const struct heading *heading, struct span text, unsigned quotings,
 		   struct site *site_out);
 
@@ -46,20 +63,13 @@ static bool search_fields(const struct heading *heading, struct span line, unsig
 			  struct site *site_out)
 {
 	CLEANUP(buffer_deinit) struct buffer decoded = {0};
-	for (struct span rest = line, before, content; span_cut(rest, "\"", &before, &rest);) {
-		struct span field = field_ending(span_head(line, line.len - rest.len));
-		quoted_take(&rest, &content);
-		if (!field.len || !has_landmark(heading, content))
+	for (struct span rest = line, content; next_field(line, &rest, &content, site_out);) {
+		if (!has_landmark(heading, content))
 			continue;
 		decoded.len = 0;
 		quoted_decode(&decoded, content);
-		struct span value = buffer_span(&decoded);
-		if (search(heading, value, quotings + 1, &(struct site){0})) {
-			site_out->field = field;
-			site_out->field_has_line_break =
-				span_find_char(value, '\n') == value.len - 1;
+		if (search(heading, buffer_span(&decoded), quotings + 1, &(struct site){0}))
 			return true;
-		}
 	}
 	return false;
 }
@@ -104,4 +114,16 @@ static bool search(const struct heading *heading, struct span text, unsigned quo
 bool locate_heading(const struct heading *heading, struct span text, struct site *site_out)
 {
 	return search(heading, text, 0, site_out);
+}
+
+bool locate_text_field(struct span text, struct site *site_out)
+{
+	struct span line, content;
+	*site_out = (struct site){0};
+	if (!span_starts_with(text, "{\"") || !span_next_line(&text, &line))
+		return false;
+	for (struct span rest = line; next_field(line, &rest, &content, site_out);)
+		if (span_contains(content, "\\n"))
+			return true;
+	return false;
 }

@@ -164,7 +164,8 @@ struct span prefix_shared_by_most(struct span sample)
 	for (size_t i = 0; i < MOST_WORDS && span_next_word(&rest, &word); i++) {
 		if (span_contains(word, ";"))
 			break;
-		is_log = is_log || has_time_of_day(word) || (i == 0 && can_end_prefix(word));
+		is_log = is_log || has_time_of_day(word) || span_is(word, "|") ||
+			 ((i == 0 || char_is_digit(word.data[0])) && can_end_prefix(word));
 		// Container runtimes name the stream, and mark a full line with an F.
 		if (!is_log || !(can_end_prefix(word) || span_is(word, "F")))
 			continue;

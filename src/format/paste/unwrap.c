@@ -4,6 +4,8 @@
 #include "format/paste/prefix.h"
 #include "format/quoted.h"
 
+enum { MOST_LAYERS = 4 }; // A log of a log of a log.
+
 // Replaces each line that has the field by the field's value.
 static void unquote_field(struct text *text, struct site site)
 {
@@ -23,6 +25,7 @@ static void unquote_field(struct text *text, struct site site)
 			buffer_add_char(&out, '\n');
 	}
 	text_replace(text, out);
+	decoration_remove(text, SIZE_MAX);
 }
 
 // The processes that wrote headings to one log, each with its lines so far.
@@ -97,13 +100,11 @@ static void strip_prefixes(struct text *text, const struct heading *heading, str
 
 bool unwrap_dump(struct text *text, const struct heading *heading, struct site *site)
 {
-	enum { MOST_LAYERS = 4 }; // A log of a log of a log.
 	for (size_t layers = 0; site->field.len || site->prefix.len; layers++) {
 		if (layers == MOST_LAYERS)
 			return false;
 		if (site->field.len) {
 			unquote_field(text, *site);
-			decoration_remove(text, SIZE_MAX);
 		} else {
 			strip_prefixes(text, heading, site->prefix);
 		}
@@ -114,8 +115,18 @@ bool unwrap_dump(struct text *text, const struct heading *heading, struct site *
 	return locate_heading(heading, text->span, site);
 }
 
+void unwrap_records(struct text *text)
+{
+	struct site site;
+	for (size_t layers = 0; layers < MOST_LAYERS && locate_text_field(text->span, &site);
+	     layers++)
+		unquote_field(text, site);
+}
+
 void unwrap_lines(struct text *text, struct span pattern)
 {
+	if (!pattern.len)
+		return;
 	struct buffer out = {0};
 	for (struct span rest = text->span, line; span_next_line(&rest, &line);) {
 		buffer_add(&out, span_skip(line, prefix_match(pattern, line).len));

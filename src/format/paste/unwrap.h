@@ -9,5 +9,8 @@
 // other.
 bool unwrap_dump(struct text *text, const struct heading *heading, struct site *site);
 
+// For formats without a heading: if the text is a log in JSON, leaves the lines that were logged.
+void unwrap_records(struct text *text);
+
 // Takes a prefix like `pattern` off every line that has one.
 void unwrap_lines(struct text *text, struct span pattern);
