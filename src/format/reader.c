@@ -10,13 +10,12 @@
 #include "format/paste/encoding.h"
 #include "format/paste/prefix.h"
 #include "format/paste/unwrap.h"
+#include "format/perf_data.h"
 #include "format/perf_script.h"
 #include "format/proto.h"
 #include "format/speedscope.h"
 #include "format/top_table.h"
 #include "format/v8.h"
-
-extern const struct reader perf_data_reader __attribute__((weak));
 
 // So much of a text decides whether it needs cleaning, and mostly what format it is in.
 enum { SAMPLE_LEN = 128 * 1024 };
@@ -30,7 +29,7 @@ enum stage {
 };
 
 // Strictest first.
-static const struct row {
+static const struct {
 	const struct reader *reader;
 	enum stage stage;
 } table[] = {
@@ -47,44 +46,41 @@ static const struct row {
 	{&folded_reader, LAX},
 };
 
-#define for_each_row(row, wanted)                                                                  \
-	for (const struct row *row = table; (row) < table + ARRAY_LEN(table); (row)++)             \
-		if ((row)->reader && (row)->stage == (wanted))
-
 const struct reader *reader_at(size_t index)
 {
-	for (size_t i = 0; i < ARRAY_LEN(table); i++)
-		if (table[i].reader && index-- == 0)
-			return table[i].reader;
-	return NULL;
+	return index < ARRAY_LEN(table) ? table[index].reader : NULL;
 }
 
 static const struct reader *recognize(enum stage stage, struct span input)
 {
-	for_each_row(row, stage) if (row->reader->recognizes(input)) return row->reader;
+	for (size_t i = 0; i < ARRAY_LEN(table); i++)
+		if (table[i].stage == stage && table[i].reader->recognizes(input))
+			return table[i].reader;
 	return NULL;
 }
 
 static void warn_of_other_dumps(const struct reader *chosen, size_t line_offset, struct span text,
 				struct diag *diag)
 {
-	struct site site;
-	for_each_row(row, HEADED) if (row->reader != chosen &&
-				      locate_heading(&row->reader->heading,
-						     span_head(text, SAMPLE_LEN), &site) &&
-				      site.line_offset != line_offset)
-		diag_warn(diag, "read as %s; the text also holds %s, which is left out",
-			  chosen->name, row->reader->name);
+	for (size_t i = 0; i < ARRAY_LEN(table); i++) {
+		const struct reader *other = table[i].reader;
+		struct site site;
+		if (table[i].stage == HEADED && other != chosen &&
+		    locate_heading(&other->heading, span_head(text, SAMPLE_LEN), &site) &&
+		    site.line_offset != line_offset)
+			diag_warn(diag, "read as %s; the text also holds %s, which is left out",
+				  chosen->name, other->name);
+	}
 }
 
 // Looks for a heading in the first `reach` bytes, and unwraps the text if there is one.
 static const struct reader *find_dump(struct text *text, size_t reach, struct diag *diag)
 {
-	for_each_row(row, HEADED)
-	{
-		const struct reader *reader = row->reader;
+	for (size_t i = 0; i < ARRAY_LEN(table); i++) {
+		const struct reader *reader = table[i].reader;
 		struct site site;
-		if (!locate_heading(&reader->heading, span_head(text->span, reach), &site) ||
+		if (table[i].stage != HEADED ||
+		    !locate_heading(&reader->heading, span_head(text->span, reach), &site) ||
 		    !unwrap_dump(text, &reader->heading, &site) ||
 		    (reader->recognizes && !reader->recognizes(text->span)))
 			continue;
