@@ -1,0 +1,103 @@
+"""-compare and -fail_above."""
+import collections
+import random
+
+import pytest
+from profiles import Profile
+
+FUNCTIONS = [f"f{i}" for i in range(150)]
+WEIGHTS = [1 / (rank + 2) for rank in range(len(FUNCTIONS))]
+
+
+def cpu_profile(path, counts, period=10_000_000):
+    profile = Profile("samples/count", "cpu/nanoseconds", period=("cpu/nanoseconds", period))
+    for name, count in counts.items():
+        profile.sample([name, "main"], count, count * period)
+    return profile.save(path)
+
+
+def draw(rng, count):
+    return collections.Counter(rng.choices(FUNCTIONS, WEIGHTS, k=count))
+
+
+@pytest.fixture
+def compare(stacktop, tmp_path):
+    def run(before, after, *flags, status=0, period=10_000_000):
+        base = cpu_profile(tmp_path / "a", before)
+        source = cpu_profile(tmp_path / "b", after, period)
+        return stacktop("-compare", *flags, "-diff_base", base, source, status=status)
+    return run
+
+
+def test_the_table(compare):
+    done = compare({"parse": 300, "hash": 100, "old": 40}, {"parse": 450, "hash": 95, "fresh": 2})
+    assert done.out == """\
+Type: cpu
+Before: 4400ms, after: 5470ms, change: +1070ms (+24.32%)
+* marks the 2 of 4 changes that exceed sampling noise (440 and 547 samples)
+Showing 3 of 4 rows
+    before      after      change    change%   of total   (flat)
+    3000ms     4500ms     +1500ms    +50.00%    +34.09% * parse
+     400ms          0      -400ms       gone     -9.09% * old
+    1000ms      950ms       -50ms     -5.00%     -1.14%   hash
+"""
+    assert "  new  " in compare({"a": 5}, {"a": 5, "fresh": 2}).out
+
+
+def test_cum_counts_callers(compare):
+    assert "+50.00% * main\n" in compare({"a": 1000}, {"a": 1500}, "-cum").out
+
+
+def test_fail_above_is_a_share_of_the_base(compare):
+    before, after = {"parse": 300, "rest": 2700}, {"parse": 450, "rest": 2700}
+    assert "parse grew by 5.00%" in compare(before, after, "-fail_above=4.9", status=1).err
+    compare(before, after, "-fail_above=5", status=0)
+    compare(after, before, "-fail_above=0", status=0)
+    compare(before, after, "-fail_above=1", "-nodecount=1", "-ignore=rest", status=1)
+
+
+def test_normalizing_does_not_round_each_stack(compare):
+    before = {name: 1 for name in FUNCTIONS}
+    done = compare(before, {name: 1 for name in FUNCTIONS[:110]}, "-normalize", "-cum",
+                   "-sample_index=samples")
+    assert "Before: 150, after: 150, change: 0 (0%)" in done.out
+
+
+def test_a_longer_run_is_no_regression_once_normalized(compare):
+    before, after = {"a": 1000, "b": 500}, {"a": 3000, "b": 1500}
+    compare(before, after, "-fail_above=1", status=1)
+    assert "the 0 of 2 changes" in compare(before, after, "-fail_above=0", "-normalize").out
+
+
+def test_another_sampling_rate_is_no_regression(compare):
+    done = compare({"a": 1000}, {"a": 10_100}, "-fail_above=0", period=1_000_000)
+    assert "the 0 of 1 changes" in done.out
+
+
+@pytest.mark.parametrize("flags", [[], ["-normalize"]])
+def test_two_draws_from_one_distribution_seldom_raise_an_alarm(stacktop, tmp_path, flags):
+    rng, alarms, pairs = random.Random(1), 0, 100
+    for _ in range(pairs):
+        before, after = (cpu_profile(tmp_path / name, draw(rng, 3000)) for name in "ab")
+        alarms += " * f" in stacktop("-compare", *flags, "-diff_base", before, after).out
+    assert alarms <= 0.05 * pairs
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_growth_from_300_to_450_of_3000_is_caught(compare, seed):
+    rng = random.Random(seed)
+    before, after = {"slow": 300, **draw(rng, 2700)}, {"slow": 450, **draw(rng, 2550)}
+    assert "slow grew" in compare(before, after, "-fail_above=2", status=1).err
+
+
+def test_without_counts_size_alone_decides(stacktop, tmp_path):
+    before, after = (Profile("inuse_space/bytes").sample(["cache"], size).save(tmp_path / str(size))
+                     for size in (1000, 1200))
+    done = stacktop("-compare", "-fail_above=10", "-diff_base", before, after, status=1)
+    assert "Noise is not judged" in done.out and "by size alone" in done.err
+
+
+def test_misuse_is_explained(stacktop, tmp_path):
+    path = cpu_profile(tmp_path / "a", {"a": 1})
+    assert "-diff_base" in stacktop.fails("-compare", path)
+    assert "-compare" in stacktop.fails("-top", "-fail_above=1", path)

@@ -1,0 +1,78 @@
+"""-stacks."""
+import pytest
+from profiles import Profile
+
+VENDOR = "example.com/shop/vendor/"
+PARKED = [("runtime.gopark", "/usr/local/go/src/runtime/proc.go", 435)]
+LOCKING = [("sync.(*Mutex).Lock", "/usr/local/go/src/sync/mutex.go", 46)]
+WATCH = [(VENDOR + "example.org/kv.(*Client).watch", f"/go/src/{VENDOR}example.org/kv/watch.go", 9)]
+PAY = [("main.pay", "/home/builder/shop/pay.go", 31)]
+MAIN = [("main.main", "/home/builder/shop/main.go", 12)]
+
+
+def dump(path, watchers, payers=2):
+    profile = Profile("goroutine/count")
+    for i in range(watchers):
+        profile.sample([PARKED, WATCH], 1, labels={
+            "state": "select", "created_by": "main.serve", "wait": (120 + 60 * i, "seconds")})
+    profile.sample([PARKED, LOCKING, PAY, MAIN], payers, labels={"state": "sync.Mutex.Lock"})
+    return profile.save(path)
+
+
+def test_groups_show_state_wait_creator_and_the_first_own_frame(stacktop, tmp_path):
+    assert stacktop("-stacks", dump(tmp_path / "dump", 6)).out == """\
+Type: goroutine
+Total: 8 goroutines in 2 distinct stacks
+States: 6 select, 2 sync.Mutex.Lock
+Paths leave out /home/builder/shop/
+
+6 (75.00%) in kv.(*Client).watch  watch.go:9
+  state: select; waiting 2 min to 7 min
+  created by: main.serve
+      runtime.gopark  runtime/proc.go:435
+    > example.org/kv.(*Client).watch  example.org/kv/watch.go:9
+
+2 (25.00%) in main.pay  pay.go:31
+  state: sync.Mutex.Lock
+      runtime.gopark  runtime/proc.go:435
+      sync.(*Mutex).Lock  sync/mutex.go:46
+    > main.pay  pay.go:31
+      main.main  main.go:12
+"""
+
+
+@pytest.mark.parametrize("extra", [[], ["-tagshow=state"]])
+def test_a_diff_ranks_by_growth(stacktop, tmp_path, extra):
+    before, after = dump(tmp_path / "before", 1, payers=50), dump(tmp_path / "after", 9, payers=49)
+    text = stacktop("-stacks", *extra, "-diff_base", before, after).out
+    assert "Total: +7 (51 -> 58) goroutines in 2 changed stacks" in text
+    assert text.index("+8 (1 -> 9) in kv.(*Client).watch") < text.index("-1 (50 -> 49) in main.pay")
+
+
+def test_a_panic_comes_first(stacktop, tmp_path):
+    profile = Profile("goroutine/count").sample([PARKED, WATCH], 30)
+    profile.sample([PAY, MAIN], 1, labels={"panic": "index out of range [3]"})
+    groups = stacktop("-stacks", profile.save(tmp_path / "panic")).out.split("\n\n")
+    assert groups[1].startswith("1 (3.23%) in main.pay  pay.go:31\n  panic: index out of range [3]")
+
+
+def test_filters_and_nodecount_say_what_is_missing(stacktop, tmp_path):
+    path = dump(tmp_path / "dump", 6)
+    assert "Total: 2 (25.00%) goroutines" in stacktop("-stacks", "-focus=pay", path).out
+    assert stacktop("-stacks", "-nodecount=1", path).out.endswith(
+        "\nLeft out 1 of 2 stacks, which add up to 2\n")
+
+
+@pytest.mark.parametrize("library, own", [
+    ([("__futex_abstimed_wait_common", ""), ("pthread_cond_wait@@GLIBC_2.3.2", ""),
+      ("std::condition_variable::wait", "")], ("Queue::pop", "queue.cc")),
+    ([("jdk.internal.misc.Unsafe.park", ""), ("java.util.concurrent.locks.LockSupport.park", "")],
+     ("com.example.Pool.take", "Pool.java")),
+    ([("wait", "/usr/lib/python3.11/threading.py")], ("read", "/srv/app/jobs.py")),
+    ([("internal/poll.runtime_pollWait", "a.go"), ("net/http.(*Client).Do", "b.go")],
+     ("go.etcd.io/etcd.Get", "c.go")),
+])
+def test_runtimes_and_standard_libraries_are_passed_over(stacktop, tmp_path, library, own):
+    stack = [[(name, file, 0)] for name, file in [*library, own, ("outer", "")]]
+    path = Profile().sample(stack, 1).save(tmp_path / "one")
+    assert f"    > {own[0]}" in stacktop("-stacks", "-symbolize=none", path).out
