@@ -73,6 +73,16 @@ uint32_t profile_add_mapping(struct profile *profile, struct mapping mapping)
 	return (uint32_t)profile->mappings.len - 1;
 }
 
+void profile_ensure_mapping(struct profile *profile)
+{
+	if (profile->mappings.len)
+		return;
+	profile_add_mapping(profile, (struct mapping){0});
+	vec_own(&profile->locations);
+	vec_for_each (location, &profile->locations)
+		location->mapping = 0;
+}
+
 uint32_t profile_add_function(struct profile *profile, struct function function)
 {
 	function.id = function.id ? function.id : profile->functions.len + 1;

@@ -149,6 +149,9 @@ uint32_t profile_add_location(struct profile *profile, struct location location,
 uint32_t profile_add_sample(struct profile *profile, const uint32_t *stack, size_t depth,
 			    uint32_t label_set, const int64_t *values);
 
+// Gives a profile without mappings a blank one, which all its locations are in.
+void profile_ensure_mapping(struct profile *profile);
+
 // Gives a location new lines, which must not point into the profile.
 void profile_set_lines(struct profile *profile, uint32_t location, const struct line *lines,
 		       size_t line_count);

@@ -95,9 +95,45 @@ static void empty_generic_lists(struct buffer *text)
 	text->len = kept;
 }
 
+// Removes each "{Q#N}", and returns how many there were.
+static size_t remove_stand_ins(struct buffer *text)
+{
+	size_t count = 0, kept = 0;
+	for (struct span rest = buffer_span(text); rest.len; rest = span_skip(rest, 1)) {
+		if (span_starts_with(rest, "{Q#")) {
+			rest = span_skip(rest, span_find_char(rest, '}'));
+			count++;
+		} else {
+			text->data[kept++] = rest.data[0];
+		}
+	}
+	text->len = kept;
+	return count;
+}
+
+// pprof: a part without a name, such as a constant's, still has its "::". libiberty prints such a
+// part only if its namespace is a capital, so each likely one is tried as namespace Q.
+static bool print_with_nameless_parts(struct buffer *out, const char *name)
+{
+	enum { MAX_TRIES = 16 };
+	AUTO_FREE char *changed = memory_string(name);
+	size_t found = 0, tries = 0;
+	for (char *at = changed; tries < MAX_TRIES && (at = strchr(at, 'N')) && *++at;) {
+		char namespace = *at;
+		if (!strchr("cikns", namespace))
+			continue;
+		tries++;
+		*at = 'Q';
+		size_t count = print(out, NULL, changed) ? remove_stand_ins(out) : 0;
+		*at = count > found ? 'Q' : namespace;
+		found = MAX(found, count);
+	}
+	return print(out, NULL, changed) && remove_stand_ins(out) == found;
+}
+
 static bool demangle_rust_v0(struct buffer *out, const char *name, enum demangle_mode mode)
 {
-	if (!print(out, NULL, name))
+	if (!print_with_nameless_parts(out, name))
 		return false;
 	if (mode == DEMANGLE_SIMPLE)
 		empty_generic_lists(out);

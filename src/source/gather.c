@@ -64,11 +64,7 @@ static struct error *expand_folders(struct gathering *all)
 // Every profile has a main mapping, which the command line can name.
 static void name_program(struct profile *profile, const struct gather_request *request)
 {
-	if (profile->mappings.len == 0) {
-		profile_add_mapping(profile, (struct mapping){0});
-		vec_for_each (location, &profile->locations)
-			location->mapping = 0;
-	}
+	profile_ensure_mapping(profile);
 	struct mapping *program = profile->mappings.items;
 	if (span_of(request->binary).len) {
 		program->file = profile_intern(profile, span_of(request->binary));

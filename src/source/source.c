@@ -6,10 +6,10 @@
 
 #include "base/file.h"
 #include "format/reader.h"
+#include "source/url.h"
 
 extern const struct source_kind pid_source __attribute__((weak));
 extern const struct source_kind store_source __attribute__((weak));
-extern const struct source_kind url_source __attribute__((weak));
 
 static bool is_standard_input(const char *name)
 {

@@ -47,7 +47,8 @@ bool location_is_nameless(const struct profile *profile, const struct location *
 	const struct line *lines = profile_lines(profile, location);
 	for (size_t i = 0; i < location->line_count; i++) {
 		const struct function *function = &profile->functions.items[lines[i].function];
-		if (function->name || function->system_name)
+		bool is_stand_in = span_starts_with(profile_text(profile, function->name), "0x");
+		if (function->system_name || (function->name && !is_stand_in))
 			return false;
 	}
 	return true;

@@ -30,5 +30,6 @@ void gaps_add(struct gaps *gaps, const struct profile *profile, const index_vec 
 
 void gaps_warn(struct gaps *gaps, const struct profile *profile, struct diag *diag);
 
-// Go's runtime gives a frame that it cannot name a function all the same, with an empty name.
+// Go's runtime gives a frame that it cannot name a function all the same, with an empty name,
+// and symbolize/remote.c gives it one that is named by its address.
 bool location_is_nameless(const struct profile *profile, const struct location *location);

@@ -44,6 +44,7 @@ TEST(rust)
 {
 	check("_ZN3std2rt6_start17h0123456789abcdefE.llvm.7", DEMANGLE_SIMPLE, "std::rt::start");
 	check("_ZN1a1_14_$LT$b.._c$GT$17h0123456789abcdefE", DEMANGLE_SIMPLE, "a::::<b::_c>");
+	check("_RNCNkNvCs1_4SNks3KEY00B5_", DEMANGLE_SIMPLE, "SNks::KEY::::{closure#0}");
 	check("_RINvCs1_4core4dropNtB2_3BoxE", DEMANGLE_SIMPLE, "core::drop::<>");
 	check("_RINvCs1_4core4dropNtB2_3BoxE", DEMANGLE_TEMPLATES, "core::drop::<core::Box>");
 	check("_RNvYINtCs1_1a3VechENtB5_5Clone5clone", DEMANGLE_SIMPLE,
