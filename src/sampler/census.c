@@ -1,0 +1,184 @@
+#include "sampler/census.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "sampler/observe.h"
+#include "sampler/running.h"
+
+static void look_at(struct recorder *recorder, struct thread *thread)
+{
+	// Only a thread that has run can have started a child.
+	if (observe(recorder, thread) && recorder->settings->follows_children)
+		task_read_children(&thread->task, &recorder->newborn);
+	running_collect_stops(recorder);
+}
+
+static struct thread *add_thread(struct recorder *recorder, struct process *process, pid_t tid)
+{
+	struct thread *thread = NEW(struct thread);
+	task_init(&thread->task, tid, process->task_folder, recorder->file_budget);
+	thread->process = process;
+	observe_begin(recorder, thread);
+	vec_push(&process->threads, thread);
+	recorder->recording->threads++;
+	return thread;
+}
+
+static void destroy_thread(struct recorder *recorder, struct thread *thread)
+{
+	running_forget(recorder, thread);
+	observe_end(recorder, thread);
+	task_deinit(&thread->task);
+	free(thread);
+}
+
+static void drop_gone_threads(struct recorder *recorder, struct process *process)
+{
+	size_t kept = 0;
+	vec_for_each (thread, &process->threads) {
+		if ((*thread)->is_gone)
+			destroy_thread(recorder, *thread);
+		else
+			process->threads.items[kept++] = *thread;
+	}
+	process->threads.len = kept;
+}
+
+static void list_threads(struct recorder *recorder, struct process *process)
+{
+	CLEANUP(vec_deinit) pid_vec tids = {0};
+	proc_list_numbers(process->task_folder, &tids);
+	CLEANUP(number_map_deinit) struct number_map known = {0}, listed = {0};
+	vec_for_each (tid, &tids)
+		number_map_intern(&listed, (uint64_t)*tid, 0);
+	// A listing can skip a thread while others end, so only its own files can say that it is
+	// gone.
+	vec_for_each (item, &process->threads) {
+		struct thread *thread = *item;
+		struct task_times times;
+		number_map_intern(&known, (uint64_t)thread->task.tid, 0);
+		if (number_map_get(&listed, (uint64_t)thread->task.tid) == NO_INDEX)
+			thread->is_gone = !task_read_times(&thread->task, &times);
+	}
+	vec_for_each (tid, &tids) {
+		if (number_map_get(&known, (uint64_t)*tid) != NO_INDEX)
+			continue;
+		struct thread *thread = add_thread(recorder, process, *tid);
+		if (recorder->now.tick)
+			look_at(recorder, thread);
+	}
+}
+
+// Returns false once the process has ended.
+static bool update_threads(struct recorder *recorder, struct process *process)
+{
+	drop_gone_threads(recorder, process);
+	// Listing is slow, but the folder has a link for each thread, and two of its own.
+	struct stat folder;
+	if (fstat(process->task_folder, &folder) != 0 ||
+	    folder.st_nlink != process->threads.len + 2) {
+		list_threads(recorder, process);
+		drop_gone_threads(recorder, process);
+	}
+	return process->threads.len > 1 ||
+	       (process->threads.len == 1 && !process->threads.items[0]->is_zombie);
+}
+
+static void destroy_process(struct recorder *recorder, struct process *process)
+{
+	code_map_find_jit_map(&process->code, process->pid);
+	vec_for_each (thread, &process->threads)
+		destroy_thread(recorder, *thread);
+	ledger_close_map(&recorder->ledger, &process->code);
+	code_map_deinit(&process->code);
+	vec_deinit(&process->threads);
+	file_closep(&process->task_folder);
+	free(process);
+}
+
+static bool is_followed(const struct recorder *recorder, pid_t pid)
+{
+	vec_for_each (process, &recorder->processes)
+		if ((*process)->pid == pid)
+			return true;
+	return false;
+}
+
+static void add_process(struct recorder *recorder, pid_t pid)
+{
+	// We may be a descendant of the target ourselves. A zombie is listed until it is reaped.
+	if (is_followed(recorder, pid) || pid == getpid() ||
+	    (!proc_status_number(pid, "VmSize:", 10) &&
+	     proc_status_number(pid, "Threads:", 10) < 2))
+		return;
+	AUTO_FREE char *path = memory_printf("/proc/%d/task", pid);
+	struct process *process = NEW(struct process);
+	process->pid = pid;
+	process->task_folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	code_map_init(&process->code, pid, &recorder->files);
+	code_map_refresh(&process->code, pid);
+	recorder->recording->processes++;
+	vec_push(&recorder->processes, process);
+	list_threads(recorder, process);
+}
+
+static void add_newborn(struct recorder *recorder)
+{
+	// Looking at a child can add its own children to the list.
+	for (size_t i = 0; i < recorder->newborn.len; i++)
+		add_process(recorder, recorder->newborn.items[i]);
+	recorder->newborn.len = 0;
+}
+
+bool census_begin(struct recorder *recorder)
+{
+	add_process(recorder, recorder->settings->pid);
+	for (size_t i = 0; recorder->settings->follows_children && i < recorder->processes.len;
+	     i++) {
+		vec_for_each (thread, &recorder->processes.items[i]->threads)
+			task_read_children(&(*thread)->task, &recorder->newborn);
+		add_newborn(recorder);
+	}
+	return recorder->processes.len > 0;
+}
+
+static void look_at_threads(struct recorder *recorder, size_t quiet_turns)
+{
+	size_t quiet = 0, first = quiet_turns == SIZE_MAX ? 0 : recorder->next_quiet;
+	vec_for_each (process, &recorder->processes) {
+		vec_for_each (thread, &(*process)->threads) {
+			size_t place = quiet;
+			quiet += (*thread)->is_quiet;
+			if (!(*thread)->is_quiet || (place >= first && place - first < quiet_turns))
+				look_at(recorder, *thread);
+		}
+	}
+	recorder->next_quiet =
+		first < quiet && quiet - first > quiet_turns ? first + quiet_turns : 0;
+}
+
+bool census_tick(struct recorder *recorder, size_t quiet_turns)
+{
+	look_at_threads(recorder, quiet_turns);
+	bool is_target_alive = update_threads(recorder, recorder->processes.items[0]);
+	size_t kept = 1;
+	for (size_t i = 1; i < recorder->processes.len; i++) {
+		struct process *child = recorder->processes.items[i];
+		if (update_threads(recorder, child))
+			recorder->processes.items[kept++] = child;
+		else
+			destroy_process(recorder, child);
+	}
+	recorder->processes.len = kept;
+	add_newborn(recorder);
+	return is_target_alive;
+}
+
+void census_end(struct recorder *recorder)
+{
+	vec_for_each (process, &recorder->processes)
+		destroy_process(recorder, *process);
+	vec_deinit(&recorder->processes);
+	vec_deinit(&recorder->newborn);
+}

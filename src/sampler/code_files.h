@@ -1,0 +1,35 @@
+// sampler/code_files.h: the programs and libraries that a recording has met. Each is opened on
+// sight and held, since by the end it may be unloaded, deleted or out of reach. All zeros is empty.
+#pragma once
+
+#include <sys/stat.h>
+
+#include "sampler/maps.h"
+#include "unwind/module.h"
+
+struct code_file {
+	dev_t device; // These two as the maps have them.
+	uint64_t inode;
+	char *path;
+	char *rooted_path;	      // Through the root folder of the process.
+	struct unwind_module *module; // NULL if it is no ELF file, or cannot be had.
+	int fd;			      // Or -1.
+	struct stat status;	      // Of the descriptor.
+};
+
+struct code_files {
+	VEC(struct code_file *) items;
+};
+
+void code_files_deinit(struct code_files *files);
+
+// The file behind one line of the `maps` of a thread. Borrowed.
+struct code_file *code_files_open(struct code_files *files, pid_t tid, const struct maps_line *line,
+				  struct span maps);
+
+// The perf-PID.map in which a process names its generated code, or NULL if it has none yet.
+struct code_file *code_files_open_jit_map(struct code_files *files, pid_t tid, pid_t inner_pid);
+
+// Where the file can be opened now, or NULL if that is at its own path or nowhere. The result may
+// lead to the descriptor. The caller frees it.
+char *code_file_local_path(const struct code_file *file);

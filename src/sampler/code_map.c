@@ -1,0 +1,117 @@
+#include "sampler/code_map.h"
+
+#include <limits.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "sampler/proc.h"
+
+// Reading the maps takes from microseconds to many milliseconds, so it is rationed by its cost.
+// A check notices a library that has taken the place of another. A search follows a stack that
+// could not be finished, and may come in bursts.
+enum { CHECK_SPACING = 200, SEARCH_SPACING = 25 };
+#define SEARCH_BURST NANOS_PER_SECOND
+
+void code_map_init(struct code_map *map, pid_t pid, struct code_files *files)
+{
+	*map = (struct code_map){
+		.inner_pid = proc_inner_pid(pid), .files = files, .program = NO_INDEX};
+	vec_push(&map->regions, (struct code_region){{.limit = INT64_MAX}, .mapping = NO_INDEX});
+}
+
+void code_map_deinit(struct code_map *map)
+{
+	unwind_space_deinit(&map->space);
+	vec_deinit(&map->regions);
+}
+
+static uint64_t signature_of(struct span maps)
+{
+	uint64_t hash = 0;
+	for (struct maps_line line; maps_next(&maps, &line);)
+		if (line.is_executable)
+			hash = hash_mix(hash_mix(hash, hash_bytes(&line.range, sizeof(line.range))),
+					line.inode);
+	return hash;
+}
+
+// Runtimes that never have a page both writable and executable map their code from a memory file.
+static bool is_memory_file(struct span path)
+{
+	return span_starts_with(path, "/memfd:") || span_starts_with(path, "/dev/zero") ||
+	       span_starts_with(path, "/SYSV") || span_starts_with(path, "/anon_hugepage");
+}
+
+static void add_region(struct code_map *map, pid_t tid, const struct maps_line *line,
+		       struct span maps)
+{
+	struct code_file *file = line->inode || span_is(line->path, "[vdso]")
+					 ? code_files_open(map->files, tid, line, maps)
+					 : NULL;
+	if (!file || (!file->module && is_memory_file(line->path))) {
+		unwind_space_map(&map->space, line->range, NULL, GENERATED_REGION);
+		return;
+	}
+	unwind_space_map(&map->space, line->range, file->module, (uint32_t)map->regions.len);
+	vec_push(&map->regions, (struct code_region){line->range, file, NO_INDEX});
+}
+
+static void rebuild(struct code_map *map, pid_t tid, struct span maps)
+{
+	AUTO_FREE char *link = memory_printf("/proc/%d/exe", tid);
+	char program[PATH_MAX] = {0};
+	UNUSED ssize_t len = readlink(link, program, sizeof(program) - 1);
+
+	unwind_space_deinit(&map->space);
+	map->regions.len = GENERATED_REGION + 1;
+	map->program = NO_INDEX;
+	struct span rest = maps;
+	for (struct maps_line line; maps_next(&rest, &line);) {
+		if (!line.is_executable)
+			continue;
+		uint32_t next = (uint32_t)map->regions.len;
+		add_region(map, tid, &line, maps);
+		if (map->program == NO_INDEX && next < map->regions.len &&
+		    span_is(line.path, program))
+			map->program = next;
+	}
+}
+
+void code_map_find_jit_map(struct code_map *map, pid_t tid)
+{
+	struct code_region *generated = &map->regions.items[GENERATED_REGION];
+	if (!generated->file)
+		generated->file = code_files_open_jit_map(map->files, tid, map->inner_pid);
+}
+
+bool code_map_refresh(struct code_map *map, pid_t tid)
+{
+	int64_t started = clock_read(CLOCK_THREAD_CPUTIME_ID);
+	AUTO_FREE char *path = memory_printf("/proc/%d/maps", tid);
+	CLEANUP(buffer_deinit) struct buffer maps = {0};
+	// What a process leaves when it ends is empty, and its last samples need the old map.
+	if (!proc_read_path(path, &maps) || !maps.len)
+		return false;
+	uint64_t signature = signature_of(buffer_span(&maps));
+
+	int64_t cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - started, now = clock_monotonic();
+	map->next_check = now + CHECK_SPACING * cost;
+	map->next_search = MAX(map->next_search, now - SEARCH_BURST) + SEARCH_SPACING * cost;
+	code_map_find_jit_map(map, tid);
+	if (signature == map->signature)
+		return false;
+	map->signature = signature;
+	rebuild(map, tid, buffer_span(&maps));
+	return true;
+}
+
+enum unwind_stop code_map_unwind(struct code_map *map, struct snapshot *snapshot,
+				 unwind_frame_vec *frames)
+{
+	enum unwind_stop stop =
+		unwind(&map->space, &snapshot->registers, &snapshot->memory, frames);
+	int64_t due = stop == UNWIND_COMPLETE ? map->next_check : map->next_search;
+	if (clock_monotonic() < due || !code_map_refresh(map, snapshot->tid))
+		return stop;
+	return unwind(&map->space, &snapshot->registers, &snapshot->memory, frames);
+}

@@ -1,0 +1,40 @@
+// sampler/code_map.h: where one process has its code, kept up to date as it loads libraries and
+// runs other programs.
+#pragma once
+
+#include "sampler/code_files.h"
+#include "sampler/snapshot.h"
+
+// Generated code has no file, and all of it in a process counts as one region.
+struct code_region {
+	struct load_range range;
+	struct code_file *file;
+	uint32_t mapping; // In the profile; NO_INDEX until a stack meets it.
+};
+
+enum { GENERATED_REGION = 0 };
+
+struct code_map {
+	pid_t inner_pid;
+	struct code_files *files;
+	struct unwind_space space; // Its tags are indexes of regions.
+	VEC(struct code_region) regions;
+	uint32_t program;   // The region of the main program, or NO_INDEX.
+	uint64_t signature; // Of the executable lines of the maps.
+	int64_t next_check, next_search;
+};
+
+// `files` must outlive the map.
+void code_map_init(struct code_map *map, pid_t pid, struct code_files *files);
+void code_map_deinit(struct code_map *map);
+
+// Reads the maps of any live thread of the process. Returns whether its code has changed.
+bool code_map_refresh(struct code_map *map, pid_t tid);
+
+// Gives the generated region its file, if the process has begun to write one.
+void code_map_find_jit_map(struct code_map *map, pid_t tid);
+
+// Unwinds, and refreshes the map when that is due or may help. The frames' tags hold until the
+// next call.
+enum unwind_stop code_map_unwind(struct code_map *map, struct snapshot *snapshot,
+				 unwind_frame_vec *frames);

@@ -1,0 +1,222 @@
+#include "sampler/ledger.h"
+
+#include <inttypes.h>
+
+#include "model/labels.h"
+#include "sampler/arch.h"
+
+#define UNSAMPLED_FRAME "[unsampled]"
+#define WARNING_SHARE 0.01
+
+void ledger_init(struct ledger *ledger, struct profile *profile, enum sampler_mode mode,
+		 int64_t period)
+{
+	*ledger = (struct ledger){.builder = {.profile = profile}, .mode = mode};
+	const char *type = mode == SAMPLER_CPU ? "cpu" : "wall";
+	profile_add_sample_type(profile, "samples", "count");
+	profile_add_sample_type(profile, type, "nanoseconds");
+	profile->period_type = profile_value_type(profile, type, "nanoseconds");
+	profile->period = period;
+}
+
+void ledger_deinit(struct ledger *ledger)
+{
+	builder_deinit(&ledger->builder);
+	hash_index_deinit(&ledger->mapping_index);
+	vec_deinit(&ledger->mapping_files);
+	vec_deinit(&ledger->stack);
+}
+
+static uint32_t add_mapping(struct ledger *ledger, const struct code_region *region)
+{
+	struct load_range range = region->range;
+	vec_push(&ledger->mapping_files, region->file);
+	return profile_add_mapping(ledger->builder.profile,
+				   (struct mapping){.start = range.start,
+						    .limit = range.limit,
+						    .offset = range.offset});
+}
+
+// A file keeps its mapping when the maps are read again, and in a forked child.
+static uint32_t intern_mapping(struct ledger *ledger, const struct code_region *region)
+{
+	struct hash_probe probe = hash_index_probe(
+		&ledger->mapping_index, hash_mix(region->range.start, region->file->inode));
+	for (uint32_t i; hash_index_next(&ledger->mapping_index, &probe, &i);) {
+		const struct mapping *known = &ledger->builder.profile->mappings.items[i];
+		if (ledger->mapping_files.items[i] == region->file &&
+		    known->start == region->range.start && known->limit == region->range.limit &&
+		    known->offset == region->range.offset)
+			return i;
+	}
+	uint32_t index = add_mapping(ledger, region);
+	hash_index_insert(&ledger->mapping_index, &probe, index);
+	return index;
+}
+
+uint32_t ledger_mapping(struct ledger *ledger, struct code_region *region)
+{
+	if (region->mapping == NO_INDEX)
+		region->mapping =
+			region->file ? intern_mapping(ledger, region) : add_mapping(ledger, region);
+	return region->mapping;
+}
+
+static str_id intern(struct ledger *ledger, const char *text)
+{
+	return profile_intern(ledger->builder.profile, span_of(text));
+}
+
+static str_id syscall_text(struct ledger *ledger, int64_t syscall)
+{
+	const char *name = syscall == NO_SYSCALL ? "none" : arch_syscall_name(syscall);
+	AUTO_FREE char *numbered = name ? NULL : memory_printf("syscall_%" PRId64, syscall);
+	return intern(ledger, name ? name : numbered);
+}
+
+static struct account open_stack(struct ledger *ledger, unsigned outcome,
+				 const struct sample_labels *of)
+{
+	struct label labels[] = {
+		{intern(ledger, "thread"), .text = of->thread},
+		{intern(ledger, "tid"), .number = of->tid},
+		{intern(ledger, "process"), .text = of->process},
+		{intern(ledger, "pid"), .number = of->pid},
+		{0},
+		{0},
+	};
+	size_t count = 4;
+	if (ledger->mode == SAMPLER_WALL)
+		labels[count++] =
+			(struct label){intern(ledger, "state"),
+				       intern(ledger, of->is_blocked ? "blocked" : "running")};
+	if (of->is_blocked)
+		labels[count++] = (struct label){intern(ledger, "syscall"),
+						 syscall_text(ledger, of->syscall)};
+	uint32_t label_set = labels_intern(ledger->builder.profile, labels, count);
+	uint32_t sample =
+		builder_sample(&ledger->builder, ledger->stack.items, ledger->stack.len, label_set);
+	return (struct account){sample + 1, (uint8_t)outcome};
+}
+
+struct account ledger_open(struct ledger *ledger, struct code_map *map,
+			   const unwind_frame_vec *frames, unsigned outcome,
+			   const struct sample_labels *labels)
+{
+	if (!ledger->mapping_files.len && map->program != NO_INDEX)
+		ledger_mapping(ledger, &map->regions.items[map->program]);
+	ledger->stack.len = 0;
+	vec_for_each (frame, frames) {
+		if (frame->tag == NO_INDEX) // As in the middle of an exec: nothing could name it.
+			continue;
+		struct location location = {
+			.address = frame->address,
+			.mapping = ledger_mapping(ledger, &map->regions.items[frame->tag]),
+		};
+		vec_push(&ledger->stack, builder_location(&ledger->builder, location, NULL, 0));
+	}
+	if (outcome != UNWIND_COMPLETE) {
+		const char *mark =
+			outcome == STACK_MISSED ? UNSAMPLED_FRAME : UNWIND_INCOMPLETE_FRAME;
+		vec_push(&ledger->stack,
+			 builder_named_frame(&ledger->builder, span_of(mark), SPAN(""), 0));
+	}
+	return open_stack(ledger, outcome, labels);
+}
+
+struct account ledger_relabel(struct ledger *ledger, struct account account,
+			      const struct sample_labels *labels)
+{
+	const struct profile *profile = ledger->builder.profile;
+	const struct sample *sample = &profile->samples.items[account.sample_plus_one - 1];
+	ledger->stack.len = 0;
+	vec_append(&ledger->stack, profile_stack(profile, sample), sample->depth);
+	return open_stack(ledger, account.outcome, labels);
+}
+
+void ledger_add(struct ledger *ledger, struct account account, struct weight weight)
+{
+	int64_t *values = profile_values(ledger->builder.profile, account.sample_plus_one - 1);
+	values[0] += weight.samples;
+	values[1] += weight.nanos;
+	ledger->samples += weight.samples;
+	ledger->nanos_by_outcome[account.outcome] += weight.nanos;
+}
+
+void ledger_close_map(struct ledger *ledger, struct code_map *map)
+{
+	const struct code_region *generated = &map->regions.items[GENERATED_REGION];
+	if (generated->mapping != NO_INDEX)
+		ledger->mapping_files.items[generated->mapping] = generated->file;
+}
+
+static void describe_file(struct ledger *ledger, struct mapping *mapping,
+			  const struct code_file *file)
+{
+	struct span path = span_of(file->path);
+	if (file->module)
+		mapping->build_id = intern(ledger, unwind_module_file(file->module)->build_id);
+	// With a build id, another file at the same path cannot be mistaken for it.
+	if (mapping->build_id)
+		span_strip_suffix(&path, MAPS_DELETED);
+	mapping->file = profile_intern(ledger->builder.profile, path);
+	AUTO_FREE char *local_path = code_file_local_path(file);
+	mapping->local_path = intern(ledger, local_path);
+}
+
+static void finish_mappings(struct ledger *ledger, struct recording *recording)
+{
+	struct mapping *mappings = ledger->builder.profile->mappings.items;
+	for (size_t i = 0; i < ledger->mapping_files.len; i++) {
+		if (ledger->mapping_files.items[i])
+			describe_file(ledger, &mappings[i], ledger->mapping_files.items[i]);
+		else
+			mappings[i].file = intern(ledger, "//anon");
+	}
+	for (size_t i = 0; i < ledger->mapping_files.len; i++) {
+		struct code_file *file = ledger->mapping_files.items[i];
+		if (mappings[i].local_path && file->fd >= 0) {
+			vec_push(&recording->open_files, file->fd);
+			file->fd = -1;
+		}
+	}
+}
+
+static void warn_of(unsigned outcome, double share, struct diag *diag)
+{
+	if (outcome == STACK_MISSED)
+		diag_warn(diag,
+			  "%.1f%% of the time is under " UNSAMPLED_FRAME
+			  ": threads ran, but were never caught running; a higher -hz helps",
+			  100 * share);
+	else
+		diag_warn(
+			diag, "%.1f%% of the time is under " UNWIND_INCOMPLETE_FRAME ": %s",
+			100 * share,
+			outcome == STACK_HIDDEN
+				? "a process could not be traced, as when it runs a setuid program"
+				: unwind_stop_text(outcome));
+}
+
+static bool has_weight(void *context, UNUSED struct sample *sample, size_t index)
+{
+	const int64_t *values = profile_values(context, index);
+	return values[0] || values[1];
+}
+
+void ledger_finish(struct ledger *ledger, struct recording *recording, struct diag *diag)
+{
+	finish_mappings(ledger, recording);
+	profile_retain_samples(ledger->builder.profile, has_weight, ledger->builder.profile);
+	recording->samples = ledger->samples;
+	int64_t total = 0;
+	for (unsigned outcome = 0; outcome < STACK_OUTCOME_COUNT; outcome++)
+		total += ledger->nanos_by_outcome[outcome];
+	for (unsigned outcome = UNWIND_COMPLETE + 1; total && outcome < STACK_OUTCOME_COUNT;
+	     outcome++) {
+		double share = (double)ledger->nanos_by_outcome[outcome] / (double)total;
+		recording->incomplete_share += share;
+		if (share >= WARNING_SHARE)
+			warn_of(outcome, share, diag);
+	}
+}

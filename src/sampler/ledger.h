@@ -1,0 +1,62 @@
+// sampler/ledger.h: the profile as it is being recorded. It grows with distinct stacks, not with
+// time.
+#pragma once
+
+#include "model/builder.h"
+#include "sampler/code_map.h"
+#include "sampler/sampler.h"
+
+// Beside those of enum unwind_stop, the reasons why a sample has no stack at all.
+enum { STACK_HIDDEN = UNWIND_STOP_COUNT, STACK_MISSED, STACK_OUTCOME_COUNT };
+
+struct weight {
+	int64_t samples, nanos;
+};
+
+// A stack with its labels, to which weight can be added. All zeros is none.
+struct account {
+	uint32_t sample_plus_one;
+	uint8_t outcome;
+};
+
+struct sample_labels {
+	pid_t pid, tid;
+	str_id process, thread;
+	bool is_blocked;
+	int64_t syscall;
+};
+
+struct ledger {
+	struct builder builder;
+	enum sampler_mode mode;
+	struct hash_index mapping_index;
+	VEC(struct code_file *)
+		mapping_files; // One for each mapping; NULL for unnamed generated code.
+	index_vec stack;
+	int64_t samples, nanos_by_outcome[STACK_OUTCOME_COUNT];
+};
+
+void ledger_init(struct ledger *ledger, struct profile *profile, enum sampler_mode mode,
+		 int64_t period);
+void ledger_deinit(struct ledger *ledger);
+
+// The region's mapping in the profile. The first that is asked for counts as the main program.
+uint32_t ledger_mapping(struct ledger *ledger, struct code_region *region);
+
+// `outcome` is an enum unwind_stop, and the frames' tags are regions of the map.
+struct account ledger_open(struct ledger *ledger, struct code_map *map,
+			   const unwind_frame_vec *frames, unsigned outcome,
+			   const struct sample_labels *labels);
+
+// The account of the same stack with other labels.
+struct account ledger_relabel(struct ledger *ledger, struct account account,
+			      const struct sample_labels *labels);
+
+void ledger_add(struct ledger *ledger, struct account account, struct weight weight);
+
+// Call this last for each map. A process may start to name its generated code at any time.
+void ledger_close_map(struct ledger *ledger, struct code_map *map);
+
+// Completes the mappings, hands the open files that they need to the recording, and warns about
+// incomplete stacks.
+void ledger_finish(struct ledger *ledger, struct recording *recording, struct diag *diag);

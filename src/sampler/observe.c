@@ -1,0 +1,270 @@
+#include "sampler/observe.h"
+
+#include "base/clock.h"
+#include "sampler/running.h"
+
+// After this long without running, a thread has to wait for its turn to be looked at.
+#define QUIET_AFTER (200 * NANOS_PER_MILLI)
+// Another thread can rename one that sleeps.
+#define RENAME_CHECK_PERIOD (2 * NANOS_PER_SECOND)
+
+enum { FIRST_COPY_SIZE = 8 << 10, BLOCKED_READ_TRIES = 3 };
+
+static void add_weight(struct weight *sum, struct weight weight)
+{
+	sum->samples += weight.samples;
+	sum->nanos += weight.nanos;
+}
+
+static struct weight take_weight(struct weight *weight)
+{
+	struct weight taken = *weight;
+	*weight = (struct weight){0};
+	return taken;
+}
+
+static bool is_cpu_mode(const struct recorder *recorder)
+{
+	return recorder->settings->mode == SAMPLER_CPU;
+}
+
+// Returns whether it has changed. A thread that is gone keeps the last one.
+static bool read_name(struct recorder *recorder, struct thread *thread)
+{
+	char room[TASK_NAME_SIZE];
+	struct span name;
+	str_id old = thread->name;
+	if (task_read_name(&thread->task, room, &name) || !old)
+		thread->name = profile_intern(recorder->ledger.builder.profile,
+					      name.len ? name : SPAN("[unnamed]"));
+	if (thread->task.tid == thread->process->pid)
+		thread->process->name = thread->name;
+	thread->named_at = recorder->now.time;
+	return thread->name != old;
+}
+
+// `call` is NULL for a running thread.
+static struct sample_labels labels_for(const struct thread *thread, const struct task_call *call)
+{
+	return (struct sample_labels){
+		.pid = thread->process->pid,
+		.tid = thread->task.tid,
+		.process = thread->process->name ? thread->process->name : thread->name,
+		.thread = thread->name,
+		.is_blocked = call != NULL,
+		.syscall = call ? call->syscall : NO_SYSCALL,
+	};
+}
+
+static struct account open_without_stack(struct recorder *recorder, struct thread *thread,
+					 unsigned outcome, const struct task_call *call)
+{
+	struct sample_labels labels = labels_for(thread, call);
+	return ledger_open(&recorder->ledger, &thread->process->code, &(unwind_frame_vec){0},
+			   outcome, &labels);
+}
+
+static enum unwind_stop unwind_snapshot(struct recorder *recorder, struct thread *thread)
+{
+	enum unwind_stop stop =
+		code_map_unwind(&thread->process->code, recorder->snapshot, &recorder->frames);
+	if (recorder->snapshot->has_outgrown_copy && stop == UNWIND_COMPLETE)
+		thread->copy_size = MIN(2 * thread->copy_size, SNAPSHOT_MAX_COPY);
+	return stop;
+}
+
+static struct account open_unwound(struct recorder *recorder, struct thread *thread,
+				   enum unwind_stop stop, const struct task_call *call)
+{
+	read_name(recorder, thread);
+	struct sample_labels labels = labels_for(thread, call);
+	return ledger_open(&recorder->ledger, &thread->process->code, &recorder->frames, stop,
+			   &labels);
+}
+
+// Returns whether the times have moved.
+static bool read_times(struct recorder *recorder, struct thread *thread)
+{
+	struct task_times old = thread->times;
+	if (!task_read_times(&thread->task, &thread->times)) {
+		thread->is_gone = true;
+		return true;
+	}
+	if (task_times_equal(old, thread->times))
+		return false;
+	if (is_cpu_mode(recorder))
+		thread->unplaced.nanos += MAX(thread->times.run - old.run, 0);
+	thread->quiet_from = recorder->now.time + QUIET_AFTER;
+	return true;
+}
+
+void observe_begin(struct recorder *recorder, struct thread *thread)
+{
+	thread->seen = recorder->previous;
+	thread->copy_size = FIRST_COPY_SIZE;
+	read_name(recorder, thread);
+	// A thread is noticed a tick after its birth at most. All of its CPU time is ours to count,
+	// unless it is old and has only now been found, as an adopted child is.
+	struct task_times times = {0};
+	task_read_times(&thread->task, &times);
+	if (!recorder->now.tick ||
+	    times.run > recorder->now.time - recorder->previous.time + QUIET_AFTER)
+		thread->times = times;
+}
+
+// The stack holds only if the thread has not run between the reading of its times and ours.
+static bool read_blocked_stack(struct recorder *recorder, struct thread *thread,
+			       const struct task_call *call)
+{
+	struct snapshot *snapshot = recorder->snapshot;
+	snapshot_take(snapshot, thread->task.tid, &call->registers, thread->copy_size);
+	if (read_times(recorder, thread))
+		return false;
+	enum unwind_stop stop = unwind_snapshot(recorder, thread);
+	if ((snapshot->has_read_live || stop != UNWIND_COMPLETE) && read_times(recorder, thread))
+		return false;
+	thread->blocked = open_unwound(recorder, thread, stop, call);
+	return true;
+}
+
+// Leaves the account of a blocked thread in `blocked`, where it is kept for as long as it holds.
+static enum task_state find_state(struct recorder *recorder, struct thread *thread)
+{
+	for (int i = 0; i < BLOCKED_READ_TRIES && !thread->is_gone; i++) {
+		struct task_call call;
+		enum task_state state = task_read_state(&thread->task, &call);
+		if (state != TASK_BLOCKED)
+			return state;
+		if (thread->is_stopping) {
+			running_collect_stops(recorder);
+			if (!thread->is_stopping) // It was only blocked by us.
+				return TASK_RUNNING;
+		}
+		if (is_cpu_mode(recorder) || thread->blocked.sample_plus_one ||
+		    read_blocked_stack(recorder, thread, &call))
+			return TASK_BLOCKED;
+	}
+	return thread->is_gone ? TASK_ENDED : TASK_RUNNING;
+}
+
+// The thread was to give a snapshot within microseconds of running. It has blocked before that,
+// so it was all but there.
+static void place_awaiting(struct recorder *recorder, struct thread *thread)
+{
+	if (!thread->awaiting.samples || !thread->blocked.sample_plus_one)
+		return;
+	struct sample_labels labels = labels_for(thread, NULL);
+	ledger_add(&recorder->ledger, ledger_relabel(&recorder->ledger, thread->blocked, &labels),
+		   take_weight(&thread->awaiting));
+}
+
+// A quiet thread has woken at some time since its last turn. The scheduler says for how long it has
+// run; for the rest of the ticks that it was left alone, it counts as where it slept.
+static void place_unwatched(struct recorder *recorder, struct thread *thread, int64_t ran)
+{
+	struct weight asleep = {recorder->previous.tick - thread->seen.tick,
+				recorder->previous.time - thread->seen.time};
+	if (asleep.samples <= 0 || !thread->blocked.sample_plus_one)
+		return;
+	int64_t awake =
+		MIN(MAX(ran - (recorder->now.time - recorder->previous.time), 0), asleep.nanos);
+	struct weight running = {MIN(awake / recorder->period, asleep.samples), awake};
+	add_weight(&thread->unplaced, running);
+	add_weight(&asleep, (struct weight){-running.samples, -running.nanos});
+	ledger_add(&recorder->ledger, thread->blocked, asleep);
+	thread->seen = recorder->previous;
+}
+
+static enum task_state observe_wall(struct recorder *recorder, struct thread *thread,
+				    bool has_moved, int64_t ran)
+{
+	bool is_renamed = !has_moved &&
+			  recorder->now.time - thread->named_at > RENAME_CHECK_PERIOD &&
+			  read_name(recorder, thread);
+	struct account slept = thread->blocked;
+	if (has_moved || is_renamed) {
+		place_unwatched(recorder, thread, ran);
+		thread->blocked = (struct account){0};
+	}
+	bool is_surely_asleep = thread->is_quiet && thread->blocked.sample_plus_one;
+	enum task_state state = is_surely_asleep ? TASK_BLOCKED : find_state(recorder, thread);
+	struct weight weight = {recorder->now.tick - thread->seen.tick,
+				recorder->now.time - thread->seen.time};
+	thread->seen = recorder->now;
+
+	if (state == TASK_BLOCKED) {
+		ledger_add(&recorder->ledger, thread->blocked, weight);
+		place_awaiting(recorder, thread);
+	} else if (state == TASK_RUNNING) {
+		add_weight(&thread->awaiting, weight);
+		running_request(recorder, thread);
+	} else if (state == TASK_HIDDEN) {
+		const struct task_call *call = has_moved ? NULL : &(struct task_call){NO_SYSCALL};
+		read_name(recorder, thread);
+		ledger_add(&recorder->ledger,
+			   open_without_stack(recorder, thread, STACK_HIDDEN, call), weight);
+	} else {
+		thread->blocked = slept;
+		place_awaiting(recorder, thread);
+		thread->blocked = (struct account){0};
+	}
+	return state;
+}
+
+static enum task_state observe_cpu(struct recorder *recorder, struct thread *thread, bool has_moved)
+{
+	enum task_state state =
+		thread->is_quiet && !has_moved ? TASK_BLOCKED : find_state(recorder, thread);
+	if (state == TASK_HIDDEN) {
+		read_name(recorder, thread);
+		thread->running = open_without_stack(recorder, thread, STACK_HIDDEN, NULL);
+		ledger_add(&recorder->ledger, thread->running, take_weight(&thread->unplaced));
+	} else if (state == TASK_RUNNING) {
+		running_request(recorder, thread);
+	} else if (state == TASK_BLOCKED && has_moved) {
+		running_request_later(recorder, thread);
+	}
+	return state;
+}
+
+bool observe(struct recorder *recorder, struct thread *thread)
+{
+	struct task_times old = thread->times;
+	bool has_moved = read_times(recorder, thread);
+	int64_t ran = thread->times.run - old.run + thread->times.queued - old.queued;
+	enum task_state state = is_cpu_mode(recorder)
+					? observe_cpu(recorder, thread, has_moved)
+					: observe_wall(recorder, thread, has_moved, ran);
+	thread->is_zombie = state == TASK_ENDED;
+	// The main thread is always looked at, since that is how the end of the process shows.
+	thread->is_quiet = state == TASK_BLOCKED && recorder->now.time >= thread->quiet_from &&
+			   thread->task.tid != thread->process->pid;
+	running_rest(recorder, thread);
+	return state == TASK_RUNNING || !task_times_equal(old, thread->times);
+}
+
+void observe_snapshot(struct recorder *recorder, struct thread *thread)
+{
+	if (is_cpu_mode(recorder)) {
+		read_times(recorder, thread);
+		thread->awaiting.samples = 1;
+	} else if (!thread->awaiting.samples && !thread->unplaced.nanos) {
+		return;
+	}
+	recorder->snapshot->memory.is_changing = true;
+	thread->running = open_unwound(recorder, thread, unwind_snapshot(recorder, thread), NULL);
+	add_weight(&thread->awaiting, take_weight(&thread->unplaced));
+	ledger_add(&recorder->ledger, thread->running, take_weight(&thread->awaiting));
+}
+
+void observe_end(struct recorder *recorder, struct thread *thread)
+{
+	place_unwatched(recorder, thread, 0);
+	place_awaiting(recorder, thread);
+	add_weight(&thread->unplaced, take_weight(&thread->awaiting));
+	if (!thread->unplaced.nanos)
+		return;
+	if (!thread->running.sample_plus_one)
+		thread->running = open_without_stack(recorder, thread, STACK_MISSED, NULL);
+	ledger_add(&recorder->ledger, thread->running, thread->unplaced);
+}

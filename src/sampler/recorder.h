@@ -1,0 +1,81 @@
+// sampler/recorder.h: the state of one recording. It belongs to the thread that makes it.
+//
+//	sampler.c    starts that thread, and ticks
+//	census.c     keeps the lists of processes and threads
+//	observe.c    looks at one thread, and decides which stack its time goes to
+//	running.c    gets snapshots of running threads
+#pragma once
+
+#include "sampler/ledger.h"
+#include "sampler/perf_probe.h"
+#include "sampler/stop_probe.h"
+
+struct moment {
+	int64_t tick;
+	int64_t time; // Nanoseconds since the start.
+};
+
+struct thread {
+	struct task task;
+	struct process *process;
+	str_id name;
+	int64_t named_at;
+
+	struct moment seen; // Its time up to here is accounted for.
+	struct task_times times;
+	int64_t quiet_from; // Unless its times move again.
+	bool is_quiet;
+	bool is_zombie; // A main thread stays listed until the others have ended.
+	bool is_gone;
+
+	struct account blocked; // Where it was when last seen, if it was blocked.
+	struct account running; // Its last snapshot.
+	struct weight awaiting; // It was seen running, and a snapshot has been asked for.
+	struct weight unplaced; // It is known to have run, and the next snapshot gets this too.
+
+	struct perf_probe perf;
+	bool lacks_perf;
+	bool is_stopping;
+	bool is_awaited;
+	uint64_t slices_at_stop; // Of its times, at the last stop.
+	size_t copy_size;	 // How much of its stack a snapshot needs.
+};
+
+typedef VEC(struct thread *) thread_vec;
+
+struct process {
+	pid_t pid;
+	int task_folder;
+	str_id name;
+	thread_vec threads; // The main thread comes first.
+	struct code_map code;
+};
+
+struct recorder {
+	const struct sampler_settings *settings;
+	struct recording *recording;
+	int64_t period;
+	struct moment previous, now;
+	uint64_t random;
+	int file_budget;
+
+	VEC(struct process *) processes; // The one that was asked for comes first.
+	pid_vec newborn;		 // Children that were noticed in this tick.
+	size_t next_quiet;		 // Whose turn it is among the quiet threads.
+
+	bool has_perf;
+	struct stop_probe stops;
+	bool may_hold_threads; // Some stop has been asked for and not yet been dealt with.
+	thread_vec awaited;    // Those with a snapshot on its way.
+
+	struct code_files files;
+	struct ledger ledger;
+	struct snapshot *snapshot;
+	unwind_frame_vec frames;
+};
+
+// A number from 0 up to but not including `limit`.
+static inline int64_t recorder_random(struct recorder *recorder, int64_t limit)
+{
+	return (int64_t)(hash_mix(0, recorder->random++) % (uint64_t)limit);
+}

@@ -1,0 +1,200 @@
+#include "sampler/running.h"
+
+#include <poll.h>
+
+#include "base/clock.h"
+#include "sampler/arch.h"
+#include "sampler/observe.h"
+
+// Opening an event takes long enough to miss a short burst of work, so it is not closed lightly.
+#define PERF_KEPT_FOR (3 * NANOS_PER_SECOND)
+
+static void await(struct recorder *recorder, struct thread *thread)
+{
+	if (!thread->is_awaited)
+		vec_push(&recorder->awaited, thread);
+	thread->is_awaited = true;
+}
+
+static void stop_awaiting(struct recorder *recorder, struct thread *thread)
+{
+	for (size_t i = 0; thread->is_awaited; i++) {
+		if (recorder->awaited.items[i] != thread)
+			continue;
+		recorder->awaited.items[i] = vec_last(&recorder->awaited);
+		recorder->awaited.len--;
+		thread->is_awaited = thread->is_stopping = false;
+	}
+}
+
+static bool open_perf(struct recorder *recorder, struct thread *thread)
+{
+	if (recorder->has_perf && !thread->perf.ring && !thread->lacks_perf)
+		thread->lacks_perf =
+			!perf_probe_open(&thread->perf, thread->task.tid, recorder->file_budget);
+	return thread->perf.ring != NULL;
+}
+
+static void arm(struct recorder *recorder, struct thread *thread, int64_t delay)
+{
+	perf_probe_arm(&thread->perf, delay);
+	await(recorder, thread);
+}
+
+static void collect_perf(struct recorder *recorder, struct thread *thread)
+{
+	if (!perf_probe_collect(&thread->perf, thread->task.tid, recorder->snapshot))
+		return;
+	// CPU samples are spaced by CPU time alone. Tied to ticks, they would favour the start of
+	// each burst of work.
+	if (recorder->settings->mode == SAMPLER_CPU)
+		arm(recorder, thread,
+		    recorder->period / 2 + recorder_random(recorder, recorder->period));
+	else
+		stop_awaiting(recorder, thread);
+	observe_snapshot(recorder, thread);
+}
+
+static void close_perf(struct recorder *recorder, struct thread *thread)
+{
+	collect_perf(recorder, thread);
+	perf_probe_close(&thread->perf);
+	stop_awaiting(recorder, thread);
+}
+
+static void request_stop(struct recorder *recorder, struct thread *thread)
+{
+	// Until it gets a CPU it is still where we last stopped it, and stopping it again could
+	// keep it there for good.
+	if (thread->slices_at_stop && thread->times.slices == thread->slices_at_stop) {
+		if (thread->running.sample_plus_one)
+			ledger_add(&recorder->ledger, thread->running, thread->awaiting);
+		thread->awaiting = (struct weight){0};
+	} else if (stop_probe_request(thread->task.tid)) {
+		thread->is_stopping = recorder->recording->has_stopped_threads = true;
+		recorder->may_hold_threads = true;
+		await(recorder, thread);
+	}
+}
+
+void running_request(struct recorder *recorder, struct thread *thread)
+{
+	if (thread->is_stopping)
+		return;
+	if (!open_perf(recorder, thread))
+		request_stop(recorder, thread);
+	else if (recorder->settings->mode == SAMPLER_CPU && thread->running.sample_plus_one)
+		running_request_later(recorder, thread);
+	else
+		arm(recorder, thread, 0);
+}
+
+void running_request_later(struct recorder *recorder, struct thread *thread)
+{
+	if (!thread->is_stopping && open_perf(recorder, thread))
+		arm(recorder, thread, recorder_random(recorder, recorder->period));
+}
+
+void running_rest(struct recorder *recorder, struct thread *thread)
+{
+	if (thread->perf.ring && recorder->now.time > thread->quiet_from + PERF_KEPT_FOR)
+		close_perf(recorder, thread);
+}
+
+void running_forget(struct recorder *recorder, struct thread *thread)
+{
+	close_perf(recorder, thread);
+}
+
+static struct thread *find_stopping(const struct recorder *recorder, pid_t tid)
+{
+	vec_for_each (thread, &recorder->awaited)
+		if ((*thread)->task.tid == tid && (*thread)->is_stopping)
+			return *thread;
+	return NULL;
+}
+
+static void handle_stop(struct recorder *recorder, const struct stop_event *event)
+{
+	struct thread *thread = find_stopping(recorder, event->tid);
+	if (thread)
+		stop_awaiting(recorder, thread);
+	if (event->has_ended) {
+		if (event->tid == recorder->settings->pid) {
+			recorder->recording->has_reaped = true;
+			recorder->recording->exit_status = event->exit_status;
+		}
+		return;
+	}
+
+	struct task_call call;
+	struct task_times times;
+	bool is_taken = arch_read_stopped_thread(event->tid, &call) && thread &&
+			task_read_times(&thread->task, &times);
+	if (is_taken)
+		snapshot_take(recorder->snapshot, event->tid, &call.registers, thread->copy_size);
+	stop_probe_release(event);
+	if (!is_taken)
+		return;
+	thread->slices_at_stop = times.slices;
+	// A thread that has just woken and waits for a CPU has not spent its CPU time there.
+	if (recorder->settings->mode == SAMPLER_WALL || !arch_syscall_only_waits(call.syscall) ||
+	    times.slices == thread->times.slices)
+		observe_snapshot(recorder, thread);
+}
+
+static void collect_stops_until(struct recorder *recorder, int64_t deadline)
+{
+	struct stop_event event;
+	for (; recorder->may_hold_threads; deadline = 0) {
+		enum stop_wait result = stop_probe_wait(&recorder->stops, deadline, &event);
+		if (result == STOP_NOT_YET)
+			return;
+		if (result == STOP_HAPPENED)
+			handle_stop(recorder, &event);
+		else
+			recorder->may_hold_threads = false;
+	}
+	// A thread that runs exec takes over the id of the main thread, and stops under that.
+	for (size_t i = recorder->awaited.len; i-- > 0;)
+		if (recorder->awaited.items[i]->is_stopping)
+			stop_awaiting(recorder, recorder->awaited.items[i]);
+}
+
+void running_collect_stops(struct recorder *recorder)
+{
+	if (recorder->may_hold_threads)
+		collect_stops_until(recorder, 0);
+}
+
+static void poll_perf(struct recorder *recorder, int64_t deadline, const sigset_t *mask)
+{
+	CLEANUP(vec_deinit) thread_vec threads = {0};
+	CLEANUP(vec_deinit) VEC(struct pollfd) events = {0};
+	vec_for_each (thread, &recorder->awaited) {
+		if (!(*thread)->perf.ring)
+			continue;
+		vec_push(&threads, *thread);
+		vec_push(&events, (struct pollfd){.fd = (*thread)->perf.fd, .events = POLLIN});
+	}
+	int64_t left = MAX(deadline - clock_monotonic(), 0);
+	struct timespec timeout = {left / NANOS_PER_SECOND, left % NANOS_PER_SECOND};
+	ppoll(events.items, events.len, &timeout, mask);
+	for (size_t i = 0; i < threads.len; i++) {
+		if (events.items[i].revents & (POLLHUP | POLLERR))
+			close_perf(recorder, threads.items[i]);
+		else
+			collect_perf(recorder, threads.items[i]);
+	}
+}
+
+void running_wait(struct recorder *recorder, int64_t deadline, const sigset_t *idle_mask)
+{
+	if (!recorder->may_hold_threads) {
+		poll_perf(recorder, deadline, idle_mask);
+		return;
+	}
+	collect_stops_until(recorder, deadline);
+	if (recorder->has_perf)
+		poll_perf(recorder, 0, NULL);
+}

@@ -1,0 +1,229 @@
+#include "sampler/sampler.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "sampler/census.h"
+#include "sampler/running.h"
+
+#define LONGEST_WAIT (50 * NANOS_PER_MILLI) // Between checks for a request to stop.
+#define LAST_SNAPSHOTS_WAIT (20 * NANOS_PER_MILLI)
+#define PROGRESS_PERIOD (200 * NANOS_PER_MILLI)
+#define SUSPENDED_AFTER (2 * NANOS_PER_SECOND)
+
+enum {
+	QUIET_LOOKS_PER_SECOND = 6400,
+	SCHEDULER_SLICE_NANOS = 100000,
+	SPARE_FILES = 256,
+	EXPECTED_FILES = 8192,
+};
+
+// What the sampling thread shares with the caller's.
+struct session {
+	struct recorder recorder;
+	sigset_t idle_mask;
+	int64_t origin;	   // The start, on the monotonic clock, moved on by the time suspended.
+	int64_t suspended; // For how long we could not sample at all.
+	_Atomic int64_t elapsed, samples;
+	struct error *err;
+};
+
+void recording_deinit(struct recording *recording)
+{
+	vec_for_each (fd, &recording->open_files)
+		file_closep(fd);
+	vec_deinit(&recording->open_files);
+}
+
+// With a short slice we get a CPU as soon as we wake, so a stopped thread is soon released.
+static void ask_to_be_prompt(void)
+{
+	struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t runtime, deadline, period;
+	} attributes = {
+		.size = sizeof(attributes),
+		.policy = SCHED_OTHER,
+		.nice = getpriority(PRIO_PROCESS, 0),
+		.runtime = SCHEDULER_SLICE_NANOS,
+	};
+	if (sched_getscheduler(0) == SCHED_OTHER)
+		syscall(SYS_sched_setattr, 0, &attributes, 0);
+	prctl(PR_SET_TIMERSLACK, 1);
+}
+
+// Returns how many descriptors may be held just to save opening them again.
+static int raise_file_limit(void)
+{
+	struct rlimit limit = {0};
+	getrlimit(RLIMIT_NOFILE, &limit);
+	if (setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max}) == 0)
+		limit.rlim_cur = limit.rlim_max;
+	int most = (int)MIN(limit.rlim_cur, INT32_MAX);
+	// Once a process has threads, each doubling of its table of files stalls for milliseconds.
+	CLEANUP(file_closep) int any = open("/proc", O_PATH | O_CLOEXEC);
+	CLEANUP(file_closep) int high = fcntl(any, F_DUPFD_CLOEXEC, MIN(most, EXPECTED_FILES) - 1);
+	return most - MAX(SPARE_FILES, most / 4);
+}
+
+static bool is_told_to_stop(const struct sampler_settings *settings)
+{
+	return settings->stop && *settings->stop;
+}
+
+static void wait_until(struct session *session, int64_t time)
+{
+	int64_t deadline = session->origin + time, now = clock_monotonic();
+	do {
+		running_wait(&session->recorder, MIN(deadline, now + LONGEST_WAIT),
+			     &session->idle_mask);
+		int64_t before = now;
+		now = clock_monotonic();
+		// Nothing is known of the time that we spent stopped, so it is cut out.
+		if (now - before > SUSPENDED_AFTER) {
+			session->suspended += now - before;
+			session->origin += now - before;
+			deadline += now - before;
+		}
+	} while (now < deadline && !is_told_to_stop(session->recorder.settings));
+}
+
+static bool tick(struct session *session, bool is_last)
+{
+	struct recorder *recorder = &session->recorder;
+	recorder->previous = recorder->now;
+	recorder->now =
+		(struct moment){recorder->now.tick + 1, clock_monotonic() - session->origin};
+	size_t quiet_turns = (size_t)(QUIET_LOOKS_PER_SECOND / recorder->settings->hz) + 1;
+	bool is_alive = census_tick(recorder, is_last ? SIZE_MAX : quiet_turns);
+	session->elapsed = recorder->now.time;
+	session->samples = recorder->ledger.samples;
+	return is_alive;
+}
+
+static void tick_until_done(struct session *session)
+{
+	struct recorder *recorder = &session->recorder;
+	int64_t end = recorder->settings->duration ? recorder->settings->duration : INT64_MAX;
+	for (int64_t slot = 0;; slot = MAX(slot + 1, recorder->now.time / recorder->period)) {
+		// At a random moment of each period, so that periodic work cannot fall into step.
+		int64_t time =
+			slot * recorder->period + recorder_random(recorder, recorder->period);
+		wait_until(session, MIN(time, end));
+		bool is_last = time >= end || is_told_to_stop(recorder->settings);
+		if (!tick(session, is_last) || is_last)
+			break;
+	}
+	// A thread that we abandon in mid-stop is released by the kernel, but may see EINTR.
+	int64_t deadline = clock_monotonic() + LAST_SNAPSHOTS_WAIT,
+		patience = deadline + NANOS_PER_SECOND;
+	for (int64_t now;
+	     (now = clock_monotonic()) < (recorder->may_hold_threads ? patience : deadline) &&
+	     (recorder->awaited.len || recorder->may_hold_threads);)
+		running_wait(recorder, now + NANOS_PER_MILLI, &session->idle_mask);
+}
+
+static void *sample(void *context)
+{
+	struct session *session = context;
+	struct recorder *recorder = &session->recorder;
+	session->err = stop_probe_init(&recorder->stops);
+	if (session->err)
+		return NULL;
+	ask_to_be_prompt();
+	CLEANUP(file_closep) int idle_event = perf_probe_open_idle();
+	recorder->has_perf = idle_event >= 0;
+
+	bool is_alive = census_begin(recorder);
+	recorder->ledger.builder.profile->time_nanos = clock_wall();
+	session->origin = clock_monotonic();
+	if (is_alive)
+		tick_until_done(session);
+	census_end(recorder);
+	stop_probe_deinit(&recorder->stops);
+	return NULL;
+}
+
+static void join_showing_progress(pthread_t sampler, struct session *session, struct diag *diag)
+{
+	const struct sampler_settings *settings = session->recorder.settings;
+	for (;;) {
+		int64_t next = clock_wall() + PROGRESS_PERIOD;
+		struct timespec until = {next / NANOS_PER_SECOND, next % NANOS_PER_SECOND};
+		if (pthread_timedjoin_np(sampler, NULL, settings->shows_progress ? &until : NULL) !=
+		    ETIMEDOUT)
+			break;
+		double elapsed = (double)session->elapsed;
+		diag_progress(diag, settings->duration ? elapsed / (double)settings->duration : -1,
+			      "Recording pid %d: %.1f s, %" PRId64 " samples%s", settings->pid,
+			      elapsed / NANOS_PER_SECOND, (int64_t)session->samples,
+			      settings->stop ? "; Ctrl-C ends it" : "");
+	}
+	diag_progress_end(diag);
+}
+
+// A thread of its own has no other children to wait for, and takes its scheduling with it.
+static struct error *run_session(struct session *session, struct diag *diag)
+{
+	// Ctrl-Z must not suspend us while we hold a thread of the target.
+	sigset_t suspending;
+	sigemptyset(&suspending);
+	sigaddset(&suspending, SIGTSTP);
+	sigaddset(&suspending, SIGTTIN);
+	sigaddset(&suspending, SIGTTOU);
+	pthread_sigmask(SIG_BLOCK, &suspending, &session->idle_mask);
+	pthread_t sampler;
+	int failure = pthread_create(&sampler, NULL, sample, session);
+	if (!failure)
+		join_showing_progress(sampler, session, diag);
+	pthread_sigmask(SIG_SETMASK, &session->idle_mask, NULL);
+	return failure ? error_errno(failure, "cannot start a thread") : session->err;
+}
+
+static void recorder_deinit(struct recorder *recorder)
+{
+	vec_deinit(&recorder->awaited);
+	vec_deinit(&recorder->frames);
+	free(recorder->snapshot);
+	ledger_deinit(&recorder->ledger);
+	code_files_deinit(&recorder->files);
+}
+
+struct error *sampler_record(const struct sampler_settings *settings, struct profile *profile,
+			     struct diag *diag, struct recording *recording)
+{
+	struct session session = {0};
+	struct recorder *recorder = &session.recorder;
+	*recorder = (struct recorder){
+		.settings = settings,
+		.recording = recording,
+		.period = NANOS_PER_SECOND / settings->hz,
+		.random = (uint64_t)clock_wall(),
+		.file_budget = raise_file_limit(),
+		.snapshot = NEW(struct snapshot),
+	};
+	ledger_init(&recorder->ledger, profile, settings->mode, recorder->period);
+	if (settings->follows_children && access("/proc/thread-self/children", F_OK) != 0)
+		diag_warn(diag, "child processes are left out: this kernel does not list them "
+				"(CONFIG_PROC_CHILDREN)");
+
+	struct error *err = run_session(&session, diag);
+	if (session.suspended)
+		diag_warn(diag, "the recording leaves out %.1f s in which stacktop was suspended",
+			  (double)session.suspended / NANOS_PER_SECOND);
+	profile->duration_nanos = recorder->now.time;
+	ledger_finish(&recorder->ledger, recording, diag);
+	recorder_deinit(recorder);
+	return err;
+}

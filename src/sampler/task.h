@@ -1,0 +1,56 @@
+// sampler/task.h: what /proc says about one thread. Reading it neither stops nor wakes the thread.
+#pragma once
+
+#include "sampler/proc.h"
+#include "unwind/registers.h"
+
+enum task_file { TASK_TIMES, TASK_SYSCALL, TASK_NAME, TASK_CHILDREN, TASK_FILE_COUNT };
+
+struct task {
+	pid_t tid;
+	int folder;	 // The /proc/PID/task of its process, which must outlive it.
+	int file_budget; // Files stay open for the next read, if their descriptor is below this.
+	int files[TASK_FILE_COUNT];
+};
+
+void task_init(struct task *task, pid_t tid, int folder, int file_budget);
+void task_deinit(struct task *task);
+
+// While these stay the same, so does the stack of a thread that is not on a CPU.
+struct task_times {
+	int64_t run, queued; // Nanoseconds on a CPU, and waiting for one.
+	uint64_t slices;     // How often it has been given a CPU.
+};
+
+static inline bool task_times_equal(struct task_times a, struct task_times b)
+{
+	return a.run == b.run && a.queued == b.queued && a.slices == b.slices;
+}
+
+// Returns false once the thread is gone.
+bool task_read_times(struct task *task, struct task_times *times_out);
+
+enum task_state {
+	TASK_RUNNING, // Or waiting for a CPU.
+	TASK_BLOCKED,
+	TASK_ENDED,
+	TASK_HIDDEN, // We have lost the permission to look, as when it runs a setuid program.
+};
+
+#define NO_SYSCALL (-1)
+
+struct task_call {
+	int64_t syscall;
+	struct registers registers;
+};
+
+// The call is filled in for a blocked thread.
+enum task_state task_read_state(struct task *task, struct task_call *call_out);
+
+enum { TASK_NAME_SIZE = 64 };
+
+// The name lies in `room`.
+bool task_read_name(struct task *task, char room[TASK_NAME_SIZE], struct span *name_out);
+
+// Appends the processes that this thread has started or inherited.
+void task_read_children(struct task *task, pid_vec *children);

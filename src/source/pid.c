@@ -1,0 +1,58 @@
+#include "source/pid.h"
+
+#include "base/clock.h"
+#include "sampler/sampler.h"
+#include "symbolize/symbolize.h"
+
+#define PREFIX "pid:"
+
+enum { DEFAULT_SECONDS = 10, MAX_SECONDS = 1000000000 };
+
+static bool recognizes(const char *name)
+{
+	return span_starts_with(span_of(name), PREFIX);
+}
+
+// Names are looked up once all sources are merged, as the options say. That is too late for files
+// that can only be reached through the process or the recording.
+static struct error *name_passing_files(struct profile *profile, struct diag *diag)
+{
+	CLEANUP(vec_deinit) index_vec lasting = {0};
+	for (uint32_t i = 0; i < profile->mappings.len; i++) {
+		struct mapping *mapping = &profile->mappings.items[i];
+		if (!mapping->local_path) {
+			mapping->has_functions = true; // So that it is passed over.
+			vec_push(&lasting, i);
+		}
+	}
+	struct error *err = NULL;
+	if (lasting.len < profile->mappings.len)
+		err = symbolize_profile(profile, &(struct symbolize_settings){.mode = "local"},
+					diag);
+	vec_for_each (mapping, &profile->mappings)
+		mapping->local_path = 0;
+	vec_for_each (index, &lasting)
+		profile->mappings.items[*index].has_functions = false;
+	return err;
+}
+
+static struct error *load(const char *name, const struct source_settings *source,
+			  struct profile *profile, struct diag *diag)
+{
+	int64_t id;
+	if (!span_to_i64(span_of(name + strlen(PREFIX)), &id))
+		return error_new("expected the number of a process, as in pid:1234");
+	int64_t seconds = source->seconds > 0 ? MIN(source->seconds, MAX_SECONDS) : DEFAULT_SECONDS;
+	struct sampler_settings settings = {
+		.mode = SAMPLER_WALL,
+		.hz = SAMPLER_DEFAULT_HZ,
+		.duration = seconds * NANOS_PER_SECOND,
+		.shows_progress = true,
+	};
+	TRY(sampler_find_process(id, &settings.pid));
+	CLEANUP(recording_deinit) struct recording recording = {0};
+	TRY(sampler_record(&settings, profile, diag, &recording));
+	return name_passing_files(profile, diag);
+}
+
+const struct source_kind pid_source = {recognizes, load, .waits = true, .is_transitory = true};
