@@ -27,6 +27,12 @@ install(FILES ${share}/_stacktop DESTINATION "${CMAKE_INSTALL_DATADIR}/zsh/\${zs
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
 install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES packaging/stacktop-collect.service DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
+# The notices of the libraries that are linked in.
+foreach(name bsd deflate edit iberty jansson lzma ncurses re2 sqlite3 xxhash zstd)
+	file(REAL_PATH /usr/share/doc/lib${name}-dev/copyright notice)
+	install(FILES ${notice} DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences RENAME lib${name} OPTIONAL)
+endforeach()
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)
