@@ -20,11 +20,17 @@ struct survey {
 	bool has_fence, is_foreign;
 };
 
+struct name {
+	struct span text;
+	struct hash128 key;
+};
+
 struct folded {
 	struct builder builder;
 	struct survey survey;
 	size_t counts_per_line;
 	struct text_map location_by_name;
+	VEC(struct name) names; // Of the current line.
 	index_vec stack;
 	VEC(double) fractions; // Beside the profile's values, as far as any has one.
 	struct losses losses;
@@ -34,6 +40,7 @@ static void folded_deinit(struct folded *folded)
 {
 	builder_deinit(&folded->builder);
 	text_map_deinit(&folded->location_by_name);
+	vec_deinit(&folded->names);
 	vec_deinit(&folded->stack);
 	vec_deinit(&folded->fractions);
 }
@@ -124,26 +131,25 @@ static bool recognizes_folded(struct span input)
 	return survey.counted && survey.counted == survey.lines && !survey.sentences;
 }
 
+static uint32_t find_location(struct folded *folded, const struct name *name)
+{
+	uint32_t location = text_map_get(&folded->location_by_name, name->key);
+	if (LIKELY(location != NO_INDEX))
+		return location;
+	location = verbatim_location(&folded->builder, (struct verbatim_frame){name->text});
+	return text_map_put(&folded->location_by_name, name->key, location);
+}
+
 static uint32_t find_sample(struct folded *folded, struct span stack)
 {
-	folded->stack.len = 0;
-	for (struct span name; span_next_field(&stack, ';', &name);) {
-		if (!name.len)
-			continue;
-		uint32_t location = text_map_get(&folded->location_by_name, name);
-		if (UNLIKELY(location == NO_INDEX))
-			location = text_map_put(
-				&folded->location_by_name, name,
-				verbatim_location(&folded->builder, (struct verbatim_frame){name}));
-		vec_push(&folded->stack, location);
-	}
-	uint32_t *frames = folded->stack.items;
-	for (size_t low = 0, high = folded->stack.len; low + 1 < high; low++) {
-		uint32_t caller = frames[low];
-		frames[low] = frames[--high];
-		frames[high] = caller;
-	}
-	return builder_sample(&folded->builder, frames, folded->stack.len, 0);
+	folded->names.len = folded->stack.len = 0;
+	for (struct span name; span_next_field(&stack, ';', &name);)
+		if (name.len)
+			vec_push(&folded->names,
+				 {name, text_map_key(&folded->location_by_name, name)});
+	for (size_t i = folded->names.len; i-- > 0;)
+		vec_push(&folded->stack, find_location(folded, &folded->names.items[i]));
+	return builder_sample(&folded->builder, folded->stack.items, folded->stack.len, 0);
 }
 
 static struct error *add_stack(struct folded *folded, struct span stack, const struct span *counts)

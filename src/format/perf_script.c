@@ -7,7 +7,7 @@
 #include "format/perf/tally.h"
 #include "format/text_map.h"
 
-enum { SURVEY_BYTES = 128 * 1024 };
+enum { SURVEY_BYTES = 128 * 1024, BATCH_LINES = 64 };
 
 enum layout {
 	LAYOUT_NONE,
@@ -20,7 +20,7 @@ struct script {
 	enum layout layout;
 	struct perf_tally tally;
 	struct losses losses;
-	struct text_map location_by_line;
+	struct text_map location_by_line, function_by_name;
 	struct number_map mapping_by_file, event_by_name;
 	bool has_chains, has_symbols, has_files; // So far. They show what a whole line looks like.
 
@@ -34,6 +34,7 @@ static void script_deinit(struct script *script)
 {
 	perf_tally_deinit(&script->tally);
 	text_map_deinit(&script->location_by_line);
+	text_map_deinit(&script->function_by_name);
 	number_map_deinit(&script->mapping_by_file);
 	number_map_deinit(&script->event_by_name);
 	vec_deinit(&script->stack);
@@ -99,11 +100,24 @@ static uint32_t find_mapping(struct script *script, struct span file)
 	return index == next ? profile_add_mapping(profile, mapping) : index;
 }
 
-static struct line line_for(struct builder *builder, struct span name, bool is_verbatim)
+static struct line verbatim_line(struct builder *builder, struct span name)
 {
-	str_id id = profile_intern(builder->profile, name);
-	struct function function = {.name = id, .system_name = is_verbatim ? 0 : id};
+	struct function function = {.name = profile_intern(builder->profile, name)};
 	return (struct line){.function = builder_function(builder, function)};
+}
+
+static struct line native_line(struct script *script, struct span name)
+{
+	struct profile *profile = script->tally.builder.profile;
+	struct hash128 key = text_map_key(&script->function_by_name, name);
+	uint32_t function = text_map_get(&script->function_by_name, key);
+	if (function == NO_INDEX) {
+		str_id id = profile_intern(profile, name);
+		function = profile_add_function(profile,
+						(struct function){.name = id, .system_name = id});
+		text_map_put(&script->function_by_name, key, function);
+	}
+	return (struct line){.function = function};
 }
 
 // A frame without a symbol goes by its file: "[libc.so.6]".
@@ -113,7 +127,23 @@ static struct line nameless_line(struct builder *builder, struct span file)
 	if (span_strip_prefix(&file, "["))
 		span_strip_suffix(&file, "]");
 	AUTO_FREE char *name = memory_printf("[%.*s]", SPAN_ARG(file));
-	return line_for(builder, span_of(name), true);
+	return verbatim_line(builder, span_of(name));
+}
+
+// Java's map agents join inlined calls with arrows, the outermost first.
+static uint32_t add_jit_location(struct builder *builder, struct location location,
+				 struct span name)
+{
+	CLEANUP(vec_deinit) VEC(struct line) lines = {0};
+	bool is_java = span_contains(name, "::");
+	for (size_t at = name.len; is_java && at-- > 1;) {
+		if (at + 2 < name.len && span_starts_with(span_skip(name, at), "->")) {
+			vec_push(&lines, verbatim_line(builder, span_skip(name, at + 2)));
+			name.len = at;
+		}
+	}
+	vec_push(&lines, verbatim_line(builder, name));
+	return profile_add_location(builder->profile, location, lines.items, lines.len);
 }
 
 static uint32_t add_location(struct script *script, struct script_frame frame)
@@ -123,24 +153,22 @@ static uint32_t add_location(struct script *script, struct script_frame frame)
 	location.mapping = find_mapping(script, frame.file);
 	script->has_symbols |= frame.symbol.len > 0;
 	script->has_files |= frame.file.len > 0;
-	if (!frame.symbol.len || span_is(frame.symbol, "[unknown]")) {
-		struct line line = nameless_line(builder, frame.file);
-		return builder_location(builder, location, &line, 1);
-	}
+	bool is_named = frame.symbol.len && !span_is(frame.symbol, "[unknown]");
+	if (is_named && span_ends_with(frame.file, ".map") && frame.symbol.data[0] != '_')
+		return add_jit_location(builder, location, frame.symbol);
+	struct line line =
+		is_named ? native_line(script, frame.symbol) : nameless_line(builder, frame.file);
+	return profile_add_location(builder->profile, location, &line, 1);
+}
 
-	bool is_jit = span_ends_with(frame.file, ".map") && frame.symbol.data[0] != '_';
-	// Java's map agents join inlined calls with arrows, the outermost first.
-	bool has_arrows = is_jit && span_contains(frame.symbol, "::");
-	CLEANUP(vec_deinit) VEC(struct line) lines = {0};
-	struct span outer = frame.symbol;
-	for (size_t at = outer.len; has_arrows && at-- > 1;) {
-		if (at + 2 < outer.len && span_starts_with(span_skip(outer, at), "->")) {
-			vec_push(&lines, line_for(builder, span_skip(outer, at + 2), true));
-			outer.len = at;
-		}
-	}
-	vec_push(&lines, line_for(builder, outer, is_jit));
-	return builder_location(builder, location, lines.items, lines.len);
+// `text` is what the frame was parsed from.
+static uint32_t find_location(struct script *script, struct span text, struct script_frame frame)
+{
+	struct hash128 key = text_map_key(&script->location_by_line, text);
+	uint32_t location = text_map_get(&script->location_by_line, key);
+	return location != NO_INDEX
+		       ? location
+		       : text_map_put(&script->location_by_line, key, add_location(script, frame));
 }
 
 // Gives the latest frame its file and line.
@@ -171,14 +199,9 @@ static uint32_t find_event(struct script *script, const struct script_heading *h
 
 static void push_only_frame(struct script *script)
 {
-	struct span text = script->heading.rest;
-	uint32_t location = text_map_get(&script->location_by_line, text);
 	struct script_frame frame;
-	if (location == NO_INDEX && parse_only_frame(&script->heading, &frame))
-		location =
-			text_map_put(&script->location_by_line, text, add_location(script, frame));
-	if (location != NO_INDEX)
-		vec_push(&script->stack, location);
+	if (parse_only_frame(&script->heading, &frame))
+		vec_push(&script->stack, find_location(script, script->heading.rest, frame));
 }
 
 static struct error *close_sample(struct script *script)
@@ -264,12 +287,8 @@ static struct error *read_frame(struct script *script, struct span line, struct 
 		losses_skip(&script->losses, line);
 		return NULL;
 	}
-	uint32_t location = text_map_get(&script->location_by_line, line);
-	if (location == NO_INDEX)
-		location =
-			text_map_put(&script->location_by_line, line, add_location(script, frame));
 	script->has_chains = true;
-	push_frame(script, location);
+	push_frame(script, find_location(script, line, frame));
 	return NULL;
 }
 
@@ -317,21 +336,38 @@ static struct error *read_new_line(struct script *script, struct span line)
 	return NULL;
 }
 
+// Nearly every line is a frame that has been seen before.
+static struct error *read_batch(struct script *script)
+{
+	struct {
+		struct lines at;
+		struct hash128 key;
+	} batch[BATCH_LINES];
+	size_t count = 0;
+	struct lines ahead = script->lines;
+	for (; count < BATCH_LINES && lines_next(&ahead); count++) {
+		batch[count].at = ahead;
+		batch[count].key = text_map_key(&script->location_by_line, ahead.line);
+	}
+	for (size_t i = 0; i < count; i++) {
+		uint32_t location = text_map_get(&script->location_by_line, batch[i].key);
+		if (LIKELY(location != NO_INDEX && script->is_open && script->has_chains)) {
+			push_frame(script, location);
+			continue;
+		}
+		script->lines = batch[i].at;
+		TRY(lines_blame(&script->lines, read_new_line(script, script->lines.line)));
+	}
+	script->lines = ahead;
+	return NULL;
+}
+
 static struct error *read_perf_script(struct span input, struct profile *profile, struct diag *diag)
 {
 	CLEANUP(script_deinit)
 	struct script script = {{input}, find_layout(input), perf_tally_start(profile)};
-	while (lines_next(&script.lines)) {
-		// Nearly every line is a frame that has been seen before.
-		struct span line = script.lines.line;
-		uint32_t location = script.is_open && script.has_chains
-					    ? text_map_get(&script.location_by_line, line)
-					    : NO_INDEX;
-		if (LIKELY(location != NO_INDEX))
-			push_frame(&script, location);
-		else
-			TRY(lines_blame(&script.lines, read_new_line(&script, line)));
-	}
+	while (script.lines.rest.len)
+		TRY(read_batch(&script));
 	// A heading alone, with not even the blank line of an empty call chain.
 	if (script.is_open && script.has_chains && !script.stack.len && !script.heading.rest.len) {
 		script.is_open = false;

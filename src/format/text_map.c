@@ -22,11 +22,10 @@ static void grow(struct text_map *map)
 	free(old.slots);
 }
 
-uint32_t text_map_put(struct text_map *map, struct span text, uint32_t value)
+uint32_t text_map_put(struct text_map *map, struct hash128 key, uint32_t value)
 {
 	if (map->count++ >= map->mask / 2)
 		grow(map);
-	struct hash128 hash = hash_bytes_128(text.data, text.len);
-	*text_map_slot(map, hash) = (struct text_slot){hash.high, (uint32_t)hash.low, value + 1};
+	*text_map_slot(map, key) = (struct text_slot){key.high, (uint32_t)key.low, value + 1};
 	return value;
 }

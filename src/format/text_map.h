@@ -28,17 +28,25 @@ static inline struct text_slot *text_map_slot(const struct text_map *map, struct
 	return &map->slots[at];
 }
 
-// Returns NO_INDEX for an unknown text.
-static inline uint32_t text_map_get(const struct text_map *map, struct span text)
+// Also starts to fetch the key's slot. Make many keys before looking them up, and the waits
+// overlap.
+static inline struct hash128 text_map_key(const struct text_map *map, struct span text)
 {
-	if (UNLIKELY(!map->slots))
-		return NO_INDEX;
+	struct hash128 key = hash_bytes_128(text.data, text.len);
+	if (LIKELY(map->slots))
+		__builtin_prefetch(&map->slots[(uint32_t)key.low & map->mask]);
 	// Callers walk through a mapped file, and the processor does not fetch across pages itself.
 	enum { PAGE = 4096, CACHE_LINE = 64 };
 	__builtin_prefetch((const void *)((uintptr_t)text.data + PAGE));
 	__builtin_prefetch((const void *)((uintptr_t)text.data + PAGE + CACHE_LINE));
-	return text_map_slot(map, hash_bytes_128(text.data, text.len))->value_plus_one - 1;
+	return key;
 }
 
-// The text must be new. Returns `value`.
-uint32_t text_map_put(struct text_map *map, struct span text, uint32_t value);
+// Returns NO_INDEX for an unknown key.
+static inline uint32_t text_map_get(const struct text_map *map, struct hash128 key)
+{
+	return LIKELY(map->slots) ? text_map_slot(map, key)->value_plus_one - 1 : NO_INDEX;
+}
+
+// The key must be new. Returns `value`.
+uint32_t text_map_put(struct text_map *map, struct hash128 key, uint32_t value);
