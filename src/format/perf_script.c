@@ -56,6 +56,12 @@ static bool is_untouched_frame(struct span line)
 	       span_to_u64(span_trim_left(span_head(line, 16)), 16, &address);
 }
 
+// The --show-*-events options print perf's other records in the shape of samples.
+static bool is_bookkeeping(struct span line)
+{
+	return span_contains(line, "PERF_RECORD_");
+}
+
 static enum layout find_layout(struct span input)
 {
 	bool follows_heading = false;
@@ -64,11 +70,14 @@ static enum layout find_layout(struct span input)
 	     span_next_line(&rest, &line);) {
 		struct script_heading heading;
 		struct script_frame frame;
+		if (is_bookkeeping(line))
+			continue;
 		bool is_frame = is_untouched_frame(line);
 		if (!is_frame && script_parse_heading(line, &heading)) {
 			// A run of blanks in the name is padding, behind a log's prefix.
-			if (heading.has_time && parse_only_frame(&heading, &frame) &&
-			    frame.symbol.len && !span_contains(heading.thread, "  "))
+			if (parse_only_frame(&heading, &frame) && frame.symbol.len &&
+			    (heading.has_time || frame.file.len) &&
+			    !span_contains(heading.thread, "  "))
 				return LAYOUT_HEADED;
 			follows_heading = true;
 		} else if (follows_heading && script_parse_frame(line, &frame) &&
@@ -227,9 +236,7 @@ static struct error *open_sample(struct script *script, const struct script_head
 {
 	TRY(close_sample(script));
 	losses_stack_goes_on(&script->losses);
-	// The --show-*-events options print perf's bookkeeping in the shape of samples.
-	script->is_open = !span_starts_with(heading->event, "PERF_RECORD_") &&
-			  !span_starts_with(heading->rest, "PERF_RECORD_");
+	script->is_open = true;
 	script->heading = *heading;
 	script->stack.len = 0;
 	return NULL;
@@ -313,16 +320,18 @@ static struct error *read_new_line(struct script *script, struct span line)
 	struct span text = span_trim(line);
 	if (!text.len)
 		return close_sample(script);
-	if (line.data[0] == '#')
-		return NULL;
-
 	struct script_heading heading;
 	struct script_frame frame;
 	if (is_untouched_frame(line) && script_parse_frame(line, &frame))
 		return read_frame(script, line, frame);
+	if (is_bookkeeping(line))
+		return close_sample(script);
 	bool is_heading = script_parse_heading(line, &heading);
+	if (line.data[0] == '#' && !heading.has_time)
+		return NULL;
 	// "dd" and "cc1" are names as well as addresses.
-	if (is_heading && (heading.has_time || !script->is_open || !heading.rest.len))
+	if (is_heading && (heading.has_time || !script->is_open || !heading.rest.len ||
+			   (!script->has_chains && script->heading.rest.len)))
 		return open_sample(script, &heading);
 	if (script->layout == LAYOUT_BARE && !script->is_open)
 		return open_sample(script, &heading);

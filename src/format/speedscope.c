@@ -230,8 +230,7 @@ static struct error *read_speedscope(struct span input, struct profile *profile,
 	for (size_t i = 0; i < count; i++)
 		TRY(error_wrap(read_part(&scope, json_item(parts, i), count > 1), "profile %zu",
 			       i + 1));
-	profile->period_type = profile->sample_types.items[0];
-	profile->default_sample_type = profile->period_type.type;
+	profile->default_sample_type = profile->sample_types.items[0].type;
 	if (profile->sample_types.len > 1)
 		diag_warn(diag,
 			  "the profiles differ in their units; those of %s are shown unless "

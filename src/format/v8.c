@@ -226,7 +226,6 @@ static struct error *read_v8(struct span input, struct profile *profile, struct 
 		weigh_memory(&v8);
 	else
 		TRY(weigh_time(&v8, root));
-	profile->period_type = vec_last(&profile->sample_types);
 	return frame_tree_add_samples(&v8.tree, &v8.builder, diag);
 }
 

@@ -60,11 +60,26 @@ static bool is_cpu(struct span word)
 	       parse_id(word, &cpu);
 }
 
+static bool is_mode_letter(char c)
+{
+	return c && strchr("KUHGgMESp", c);
+}
+
+// `-F +misc` puts letters for the processor's mode after the numbers.
+static struct span strip_mode(struct span text)
+{
+	struct span before = text, letters = strip_last_word(&before);
+	token_take_while(&letters, is_mode_letter);
+	bool follows_number = span_ends_with(before, "]") ||
+			      (before.len && char_is_digit(before.data[before.len - 1]));
+	return !letters.len && follows_number ? before : text;
+}
+
 // "THREAD PID/TID [CPU]", read from the right since a name may hold anything.
 // Says whether there was more than a name.
 static bool parse_thread(struct span text, struct script_heading *heading)
 {
-	struct span whole = text = span_trim(text), before = text;
+	struct span whole = span_trim(text), before = text = strip_mode(whole);
 	if (is_cpu(strip_last_word(&before)))
 		text = before;
 	before = text;

@@ -111,14 +111,15 @@ static uint32_t *add_event_types(struct perf_tally *tally)
 			continue;
 		struct span name = plain_event_name(profile_text(profile, event->name));
 		bool is_time = event->has_period &&
-			       (span_is(name, "cpu-clock") || span_is(name, "task-clock"));
+			       (span_is(name, "cpu-clock") || span_is(name, "task-clock") ||
+				span_is(name, "offcpu-time"));
 		struct value_type type = {.type = name_type(tally, event)};
 		type.unit = profile_intern(profile, is_time ? SPAN("nanoseconds") : SPAN("count"));
 		types[i] = (uint32_t)profile->sample_types.len;
 		vec_push(&profile->sample_types, type);
 	}
-	profile->period_type = profile->sample_types.items[profile->sample_types.len > 1];
-	profile->default_sample_type = profile->period_type.type;
+	profile->default_sample_type =
+		profile->sample_types.items[profile->sample_types.len > 1].type;
 	return types;
 }
 
@@ -204,7 +205,7 @@ static bool may_be_program(struct span file)
 	       !span_contains(name, ".ko") && !span_ends_with(name, ".map");
 }
 
-// Reports call the first mapping the program. Of several, that is the one in the most frames.
+// Reports call the first mapping the program. Of several, that is the one with the most locations.
 static void put_program_first(struct profile *profile)
 {
 	AUTO_FREE size_t *uses = NEW_ARRAY(size_t, profile->mappings.len);

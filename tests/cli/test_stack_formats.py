@@ -1,0 +1,252 @@
+"""Folded stacks, perf script text, top tables, V8, speedscope and jemalloc."""
+import collections
+import json
+import math
+import random
+import re
+
+import pytest
+
+
+@pytest.fixture
+def text(fixtures):
+    return lambda name: (fixtures / "stacks" / name).read_text()
+
+
+@pytest.fixture
+def read(stacktop):
+    """Gives the stacks of a text, and the warnings."""
+    def read(source, *flags):
+        done = stacktop("-folded", *flags, "-", stdin=source)
+        lines = (line.rsplit(" ", 1) for line in done.out.splitlines())
+        return {stack: int(value) for stack, value in lines}, done.err
+    return read
+
+
+FOLDED = {"main": 1, "main;serve;parse": 12, "main;serve;<Vec<T> as Drop>::drop(int)": 2}
+SCRIPT = {"main;shop::parse;hash": 2000000,
+          "[unknown];shop::Cart::add const;[libz.so.1 (deleted)];copy_page": 3000000}
+FLAT = {"hash": 500000, "parse": 250000}
+CLEAN = {"folded.txt": FOLDED, "perf_script.txt": SCRIPT, "perf_script_flat.txt": FLAT}
+
+
+def each_line(prefix):
+    return lambda text: "".join(prefix + line for line in text.splitlines(True))
+
+
+PASTES = {
+    "clean": lambda text: text,
+    "crlf": lambda text: text.replace("\n", "\r\n"),
+    "no-last-break": lambda text: text.rstrip("\n"),
+    "spaces": lambda text: text.expandtabs(4),
+    "indented": each_line("    "),
+    "quoted": each_line("> "),
+    "timestamps": each_line("2025-03-04T10:15:02.123Z "),
+    "fenced": lambda text: f"It stalls after about 20\n\n```\n{text}```\n\nSee ticket 41\n",
+    "prose": lambda text: f"Hello,\n\nit stalls after about 20\nminutes:\n\n{text}\nThanks!\n",
+}
+
+
+@pytest.mark.parametrize("paste", PASTES)
+@pytest.mark.parametrize("name", CLEAN)
+def test_pasting_changes_nothing(read, text, name, paste):
+    stacks, warnings = read(PASTES[paste](text(name)))
+    assert stacks == CLEAN[name]
+    assert "cut off" not in warnings
+
+
+def test_folded_stacks_come_back_as_their_sums(read):
+    rng, want, lines = random.Random(1), collections.Counter(), []
+    names = [f"f{i} <a::b>(c) é" * rng.randint(1, 30) for i in range(600)]
+    for _ in range(2000):
+        stack, count = ";".join(rng.choices(names, k=rng.randint(1, 3))), rng.randint(1, 10**12)
+        want[stack] += count
+        lines.append(f"{stack} {count}\n")
+    assert read("".join(lines)) == (want, "")
+
+
+@pytest.mark.parametrize("source, stacks, warning", [
+    ("a;b\t3\na;b; 4 \nc -2\n", {"a;b": 7, "c": -2}, ""),
+    ("a;b 0.5\na;b 1.5\nc 3.0\n", {"a;b": 2, "c": 3}, ""),
+    ("a;b 0.4\na;b 0.4\n", {"a;b": 1}, "rounded"),
+    ("a;b 1 5\na;c 2 7\n", {"a;b": 5, "a;c": 7}, "two counts"),
+    ("a;worker 1 5\na;c 7\n", {"a;worker 1": 5, "a;c": 7}, ""),
+    ("a;b 1\na;c 1,200\na;d 3\n", {"a;b": 1, "a;d": 3}, "skipped 1 line.*a;c 1,200"),
+    ("a;b 1\na;c", {"a;b": 1}, "cut off"),
+])
+def test_folded_counts(read, source, stacks, warning):
+    got, warnings = read(source)
+    assert got == stacks
+    assert re.search(warning, warnings) if warning else not warnings
+
+
+@pytest.mark.parametrize("source, words", [
+    (f"a;b {2**63}\n", "line 1: a value overflows"),
+    (f"a;b {2**62}\n" * 2, "line 2: the sum"),
+    ("# TYPE go_threads gauge\ngo_threads 12\n", "unrecognized"),
+    ("the answer is 42\n", "unrecognized"),
+])
+def test_folded_refusals(stacktop, source, words):
+    assert words in stacktop.fails("-top", "-", stdin=source)
+
+
+def test_perf_script_has_events_and_labels(read, text, stacktop):
+    source = text("perf_script.txt")
+    assert read(source, "-sample_index=page-faults")[0] == {"main": 7}
+    assert sum(read(source, "-sample_index=samples")[0].values()) == 4
+    stacks, _ = read(source, "-tagfocus=tid=412", "-tagroot=process,thread")
+    assert [stack.split(";")[:2] for stack in stacks] == [["shop", "io worker 2"]]
+    top = stacktop("-top", "-", stdin=source).out
+    assert top.startswith("File: shop\nType: cpu-clock\nDuration: 500ms, Total samples = 5ms")
+
+
+FRAMES = "\t            1011 hash+0x11 (/srv/shop)\n\t            10ab main (/srv/shop)\n\n"
+
+
+@pytest.mark.parametrize("heading, value, thread", [
+    ("cc1 12 cycles:", 1, "cc1;"),
+    ("a b     12        900 cycles:u: ", 900, "a b;"),
+    ("shop        900 cycles: ", 900, "shop;"),
+    ("shop    12 [003] U     5.000001:        900 ", 900, "shop;"),
+    ("#1 12 5.000001: sched:sched_switch: prev_pid=12 ==> next_pid=0", 1, "#1;"),
+    ("shop ", 1, "shop;"),
+])
+def test_perf_script_with_other_fields(read, heading, value, thread):
+    other_record = "shop 12 PERF_RECORD_MMAP2 12/12: [0x1000(0x1000) @ 0]: r-xp /srv/shop\n"
+    assert read(other_record + f"{heading}\n{FRAMES}" * 2, "-tagroot=thread") == (
+        {f"{thread}main;hash": 2 * value}, "")
+
+
+def test_perf_script_without_headings(read):
+    assert read(f"\n{FRAMES}" * 2) == ({"main;hash": 2}, "")
+
+
+def test_perf_script_sources_and_jit_names(read):
+    source = ("java 1 1.0: cycles:\n"
+              "\t    7f0000001000 Cart::add->List<T>::get+0x4 (/tmp/perf-1.map)\n"
+              "  perf-1.map[7f0000001000]\n"
+              "\t            10ab main+0x9 (/srv/shop)\n"
+              "  shop.c:12\n")
+    assert read(source, "-lines") == ({"main shop.c:12;Cart::add;List<T>::get": 1}, "")
+
+
+def test_perf_script_cut_anywhere_in_a_line_keeps_the_whole_stacks(read, text):
+    source = text("perf_script.txt")
+    whole = {**SCRIPT, "main;shop::parse;hash": 1000000}
+    last = source.index("dd   500")
+    for end in range(last + 12, len(source) - 3, 7):
+        if source[end - 1] not in ")\n":
+            stacks, warnings = read(source[:end])
+            assert stacks == whole and "cut off" in warnings, source[last:end]
+
+
+def test_perf_script_counts_foreign_lines(read, text):
+    stacks, warnings = read(text("perf_script.txt").replace("\t   ", "Warning: slow\n\t   ", 1))
+    assert stacks == SCRIPT and "skipped 1 line among the stacks: Warning: slow" in warnings
+
+
+def rows(stacktop, source, *flags):
+    done = stacktop("-top", "-unit=ms", *flags, "-", stdin=source)
+    found = re.findall(r"(?m)^ *(-?\d+)(?:ms)? +\S+% +\S+% +(-?\d+)(?:ms)? +\S+% +(.*)", done.out)
+    total = int(re.search(r"of (\d+)(?:ms)? total", done.out)[1])
+    return [(name, int(flat), int(cum)) for flat, cum, name in found], total, done.err
+
+
+ROWS = [("main.hash", 2000, 2000), ("main.(*Cart).Add", 1000, 3000),
+        ("runtime.mallocgc", 500, 750), ("main.main", 0, 3900)]
+
+
+@pytest.mark.parametrize("paste", PASTES)
+def test_a_table_keeps_its_rows_and_total(stacktop, text, paste):
+    assert rows(stacktop, PASTES[paste](text("top_table.txt"))) == (ROWS, 4000, "")
+
+
+def test_a_table_sorts_and_filters(stacktop, text):
+    source = text("top_table.txt")
+    assert rows(stacktop, source, "-cum")[0] == sorted(ROWS, key=lambda row: -row[2])
+    for flag in "-focus=^main", "-show=^main", "-ignore=runtime", "-hide=runtime":
+        assert rows(stacktop, source, flag)[:2] == ([*ROWS[:2], ROWS[3]], 4000)
+    assert "stacks" in stacktop.fails("-tree", "-", stdin=source)
+
+
+def test_tables_diff(stacktop, text):
+    (stacktop.folder / "base").write_text(
+        "2s of 2s total (  100%)\n flat flat% sum% cum cum%\n"
+        "1.50s 75% 75% 1.50s 75% main.hash\n0.50s 25% 100% 2s 100% main.main\n")
+    got, total, _ = rows(stacktop, text("top_table.txt"), "-diff_base=base")
+    assert sorted(got) == sorted([("main.hash", 500, 500), *ROWS[1:3], ("main.main", -500, 1900)])
+    assert total == 2000
+
+
+def test_the_first_table_with_names_is_used(stacktop, text):
+    nameless = "1s of 1s total (100%)\nflat flat% sum% cum cum%\n1s 100% 100% 1s 100% [shop]\n"
+    got, total, warnings = rows(stacktop, nameless + text("top_table.txt") + nameless)
+    assert (got, total) == (ROWS, 4000) and "3 tables; using table 2" in warnings
+
+
+@pytest.mark.parametrize("source, want, total, warning", [
+    ("Total: 80 samples\n 60 75.0% 75.0% 70 87.5% hash\n", ("hash", 60, 70), 80, ""),
+    ("flat flat% sum% cum cum%\n1.5mins 50% 50% 3mins 100% f\n", ("f", 90000, 180000), 180000,
+     "estimated"),
+    ("9 of 9 total\n5 55.56% 55.56% 9 100% f\n4 44.", ("f", 5, 9), 9, "cut off"),
+])
+def test_other_tables(stacktop, source, want, total, warning):
+    got = rows(stacktop, source)
+    assert got[:2] == ([want], total) and warning in got[2]
+
+
+def test_v8_samples_last_until_the_next(read, text):
+    source, inner = text("v8.cpuprofile"), "(anonymous);RegExp: (a)<b>"
+    assert read(source, "-sample_index=samples") == ({inner: 2, "(anonymous)": 1, "(idle)": 1}, "")
+    assert read(source)[0] == {inner: 3000000, "(anonymous)": 3000000, "(idle)": 2000000}
+    assert any(stack.endswith(" /srv/cart.js:10") for stack in read(source, "-lines")[0])
+
+
+def test_v8_trees(read):
+    leaf = {"functionName": "f", "hitCount": 3, "selfSize": 64}
+    root = {"functionName": "(root)", "hitCount": 0, "children": [leaf]}
+    assert read(json.dumps({"head": root, "startTime": 1, "endTime": 1.5}))[0] == {"f": 500000000}
+    assert read(json.dumps({"head": {**root, "selfSize": 0}}))[0] == {"f": 64}
+
+
+def test_speedscope_profiles_add_up(read, text):
+    source = text("speedscope.json")
+    assert read(source) == ({"main": 2005000, "main;parse": 2004000}, "")
+    assert read(source, "-tagfocus=thread=second")[0] == {"main": 5000, "main;parse": 4000}
+
+
+def test_speedscope_keeps_bytes_apart_from_time(read, text):
+    source = text("speedscope.json").replace("microseconds", "bytes")
+    stacks, warnings = read(source)
+    assert stacks == {"main": 2000000, "main;parse": 2000000} and "units" in warnings
+    assert read(source, "-sample_index=space")[0] == {"main": 5, "main;parse": 4}
+
+
+@pytest.mark.parametrize("name, old, new, words", [
+    ("v8.cpuprofile", "[3, 2,", "[3, 9,", "no node has the id 9"),
+    ("v8.cpuprofile", '"children": [3]', '"children": [1, 3]', "its own ancestor"),
+    ("v8.cpuprofile", '"id": 4', '"id": 3', "two nodes"),
+    ("v8.cpuprofile", "4000]}", "40", "truncated"),
+    ("speedscope.json", "[0], ", "[2], ", "profile 1: a frame's index"),
+    ("speedscope.json", "2, 0.5]", "2]", "3 samples but 2 weights"),
+    ("speedscope.json", '"C", "frame": 1', '"C", "frame": 0', "event 3: it closes"),
+    ("speedscope.json", '"at": 6', '"at": 0', "lies before"),
+    ("speedscope.json", "1.5", "1e300", "overflows"),
+])
+def test_bad_json_profiles_are_explained(stacktop, text, name, old, new, words):
+    assert words in stacktop.fails("-top", "-", stdin=text(name).replace(old, new))
+
+
+def test_jemalloc_is_unsampled_and_loses_the_allocators_frames(read, text):
+    small, large = (1 / (1 - math.exp(-size / 1024)) for size in (1024, 12288))
+    source = text("jemalloc.heap")
+    stacks, _ = read(source, "-addresses")
+    assert sorted(stacks.values()) == [int(10240 * small), int(24576 * large)]
+    assert read(source, "-sample_index=alloc_objects")[0] == {
+        "[shop];[shop]": int(20 * small) + int(2 * large)}
+
+
+def test_a_cut_jemalloc_profile_keeps_its_whole_stacks(read, text):
+    source = text("jemalloc.heap")
+    stacks, warnings = read(source[:source.index("24576 [")], "-sample_index=inuse_objects")
+    assert sum(stacks.values()) == 15 and "cut off" in warnings
