@@ -160,4 +160,5 @@ const struct reader jemalloc_reader = {
 	.name = "a jemalloc heap profile",
 	.recognizes = recognizes_jemalloc,
 	.read = read_jemalloc,
+	.heading = {{"heap_v2/"}, is_heading},
 };

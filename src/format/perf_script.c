@@ -74,12 +74,13 @@ static enum layout find_layout(struct span input)
 			continue;
 		bool is_frame = is_untouched_frame(line);
 		if (!is_frame && script_parse_heading(line, &heading)) {
-			// A run of blanks in the name is padding, behind a log's prefix.
+			// Padding inside the name shows that something stands before each line.
+			bool has_prefix = span_contains(heading.thread, "  ") ||
+					  span_contains(heading.thread, "\t");
 			if (parse_only_frame(&heading, &frame) && frame.symbol.len &&
-			    (heading.has_time || frame.file.len) &&
-			    !span_contains(heading.thread, "  "))
+			    (heading.has_time || frame.file.len) && !has_prefix)
 				return LAYOUT_HEADED;
-			follows_heading = true;
+			follows_heading = !has_prefix;
 		} else if (follows_heading && script_parse_frame(line, &frame) &&
 			   (is_frame || frame.file.len || frame.address > 0xfff)) {
 			return LAYOUT_HEADED;

@@ -202,6 +202,11 @@ def test_v8_samples_last_until_the_next(read, text):
     assert any(stack.endswith(" /srv/cart.js:10") for stack in read(source, "-lines")[0])
 
 
+@pytest.mark.parametrize("name", ["v8.cpuprofile", "speedscope.json"])
+def test_json_in_a_code_block(read, text, name):
+    assert read(PASTES["fenced"](text(name))) == read(text(name))
+
+
 def test_v8_trees(read):
     leaf = {"functionName": "f", "hitCount": 3, "selfSize": 64}
     root = {"functionName": "(root)", "hitCount": 0, "children": [leaf]}

@@ -1,0 +1,120 @@
+#!/usr/bin/env python3
+"""Times stacktop on large generated texts beside md5sum, which does little more than read them.
+
+usage: bench/text.py [PATTERN]...    such as 'perf*'
+"""
+import fnmatch
+import hashlib
+import itertools
+import random
+import re
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from lib import measure, programs
+from lib.measure import Command, duration, ratio
+
+FUNCTIONS, CALLEES, STACKS = 7000, 4, 30_000
+WORDS = "parcel route depot label crate ledger ticket harbor pallet courier".split()
+STATES = ["select", "chan receive", "IO wait", "semacquire, 12 minutes"]
+
+LEGEND = "wall and CPU are md5sum's time over stacktop's: higher is better.\n"
+
+Stack = Sequence[int]  # Of functions, the leaf first.
+
+
+def make_names(rng: random.Random) -> list[str]:
+    def name(number: int) -> str:
+        folder, package, noun, verb = rng.choices(WORDS, k=4)
+        place = rng.choice(["", "example.com/freight/", f"example.com/freight/internal/{folder}/"])
+        return f"{place}{package}.(*{noun.title()}Keeper).{verb}Step{number}"
+    return [name(number) for number in range(FUNCTIONS)]
+
+
+def make_stacks(rng: random.Random) -> Iterator[Stack]:
+    """Walks through one call graph, without end. A few are common, and most are rare."""
+    callees = [rng.sample(range(FUNCTIONS), CALLEES) for _ in range(FUNCTIONS)]
+
+    def walk() -> Stack:
+        stack = [rng.randrange(20)]
+        for _ in range(rng.randint(10, 50)):
+            stack.append(rng.choice(callees[stack[-1]]))
+        return stack[::-1]
+
+    stacks = [walk() for _ in range(STACKS)]
+    while True:
+        yield stacks[int(STACKS * rng.random() ** 2)]
+
+
+def folded(number: int, stack: Stack, names: list[str]) -> str:
+    return ";".join(names[function] for function in reversed(stack)) + " 1\n"
+
+
+def perf_script(number: int, stack: Stack, names: list[str]) -> str:
+    heading = f"freight {400 + number % 24} [001] {number / 1000:.6f}:          1 cycles:u: \n"
+    # A function has one call site for each callee, as far as their numbers differ.
+    sites = ((function, callee % CALLEES * 16) for function, callee in zip(stack, [0, *stack]))
+    return heading + "".join(f"\t{0x400000 + function * 256 + offset:16x} {names[function]}"
+                             f"+{offset:#x} (/srv/freight)\n" for function, offset in sites) + "\n"
+
+
+def goroutines(number: int, stack: Stack, names: list[str]) -> str:
+    frames = "".join(f"{names[function]}({0xc000000000 + number * 64:#x}, 0x1)\n"
+                     f"\t/src/freight/part{function % 90}.go:{function % 700 + 1} +0x4a\n"
+                     for function in stack[:8])
+    return (f"goroutine {number + 1} [{STATES[stack[0] % len(STATES)]}]:\n{frames}"
+            "created by main.main in goroutine 1\n\t/src/freight/main.go:30 +0x1f\n\n")
+
+
+Writer = Callable[[int, Stack, list[str]], str]
+
+# Each record counts 1. The numbers are megabytes.
+CASES: dict[str, tuple[Writer, int]] = {
+    "folded": (folded, 100), "perf-script": (perf_script, 100), "goroutines": (goroutines, 200)}
+
+
+def generate(case: str) -> tuple[Path, int]:
+    """The text and its number of records. It is made again whenever this file has changed."""
+    path = programs.input_folder("text") / case
+    version = hashlib.sha256(Path(__file__).read_bytes()).hexdigest()
+    stamp = path.with_suffix(".stamp")
+    if not stamp.exists() or stamp.read_text().split()[0] != version:
+        (write, megabytes), rng = CASES[case], random.Random(1)
+        names, stacks, size = make_names(rng), make_stacks(rng), 0
+        with path.open("w") as text:
+            for number in itertools.count():
+                if size >= megabytes * 10**6:
+                    break
+                size += text.write(write(number, next(stacks), names))
+        stamp.write_text(f"{version} {number}")
+    return path, int(stamp.read_text().split()[1])
+
+
+def compare(case: str, report: Path, table: measure.Table) -> bool:
+    path, records = generate(case)
+    md5sum = programs.require("md5sum", "install the package coreutils")
+    ours, theirs = measure.best_of(Command([programs.stacktop(), "-top", path], report),
+                                   Command([md5sum, path]))
+    if not re.search(f" of {records} total", report.read_text()):
+        print(f"{case}: the total is not {records}")
+        return False
+    table.row(case, f"{path.stat().st_size / 10**6:.0f} MB", duration(ours.wall),
+              duration(theirs.wall), ratio(theirs.wall, ours.wall), ratio(theirs.cpu, ours.cpu))
+    return True
+
+
+def main(patterns: list[str]) -> int:
+    chosen = [case for case in CASES if any(fnmatch.fnmatch(case, pattern) for pattern in patterns)]
+    if not chosen:
+        sys.exit(f"{__doc__}\nThe cases are: {' '.join(CASES)}")
+    print(LEGEND)
+    table = measure.Table("case", "size", "stacktop", "md5sum", "wall", "CPU")
+    with tempfile.TemporaryDirectory() as scratch:
+        results = [compare(case, Path(scratch) / "report", table) for case in chosen]
+    return 0 if all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:] or ["*"]))
