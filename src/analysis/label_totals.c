@@ -38,10 +38,12 @@ label_total_vec label_totals_count(struct profile *view, size_t column,
 			uint32_t index =
 				number_map_intern(&known, number_pair(label->key, value), next);
 			if (index == next)
-				vec_push(&totals,
-					 {label->key, value, 0, !label->text, label->number});
-			totals.items[index].sum =
-				wrapping_add(totals.items[index].sum, set_sums[set]);
+				vec_push(&totals, {label->key, value, 0, !label->text, INT64_MAX,
+						   INT64_MIN});
+			struct label_total *total = &totals.items[index];
+			total->sum = wrapping_add(total->sum, set_sums[set]);
+			total->lowest = MIN(total->lowest, label->number);
+			total->highest = MAX(total->highest, label->number);
 		}
 	}
 	vec_sort(&totals, compare_totals, view->strings);

@@ -7,7 +7,7 @@ struct label_total {
 	str_id key, value;
 	int64_t sum;
 	bool is_number;
-	int64_t number; // The first that is shown as `value`.
+	int64_t lowest, highest; // Of the numbers that are shown as `value`.
 };
 
 // Sorted by key, then largest first.

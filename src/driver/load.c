@@ -47,8 +47,10 @@ static struct error *subtract(struct profile **profile, struct profile **base,
 	TRY(merger_add(&merger, *profile));
 	profile_destroy(TAKE(*profile));
 	TRY(merger_add(&merger, *base));
+	AUTO_FREE char *base_name = memory_string(profile_string(*base, (*base)->source_name));
 	profile_destroy(TAKE(*base));
 	*profile = merger_finish(&merger);
+	(*profile)->base_name = profile_intern(*profile, span_of(base_name));
 	(*profile)->is_normalized = options->normalize;
 	return NULL;
 }

@@ -132,8 +132,8 @@ static const struct option options[] = {
 	{"no_browser", OPTION_BOOL, AT(no_browser), NULL, "Do not open it in a browser", web},
 	{"http_host", OPTION_LIST, AT(http_hosts), "NAME",
 	 "Also answer to this host name, for a proxy", web},
-	{"http_auth", OPTION_TEXT, AT(http_auth), "none", "Ask for no token, even beyond loopback",
-	 web},
+	{"http_auth", OPTION_TEXT, AT(http_auth), "none|token",
+	 "Ask for no token beyond loopback, or for one even there", web},
 };
 
 const struct option_table options_table = {options, ARRAY_LEN(options)};

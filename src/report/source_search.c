@@ -123,7 +123,7 @@ static bool try_in_module(struct source_file *file, struct span folder, struct s
 {
 	AUTO_FREE char *path = join(folder, SPAN("go.mod"));
 	CLEANUP(blob_deinit) struct blob content = {0};
-	CLEANUP(error_destroyp) struct error *err = read_text(path, &content);
+	error_destroy(read_text(path, &content));
 	struct span rest = content.bytes;
 	for (struct span line, word; span_next_line(&rest, &line);) {
 		if (!span_next_word(&line, &word) || !span_is(word, "module") ||
