@@ -5,7 +5,7 @@ target_link_libraries(fuzz_replay PRIVATE core)
 # The target unit_tests is made by a file that is read after this one.
 cmake_language(DEFER CALL add_dependencies unit_tests fuzz_replay)
 add_test(NAME fuzz_replay COMMAND fuzz_replay tests/fuzz/kept tests/fixtures/dumps
-	tests/fixtures/legacy WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+	tests/fixtures/legacy tests/fixtures/stacks WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 
 if(STACKTOP_SANITIZE MATCHES "fuzzer-no-link")
 	add_executable(fuzzer EXCLUDE_FROM_ALL tests/fuzz/fuzzer.c tests/fuzz/targets.c)

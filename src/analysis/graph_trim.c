@@ -151,12 +151,13 @@ void graph_trim(struct graph *graph, const struct trim_rules *rules, struct trim
 		size_t fitting = count_fitting(graph, &result->tags, rules->max_vertices);
 		if (fitting < graph->shown.len) {
 			graph_keep_first(graph, fitting);
-			graph_count_edges(graph);
+			if (!rules->omits_edges)
+				graph_count_edges(graph);
 			graph_sort_vertices(graph, rules->order);
 			has_edges = true;
 		}
 	}
-	if (!has_edges)
+	if (!has_edges && !rules->omits_edges)
 		graph_count_edges(graph);
 	result->dropped_edges = drop_light_edges(graph, edge_cutoff);
 	graph_sort_edges(graph);

@@ -15,6 +15,14 @@ static int64_t smallest_value(const struct graph *graph)
 	return (int64_t)smallest;
 }
 
+static bool has_inlined_calls(const struct profile *profile)
+{
+	vec_for_each (location, &profile->locations)
+		if (location->line_count > 1)
+			return true;
+	return false;
+}
+
 void report_graph_init(struct report_graph *result, struct report *report,
 		       enum graph_purpose purpose)
 {
@@ -26,7 +34,7 @@ void report_graph_init(struct report_graph *result, struct report *report,
 	detail.has_objects = purpose == GRAPH_FOR_CALLGRIND;
 	node_table_init(&result->nodes, view, &detail);
 	graph_init(&result->graph, &result->nodes, report->measure,
-		   settings->call_tree && purpose != GRAPH_FOR_TEXT);
+		   settings->call_tree && purpose != GRAPH_FOR_TEXT && purpose != GRAPH_FOR_TOP);
 
 	str_id size_unit =
 		label_units_get(&report->label_units, profile_intern(view, SPAN("bytes")));
@@ -35,6 +43,7 @@ void report_graph_init(struct report_graph *result, struct report *report,
 		.edge_fraction = settings->edgefraction,
 		.max_vertices = settings->nodecount,
 		.drops_negative = settings->drop_negative,
+		.omits_edges = purpose == GRAPH_FOR_TOP && !has_inlined_calls(view),
 		.order = purpose == GRAPH_FOR_DRAWING ? ORDER_BY_INTEREST
 			 : settings->sort == SORT_CUM ? ORDER_BY_CUM
 						      : ORDER_BY_FLAT,

@@ -6,6 +6,7 @@
 
 enum graph_purpose {
 	GRAPH_FOR_TEXT,
+	GRAPH_FOR_TOP,	     // Has edges only if they can show that something was inlined.
 	GRAPH_FOR_DRAWING,   // Heeds -call_tree, and has tags.
 	GRAPH_FOR_CALLGRIND, // Heeds -call_tree, and tells binaries apart.
 };

@@ -27,7 +27,7 @@ const char *top_inlining(const struct graph *graph, struct edge_list incoming)
 struct error *top_write(struct report *report, struct buffer *out)
 {
 	CLEANUP(report_graph_deinit) struct report_graph result;
-	report_graph_init(&result, report, GRAPH_FOR_TEXT);
+	report_graph_init(&result, report, GRAPH_FOR_TOP);
 	const struct graph *graph = &result.graph;
 	CLEANUP(adjacency_deinit) struct adjacency callers;
 	adjacency_init(&callers, graph, INCOMING);

@@ -8,6 +8,7 @@ TESTS = Path(__file__).resolve().parent.parent
 sys.path[:0] = [str(TESTS / "support"), str(TESTS / "cli")]
 
 from pasting import WAYS  # noqa: E402
+from perf_data import FORMS  # noqa: E402
 from test_legacy import LAYOUTS, java_cpu, native_cpu  # noqa: E402
 
 
@@ -52,6 +53,7 @@ seeds = [perf_pipe(), *(text.encode() for text in TEXTS)]
 seeds += [make(layout) for make in (native_cpu, java_cpu) for layout in LAYOUTS]
 seeds += [paste(dump.read_text()) for dump in sorted(TESTS.glob("fixtures/dumps/*.txt"))
           for paste in WAYS.values()]
+seeds += [make() for make in FORMS.values()]
 
 folder = Path(sys.argv[1])
 folder.mkdir(exist_ok=True)

@@ -59,6 +59,7 @@ void go_frames_deinit(struct go_frames *frames)
 {
 	vec_deinit(&frames->known);
 	hash_index_deinit(&frames->index);
+	arena_deinit(&frames->texts);
 }
 
 // Moves past the end of the line, if it has one.
@@ -127,6 +128,8 @@ static uint32_t take_any(struct go_frames *frames, struct span *text, struct bui
 		return NO_INDEX;
 	uint32_t index = (uint32_t)frames->known.len;
 	hash_index_insert(&frames->index, &probe, index);
+	call = arena_copy(&frames->texts, call);
+	place = arena_copy(&frames->texts, place);
 	vec_push(&frames->known, {call, place, location, {NO_INDEX, NO_INDEX}});
 	*text = rest;
 	return index;

@@ -23,10 +23,11 @@ struct go_frame {
 	uint32_t callers[2]; // The frames that last came next, or NO_INDEX.
 };
 
-// All zeros is empty. It borrows from the text.
+// All zeros is empty.
 struct go_frames {
 	VEC(struct go_frame) known;
 	struct hash_index index;
+	struct arena texts; // Copies lie close together, where the originals are all over the dump.
 };
 
 void go_frames_deinit(struct go_frames *frames);

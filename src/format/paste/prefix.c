@@ -164,6 +164,10 @@ struct span prefix_shared_by_most(struct span sample)
 	for (size_t i = 0; i < MOST_WORDS && span_next_word(&rest, &word); i++) {
 		if (span_contains(word, ";"))
 			break;
+		uint64_t number; // cat -n and nl put a tab after it.
+		if (i == 0 && span_to_u64(word, 10, &number) && span_starts_with(rest, "\t") &&
+		    most_lines_have(span_head(line, line.len - rest.len + 1), sample))
+			return span_head(line, line.len - rest.len + 1);
 		is_log = is_log || has_time_of_day(word) || span_is(word, "|") ||
 			 ((i == 0 || char_is_digit(word.data[0])) && can_end_prefix(word));
 		// Container runtimes name the stream, and mark a full line with an F.
