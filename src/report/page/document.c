@@ -1,0 +1,128 @@
+#include "report/page/document.h"
+
+#include "base/path.h"
+#include "codec/compression.h"
+#include "report/page/assets.h"
+
+static void open_document(struct buffer *out)
+{
+	buffer_add_string(out, "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n"
+			       "<meta charset=\"utf-8\">\n"
+			       "<meta name=\"viewport\" content=\"width=device-width\">\n"
+			       "<title>stacktop</title>\n");
+}
+
+static void close_document(struct buffer *out)
+{
+	buffer_add_string(out, "</head>\n<body><noscript>This page needs JavaScript.</noscript>"
+			       "</body>\n</html>\n");
+}
+
+static bool has_extension(const struct asset *asset, const char *extension)
+{
+	return span_ends_with(span_of(asset->name), extension);
+}
+
+void document_write_served(struct buffer *out, struct span setup)
+{
+	open_document(out);
+	// With every module named here, a distant browser fetches them all at once.
+	for (const struct asset *asset = assets; asset->name; asset++)
+		buffer_printf(out, "<link rel=\"%s\" href=\"assets/%s\">\n",
+			      has_extension(asset, ".js")    ? "modulepreload"
+			      : has_extension(asset, ".css") ? "stylesheet"
+							     : "icon",
+			      asset->name);
+	buffer_printf(out, "<script type=\"application/json\" id=\"setup\">%.*s</script>\n",
+		      SPAN_ARG(setup));
+	buffer_add_string(out, "<script type=\"module\" src=\"assets/main.js\"></script>\n");
+	close_document(out);
+}
+
+// For a data: URL that stands between double quotes, in HTML or in JSON.
+static void add_url_text(struct buffer *out, struct span text)
+{
+	for (size_t i = 0; i < text.len; i++) {
+		uint8_t c = (uint8_t)text.data[i];
+		if (c < ' ' || c > '~' || strchr("\"#%&<>?\\", c))
+			buffer_printf(out, "%%%02X", c);
+		else
+			buffer_add_char(out, (char)c);
+	}
+}
+
+// A data: URL has no folder, so each relative import becomes a name in the import map. The
+// formatter of ui/ sees to it that all are spelled alike.
+static void add_module(struct buffer *out, const struct asset *module)
+{
+	CLEANUP(buffer_deinit) struct buffer joined = {0};
+	CLEANUP(buffer_deinit) struct buffer name = {0};
+	struct span rest = span_of(module->text), code, path;
+	while (span_cut(rest, " from '.", &code, &rest)) {
+		span_cut(rest, "'", &path, &rest);
+		joined.len = 0;
+		buffer_printf(&joined, "ui/%.*s/.%.*s",
+			      SPAN_ARG(path_folder(span_of(module->name))), SPAN_ARG(path));
+		path_clean(&name, buffer_span(&joined));
+		add_url_text(out, code);
+		buffer_printf(out, " from '%s'", buffer_string(&name));
+	}
+	add_url_text(out, code);
+}
+
+static void add_import_map(struct buffer *out)
+{
+	buffer_add_string(out, "<script type=\"importmap\">{\"imports\": {");
+	const char *separator = "";
+	for (const struct asset *asset = assets; asset->name; asset++) {
+		if (!has_extension(asset, ".js"))
+			continue;
+		buffer_printf(out, "%s\n\"ui/%s\": \"data:text/javascript,", separator,
+			      asset->name);
+		add_module(out, asset);
+		buffer_add_char(out, '"');
+		separator = ",";
+	}
+	buffer_add_string(out, "\n}}</script>\n");
+}
+
+static void add_base64(struct buffer *out, struct span bytes)
+{
+	static const char digits[] =
+		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+	for (; bytes.len; bytes = span_skip(bytes, 3)) {
+		uint32_t group = 0;
+		for (size_t i = 0; i < 3; i++)
+			group = group << 8 | (i < bytes.len ? (uint8_t)bytes.data[i] : 0);
+		for (size_t i = 0; i < 4; i++)
+			buffer_add_char(out,
+					i <= bytes.len ? digits[group >> (18 - 6 * i) & 63] : '=');
+	}
+}
+
+void document_write_standalone(struct buffer *out, struct span report)
+{
+	open_document(out);
+	buffer_add_string(out, "<meta http-equiv=\"Content-Security-Policy\" content=\""
+			       "default-src 'none'; script-src 'unsafe-inline' data:; "
+			       "style-src 'unsafe-inline'; img-src data:; base-uri 'none'; "
+			       "form-action 'none'\">\n");
+	for (const struct asset *asset = assets; asset->name; asset++) {
+		if (has_extension(asset, ".css")) {
+			buffer_printf(out, "<style>\n%s</style>\n", asset->text);
+		} else if (has_extension(asset, ".svg")) {
+			buffer_add_string(out, "<link rel=\"icon\" href=\"data:image/svg+xml,");
+			add_url_text(out, span_of(asset->text));
+			buffer_add_string(out, "\">\n");
+		}
+	}
+	add_import_map(out);
+
+	CLEANUP(buffer_deinit) struct buffer packed = {0};
+	compression_add_gzip(&packed, report);
+	buffer_add_string(out, "<script type=\"application/gzip\" id=\"report\">");
+	add_base64(out, buffer_span(&packed));
+	buffer_add_string(out,
+			  "</script>\n<script type=\"module\">import 'ui/main.js';</script>\n");
+	close_document(out);
+}

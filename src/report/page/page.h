@@ -1,0 +1,47 @@
+// report/page/page.h: one JSON object for the front end, from the server or in a one-file report.
+//
+// Its parts refer to functions by number, and it ends with the list of those that they mentioned.
+// ui/data/wire.js describes each shape from the reader's side.
+#pragma once
+
+#include "codec/json_writer.h"
+#include "report/report.h"
+
+struct page {
+	struct report *report; // It may be exchanged for one that differs only in its sample type.
+	struct node_table nodes;
+	struct json_writer json;
+
+	uint32_t *numbers; // By node; NO_INDEX until it is mentioned.
+	index_vec mentioned;
+};
+
+// Opens the object.
+void page_init(struct page *page, struct report *report, struct buffer *out);
+
+// Adds the members "functions" and "places", and closes the object.
+void page_finish(struct page *page);
+
+void page_deinit(struct page *page);
+
+// Writes the number of a node, or -1 for NO_INDEX.
+void page_mention(struct page *page, uint32_t node);
+
+void page_write_integers(struct page *page, const int64_t *values, size_t count);
+
+// `range`, unless it is empty, is the tagfocus that selects a value which is a number.
+void page_write_label_value(struct page *page, str_id text, int64_t sum, struct span range);
+
+// A hash that names a node in URLs. It outlasts a change of filters, and a restart.
+enum { PAGE_KEY_CHARS = 8 };
+
+struct page_key {
+	char text[PAGE_KEY_CHARS];
+};
+
+struct page_key page_key_of(const struct page *page, uint32_t node);
+
+// Appends the nodes whose function matches. For one without a function its file counts, or its
+// binary. An error starts with `parameter`.
+struct error *page_find_nodes(struct page *page, const char *parameter, const char *pattern,
+			      index_vec *nodes);

@@ -1,0 +1,95 @@
+#include "analysis/stack_groups.h"
+#include "report/page/parts.h"
+#include "report/page/search.h"
+
+enum { MAX_TALLIES = 6 };
+
+static void write_tallies(struct page *page, const struct stack_groups *groups,
+			  const struct stack_group *group)
+{
+	static const char *const keys[] = {"state", "created_by", "thread"};
+	struct json_writer *json = &page->json;
+	json_write_open(json_write_key(json, "labels"), '[');
+	for (size_t i = 0; i < ARRAY_LEN(keys); i++) {
+		CLEANUP(vec_deinit) tally_vec tallies = stack_groups_tally(groups, group, keys[i]);
+		if (tallies.len == 0)
+			continue;
+		json_write_open(json, '{');
+		json_write_text(json_write_key(json, "key"), span_of(keys[i]));
+		json_write_integer(json_write_key(json, "count"), (int64_t)tallies.len);
+		json_write_open(json_write_key(json, "values"), '[');
+		tallies.len = MIN(tallies.len, MAX_TALLIES);
+		vec_for_each (tally, &tallies)
+			page_write_label_value(page, tally->text, tally->sum, SPAN(""));
+		json_write_close(json, ']');
+		json_write_close(json, '}');
+	}
+	json_write_close(json, ']');
+}
+
+static void write_group(struct page *page, const struct stack_groups *groups,
+			const struct stack_group *group, const path_vec *path)
+{
+	struct json_writer *json = &page->json;
+	json_write_open(json, '{');
+	json_write_integer(json_write_key(json, "value"), group->sum);
+	json_write_integer(json_write_key(json, "base"), group->base);
+	json_write_text(json_write_key(json, "panic"),
+			profile_text(page->nodes.profile, group->panic));
+	write_tallies(page, groups, group);
+
+	int64_t wait[2];
+	json_write_open(json_write_key(json, "wait"), '[');
+	if (stack_groups_wait(groups, group, &wait[0], &wait[1]))
+		page_write_integers(page, wait, ARRAY_LEN(wait));
+	json_write_close(json, ']');
+
+	size_t own =
+		path->len ? path->len - 1 - stack_groups_first_own_frame(&page->nodes, path) : 0;
+	json_write_integer(json_write_key(json, "own"), (int64_t)own);
+	json_write_open(json_write_key(json, "frames"), '[');
+	for (size_t i = path->len; i--;)
+		page_mention(page, step_node(path->items[i]));
+	json_write_close(json, ']');
+	json_write_close(json, '}');
+}
+
+static bool has_match(const path_vec *path, const bool *matches)
+{
+	vec_for_each (step, path)
+		if (matches[step_node(*step)])
+			return true;
+	return false;
+}
+
+struct error *page_write_stacks(struct page *page, const char *search, size_t max_groups)
+{
+	const struct report *report = page->report;
+	if (report->measure.is_mean)
+		return error_new("mean: stacks are shown with sums only");
+	AUTO_FREE bool *matches = *search ? NEW_ARRAY(bool, page->nodes.nodes.len) : NULL;
+	if (matches)
+		TRY(search_nodes(&page->nodes, search, matches));
+	CLEANUP(stack_groups_deinit) struct stack_groups groups;
+	stack_groups_init(&groups, &page->nodes, report->measure.column);
+
+	struct json_writer *json = &page->json;
+	CLEANUP(vec_deinit) path_vec path = {0};
+	size_t count = 0;
+	json_write_open(json, '{');
+	json_write_open(json_write_key(json, "groups"), '[');
+	vec_for_each (group, &groups.groups) {
+		if (matches || count < max_groups)
+			node_table_path(&page->nodes, &report->view->samples.items[group->sample],
+					&path);
+		if ((matches && !has_match(&path, matches)) ||
+		    (report->settings.drop_negative && group->sum < 0))
+			continue;
+		if (count++ < max_groups)
+			write_group(page, &groups, group, &path);
+	}
+	json_write_close(json, ']');
+	json_write_integer(json_write_key(json, "count"), (int64_t)count);
+	json_write_close(json, '}');
+	return NULL;
+}

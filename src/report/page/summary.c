@@ -1,0 +1,120 @@
+#include <inttypes.h>
+
+#include "analysis/label_totals.h"
+#include "report/legend.h"
+#include "report/page/parts.h"
+#include "report/page/totals.h"
+
+enum { MAX_LABEL_VALUES = 200 };
+
+static void write_string(struct page *page, const char *key, str_id text)
+{
+	json_write_text(json_write_key(&page->json, key), profile_text(page->report->view, text));
+}
+
+// Each unit that a value may be shown in, with its size in raw values, the smallest first.
+static void write_units(struct page *page)
+{
+	const struct report *report = page->report;
+	struct json_writer *json = &page->json;
+	double divisor = report->settings.divide_by > 0 ? report->settings.divide_by : 1;
+	struct span last = {0};
+	json_write_open(json_write_key(json, "units"), '[');
+	for (int64_t value = 1; value <= INT64_MAX / 10; value *= 10) {
+		struct quantity quantity = scale_apply(report->scale, value);
+		if (value > 1 && span_equal(quantity.unit, last))
+			continue;
+		last = quantity.unit;
+		json_write_open(json, '[');
+		json_write_text(json, quantity.unit);
+		json_write_real(json, (double)value / quantity.number * divisor);
+		json_write_close(json, ']');
+	}
+	json_write_close(json, ']');
+}
+
+static void write_description(struct page *page)
+{
+	struct report *report = page->report;
+	const struct profile *view = report->view;
+	struct json_writer *json = &page->json;
+	write_string(page, "source", view->source_name);
+	write_string(page, "baseSource", view->base_name);
+	write_string(page, "program", view->mappings.len ? view->mappings.items->file : 0);
+	json_write_integer(json_write_key(json, "duration"), view->duration_nanos);
+
+	CLEANUP(buffer_deinit) struct buffer legend = {0};
+	legend_add_profile(report, &legend);
+	json_write_text(json_write_key(json, "legend"), buffer_span(&legend));
+
+	json_write_open(json_write_key(json, "types"), '[');
+	vec_for_each (type, &view->sample_types)
+		json_write_text(json, profile_text(view, type->type));
+	json_write_close(json, ']');
+	json_write_integer(json_write_key(json, "typeIndex"), (int64_t)report->measure.column);
+	json_write_bool(json_write_key(json, "isMean"), report->measure.is_mean);
+}
+
+// The tagfocus that selects the numbers which are shown as one value.
+static void add_range(const struct report *report, const struct label_total *total,
+		      struct buffer *filter)
+{
+	struct span unit =
+		profile_text(report->view, label_units_get(&report->label_units, total->key));
+	if (!scale_automatic(unit).from)
+		unit = SPAN("");
+	buffer_add(filter, profile_text(report->view, total->key));
+	buffer_printf(filter, "=%" PRId64 "%.*s", total->lowest, SPAN_ARG(unit));
+	if (total->highest != total->lowest)
+		buffer_printf(filter, ":%" PRId64 "%.*s", total->highest, SPAN_ARG(unit));
+}
+
+static void write_label(struct page *page, const struct label_total *totals, size_t count)
+{
+	struct json_writer *json = &page->json;
+	json_write_open(json, '{');
+	write_string(page, "key", totals->key);
+	json_write_integer(json_write_key(json, "count"), (int64_t)count);
+	json_write_open(json_write_key(json, "values"), '[');
+	for (size_t i = 0; i < MIN(count, MAX_LABEL_VALUES); i++) {
+		CLEANUP(buffer_deinit) struct buffer range = {0};
+		if (totals[i].is_number)
+			add_range(page->report, &totals[i], &range);
+		page_write_label_value(page, totals[i].value, totals[i].sum, buffer_span(&range));
+	}
+	json_write_close(json, ']');
+	json_write_close(json, '}');
+}
+
+static void write_labels(struct page *page)
+{
+	struct report *report = page->report;
+	CLEANUP(vec_deinit)
+	label_total_vec totals = label_totals_count(report->view, report->measure.column,
+						    &report->label_units, SPAN("auto"));
+	json_write_open(json_write_key(&page->json, "labels"), '[');
+	for (size_t first = 0, end = 0; first < totals.len; first = end) {
+		while (end < totals.len && totals.items[end].key == totals.items[first].key)
+			end++;
+		struct span key = profile_text(report->view, totals.items[first].key);
+		if (!span_is(key, BASE_LABEL_KEY) && !span_is(key, TABLE_LABEL_KEY))
+			write_label(page, totals.items + first, end - first);
+	}
+	json_write_close(&page->json, ']');
+}
+
+void page_write_summary(struct page *page)
+{
+	struct json_writer *json = &page->json;
+	json_write_open(json, '{');
+	write_description(page);
+	write_units(page);
+	json_write_integer(json_write_key(json, "total"), page->report->total);
+
+	struct page_totals shown = page_totals_count(page, NULL);
+	json_write_bool(json_write_key(json, "isDiff"), page_is_diff(page));
+	json_write_bool(json_write_key(json, "hasNegatives"), shown.has_negatives);
+	page_totals_write(page, "shown", &shown);
+	write_labels(page);
+	json_write_close(json, '}');
+}

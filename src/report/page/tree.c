@@ -1,0 +1,155 @@
+#include "analysis/call_tree.h"
+#include "analysis/graph_order.h"
+#include "report/page/parts.h"
+#include "report/page/totals.h"
+
+static struct error *choose_pivot(struct page *page, const char *pattern,
+				  struct call_tree_request *request, size_t *candidates_out)
+{
+	CLEANUP(vec_deinit) index_vec found = {0};
+	TRY(page_find_nodes(page, "function", pattern, &found));
+	if (found.len == 0)
+		return error_new("no function matches %s", pattern);
+	*candidates_out = found.len;
+	request->has_pivot = true;
+	request->pivot = found.items[0];
+	if (found.len == 1)
+		return NULL;
+
+	CLEANUP(graph_deinit) struct graph graph;
+	graph_init(&graph, &page->nodes, request->measure, false);
+	const struct vertex *vertices = graph.vertices.items;
+	vec_for_each (node, &found)
+		if (magnitude(vertices[*node].cum.sum) >
+		    magnitude(vertices[request->pivot].cum.sum))
+			request->pivot = *node;
+	return NULL;
+}
+
+static uint64_t key_as_number(const char *text)
+{
+	uint64_t number;
+	memcpy(&number, text, PAGE_KEY_CHARS);
+	return number;
+}
+
+// It stops at the first key that is unknown.
+static index_vec resolve_keys(const struct page *page, struct span keys)
+{
+	CLEANUP(number_map_deinit) struct number_map nodes = {0};
+	for (uint32_t i = 0; keys.len && i < page->nodes.nodes.len; i++)
+		number_map_intern(&nodes, key_as_number(page_key_of(page, i).text), i);
+	index_vec path = {0};
+	for (struct span key; span_next_field(&keys, '.', &key) && key.len == PAGE_KEY_CHARS;) {
+		uint32_t node = number_map_get(&nodes, key_as_number(key.data));
+		if (node == NO_INDEX)
+			break;
+		vec_push(&path, node);
+	}
+	return path;
+}
+
+// The longest start of the zoom that some sample has, given that none has all of it.
+static size_t reachable_depth(struct call_tree_request probe)
+{
+	probe.min_width = UINT64_MAX;
+	size_t reached = 0, missed = probe.zoom_depth;
+	while (reached + 1 < missed) {
+		probe.zoom_depth = (reached + missed) / 2;
+		CLEANUP(vec_deinit) tree_box_vec root = call_tree_build(&probe);
+		*(root.items->all.width ? &reached : &missed) = probe.zoom_depth;
+	}
+	return reached;
+}
+
+static int compare_widest_first(const void *left, const void *right, UNUSED void *context)
+{
+	return COMPARE(*(const uint64_t *)right, *(const uint64_t *)left);
+}
+
+// The least width that leaves no more than `count` boxes. However many there are in one very deep
+// stack, those that a reader would miss stay.
+static uint64_t width_for_count(const tree_box_vec *tree, size_t count)
+{
+	CLEANUP(vec_deinit) u64_vec widths = {0};
+	vec_for_each (box, tree)
+		vec_push(&widths, box->all.width);
+	vec_sort(&widths, compare_widest_first, NULL);
+	return MIN(widths.items[count] + 1, widths.items[0] / 100);
+}
+
+static tree_box_vec build(struct call_tree_request *request, size_t max_frames)
+{
+	tree_box_vec tree = call_tree_build(request);
+	if (request->zoom_depth && tree.items->all.width == 0) {
+		request->zoom_depth = reachable_depth(*request);
+		vec_deinit(&tree);
+		tree = call_tree_build(request);
+	}
+	if (tree.len > max_frames) {
+		request->min_width = width_for_count(&tree, max_frames);
+		vec_deinit(&tree);
+		tree = call_tree_build(request);
+	}
+	return tree;
+}
+
+// Most values repeat another or are 0. Their differences are shorter, and closing zeros go.
+static void write_frame(struct page *page, const struct tree_box *box, bool is_diff)
+{
+	int64_t value = weight_value(box->all.total), thin = weight_value(box->thin.total);
+	int64_t numbers[] = {
+		(int64_t)box->depth * 2 + box->is_inlined,
+		value,
+		weight_value(box->self.total),
+		box->thin_count,
+		thin,
+		(int64_t)(box->all.width - (uint64_t)value),
+		(int64_t)(box->thin.width - (uint64_t)thin),
+		is_diff ? box->all.base : 0,
+		is_diff ? box->self.base : 0,
+		is_diff ? box->thin.base : 0,
+	};
+	size_t count = ARRAY_LEN(numbers);
+	while (count && numbers[count - 1] == 0)
+		count--;
+	json_write_open(&page->json, '[');
+	page_mention(page, box->node);
+	page_write_integers(page, numbers, count);
+	json_write_close(&page->json, ']');
+}
+
+struct error *page_write_tree(struct page *page, const struct page_tree *wanted)
+{
+	CLEANUP(vec_deinit) index_vec zoom = resolve_keys(page, wanted->zoom);
+	struct call_tree_request request = {
+		.nodes = &page->nodes,
+		.measure = page->report->measure,
+		.is_inverted = wanted->is_inverted,
+		.pivot = NO_INDEX,
+		.zoom = zoom.items,
+		.zoom_depth = zoom.len,
+		.min_share = wanted->min_share,
+	};
+	size_t candidates = 0;
+	if (span_of(wanted->pivot).len)
+		TRY(choose_pivot(page, wanted->pivot, &request, &candidates));
+	CLEANUP(vec_deinit) tree_box_vec tree = build(&request, wanted->max_frames);
+
+	struct json_writer *json = &page->json;
+	json_write_open(json, '{');
+	json_write_integer(json_write_key(json, "candidates"), (int64_t)candidates);
+	json_write_open(json_write_key(json, "path"), '[');
+	page_mention(page, request.pivot);
+	for (size_t i = 0; i < request.zoom_depth; i++)
+		page_mention(page, zoom.items[i]);
+	json_write_close(json, ']');
+
+	bool is_diff = page_is_diff(page);
+	json_write_open(json_write_key(json, "frames"), '[');
+	for (uint32_t box = 0; box != NO_INDEX; box = call_tree_next(&tree, box))
+		write_frame(page, &tree.items[box], is_diff);
+	json_write_close(json, ']');
+	json_write_close(json, '}');
+	return NULL;
+}

@@ -1,0 +1,210 @@
+#include "web/api.h"
+
+#include "report/image.h"
+#include "report/page/parts.h"
+#include "web/configs.h"
+
+enum {
+	FINEST_PIXELS = 2500, // A frame is sent if it gets a pixel on a screen this wide.
+	MAX_FRAMES = 40000,
+	MAX_ROWS = 50000,
+	DEFAULT_STACKS = 100,
+	MAX_STACKS = 5000,
+};
+
+static struct error *write_summary(struct page *page, UNUSED const struct visit *visit)
+{
+	page_write_summary(page);
+	return NULL;
+}
+
+static struct error *write_tree(struct page *page, const struct visit *visit)
+{
+	struct page_tree tree = {
+		.is_inverted = query_flag(visit->query, "invert"),
+		.pivot = query_get(visit->query, "p"),
+		.zoom = span_of(query_get(visit->query, "z")),
+		.min_share = 1.0 / FINEST_PIXELS,
+		.max_frames = MAX_FRAMES,
+	};
+	return page_write_tree(page, &tree);
+}
+
+static struct error *write_table(struct page *page, UNUSED const struct visit *visit)
+{
+	return page_write_table(page, MAX_ROWS);
+}
+
+static struct error *write_search(struct page *page, const struct visit *visit)
+{
+	return page_write_search(page, query_get(visit->query, "q"));
+}
+
+static struct error *write_peek(struct page *page, const struct visit *visit)
+{
+	return page_write_peek(page, visit_subject(visit));
+}
+
+static struct error *write_stacks(struct page *page, const struct visit *visit)
+{
+	int64_t count = page->report->settings.nodecount;
+	return page_write_stacks(page, query_get(visit->query, "q"),
+				 count > 0 ? (size_t)MIN(count, MAX_STACKS) : MAX_STACKS);
+}
+
+static struct error *write_graph(struct page *page, UNUSED const struct visit *visit)
+{
+	CLEANUP(buffer_deinit) struct buffer picture = {0};
+	TRY(image_write_as(page->report, "svg", &picture));
+	json_write_text(&page->json, buffer_span(&picture));
+	return NULL;
+}
+
+static struct error *write_source(struct page *page, UNUSED const struct visit *visit)
+{
+	return page_write_source(page);
+}
+
+static struct error *write_disassembly(struct page *page, UNUSED const struct visit *visit)
+{
+	return page_write_disassembly(page);
+}
+
+#define SIDES .tells_sides_apart = true
+
+static const struct endpoint {
+	const char *name;
+	struct error *(*write)(struct page *page, const struct visit *visit);
+	const char *like; // The report whose settings it has; without one, `type` gives them.
+	struct report_type type;
+	enum granularity granularity; // Unless the user chose one.
+} endpoints[] = {
+	{"summary", write_summary, .type = {"summary", SIDES, .needs_no_stacks = true}},
+	{"search", write_search, .type = {"search", SIDES, .needs_no_stacks = true}},
+	{"table", write_table, .type = {"top", SIDES, .needs_no_stacks = true}},
+	{"tree", write_tree, "flamegraph"},
+	{"peek", write_peek, .type = {"peek"}},
+	{"graph", write_graph, "svg"},
+	{"source", write_source, "list"},
+	{"disasm", write_disassembly, "disasm"},
+	{"stacks", write_stacks, .type = {"stacks", SIDES, .default_nodecount = DEFAULT_STACKS},
+	 GRANULARITY_LINES},
+};
+
+static struct error *start_report(const struct endpoint *endpoint, struct visit *visit,
+				  struct report *report)
+{
+	const struct report_type *type =
+		endpoint->like ? report_type_named(span_of(endpoint->like)) : &endpoint->type;
+	struct report_settings *settings = &visit->options.report;
+	if (settings->granularity == GRANULARITY_DEFAULT)
+		settings->granularity = endpoint->granularity;
+	const char *subject = visit_subject(visit);
+	return report_init(report, type, visit->profile, *subject ? subject : ".", settings,
+			   &visit->diag);
+}
+
+static struct error *write_result(const struct endpoint *endpoint, const struct site *site,
+				  const struct query *query, struct buffer *out)
+{
+	CLEANUP(visit_deinit) struct visit visit;
+	TRY(visit_init(&visit, site, query));
+	CLEANUP(report_deinit) struct report report;
+	TRY(start_report(endpoint, &visit, &report));
+
+	CLEANUP(page_deinit) struct page page;
+	page_init(&page, &report, out);
+	json_write_key(&page.json, "result");
+	TRY(endpoint->write(&page, &visit));
+	json_write_text(json_write_key(&page.json, "warnings"), buffer_span(&visit.diag.kept));
+	page_finish(&page);
+	return NULL;
+}
+
+static struct error *write_configs(struct buffer *out)
+{
+	struct json_writer json = {.out = out};
+	json_write_open(&json, '{');
+	TRY(configs_write_list(json_write_key(&json, "result")));
+	json_write_close(&json, '}');
+	return NULL;
+}
+
+static const struct endpoint *endpoint_named(struct span name)
+{
+	for (size_t i = 0; i < ARRAY_LEN(endpoints); i++)
+		if (span_is(name, endpoints[i].name))
+			return &endpoints[i];
+	return NULL;
+}
+
+bool api_answer(const struct site *site, struct span name, const struct query *query,
+		struct buffer *out)
+{
+	const struct endpoint *endpoint = endpoint_named(name);
+	size_t start = out->len;
+	CLEANUP(error_destroyp) struct error *err = NULL;
+	if (endpoint)
+		err = write_result(endpoint, site, query, out);
+	else if (span_is(name, "configs"))
+		err = write_configs(out);
+	else
+		return false;
+	if (err) {
+		out->len = start;
+		struct json_writer json = {.out = out};
+		json_write_open(&json, '{');
+		json_write_text(json_write_key(&json, "error"), span_of(error_message(err)));
+		json_write_close(&json, '}');
+	}
+	return true;
+}
+
+struct error *api_check_query(const struct site *site, const struct query *query)
+{
+	CLEANUP(visit_deinit) struct visit visit;
+	TRY(visit_init(&visit, site, query));
+	CLEANUP(report_deinit) struct report report;
+	return start_report(endpoint_named(SPAN("summary")), &visit, &report);
+}
+
+static void write_option(struct json_writer *json, const struct option *option,
+			 const struct options *given)
+{
+	const struct options defaults = options_default();
+	const char *const texts[][2] = {
+		{"name", option->name},
+		{"parameter", query_name_of(option)},
+		{"help", option->help},
+		{"hint", option->value_name},
+	};
+	json_write_open(json, '{');
+	for (size_t i = 0; i < ARRAY_LEN(texts); i++)
+		json_write_text(json_write_key(json, texts[i][0]), span_of(texts[i][1]));
+	json_write_bool(json_write_key(json, "isFlag"), option->type == OPTION_BOOL);
+
+	CLEANUP(buffer_deinit) struct buffer value = {0};
+	option_format(option, given, &value);
+	json_write_text(json_write_key(json, "given"), buffer_span(&value));
+	value.len = 0;
+	option_format(option, &defaults, &value);
+	json_write_text(json_write_key(json, "usual"), buffer_span(&value));
+
+	json_write_open(json_write_key(json, "choices"), '[');
+	for (const struct option_choice *choice = option->choices; choice && choice->name; choice++)
+		json_write_text(json, span_of(choice->name));
+	json_write_close(json, ']');
+	json_write_close(json, '}');
+}
+
+void api_write_setup(const struct site *site, struct buffer *out)
+{
+	struct json_writer json = {.out = out};
+	json_write_open(&json, '{');
+	json_write_open(json_write_key(&json, "options"), '[');
+	vec_for_each (option, &options_table)
+		if (query_name_of(option))
+			write_option(&json, option, site->options);
+	json_write_close(&json, ']');
+	json_write_close(&json, '}');
+}

@@ -1,0 +1,249 @@
+#include "web/routes.h"
+
+#include "base/process.h"
+#include "codec/compression.h"
+#include "driver/render.h"
+#include "report/page/assets.h"
+#include "report/page/document.h"
+#include "web/api.h"
+#include "web/configs.h"
+
+enum status {
+	MOVED = 301,
+	TEMPORARILY_MOVED = 307,
+	BAD_REQUEST = 400,
+	FORBIDDEN = 403,
+	UNKNOWN_PATH = 404,
+	WRONG_METHOD = 405,
+	NOT_INSTALLED = 501,
+};
+
+enum { MIN_COMPRESSED_BYTES = 4096 };
+
+struct exchange {
+	const struct site *site;
+	const struct guard *guard;
+	const struct http_question *question;
+	const struct query *query;
+	struct span rest; // Of the path, after a route that is a folder.
+	struct http_answer *answer;
+	const char *type; // Of the body.
+};
+
+static const char plain_text[] = "text/plain; charset=utf-8";
+
+static struct error *fail(struct exchange *exchange, enum status status, struct error *err)
+{
+	if (err)
+		exchange->answer->status = status;
+	return err;
+}
+
+// The page comes with a failing status too, since it is where the fault is shown and mended.
+static struct error *serve_page(struct exchange *exchange)
+{
+	if (exchange->query->parameters.len)
+		error_destroy(fail(exchange, BAD_REQUEST,
+				   api_check_query(exchange->site, exchange->query)));
+	CLEANUP(buffer_deinit) struct buffer setup = {0};
+	api_write_setup(exchange->site, &setup);
+	document_write_served(&exchange->answer->body, buffer_span(&setup));
+	exchange->type = "text/html; charset=utf-8";
+	return NULL;
+}
+
+static struct error *serve_graph_page(struct exchange *exchange)
+{
+	if (!process_is_installed("dot"))
+		exchange->answer->status = NOT_INSTALLED;
+	return serve_page(exchange);
+}
+
+static struct error *serve_nothing(struct exchange *exchange)
+{
+	return fail(exchange, UNKNOWN_PATH, error_new("there is no such page"));
+}
+
+static struct error *serve_asset(struct exchange *exchange)
+{
+	for (const struct asset *asset = assets; asset->name; asset++) {
+		if (!span_is(exchange->rest, asset->name))
+			continue;
+		buffer_add_string(&exchange->answer->body, asset->text);
+		exchange->type =
+			span_ends_with(exchange->rest, ".js")	 ? "text/javascript; charset=utf-8"
+			: span_ends_with(exchange->rest, ".css") ? "text/css; charset=utf-8"
+								 : "image/svg+xml";
+		return NULL;
+	}
+	return serve_nothing(exchange);
+}
+
+static struct error *serve_api(struct exchange *exchange)
+{
+	exchange->type = "application/json";
+	return api_answer(exchange->site, exchange->rest, exchange->query, &exchange->answer->body)
+		       ? NULL
+		       : serve_nothing(exchange);
+}
+
+static const struct download {
+	const char *report, *file, *type;
+} downloads[] = {
+	{"proto", "profile.pb.gz", "application/vnd.google.protobuf+gzip"},
+	{"html", "profile.html", "text/html; charset=utf-8"},
+	{"flamegraph", "flamegraph.svg", "image/svg+xml"},
+	{"speedscope", "profile.speedscope.json", "application/json"},
+	{"csv", "top.csv", "text/csv; charset=utf-8"},
+	{"folded", "profile.folded", plain_text},
+};
+
+// pprof: without `as` it is the whole profile, whatever the filters.
+static struct error *serve_download(struct exchange *exchange)
+{
+	struct span wanted = span_of(query_get(exchange->query, "as"));
+	const struct download *download = downloads;
+	while (wanted.len && !span_is(wanted, download->report))
+		if (++download == downloads + ARRAY_LEN(downloads))
+			return error_new("as: there is no such download");
+
+	CLEANUP(visit_deinit) struct visit visit;
+	TRY(visit_init(&visit, exchange->site, exchange->query));
+	if (wanted.len == 0)
+		visit.options.report = options_default().report;
+	struct render_request request = {visit.profile,
+					 report_type_named(span_of(download->report)),
+					 .options = &visit.options, .diag = &visit.diag};
+	TRY(render_to_buffer(&request, &exchange->answer->body, NULL));
+	http_answer_add_header(exchange->answer, "Content-Disposition", "attachment; filename=%s",
+			       download->file);
+	exchange->type = download->type;
+	return NULL;
+}
+
+static struct error *save_config(struct exchange *exchange)
+{
+	struct options options = *exchange->site->options;
+	TRY(query_apply(exchange->query, &options));
+	return configs_save(query_get(exchange->query, "config"), &options);
+}
+
+static struct error *delete_config(struct exchange *exchange)
+{
+	return configs_delete(query_get(exchange->query, "config"));
+}
+
+static const struct route {
+	const char *path;
+	struct error *(*serve)(struct exchange *exchange);
+	bool is_folder, makes_changes;
+	const char *target; // Where it redirects to, if it serves nothing.
+	enum status status;
+} table[] = {
+	{"/", .target = "ui", TEMPORARILY_MOVED},
+	{"/ui", .target = "ui/", TEMPORARILY_MOVED},
+	{"/ui/", .target = "flamegraph", MOVED},
+	{"/ui/flamegraph2", .target = "flamegraph", MOVED},
+	{"/ui/flamegraphold", .target = "flamegraph", MOVED},
+	{"/ui/flamegraph", serve_page},
+	{"/ui/top", serve_page},
+	{"/ui/tree", serve_page},
+	{"/ui/graph", serve_graph_page},
+	{"/ui/peek", serve_page},
+	{"/ui/source", serve_page},
+	{"/ui/disasm", serve_page},
+	{"/ui/stacks", serve_page},
+	{"/ui/download", serve_download},
+	{"/ui/saveconfig", save_config, .makes_changes = true},
+	{"/ui/deleteconfig", delete_config, .makes_changes = true},
+	{"/ui/assets/", serve_asset, .is_folder = true},
+	{"/ui/api/", serve_api, .is_folder = true},
+};
+
+static struct error *check_method(struct exchange *exchange, const struct route *route)
+{
+	struct span method = span_of(exchange->question->method);
+	bool reads = span_is(method, "GET") || span_is(method, "HEAD");
+	bool writes = span_is(method, "POST") || span_is(method, "DELETE");
+	if (route->makes_changes)
+		TRY(fail(exchange, FORBIDDEN,
+			 guard_check_origin(exchange->guard, exchange->question)));
+	if (route->makes_changes ? writes : reads)
+		return NULL;
+	const char *allowed = route->makes_changes ? "POST, DELETE" : "GET, HEAD";
+	http_answer_add_header(exchange->answer, "Allow", "%s", allowed);
+	return fail(exchange, WRONG_METHOD, error_new("this path takes only %s", allowed));
+}
+
+static struct error *follow(struct exchange *exchange, const struct route *route)
+{
+	TRY(check_method(exchange, route));
+	if (route->serve)
+		return route->serve(exchange);
+	struct span query = exchange->question->query;
+	exchange->answer->status = route->status;
+	http_answer_add_header(exchange->answer, "Location", "%s%s%.*s", route->target,
+			       query.len ? "?" : "", SPAN_ARG(query));
+	return NULL;
+}
+
+static struct error *dispatch(struct exchange *exchange)
+{
+	TRY(fail(exchange, FORBIDDEN,
+		 guard_check(exchange->guard, exchange->question, exchange->query,
+			     exchange->answer)));
+	for (const struct route *route = table; route < table + ARRAY_LEN(table); route++) {
+		exchange->rest = exchange->question->path;
+		if (span_strip_prefix(&exchange->rest, route->path) &&
+		    (route->is_folder || exchange->rest.len == 0))
+			return follow(exchange, route);
+	}
+	return serve_nothing(exchange);
+}
+
+static void compress_body(const struct http_question *question, struct http_answer *answer)
+{
+	struct span body = buffer_span(&answer->body);
+	if (body.len < MIN_COMPRESSED_BYTES || compression_is_packed(body) ||
+	    !span_contains(span_of(http_question_header(question, "Accept-Encoding")), "gzip"))
+		return;
+	struct buffer packed = {0};
+	compression_add_gzip(&packed, body);
+	buffer_deinit(&answer->body);
+	answer->body = packed;
+	http_answer_add_header(answer, "Content-Encoding", "gzip");
+}
+
+static void add_safeguards(struct http_answer *answer)
+{
+	static const char *const headers[][2] = {
+		{"Content-Security-Policy",
+		 "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+		 "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'self'"},
+		{"X-Content-Type-Options", "nosniff"},
+		{"Cross-Origin-Resource-Policy", "same-origin"},
+		{"Referrer-Policy", "same-origin"},
+		{"Cache-Control", "no-store"}, // The next server on this port has another profile.
+	};
+	for (size_t i = 0; i < ARRAY_LEN(headers); i++)
+		http_answer_add_header(answer, headers[i][0], "%s", headers[i][1]);
+}
+
+void routes_answer(void *context, const struct http_question *question, struct http_answer *answer)
+{
+	const struct routes *routes = context;
+	CLEANUP(query_deinit) struct query query;
+	query_init(&query, question->query);
+	struct exchange exchange = {routes->site, routes->guard,    question,
+				    &query,	  .answer = answer, .type = plain_text};
+	CLEANUP(error_destroyp) struct error *err = dispatch(&exchange);
+	if (err) {
+		answer->status = MAX(answer->status, BAD_REQUEST);
+		answer->body.len = 0;
+		buffer_printf(&answer->body, "stacktop: %s\n", error_message(err));
+		exchange.type = plain_text;
+	}
+	http_answer_add_header(answer, "Content-Type", "%s", exchange.type);
+	add_safeguards(answer);
+	compress_body(question, answer);
+}

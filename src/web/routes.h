@@ -1,0 +1,14 @@
+// web/routes.h: which path gives what. The paths are pprof's, and every link is relative, so that a
+// proxy may put them under any prefix.
+#pragma once
+
+#include "web/guard.h"
+#include "web/site.h"
+
+struct routes {
+	const struct site *site;
+	const struct guard *guard;
+};
+
+// An http_handler, whose context is a struct routes.
+void routes_answer(void *routes, const struct http_question *question, struct http_answer *answer);

@@ -1,0 +1,111 @@
+// Answers from the data in a one-file report.
+
+import * as state from '../state.js';
+import { descend, pathTo, walk } from './tree.js';
+import { readFunctions, readTable, readTree } from './wire.js';
+
+/** @typedef {import('./types.js').Summary} Summary */
+/** @typedef {import('./types.js').Tree} Tree */
+/** @typedef {import('./wire.js').WireTree} WireTree */
+
+/**
+ * @typedef {object} WireType
+ * @property {Omit<Summary, 'warnings'>} summary
+ * @property {import('./wire.js').WireTable} table
+ * @property {WireTree} tree
+ * @property {WireTree} inverted
+ */
+
+/**
+ * @returns {Promise<import('./wire.js').WireFunctions &
+ *   {filters: Record<string, string>, typeIndex: number, types: WireType[]}>}
+ */
+function unpack() {
+  const binary = atob(document.getElementById('report')?.textContent ?? '');
+  const bytes = new Uint8Array(binary.length).map((_, i) => binary.charCodeAt(i));
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream('gzip'));
+  return new Response(stream).json();
+}
+
+/**
+ * @template T
+ * @param {() => T} make
+ */
+function once(make) {
+  /** @type {T | undefined} */
+  let made;
+  return () => (made ??= make());
+}
+
+/**
+ * By the server's rule: as a regex, which ignores case unless it has capitals, or as plain text.
+ * @param {import('./types.js').Row[]} rows
+ * @param {string} text
+ */
+function findRows(rows, text) {
+  /** @type {RegExp} */
+  let regex;
+  try {
+    regex = new RegExp(text, /[A-Z]/.test(text) ? '' : 'i');
+  } catch (error) {
+    const found = rows.filter(({ func }) => func.name.includes(text));
+    if (found.length) return found;
+    throw new Error(`search: invalid regex: ${String(error).split(': ').at(-1)}`);
+  }
+  return rows.filter(({ func }) => func.name.includes(text) || regex.test(func.name));
+}
+
+/**
+ * Matches may hide among the frames that were left out, and then the total is not exact.
+ * @param {Tree} tree
+ * @param {import('./types.js').Row[]} found
+ * @returns {import('./types.js').Search}
+ */
+function addUp(tree, found) {
+  const keys = new Set(found.map(({ func }) => func.key));
+  const total = { value: 0, base: 0 };
+  if (found.length <= 1) return { keys, total: found[0]?.cum ?? total, isExact: true };
+  let isExact = true;
+  walk(tree.root, (frame) => {
+    const isMatch = keys.has(frame.func?.key ?? '');
+    total.value += isMatch ? frame.value : 0;
+    total.base += isMatch ? frame.base : 0;
+    isExact &&= isMatch || frame.thin.count === 0;
+    return !isMatch;
+  });
+  return { keys, total, isExact };
+}
+
+/** @returns {Promise<import('./types.js').Backend>} */
+export async function openFileBackend() {
+  const report = await unpack();
+  const functions = readFunctions(report);
+  const types = report.types.map((wire) => ({
+    summary: { ...wire.summary, warnings: [] },
+    table: once(() => readTable(wire.table, functions)),
+    tree: once(() => readTree(wire.tree, functions)),
+    inverted: once(() => readTree(wire.inverted, functions)),
+  }));
+  const chosen = () => {
+    const wanted = state.get('si');
+    const index = /^\d+$/.test(wanted) ? Number(wanted) : types[0].summary.types.indexOf(wanted);
+    return types[index] ?? types[report.typeIndex];
+  };
+  return {
+    summary: async () => chosen().summary,
+    table: async () => chosen().table(),
+    async tree({ isInverted, zoom }) {
+      const whole = isInverted ? chosen().inverted() : chosen().tree();
+      const root = descend(whole.root, zoom.split('.'));
+      return { ...whole, root, path: pathTo(whole, root) };
+    },
+    async search(text) {
+      const { summary, tree, table } = chosen();
+      const found = findRows(table().rows, text);
+      const search = addUp(tree(), found);
+      // Means do not add up.
+      return summary.isMean && found.length > 1 ? { ...search, total: null } : search;
+    },
+    fixedFilters: report.filters,
+  };
+}

@@ -1,0 +1,94 @@
+// The colours of frames. Changes run from blue to orange, which every kind of colour vision tells
+// apart.
+
+import { packageOf } from '../names.js';
+
+/** @typedef {import('../data/types.js').Frame} Frame */
+/** @typedef {import('../data/types.js').Func} Func */
+
+const GREW_HUE = 52;
+const SHRANK_HUE = 250;
+const FULL_CHANGE = 0.5; // Of before plus after: three times as much, or a third.
+const CHANGE_STEPS = 12;
+
+const THEMES = {
+  light: { own: [0.84, 0.095], library: [0.89, 0.04], plain: 0.91, strongest: 0.72, faded: 0.95 },
+  dark: { own: [0.47, 0.085], library: [0.37, 0.035], plain: 0.34, strongest: 0.55, faded: 0.26 },
+};
+
+/** @type {WeakMap<Func, number>} */
+const hashes = new WeakMap();
+
+/** @param {Func} func */
+function packageHash(func) {
+  let hash = hashes.get(func);
+  if (hash === undefined) {
+    hash = 0;
+    for (const character of packageOf(func))
+      hash = Math.imul(hash ^ character.charCodeAt(0), 0x9e3779b1);
+    hashes.set(func, (hash >>>= 12));
+  }
+  return hash;
+}
+
+/**
+ * @param {number} lightness
+ * @param {number} chroma
+ * @param {number} hue
+ */
+const oklch = (lightness, chroma, hue) =>
+  `oklch(${lightness.toFixed(3)} ${chroma.toFixed(3)} ${hue})`;
+
+/**
+ * Whether frames are coloured by their change, and not by their package.
+ * @param {import('../data/types.js').Summary} summary
+ */
+export const showsChanges = (summary) => summary.isDiff || summary.hasNegatives;
+
+/** @param {import('../data/types.js').Context} context */
+export function createPalette({ summary, search }) {
+  const theme = document.documentElement.dataset.theme === 'dark' ? THEMES.dark : THEMES.light;
+  const style = getComputedStyle(document.documentElement);
+  const plain = oklch(theme.plain, 0.005, 270);
+  const faded = oklch(theme.faded, 0.004, 270);
+
+  /** @param {Func} func */
+  const byPackage = (func) => {
+    const hash = packageHash(func);
+    const [lightness, chroma] = func.isOwn ? theme.own : theme.library;
+    return oklch(lightness + ((hash % 3) - 1) * 0.02, chroma, ((hash >> 2) % 24) * 15);
+  };
+  /** @param {Frame} frame */
+  const byChange = ({ value, width }) => {
+    const change = summary.isMean ? Math.sign(value) : value / width / FULL_CHANGE;
+    const strength = Math.round(Math.min(Math.abs(change), 1) ** 0.7 * CHANGE_STEPS) / CHANGE_STEPS;
+    return oklch(
+      theme.plain + (theme.strongest - theme.plain) * strength,
+      0.005 + 0.14 * strength,
+      strength === 0 ? 270 : value > 0 ? GREW_HUE : SHRANK_HUE,
+    );
+  };
+  /** @param {Func | null} func */
+  const isFaded = (func) => search !== null && !search.keys.has(func?.key ?? '');
+
+  const [text, muted, accent, match] = ['--text', '--muted', '--accent', '--match-frame'].map(
+    (name) => style.getPropertyValue(name),
+  );
+  return {
+    plain,
+    faded,
+    text,
+    muted,
+    accent,
+    isFaded,
+    /** @param {Frame} frame */
+    fill(frame) {
+      if (isFaded(frame.func)) return faded;
+      if (showsChanges(summary)) return byChange(frame);
+      if (search) return match;
+      return frame.func ? byPackage(frame.func) : plain;
+    },
+  };
+}
+
+/** @typedef {ReturnType<typeof createPalette>} Palette */

@@ -1,0 +1,139 @@
+// Draws the rows of a flame graph that are in sight.
+
+import { formatChange, formatCount } from '../format.js';
+import { shortNames } from '../names.js';
+
+/** @typedef {import('./layout.js').Spot} Spot */
+
+export const ROW_HEIGHT = 20;
+const PADDING = 4;
+const MIN_LABELLED_WIDTH = 26;
+const MIN_MARKED_WIDTH = 10;
+
+/**
+ * @typedef {object} Scene
+ * @property {Spot[][]} rows Those in sight.
+ * @property {(row: number) => number} topOf
+ * @property {{left: number, right: number}} window The part of the layout that fills the canvas.
+ * @property {import('./colours.js').Palette} palette
+ * @property {import('../data/types.js').Summary} summary
+ * @property {Spot | null} current
+ */
+
+/** @typedef {{x: number, y: number, width: number, height: number}} Box */
+
+/**
+ * The first name that fits, or else as much of the last as does.
+ * @param {CanvasRenderingContext2D} pen
+ * @param {string[]} names
+ * @param {number} room
+ */
+function fitText(pen, names, room) {
+  const fitting = names.find((name) => name.length < room && pen.measureText(name).width <= room);
+  if (fitting !== undefined) return fitting;
+  const name = (names.at(-1) ?? '').slice(0, room / 3);
+  let length = Math.ceil((name.length * room) / pen.measureText(name).width);
+  while (length > 1 && pen.measureText(`${name.slice(0, length)}…`).width > room) length--;
+  return length > 1 ? `${name.slice(0, length)}…` : '';
+}
+
+/**
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Spot} spot
+ * @param {Box} box
+ * @param {Scene} scene
+ */
+function paintLabel(pen, { func, frame, isThin }, box, { palette, summary }) {
+  const room = box.width - 2 * PADDING;
+  const middle = box.y + box.height / 2 + 0.5;
+  const thinNames = isThin && frame ? [formatCount(frame.thin.count, 'thin frame'), ''] : null;
+  const label = fitText(pen, thinNames ?? (func ? shortNames(func) : ['all']), room);
+  pen.fillStyle = !frame || isThin || palette.isFaded(func) ? palette.muted : palette.text;
+  pen.fillText(label, box.x + PADDING, middle);
+  if (!frame || isThin || room < 140) return;
+
+  const value = formatChange(frame.value, summary);
+  const valueWidth = pen.measureText(value).width;
+  if (pen.measureText(label).width + valueWidth + 6 * PADDING > room) return;
+  pen.globalAlpha = 0.7;
+  pen.fillText(value, box.x + PADDING + room - valueWidth, middle);
+  pen.globalAlpha = 1;
+}
+
+/**
+ * A clipped corner marks a call that was inlined.
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Box} box
+ */
+function paintCorner(pen, { x, y }) {
+  pen.globalAlpha = 0.55;
+  pen.beginPath();
+  pen.moveTo(x, y);
+  pen.lineTo(x + 5, y);
+  pen.lineTo(x, y + 5);
+  pen.fill();
+  pen.globalAlpha = 1;
+}
+
+/**
+ * @param {CanvasRenderingContext2D} pen
+ * @param {string} colour
+ */
+function createHatching(pen, colour) {
+  const tile = new OffscreenCanvas(3, 1);
+  const tilePen = /** @type {OffscreenCanvasRenderingContext2D} */ (tile.getContext('2d'));
+  tilePen.fillStyle = colour;
+  tilePen.fillRect(0, 0, 2, 1);
+  return pen.createPattern(tile, 'repeat') ?? colour;
+}
+
+/**
+ * @param {HTMLCanvasElement} canvas
+ * @param {{width: number, height: number}} size In CSS pixels.
+ * @param {Scene} scene
+ */
+export function paint(canvas, size, scene) {
+  const { palette, window, current } = scene;
+  const density = devicePixelRatio;
+  canvas.width = Math.round(size.width * density);
+  canvas.height = Math.round(size.height * density);
+  canvas.style.width = `${canvas.width / density}px`;
+  canvas.style.height = `${canvas.height / density}px`;
+  const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d'));
+  pen.scale(density, density);
+  pen.font = `12px ${getComputedStyle(canvas).fontFamily}`;
+  pen.textBaseline = 'middle';
+  const hatching = createHatching(pen, palette.plain);
+
+  // Edges fall on the screen's own pixels, or they would blur.
+  /** @param {number} length */
+  const snap = (length) => Math.round(length * density) / density;
+  /** @param {number} at */
+  const xOf = (at) =>
+    snap(Math.min(Math.max((at - window.left) / (window.right - window.left), 0), 1) * size.width);
+
+  for (const spot of scene.rows.flat()) {
+    const { func, frame, isThin } = spot;
+    const [x, end] = frame ? [xOf(spot.left), xOf(spot.right)] : [0, size.width];
+    if (end === x) continue;
+    const y = snap(scene.topOf(spot.row));
+    const box = {
+      x,
+      y,
+      width: end - x - (end - x > 2 ? snap(1) : 0),
+      height: snap(ROW_HEIGHT - 1),
+    };
+    pen.fillStyle = !frame ? palette.faded : isThin ? hatching : palette.fill(frame);
+    pen.fillRect(x, y, box.width, box.height);
+
+    pen.fillStyle = palette.text;
+    if (frame?.isInlined && !isThin && box.width >= MIN_MARKED_WIDTH) paintCorner(pen, box);
+    if (box.width >= MIN_LABELLED_WIDTH) paintLabel(pen, spot, box, scene);
+    if (spot === current || (func && func === current?.func)) {
+      pen.lineWidth = spot === current ? 2 : 1;
+      pen.strokeStyle = palette.accent;
+      const inset = pen.lineWidth / 2;
+      pen.strokeRect(x + inset, y + inset, box.width - 2 * inset, box.height - 2 * inset);
+    }
+  }
+}

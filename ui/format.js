@@ -1,0 +1,99 @@
+// Numbers as text.
+
+/** @typedef {import('./data/types.js').Summary} Summary */
+/** @typedef {import('./data/types.js').Amount} Amount */
+
+const whole = new Intl.NumberFormat('en-US');
+const decimal = new Intl.NumberFormat('en-US', {
+  minimumFractionDigits: 2,
+  maximumFractionDigits: 2,
+});
+
+/** @type {import('./data/types.js').Units} */
+export const TIME_UNITS = [
+  ['ns', 1],
+  ['us', 1e3],
+  ['ms', 1e6],
+  ['s', 1e9],
+  ['hrs', 3600e9],
+];
+
+/**
+ * As the text reports give it, in the largest unit that leaves it at 1 or more.
+ * @param {number} value
+ * @param {{units: import('./data/types.js').Units}} scale
+ */
+export function formatValue(value, { units }) {
+  const fitting = units.filter(([, size]) => Math.abs(value) >= size * (1 - 1e-12));
+  const [unit, size] = fitting.at(-1) ?? units[0];
+  const digits = decimal.format(Math.abs(value) / size).replace(/\.00$/, '');
+  return digits === '0' ? digits : `${value < 0 ? '−' : ''}${digits}${unit}`;
+}
+
+/**
+ * With a sign if the profile is a diff.
+ * @param {number} value
+ * @param {Summary} summary
+ */
+export function formatChange(value, summary) {
+  const text = formatValue(value, summary);
+  return summary.isDiff && value > 0 && text !== '0' ? `+${text}` : text;
+}
+
+/**
+ * @param {number} value
+ * @param {number} total
+ * @param {boolean} isSigned
+ */
+export function formatPercent(value, total, isSigned = false) {
+  if (value === 0 || total === 0) return '0%';
+  const percent = Math.abs(value / total) * 100;
+  const sign = value < 0 ? '−' : isSigned ? '+' : '';
+  const digits = percent < 0.01 ? percent.toPrecision(1) : decimal.format(percent);
+  return `${sign}${percent === 100 ? 100 : digits}%`;
+}
+
+/**
+ * A share of the profile's total, which in a diff is that of the base.
+ * @param {number} value
+ * @param {Summary} summary
+ */
+export function formatShare(value, summary) {
+  return formatPercent(value, summary.total, summary.isDiff);
+}
+
+/**
+ * Such as "1.50s (12.50%)".
+ * @param {number} value
+ * @param {Summary} summary
+ */
+export function formatWithShare(value, summary) {
+  return `${formatChange(value, summary)} (${formatShare(value, summary)})`;
+}
+
+/**
+ * How one thing changed, measured by what it was: "+50.00%", "new" or "gone".
+ * @param {Amount} amount
+ */
+export function formatGrowth({ value, base }) {
+  if (value !== 0 && base === 0) return 'new';
+  return value !== 0 && value === -base ? 'gone' : formatPercent(value, base, true);
+}
+
+/**
+ * Such as "1,200 frames".
+ * @param {number} count
+ * @param {string} noun
+ */
+export function formatCount(count, noun) {
+  return `${whole.format(count)} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/**
+ * The class that colours a change.
+ * @param {number} value
+ * @param {Summary} summary
+ */
+export function toneOf(value, summary) {
+  return value < 0 ? 'shrank' : value > 0 && summary.isDiff ? 'grew' : '';
+}

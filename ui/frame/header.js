@@ -1,0 +1,104 @@
+// The top line: what the profile is, its sample type, and the menus of the whole page.
+
+import { routeLink } from '../data/server.js';
+import { fill, h } from '../dom.js';
+import { formatValue, formatWithShare, TIME_UNITS } from '../format.js';
+import { baseName } from '../names.js';
+import * as state from '../state.js';
+import { openDialog } from '../widgets/dialog.js';
+import { menuButton } from '../widgets/menu.js';
+import { configEntries } from './configs.js';
+import { openHelp } from './keys.js';
+
+/** @typedef {import('../data/types.js').Summary} Summary */
+
+function downloadEntries() {
+  /** @type {(label: string, detail: string, as: string) => import('../widgets/menu.js').Item} */
+  const item = (label, detail, as) => ({ label, detail, download: routeLink('download', { as }) });
+  return [
+    item('Whole profile', '.pb.gz', ''),
+    'With the present filters',
+    item('Profile', '.pb.gz', 'proto'),
+    item('One-file report', '.html', 'html'),
+    item('Flame graph', '.svg', 'flamegraph'),
+    item('Table', '.csv', 'csv'),
+    item('Folded stacks', '.folded', 'folded'),
+    item('speedscope', '.json', 'speedscope'),
+  ];
+}
+
+/** @param {Summary} summary */
+function describeTotal(summary) {
+  const { total, shown, duration, isDiff, isMean, hasNegatives, baseSource } = summary;
+  if (isDiff) return '';
+  const whole = `${formatValue(total, summary)}${isMean ? ' on average' : ''}`;
+  const time = duration && !baseSource ? ` in ${formatValue(duration, { units: TIME_UNITS })}` : '';
+  if (hasNegatives) return `net ${formatValue(shown.value, summary)}, of ${whole} that changed`;
+  return `${shown.value === total ? '' : `${formatWithShare(shown.value, summary)} of `}${whole}${time}`;
+}
+
+/**
+ * A file's name without its folders. Any other source stays whole.
+ * @param {string} source
+ */
+export const shortSource = (source) => (/^[\w+]+:/.test(source) ? source : baseName(source));
+
+/** @param {() => void} toggleTheme */
+export function createHeader(toggleTheme) {
+  const title = h('button', { class: 'title', title: 'About this profile' });
+  const types = h('select', { 'aria-label': 'Sample type', hidden: true });
+  types.addEventListener('change', () => state.set({ si: types.value }));
+  const total = h('span', 'total');
+  const element = h(
+    'header',
+    'header',
+    h('span', 'brand', h('i', 'logo'), 'stacktop'),
+    title,
+    types,
+    total,
+    !state.isStandalone && menuButton('Saved', configEntries),
+    !state.isStandalone && menuButton('Download', downloadEntries),
+    h(
+      'button',
+      {
+        class: 'button round',
+        title: 'Light or dark (t)',
+        'aria-label': 'Light or dark',
+        onclick: toggleTheme,
+      },
+      h('i', 'half-moon'),
+    ),
+    h(
+      'button',
+      { class: 'button round', title: 'Keys (?)', 'aria-label': 'Keys', onclick: openHelp },
+      '?',
+    ),
+  );
+
+  /** @param {Summary} summary */
+  function show(summary) {
+    const [source, program] = [shortSource(summary.source), baseName(summary.program)];
+    document.title = `${program || source} ${summary.types[summary.typeIndex]} · stacktop`;
+    fill(title, h('b', {}, program || source), program && h('span', 'muted', source));
+    title.onclick = () =>
+      openDialog(
+        'About this profile',
+        h('pre', {}, `Source: ${summary.source}\n${summary.legend}`),
+      );
+    // Two types can have one name, and a name can look like a number.
+    fill(
+      types,
+      ...summary.types.map((name, i) =>
+        h(
+          'option',
+          { value: summary.types.indexOf(name) === i && /^\D/.test(name) ? name : i },
+          name,
+        ),
+      ),
+    );
+    types.selectedIndex = summary.typeIndex;
+    types.hidden = false;
+    total.textContent = describeTotal(summary);
+  }
+  return { element, show };
+}

@@ -1,0 +1,117 @@
+// Each label's values with their shares. A click keeps only the samples that have a value.
+
+import { classes, fill, h } from '../dom.js';
+import { formatChange, formatShare, toneOf } from '../format.js';
+import { escapePattern } from '../names.js';
+import { changesFor, valueOf } from '../options.js';
+import * as state from '../state.js';
+import { stateLink } from '../widgets/link.js';
+
+/** @typedef {import('../data/types.js').Label} Label */
+/** @typedef {import('../data/types.js').LabelValue} LabelValue */
+/** @typedef {import('../data/types.js').Summary} Summary */
+
+const FIRST_VALUES = 6;
+
+/**
+ * Tests without a key can be joined: tagfocus wants all of those between commas, and a bar within
+ * one gives tagignore its "any". A range of numbers always stands alone.
+ * @param {'tagfocus' | 'tagignore'} filter
+ * @param {string} key
+ * @param {LabelValue} value
+ */
+function toggled(filter, key, { text, range }) {
+  const now = valueOf(filter);
+  const separator = filter === 'tagfocus' ? ',' : '|';
+  const test = range ?? `^${escapePattern(`${key}:${text}`)}$`;
+  const isJoinable = now.startsWith('^') && !range;
+  const tests = isJoinable ? now.split(filter === 'tagfocus' ? ',' : /(?<=\$)\|(?=\^)/) : [];
+  const isActive = now === test || tests.includes(test);
+  const next = isActive ? tests.filter((other) => other !== test) : [...tests, test];
+  return { isActive, changes: changesFor({ [filter]: next.join(separator) }) };
+}
+
+/**
+ * @param {string} key
+ * @param {LabelValue} value
+ * @param {Summary} summary
+ */
+function renderValue(key, value, summary) {
+  const { isActive, changes } = toggled('tagfocus', key, value);
+  const attributes = {
+    class: classes('label-value', toneOf(value.value, summary)),
+    title: `${value.text}: ${formatChange(value.value, summary)}`,
+    'aria-current': String(isActive),
+    '--share': summary.total ? Math.min(Math.abs(value.value / summary.total), 1) : 0,
+  };
+  const content = [
+    h('span', 'text', value.text),
+    h('span', 'portion', formatShare(value.value, summary)),
+  ];
+  if (state.isStandalone) return h('li', {}, h('span', attributes, ...content));
+  const title = `Leave out ${value.text}`;
+  return h(
+    'li',
+    {},
+    stateLink(changes, attributes, ...content),
+    stateLink(
+      toggled('tagignore', key, value).changes,
+      { class: 'remove', title, 'aria-label': title },
+      '−',
+    ),
+  );
+}
+
+/** @param {string} key */
+function splitLink(key) {
+  const keys = new Set(valueOf('tagroot').split(',').filter(Boolean));
+  const isSplit = keys.delete(key);
+  const tagroot = (isSplit ? [...keys] : [...keys, key]).join(',');
+  return stateLink(
+    { ...changesFor({ tagroot }), z: '' },
+    { title: `Start each stack with its ${key}` },
+    isSplit ? 'join' : 'split',
+  );
+}
+
+export function createLabels() {
+  const element = h('section', 'labels');
+  /** @type {Set<string>} */
+  const expanded = new Set();
+
+  /** @param {Summary} summary */
+  function show(summary) {
+    /** @param {Label} label */
+    const renderLabel = ({ key, count, values }) => {
+      const shown =
+        expanded.has(key) || count <= FIRST_VALUES + 1 ? values : values.slice(0, FIRST_VALUES);
+      const onclick = () => {
+        expanded.add(key);
+        show(summary);
+      };
+      return h(
+        'div',
+        { class: 'label', 'data-key': key },
+        h('h3', {}, h('span', 'text', key), !state.isStandalone && splitLink(key)),
+        h('ul', {}, ...shown.map((value) => renderValue(key, value, summary))),
+        shown.length < count &&
+          h(
+            'button',
+            { class: 'more', disabled: shown === values, onclick },
+            `${count - shown.length} more`,
+          ),
+      );
+    };
+    // A label with a value for nearly every sample, such as an id, tells the least.
+    const labels = [...summary.labels].sort(
+      (a, b) => Number(a.count > 100) - Number(b.count > 100),
+    );
+    fill(
+      element,
+      h('h2', {}, 'Labels'),
+      ...labels.map(renderLabel),
+      labels.length === 0 && h('p', 'muted', 'These samples have none.'),
+    );
+  }
+  return { element, show };
+}

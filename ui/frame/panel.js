@@ -1,0 +1,131 @@
+// The side panel: a field for each option, and the labels.
+
+import { h } from '../dom.js';
+import { setOptions, setup, valueOf } from '../options.js';
+import * as state from '../state.js';
+import { createLabels } from './labels.js';
+
+/** @typedef {import('../options.js').Option} Option */
+
+const ROOMY_PIXELS = 1200;
+
+const MAIN_FIELDS = ['focus', 'ignore', 'hide', 'granularity'];
+const FOLDED_FIELDS = {
+  'More filters': [
+    'show',
+    'show_from',
+    'prune_from',
+    'tagfocus',
+    'tagignore',
+    'tagshow',
+    'taghide',
+    'tagroot',
+    'tagleaf',
+  ],
+  'Values and frames': [
+    'unit',
+    'relative_percentages',
+    'mean',
+    'drop_negative',
+    'noinlines',
+    'showcolumns',
+    'intel_syntax',
+  ],
+  'Size of the graph': ['nodecount', 'nodefraction', 'edgefraction', 'trim', 'call_tree'],
+};
+
+/** @param {Option} option */
+function createControl({ isFlag, choices, hint, usual }) {
+  if (isFlag) return h('input', { type: 'checkbox' });
+  if (choices.length) return h('select', {}, ...choices.map((choice) => h('option', {}, choice)));
+  const placeholder = usual === '-1' ? 'automatic' : usual || hint.toLowerCase();
+  return h('input', { type: 'text', placeholder, spellcheck: 'false', autocomplete: 'off' });
+}
+
+/** @param {Option} option */
+function createField(option) {
+  const { name, help, isFlag, choices, usual } = option;
+  const control = createControl(option);
+  const box = isFlag && control instanceof HTMLInputElement ? control : null;
+  const problem = h('p', { class: 'field-error', id: `${name}-error`, role: 'alert' });
+  control.name = name;
+  control.setAttribute('aria-describedby', problem.id);
+  control.addEventListener('change', () =>
+    setOptions({ [name]: box ? String(box.checked) : control.value }),
+  );
+  const element = h(
+    'div',
+    {},
+    h('label', { class: isFlag ? 'flag' : 'field', title: help }, h('span', {}, name), control),
+    problem,
+  );
+  /** @type {string | undefined} */
+  let shown;
+
+  /**
+   * Returns whether the message is about this option.
+   * @param {string} message
+   */
+  function show(message) {
+    const value = valueOf(name);
+    // What is being typed stays, unless the option itself has changed.
+    if (box) box.checked = value === 'true';
+    else if (value !== shown) control.value = value === usual ? (choices[0] ?? '') : value;
+    shown = value;
+    const isMine = message.startsWith(`${name}: `);
+    problem.textContent = isMine ? message.slice(name.length + 2) : '';
+    control.setAttribute('aria-invalid', String(isMine));
+    if (isMine) element.closest('details')?.setAttribute('open', '');
+    return isMine;
+  }
+  return { element, show };
+}
+
+export function createPanel() {
+  const fields = new Map(setup.options.map((option) => [option.name, createField(option)]));
+  /** @param {string[]} names */
+  const fieldsNamed = (names) => names.map((name) => fields.get(name)?.element);
+  const labels = createLabels();
+  const element = h(
+    'aside',
+    { class: 'panel', 'aria-label': 'Filters and labels' },
+    !state.isStandalone &&
+      h(
+        'section',
+        {},
+        h('h2', {}, 'Filters'),
+        ...fieldsNamed(MAIN_FIELDS),
+        ...Object.entries(FOLDED_FIELDS).map(([title, names]) =>
+          h('details', {}, h('summary', {}, title), ...fieldsNamed(names)),
+        ),
+      ),
+    labels.element,
+  );
+  const toggle = () => state.set({ panel: element.hidden ? '1' : '0' }, { isMinor: true });
+  const button = h(
+    'button',
+    { class: 'button', title: 'Show or hide the panel (f)', onclick: toggle },
+    state.isStandalone ? 'Labels' : 'Filters and labels',
+  );
+
+  /** @param {boolean} isOpen */
+  function setOpen(isOpen) {
+    element.hidden = !isOpen;
+    button.setAttribute('aria-expanded', String(isOpen));
+  }
+
+  /**
+   * @param {import('../data/types.js').Summary | null} summary
+   * @param {string} message Of an error, or "".
+   */
+  function show(summary, message) {
+    const hasError = [...fields.values()].filter((field) => field.show(message)).length > 0;
+    if (summary) labels.show(summary);
+    labels.element.hidden = !summary;
+    const isUseful = !state.isStandalone || Boolean(summary?.labels.length);
+    const choice = state.get('panel');
+    setOpen(hasError || (choice ? state.isTrue(choice) : isUseful && innerWidth >= ROOMY_PIXELS));
+  }
+  setOpen(false);
+  return { element, button, toggle, show };
+}

@@ -1,0 +1,99 @@
+// What the reader must know to trust the numbers: the sides of a diff, the filters, and warnings.
+
+import { fill, h } from '../dom.js';
+import { formatChange, formatGrowth, formatValue, toneOf } from '../format.js';
+import { describePattern } from '../names.js';
+import { changesFor, setup, valueOf } from '../options.js';
+import { stateLink } from '../widgets/link.js';
+import { shortSource } from './header.js';
+
+/** @typedef {import('../data/types.js').Summary} Summary */
+
+// These have a control of their own in sight, or mean nothing to the page.
+const UNLISTED = ['sample_index', 'sort', 'compact_labels', 'normalize'];
+
+/** @param {Summary} summary */
+function describeSides(summary) {
+  const { source, baseSource, shown, isDiff } = summary;
+  /** @type {(role: string, name: string, value: number) => HTMLElement} */
+  const side = (role, name, value) =>
+    h(
+      'span',
+      'side',
+      h('span', 'muted', role),
+      h('span', { class: 'side-name', title: name }, shortSource(name)),
+      isDiff && h('b', {}, formatValue(value, summary)),
+    );
+  const before = side('before', baseSource || 'the base', shown.base);
+  const after = side('after', source, shown.base + shown.value);
+  return h(
+    'div',
+    'sides',
+    h('span', 'badge diff', 'Diff'),
+    before,
+    h('span', 'muted', '→'),
+    after,
+    isDiff
+      ? h(
+          'b',
+          toneOf(shown.value, summary),
+          `${formatChange(shown.value, summary)} (${formatGrowth(shown)})`,
+        )
+      : h('span', 'muted', 'Values are after less before'),
+    valueOf('normalize') === 'true' && h('span', 'muted', 'normalized'),
+  );
+}
+
+/**
+ * @param {string} name
+ * @param {string} value
+ * @param {HTMLElement} [remove]
+ */
+function chip(name, value, remove) {
+  return h(
+    'span',
+    { class: 'chip', title: `${name}=${value}` },
+    h('span', 'muted', name),
+    value !== 'true' && h('span', 'chip-value', describePattern(value)),
+    remove,
+  );
+}
+
+function activeChips() {
+  const active = setup.options.filter(
+    ({ name, usual }) => !UNLISTED.includes(name) && valueOf(name) !== usual,
+  );
+  /** @param {{name: string}[]} options */
+  const without = (options) =>
+    changesFor(Object.fromEntries(options.map(({ name }) => [name, ''])));
+  const chips = active.map((option) =>
+    chip(
+      option.name,
+      valueOf(option.name),
+      stateLink(without([option]), { class: 'remove', 'aria-label': `Remove ${option.name}` }, '×'),
+    ),
+  );
+  return active.length > 1 ? [...chips, stateLink(without(active), {}, 'Remove all')] : chips;
+}
+
+/** @param {Record<string, string>} fixedFilters */
+export function createStatus(fixedFilters) {
+  const element = h('div', 'status');
+
+  /** @param {Summary | null} summary */
+  function show(summary) {
+    const chips = [
+      ...Object.entries(fixedFilters).map(([name, value]) => chip(name, value)),
+      ...activeChips(),
+    ];
+    fill(
+      element,
+      summary && (summary.isDiff || summary.baseSource !== '') && describeSides(summary),
+      chips.length > 0 && h('div', 'chips', ...chips),
+      ...(summary?.warnings ?? []).map((warning) =>
+        h('div', { class: 'warning', role: 'alert' }, warning),
+      ),
+    );
+  }
+  return { element, show };
+}

@@ -1,0 +1,120 @@
+// Puts the page together, and draws it anew whenever the URL changes.
+
+import { openFileBackend } from './data/file.js';
+import { serverBackend } from './data/server.js';
+import { fill, h } from './dom.js';
+import { hideTooltip } from './flame/tooltip.js';
+import { createHeader } from './frame/header.js';
+import { listenForKeys } from './frame/keys.js';
+import { createPanel } from './frame/panel.js';
+import { createSearch } from './frame/search.js';
+import { createStatus } from './frame/status.js';
+import { startTheme } from './frame/theme.js';
+import * as state from './state.js';
+import { currentViewType, viewChanges, viewTypes } from './views/views.js';
+import { notice } from './widgets/cells.js';
+import { stateLink } from './widgets/link.js';
+
+/** @typedef {import('./data/types.js').Summary} Summary */
+
+const toggleTheme = startTheme(refresh);
+const backend = state.isStandalone ? await openFileBackend() : serverBackend;
+const views = new Map(viewTypes.map((type) => [type, type.create(backend)]));
+
+const stage = h('main', 'stage');
+const focusView = () => {
+  const target = stage.querySelector('[tabindex]:not([hidden])');
+  if (target instanceof HTMLElement) target.focus({ preventScroll: true });
+};
+const header = createHeader(toggleTheme);
+const tabs = h('nav', { class: 'tabs', 'aria-label': 'Views' });
+const search = createSearch(focusView);
+const status = createStatus(backend.fixedFilters);
+const panel = createPanel();
+let latestRefresh = 0;
+
+/**
+ * @template T
+ * @param {Promise<T>} promise
+ */
+const orError = (promise) => promise.catch((/** @type {Error} */ error) => error);
+
+/** @param {Summary} summary */
+const isEmpty = ({ shown, hasNegatives }) => shown.value === 0 && !hasNegatives;
+
+/** @param {Summary} summary */
+function emptyNotice({ total, types }) {
+  return notice(
+    'No samples',
+    total === 0 && types.length > 1
+      ? 'This sample type adds up to 0 here. Choose another, or remove a filter.'
+      : total === 0
+        ? 'There is nothing in this profile to show.'
+        : 'The filters leave nothing.',
+  );
+}
+
+/** @param {Error} error */
+function errorNotice({ message }) {
+  // Without its control, a sample type that does not exist could not be taken back.
+  const remedy =
+    state.get('si') &&
+    message.includes('sample') &&
+    stateLink({ si: '' }, {}, 'Show the usual sample type');
+  return notice('This cannot be shown', message, remedy);
+}
+
+/** @param {HTMLElement} content */
+function putOnStage(content) {
+  if (content.parentNode === stage) return;
+  hideTooltip();
+  fill(stage, content);
+}
+
+async function refresh() {
+  const thisRefresh = ++latestRefresh;
+  const type = currentViewType();
+  const view = /** @type {import('./data/types.js').View} */ (views.get(type));
+  stage.setAttribute('aria-busy', 'true');
+  fill(
+    tabs,
+    ...viewTypes.map((other) =>
+      stateLink(viewChanges(other), { 'aria-current': String(other === type) }, other.label),
+    ),
+  );
+
+  const [described, draw, found] = await Promise.all([
+    orError(backend.summary()),
+    orError(view.load()),
+    state.get('q') ? orError(backend.search(state.get('q'))) : null,
+  ]);
+  if (thisRefresh !== latestRefresh) return;
+
+  const summary = described instanceof Error ? null : described;
+  const error = [described, draw].find((result) => result instanceof Error);
+  if (summary) header.show(summary);
+  status.show(summary);
+  search.show(found, summary);
+  panel.show(summary, error?.message ?? '');
+  if (summary && isEmpty(summary)) {
+    putOnStage(emptyNotice(summary));
+  } else if (error) {
+    putOnStage(errorNotice(error));
+  } else if (summary && !(draw instanceof Error)) {
+    putOnStage(view.element);
+    draw({ summary, search: found instanceof Error ? null : found });
+  }
+  if (document.activeElement === document.body) focusView();
+  stage.setAttribute('aria-busy', 'false');
+}
+
+fill(
+  document.body,
+  header.element,
+  h('div', 'toolbar', tabs, search.element, panel.button),
+  status.element,
+  h('div', 'workspace', stage, panel.element),
+);
+listenForKeys({ focusSearch: search.focus, togglePanel: panel.toggle, toggleTheme });
+state.onChange(refresh);
+refresh();

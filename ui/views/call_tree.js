@@ -1,0 +1,202 @@
+// The call tree, which unfolds row by row.
+
+import { isComplete, zoomOf } from '../data/tree.js';
+import { classes, fill, h } from '../dom.js';
+import { formatCount } from '../format.js';
+import * as state from '../state.js';
+import { amountCells, badge, cell, nameParts, valueCell } from '../widgets/cells.js';
+import { openFunctionMenu } from '../widgets/function_menu.js';
+import { Rows } from '../widgets/rows.js';
+import { breadcrumbs, directionSwitch, isInverted } from '../widgets/tree_bar.js';
+
+/** @typedef {import('../data/types.js').Frame} Frame */
+/** @typedef {import('../data/types.js').Tree} Tree */
+/** @typedef {import('../data/types.js').Context} Context */
+
+/**
+ * @typedef {object} Line
+ * @property {Frame} frame
+ * @property {Line | null} parent
+ * @property {number} level
+ * @property {string} id A hash of its path. The parameter `open` lists those that were toggled.
+ * @property {boolean} isOpen
+ * @property {boolean} isThin It stands for the frame's children that were left out.
+ */
+
+const OPEN_SHARE = 0.15; // Frames as wide as this start unfolded,
+const OPEN_LEVELS = 24; // down to this level.
+const MISSED_SHARE = 0.01; // An unfolded frame is fetched anew if it lacks this much.
+
+const toggledIds = () => new Set(state.get('open').split('.').filter(Boolean));
+
+/** @param {Frame} frame */
+const hasChildren = (frame) => frame.children.length > 0 || frame.thin.count > 0;
+
+/**
+ * @param {string} parentId
+ * @param {Frame} frame
+ */
+function idOf(parentId, { func }) {
+  const mixed = Math.imul(parseInt(parentId, 36) ^ parseInt(func?.key ?? '0', 32), 0x9e3779b1);
+  return ((mixed ^ (mixed >>> 15)) >>> 0).toString(36);
+}
+
+/**
+ * @param {Tree} tree
+ * @param {Map<string, Frame>} refined Frames that were fetched in more detail, by id.
+ */
+function listLines({ root }, refined) {
+  const toggled = toggledIds();
+  /** @type {(frame: Frame, parent: Line | null) => Line} */
+  const lineOf = (frame, parent) => {
+    const id = idOf(parent?.id ?? '1', frame);
+    const level = parent ? parent.level + 1 : 0;
+    const startsOpen = frame.width >= root.width * OPEN_SHARE && level < OPEN_LEVELS;
+    const isOpen = hasChildren(frame) && startsOpen !== toggled.has(id);
+    const finer = refined.get(id);
+    const best = finer ? { ...finer, isInlined: frame.isInlined } : frame;
+    return { frame: best, parent, level, id, isOpen, isThin: false };
+  };
+  const lines = [];
+  const pending = [lineOf(root, null)];
+  for (let line = pending.pop(); line; line = pending.pop()) {
+    lines.push(line);
+    if (!line.isOpen) continue;
+    if (line.frame.thin.count > 0) {
+      pending.push({ ...line, parent: line, level: line.level + 1, isOpen: false, isThin: true });
+    }
+    for (const child of [...line.frame.children].reverse()) pending.push(lineOf(child, line));
+  }
+  return lines;
+}
+
+/**
+ * @param {Tree} tree
+ * @param {Line} line
+ */
+function zoomTo(tree, line) {
+  const below = [];
+  for (let at = line; at.parent; at = at.parent) below.push(at.frame.func);
+  return zoomOf(tree.path.concat(below.reverse()));
+}
+
+/** @param {Line} line */
+function toggle({ id, frame, isThin }) {
+  if (isThin || !hasChildren(frame)) return;
+  const ids = toggledIds();
+  if (!ids.delete(id)) ids.add(id);
+  state.set({ open: [...ids].join('.') }, { isMinor: true });
+}
+
+/**
+ * @param {Line} line
+ * @param {Context} context
+ */
+function renderLine({ frame, level, isOpen, isThin }, { summary, search }) {
+  const { func } = frame;
+  const name = isThin
+    ? [h('span', 'muted', formatCount(frame.thin.count, 'thin frame'))]
+    : func
+      ? nameParts(func, frame.isInlined && badge('inlined'))
+      : [h('span', 'function', 'all')];
+  return h(
+    'div',
+    {
+      class: classes('row', !isThin && search?.keys.has(func?.key ?? '') && 'found'),
+      'aria-level': level + 1,
+      'aria-expanded': !isThin && hasChildren(frame) && String(isOpen),
+    },
+    ...amountCells(isThin ? frame.thin : frame, summary),
+    !isInverted() && (isThin ? cell('') : valueCell(frame.self.value, summary)),
+    h('span', { class: 'name', role: 'gridcell', '--level': level }, h('span', 'twisty'), ...name),
+  );
+}
+
+/** @param {boolean} isDiff */
+function headings(isDiff) {
+  const [measure, own] = isInverted() ? ['value', ''] : ['cum', isDiff ? 'flat change' : 'flat'];
+  const labels = isDiff ? ['before', 'after', 'change'] : [measure];
+  return h(
+    'div',
+    'row',
+    ...labels.map((label) => h('span', 'number', label)),
+    h('span', 'number share', isDiff ? '% of total' : `${measure} %`),
+    own && h('span', 'number', own),
+    h('span', 'name', isInverted() ? 'function, then its callers' : 'function'),
+  );
+}
+
+/**
+ * @param {import('../data/types.js').Backend} backend
+ * @returns {import('../data/types.js').View}
+ */
+export function createCallTreeView(backend) {
+  /** @type {{tree: Tree, lines: Line[]} | null} */
+  let shown = null;
+  /** @type {WeakMap<Frame, Map<string, Frame>>} By root. */
+  const refinements = new WeakMap();
+
+  /** @param {Line | null} line @param {number} step */
+  const selectNear = (line, step) => line && shown && list.select(shown.lines.indexOf(line) + step);
+  /** @type {Rows<Line>} */
+  const list = new Rows({
+    label: 'Call tree',
+    activate: toggle,
+    openMenu(line, point) {
+      if (!shown || line.isThin || !line.frame.func) return;
+      const changes = { z: zoomTo(shown.tree, line), open: '' };
+      openFunctionMenu(point, line.frame.func, [
+        { label: 'Zoom', action: () => state.set(changes) },
+      ]);
+    },
+    keys: (line) => ({
+      ArrowRight: () => (line.isOpen ? selectNear(line, 1) : toggle(line)),
+      ArrowLeft: () => (line.isOpen ? toggle(line) : selectNear(line.parent, 0)),
+    }),
+  });
+  list.element.setAttribute('role', 'treegrid');
+  const bar = h('div', 'bar');
+  const footer = h(
+    'div',
+    'footer',
+    'The thinnest frames are left out of this file; the table is exact',
+  );
+
+  /** @param {Tree} tree */
+  async function unfold(tree) {
+    const refined = refinements.get(tree.root) ?? new Map();
+    refinements.set(tree.root, refined);
+    for (;;) {
+      const lines = listLines(tree, refined);
+      const lacking = lines.filter(
+        ({ id, frame, isOpen, parent }) =>
+          isOpen &&
+          parent &&
+          !refined.has(id) &&
+          frame.width < tree.root.width * OPEN_SHARE &&
+          frame.thin.width > frame.width * MISSED_SHARE,
+      );
+      if (lacking.length === 0) return lines;
+      await Promise.all(
+        lacking.map(async (line) => {
+          const finer = await backend.tree({ isInverted: isInverted(), zoom: zoomTo(tree, line) });
+          refined.set(line.id, finer.root);
+        }),
+      );
+    }
+  }
+
+  async function load() {
+    const tree = await backend.tree({ isInverted: isInverted(), zoom: state.get('z') });
+    const lines = await unfold(tree);
+    return (/** @type {Context} */ context) => {
+      const isOtherTree = shown?.tree.root !== tree.root;
+      shown = { tree, lines };
+      fill(bar, directionSwitch(), breadcrumbs(tree.path, 'z'));
+      footer.hidden = !state.isStandalone || isComplete(tree.root);
+      list.show(lines, (line) => renderLine(line, context), headings(context.summary.isDiff));
+      if (isOtherTree) list.select(0);
+    };
+  }
+  return { element: h('div', 'view call-tree', bar, list.element, footer), load };
+}

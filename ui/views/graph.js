@@ -1,0 +1,90 @@
+// The call graph that Graphviz laid out, in the page's colours.
+
+import { ask } from '../data/server.js';
+import { fill, h } from '../dom.js';
+import { showsChanges } from '../flame/colours.js';
+import { openFunctionMenu } from '../widgets/function_menu.js';
+import { Viewport } from '../widgets/viewport.js';
+
+/** @typedef {import('../data/types.js').Func} Func */
+
+const XLINK = 'http://www.w3.org/1999/xlink';
+
+/**
+ * The graph's own colours run from green through grey to red.
+ * @param {SVGElement} part
+ */
+function noteHeat(part) {
+  const stroke = part.querySelector('polygon, path')?.getAttribute('stroke') ?? '';
+  const [, red = '0', green = '0'] = /^#(..)(..)/.exec(stroke) ?? [];
+  const [r, g] = [parseInt(red, 16), parseInt(green, 16)];
+  part.style.setProperty('--heat', String(Math.abs(r - g) / Math.max(r, g, 1)));
+  if (g > r) part.classList.add('shrank');
+}
+
+/** @param {string} text */
+function readPicture(text) {
+  const source = new DOMParser().parseFromString(text, 'image/svg+xml');
+  const drawing = /** @type {SVGGElement} */ (source.querySelector('g.graph'));
+  drawing.removeAttribute('transform');
+  drawing.querySelector('polygon')?.remove(); // The white ground.
+  for (const title of drawing.querySelectorAll('title')) title.remove();
+
+  // The legend is a box like the others, but without a number.
+  const boxes = [...drawing.querySelectorAll('.node')];
+  const legend = boxes.find((box) => box.textContent?.includes('Showing nodes accounting for'));
+  const lines = [...(legend?.querySelectorAll('text') ?? [])].map((line) => line.textContent ?? '');
+  legend?.remove();
+  drawing.querySelector('.cluster')?.remove();
+
+  for (const part of drawing.querySelectorAll('g'))
+    if (part.matches('.node, .edge')) noteHeat(part);
+  return { drawing, notes: lines.filter((line) => /^(Showing|Dropped) /.test(line)) };
+}
+
+/**
+ * A box's tooltip is the function's name, and then a value in parentheses.
+ * @param {Element} box
+ */
+function nameOf(box) {
+  return (box.querySelector('a')?.getAttributeNS(XLINK, 'title') ?? '').replace(/ \([^(]*\)$/, '');
+}
+
+/**
+ * @param {import('../data/types.js').Backend} backend
+ * @returns {import('../data/types.js').View}
+ */
+export function createGraphView(backend) {
+  /** @type {Map<string, Func>} */
+  let functions = new Map();
+  const viewport = new Viewport('Call graph', (target, point) => {
+    const box = target.closest('.node');
+    const func = box && functions.get(nameOf(box));
+    if (func) openFunctionMenu(point, func);
+  });
+  const footer = h('div', 'footer');
+
+  async function load() {
+    const [{ drawing, notes }, { rows }] = await Promise.all([
+      ask('graph', {}, readPicture),
+      backend.table(),
+    ]);
+    return (/** @type {import('../data/types.js').Context} */ { summary, search }) => {
+      functions = new Map(rows.map(({ func }) => [func.name, func]));
+      drawing.classList.toggle('is-searched', search !== null);
+      for (const box of drawing.querySelectorAll('.node')) {
+        box.classList.toggle(
+          'found',
+          search?.keys.has(functions.get(nameOf(box))?.key ?? '') ?? false,
+        );
+      }
+      fill(
+        footer,
+        showsChanges(summary) && h('span', 'key', 'shrank', h('i', 'swatch changes'), 'grew'),
+        ...notes.map((note) => h('span', {}, note)),
+      );
+      viewport.show(drawing);
+    };
+  }
+  return { element: h('div', 'view graph-view', viewport.element, footer), load };
+}

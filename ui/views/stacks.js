@@ -1,0 +1,177 @@
+// Equal stacks in groups, the largest first: for hangs and leaks.
+
+import { ask } from '../data/server.js';
+import { classes, fill, h, pointBelow } from '../dom.js';
+import { formatChange, formatCount, formatShare, formatValue, toneOf } from '../format.js';
+import { baseName, placeOf, shortNames } from '../names.js';
+import { changesFor } from '../options.js';
+import * as state from '../state.js';
+import { badge, notice } from '../widgets/cells.js';
+import { openFunctionMenu } from '../widgets/function_menu.js';
+import { stateLink } from '../widgets/link.js';
+
+/** @typedef {import('../data/types.js').Func} Func */
+/** @typedef {import('../data/types.js').Context} Context */
+
+/**
+ * @typedef {object} Group
+ * @property {number} value
+ * @property {number} base
+ * @property {string} panic
+ * @property {import('../data/types.js').Label[]} labels
+ * @property {number[]} wait The shortest and the longest in seconds, or nothing.
+ * @property {number[]} frames The leaf first.
+ * @property {number} own Which of them is the first of the program's own.
+ * @typedef {{groups: Group[], count: number, functions: Func[]}} Stacks
+ */
+
+const UNFOLDED_GROUPS = 5;
+
+/** @param {number[]} range */
+function describeWait(range) {
+  const texts = range.map((seconds) =>
+    seconds === 0 ? 'under 1 min' : seconds % 60 ? `${seconds} s` : `${seconds / 60} min`,
+  );
+  return `waiting ${[...new Set(texts)].join(' to ')}`;
+}
+
+/**
+ * @param {import('../data/types.js').Label} label
+ * @param {import('../data/types.js').Summary} summary
+ */
+function describeLabel({ count, values }, summary) {
+  const texts = values.map(({ text, value }) =>
+    count > 1 ? `${text} (${formatValue(value, summary)})` : text,
+  );
+  return texts.join(', ') + (count > values.length ? ` and ${count - values.length} more` : '');
+}
+
+/**
+ * @param {Func} func
+ * @param {boolean} isFirstOwn
+ * @param {Context} context
+ */
+function renderFrame(func, isFirstOwn, { search }) {
+  const row = h(
+    'button',
+    {
+      class: classes(
+        'row',
+        isFirstOwn && 'first-own',
+        !func.isOwn && 'library',
+        search?.keys.has(func.key) && 'found',
+      ),
+      onclick: () => openFunctionMenu(pointBelow(row), func),
+    },
+    h(
+      'span',
+      'name',
+      h('span', 'function', func.symbol || func.name),
+      h('span', 'place', placeOf(func)),
+    ),
+  );
+  return row;
+}
+
+/**
+ * @param {Group} group
+ * @param {Func[]} functions
+ * @param {Context} context
+ * @param {boolean} isOpen
+ */
+function renderGroup(
+  { value, base, panic, labels, wait, frames, own },
+  functions,
+  context,
+  isOpen,
+) {
+  const { summary } = context;
+  const func = functions[frames[own]];
+  const states = labels.find(({ key }) => key === 'state');
+  const sides = `${formatValue(base, summary)} → ${formatValue(base + value, summary)}`;
+  const body = h('div', 'frames');
+  const fillBody = () =>
+    fill(
+      body,
+      panic && h('p', 'problem', `panic: ${panic}`),
+      ...labels
+        .filter((label) => label !== states)
+        .map((label) =>
+          h('p', 'muted', `${label.key.replace('_', ' ')}: ${describeLabel(label, summary)}`),
+        ),
+      h(
+        'div',
+        {},
+        ...frames.map((number, i) => renderFrame(functions[number], i === own, context)),
+      ),
+    );
+  if (isOpen) fillBody();
+
+  return h(
+    'details',
+    { class: 'card', open: isOpen, ontoggle: () => body.firstChild ?? fillBody() },
+    h(
+      'summary',
+      {},
+      h('span', classes('size', toneOf(value, summary)), formatChange(value, summary)),
+      h('span', 'muted portion', summary.isDiff ? sides : formatShare(value, summary)),
+      h(
+        'span',
+        'name',
+        h('span', 'function', func ? shortNames(func)[1] : 'without frames'),
+        func && h('span', 'place', baseName(placeOf(func))),
+      ),
+      panic && badge('panic', 'alarm'),
+      states && badge(describeLabel(states, summary)),
+      wait.length > 0 && badge(describeWait(wait), 'waiting'),
+    ),
+    body,
+  );
+}
+
+/**
+ * @param {import('../data/types.js').Backend} backend
+ * @returns {import('../data/types.js').View}
+ */
+export function createStacksView(backend) {
+  const pane = h('div', { class: 'details', tabindex: 0 });
+  const footer = h('div', 'footer');
+  /** @type {Stacks | undefined} */
+  let shown;
+
+  async function load() {
+    const text = state.get('q');
+    const q =
+      text &&
+      (await backend.search(text).then(
+        () => text,
+        () => '',
+      ));
+    /** @type {Stacks} */
+    const stacks = await ask('stacks', { q }, (result, functions) => ({ ...result, functions }));
+    return (/** @type {Context} */ context) => {
+      const { groups, count, functions } = stacks;
+      const isPartial = groups.length < count;
+      fill(
+        footer,
+        h(
+          'span',
+          {},
+          (isPartial ? `The first ${groups.length} of ` : '') +
+            formatCount(count, context.summary.isDiff ? 'changed stack' : 'distinct stack'),
+        ),
+        isPartial &&
+          stateLink(changesFor({ nodecount: String(groups.length * 4) }), {}, 'Show more'),
+      );
+      if (stacks === shown) return;
+      shown = stacks;
+      fill(
+        pane,
+        count === 0 && notice(q ? 'No stack matches the search' : 'No stack has changed'),
+        ...groups.map((group, i) => renderGroup(group, functions, context, i < UNFOLDED_GROUPS)),
+      );
+      pane.scrollTop = 0;
+    };
+  }
+  return { element: h('div', 'view stacks', pane, footer), load };
+}

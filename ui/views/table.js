@@ -1,0 +1,177 @@
+// The table: a row for each function, sorted by any column.
+
+import { classes, fill, h } from '../dom.js';
+import { formatCount } from '../format.js';
+import { optionNamed, valueOf } from '../options.js';
+import * as state from '../state.js';
+import { amountCells, badge, nameParts } from '../widgets/cells.js';
+import { openFunctionMenu } from '../widgets/function_menu.js';
+import { stateLink } from '../widgets/link.js';
+import { Rows } from '../widgets/rows.js';
+
+/** @typedef {import('../data/types.js').Row} Row */
+/** @typedef {import('../data/types.js').Summary} Summary */
+
+/** @type {Record<string, (row: Row) => number>} The largest comes first. */
+const MEASURES = {
+  flat: ({ flat }) => Math.abs(flat.value),
+  flatbefore: ({ flat }) => flat.base,
+  flatafter: ({ flat }) => flat.base + flat.value,
+  flatgrowth: ({ flat }) => flat.value,
+  cum: ({ cum }) => Math.abs(cum.value),
+  cumbefore: ({ cum }) => cum.base,
+  cumafter: ({ cum }) => cum.base + cum.value,
+  cumgrowth: ({ cum }) => cum.value,
+  name: () => 0,
+};
+
+const MEANINGS = { flat: 'In the function itself', cum: 'In the function and all that it calls' };
+
+// The parameter `by` is a column, with a minus for the opposite order.
+function currentOrder() {
+  const by = state.get('by') || valueOf('sort');
+  const column = by.replace(/^-/, '');
+  return {
+    column: Object.hasOwn(MEASURES, column) ? column : 'flat',
+    isReversed: by.startsWith('-'),
+  };
+}
+
+/**
+ * @param {Row[]} rows
+ * @param {{column: string, isReversed: boolean}} order
+ */
+export function sortRows(rows, { column, isReversed }) {
+  const measure = MEASURES[column];
+  const second = column === 'name' ? measure : MEASURES.cum;
+  const sorted = [...rows].sort(
+    (a, b) =>
+      measure(b) - measure(a) || second(b) - second(a) || (a.func.name < b.func.name ? -1 : 1),
+  );
+  return isReversed ? sorted.reverse() : sorted;
+}
+
+/**
+ * Every row is shown, unless a limit was asked for.
+ * @param {Row[]} rows
+ * @param {Summary} summary
+ */
+function trimRows(rows, summary) {
+  if (valueOf('trim') === 'false') return rows;
+  const isCut = valueOf('nodefraction') !== optionNamed('nodefraction')?.usual;
+  const cutoff = isCut ? Number(valueOf('nodefraction')) * Math.abs(summary.shown.value) : 0;
+  const count = Number(valueOf('nodecount'));
+  return rows
+    .filter(({ cum }) => Math.abs(cum.value) >= cutoff)
+    .slice(0, count > 0 ? count : undefined);
+}
+
+/**
+ * @param {string} column
+ * @param {string} label
+ * @param {string} kind
+ */
+function heading(column, label, kind) {
+  const { column: now, isReversed } = currentOrder();
+  const isAscending = isReversed !== (column === 'name');
+  return stateLink(
+    { by: now === column && !isReversed ? `-${column}` : column },
+    {
+      class: kind,
+      role: 'columnheader',
+      'aria-sort': now === column && (isAscending ? 'ascending' : 'descending'),
+      'data-column': column,
+    },
+    label,
+  );
+}
+
+/** @param {Summary} summary */
+function headings({ isDiff }) {
+  const measures = /** @type {const} */ (['flat', 'cum']);
+  const columns = measures.flatMap((name) =>
+    isDiff
+      ? [
+          heading(`${name}before`, 'before', 'number'),
+          heading(`${name}after`, 'after', 'number'),
+          heading(name, 'change', 'number'),
+          heading(`${name}growth`, '% of total', 'number share'),
+        ]
+      : [
+          heading(name, name, 'number'),
+          h('span', { class: 'number share', title: MEANINGS[name] }, `${name} %`),
+        ],
+  );
+  const groups = measures.map((name) => h('span', { class: 'group', title: MEANINGS[name] }, name));
+  return [
+    ...(isDiff ? [h('div', 'row', ...groups)] : []),
+    h('div', { class: 'row', role: 'row' }, ...columns, heading('name', 'function', 'name')),
+  ];
+}
+
+/**
+ * @param {Row} row
+ * @param {Summary} summary
+ * @param {boolean} judgesNoise
+ */
+function renderRow({ func, flat, cum, isNew, isGone }, summary, judgesNoise) {
+  const cells = [flat, cum].flatMap((amount) => {
+    const parts = amountCells(amount, summary);
+    if (judgesNoise)
+      for (const part of parts.slice(2)) part.classList.add(amount.exceedsNoise ? 'real' : 'noise');
+    return parts;
+  });
+  return h(
+    'div',
+    'row',
+    ...cells,
+    h(
+      'span',
+      { class: 'name', role: 'gridcell' },
+      ...nameParts(func, isNew && badge('new', 'grew'), isGone && badge('gone', 'shrank')),
+    ),
+  );
+}
+
+/**
+ * @param {import('../data/types.js').Backend} backend
+ * @returns {import('../data/types.js').View}
+ */
+export function createTableView(backend) {
+  /** @type {(row: Row, point: {x: number, y: number}) => void} */
+  const openMenu = (row, point) => openFunctionMenu(point, row.func);
+  const list = new Rows({ label: 'Functions', activate: openMenu, openMenu });
+  const footer = h('div', 'footer');
+  const element = h('div', 'view', list.element, footer);
+  let lastChoice = '';
+
+  async function load() {
+    const { rows, count, judgesNoise } = await backend.table();
+    return (/** @type {import('../data/types.js').Context} */ { summary, search }) => {
+      const found = search ? rows.filter(({ func }) => search.keys.has(func.key)) : rows;
+      const shown = trimRows(sortRows(found, currentOrder()), summary);
+      list.element.className = classes('rows', summary.isDiff && 'is-diff');
+      list.show(shown, (row) => renderRow(row, summary, judgesNoise), ...headings(summary));
+      const choice = `${state.get('by')} ${state.get('q')}`;
+      if (choice !== lastChoice) list.select(0);
+      lastChoice = choice;
+
+      const part = shown.length < count ? `${shown.length.toLocaleString('en-US')} of ` : '';
+      fill(
+        footer,
+        h('span', {}, part + formatCount(count, 'row')),
+        rows.length < count &&
+          h('span', {}, 'Those with the least cum are left out; filter to see them'),
+        summary.isDiff &&
+          h(
+            'span',
+            {},
+            judgesNoise
+              ? 'Changes in bold exceed sampling noise; the faint ones may be chance'
+              : 'Noise is not judged, since the numbers of samples are unknown',
+          ),
+      );
+    };
+  }
+  return { element, load };
+}

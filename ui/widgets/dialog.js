@@ -1,0 +1,27 @@
+// A box in front of the page.
+
+import { h } from '../dom.js';
+
+/**
+ * @param {string} title
+ * @param {import('../dom.js').Child[]} content
+ */
+export function openDialog(title, ...content) {
+  const close = () => dialog.close();
+  /** @type {HTMLDialogElement} */
+  const dialog = h(
+    'dialog',
+    { class: 'dialog', 'aria-label': title, onclose: () => dialog.remove() },
+    h(
+      'div',
+      'dialog-body',
+      h('h2', {}, title),
+      ...content,
+      h('button', { class: 'remove', 'aria-label': 'Close', onclick: close }, '×'),
+    ),
+  );
+  dialog.addEventListener('pointerdown', (event) => event.target === dialog && close());
+  document.body.append(dialog);
+  dialog.showModal();
+  return dialog;
+}

@@ -1,0 +1,72 @@
+// What can be done with a function, in any view.
+
+import { escapePattern, patternOf, shortNames } from '../names.js';
+import { setOptions, valueOf } from '../options.js';
+import * as state from '../state.js';
+import { openMenu } from './menu.js';
+
+/** @typedef {import('../data/types.js').Func} Func */
+/** @typedef {import('./menu.js').Entry} Entry */
+
+/**
+ * The changes that make a function the subject of the views that have one.
+ * @param {Func | null} func
+ */
+export function subjectChanges(func) {
+  return { p: func ? patternOf(func) : '', zcallers: '', zcallees: '' };
+}
+
+/**
+ * @param {Func} func
+ * @returns {Entry[]}
+ */
+function serverEntries(func) {
+  const pattern = patternOf(func);
+  /** @param {string} view */
+  const showIn = (view) => () => state.set({ view, ...subjectChanges(func) });
+  /** @param {string} name */
+  const replace = (name) => () => setOptions({ [name]: pattern });
+  /** @param {string} name */
+  const extend = (name) => () =>
+    setOptions({ [name]: [valueOf(name), pattern].filter(Boolean).join('|') });
+  return [
+    { label: 'Callers and callees', action: showIn('flamegraph') },
+    { label: 'Peek', action: showIn('peek') },
+    { label: 'Source', action: showIn('source') },
+    { label: 'Disassembly', action: showIn('disasm') },
+    '',
+    { label: 'Focus', detail: 'only stacks with it', action: replace('focus') },
+    { label: 'Ignore', detail: 'only stacks without it', action: extend('ignore') },
+    { label: 'Hide', detail: 'take it out of stacks', action: extend('hide') },
+    { label: 'Show from', detail: 'start stacks at it', action: replace('show_from') },
+    '',
+  ];
+}
+
+/**
+ * @param {Func} func
+ * @returns {Entry[]}
+ */
+export function functionEntries(func) {
+  /** @type {Entry[]} */
+  const entries = [
+    ...(state.isStandalone ? [] : serverEntries(func)),
+    {
+      label: 'Find in the flame graph',
+      action: () =>
+        state.set({ view: 'flamegraph', p: '', z: '', q: `^${escapePattern(func.name)}$` }),
+    },
+  ];
+  // Browsers offer the clipboard only on loopback and over HTTPS.
+  const copy = { label: 'Copy name', action: () => navigator.clipboard.writeText(func.name) };
+  return isSecureContext ? [...entries, copy] : entries;
+}
+
+/**
+ * @param {{x: number, y: number}} point
+ * @param {Func} func
+ * @param {Entry[]} ownEntries Those of the view, which come first.
+ */
+export function openFunctionMenu(point, func, ownEntries = []) {
+  openMenu(point, [shortNames(func)[0], ...ownEntries, ...functionEntries(func)]);
+}

@@ -1,0 +1,20 @@
+// Links within the page.
+
+import { h } from '../dom.js';
+import * as state from '../state.js';
+
+/**
+ * A real link, which can be opened in a new tab, and which a plain click follows without a reload.
+ * @param {state.Changes} changes
+ * @param {Record<string, import('../dom.js').Attribute>} attributes
+ * @param {import('../dom.js').Child[]} children
+ */
+export function stateLink(changes, attributes, ...children) {
+  /** @param {MouseEvent} event */
+  const onclick = (event) => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    state.set(changes);
+  };
+  return h('a', { href: state.link(changes), onclick, ...attributes }, ...children);
+}
