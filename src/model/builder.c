@@ -83,7 +83,9 @@ static uint64_t hash_location(const struct location *location, const struct line
 	uint64_t hash = hash_mix(location->address, (uint64_t)location->mapping << 48);
 	for (size_t i = 0; i < location->line_count; i++)
 		hash = hash_mix(hash, number_pair(lines[i].function, (uint32_t)lines[i].number));
-	return hash;
+	// Minified code is all on one line.
+	uint64_t column = location->line_count ? lines[location->line_count - 1].column : 0;
+	return hash_mix(hash, column);
 }
 
 static uint32_t find_location(const struct builder *builder, const struct location *location,

@@ -64,13 +64,8 @@ static void keep_columns(struct profile *profile, const index_vec *columns)
 	bool is_unchanged = columns->len == profile->sample_types.len;
 	for (size_t i = 0; i < columns->len; i++)
 		is_unchanged &= columns->items[i] == i;
-	if (is_unchanged)
-		return;
-	values_select_columns(profile, columns->items, columns->len);
-	vec_for_each (type, &profile->sample_types)
-		if (type->type == profile->default_sample_type)
-			return;
-	profile->default_sample_type = profile->sample_types.items[0].type;
+	if (!is_unchanged)
+		values_select_columns(profile, columns->items, columns->len);
 }
 
 static struct span finer_unit(struct span a, struct span b)

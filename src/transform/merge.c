@@ -272,8 +272,6 @@ static struct error *add_header(struct translation *to)
 		sum->time_nanos = input->time_nanos;
 	if (sum->period == 0 || input->period > sum->period)
 		sum->period = input->period;
-	if (!sum->default_sample_type)
-		sum->default_sample_type = translate_string(to, input->default_sample_type);
 	if (!sum->doc_url)
 		sum->doc_url = translate_string(to, input->doc_url);
 	vec_for_each (comment, &input->comments) {
@@ -286,6 +284,44 @@ static struct error *add_header(struct translation *to)
 				   &sum->duration_nanos))
 		return error_new("the sum of the durations overflows 64 bits");
 	return NULL;
+}
+
+static uint64_t hash_type_names(const struct profile *profile)
+{
+	uint64_t hash = 0;
+	vec_for_each (type, &profile->sample_types) {
+		struct span name = profile_text(profile, type->type);
+		hash = hash_mix(hash, hash_bytes(name.data, name.len));
+	}
+	return hash;
+}
+
+static void note_choice(struct merger *merger, const struct profile *input,
+			struct type_choice choice)
+{
+	struct type_choice *first = &merger->choices[0], *second = &merger->choices[1];
+	choice.preferred =
+		profile_intern(merger->builder.profile, profile_text(input, choice.preferred));
+	if (!first->names)
+		*first = *second = choice;
+	else if (second->names == first->names && !second->preferred)
+		*second = choice;
+}
+
+// pprof: the first input that has a default decides. One whose types had to be changed has the
+// first of them as its default, unless its own is still there.
+static str_id choose_default_type(const struct merger *merger)
+{
+	const struct profile *sum = merger->builder.profile;
+	uint64_t names = hash_type_names(sum);
+	const struct type_choice *choice = merger->choices;
+	choice += choice->names == names && !choice->preferred;
+	if (choice->names == names)
+		return choice->preferred;
+	vec_for_each (type, &sum->sample_types)
+		if (type->type == choice->preferred)
+			return type->type;
+	return sum->sample_types.items[0].type;
 }
 
 void merger_init(struct merger *merger)
@@ -312,7 +348,7 @@ static void reserve_for(struct builder *builder, const struct profile *input)
 		vec_reserve(&builder->profile->frames, input->frames.len);
 }
 
-struct error *merger_add(struct merger *merger, struct profile *input)
+static struct error *add_input(struct merger *merger, struct profile *input)
 {
 	struct profile *sum = merger->builder.profile;
 	if (merger->input_count)
@@ -333,6 +369,7 @@ struct error *merger_add(struct merger *merger, struct profile *input)
 	if (merger->input_count++ == 0)
 		adopt_header(&to);
 	TRY(add_header(&to));
+	sum->default_sample_type = choose_default_type(merger);
 
 	if (sum->samples.len)
 		translate_known_parts(&to);
@@ -343,15 +380,25 @@ struct error *merger_add(struct merger *merger, struct profile *input)
 	return add_samples(&to);
 }
 
+struct error *merger_add(struct merger *merger, struct profile *input)
+{
+	note_choice(merger, input,
+		    (struct type_choice){hash_type_names(input), input->default_sample_type});
+	return add_input(merger, input);
+}
+
 struct error *merger_absorb(struct merger *merger, struct merger *later)
 {
 	if (later->input_count == 0)
 		return NULL;
 	if (later->has_timeless_input) {
-		merger->builder.profile->time_nanos = 0;
+		int64_t *time = &merger->builder.profile->time_nanos;
+		*time = MIN(*time, 0);
 		merger->has_timeless_input = true;
 	}
-	return merger_add(merger, later->builder.profile);
+	for (size_t i = 0; i < ARRAY_LEN(later->choices); i++)
+		note_choice(merger, later->builder.profile, later->choices[i]);
+	return add_input(merger, later->builder.profile);
 }
 
 struct profile *merger_finish(struct merger *merger)

@@ -3,11 +3,20 @@
 
 #include "model/builder.h"
 
+// The sample types that an input came with, and its default among them or 0.
+struct type_choice {
+	uint64_t names; // Their hash, in order; 0 before the first input.
+	str_id preferred;
+};
+
 struct merger {
 	// Its profile is the sum so far. An input that shares that profile's strings merges faster.
 	struct builder builder;
 	struct hash_index mappings;
 	struct number_map comments;
+	// The default sample type depends on the types left at the end, and on these alone: the
+	// first input's, and the next that differs.
+	struct type_choice choices[2];
 	size_t input_count;
 	bool has_timeless_input;
 };
