@@ -29,6 +29,7 @@ struct child {
 struct tree_builder {
 	const struct call_tree_request *request;
 	const struct profile *profile;
+	uint8_t *marks; // By label set.
 	const uint32_t *ends;
 	const path_step *steps;
 	int direction; // Through a location's steps. Its frames are stored the other way round.
@@ -87,7 +88,7 @@ static bool reach_start(const struct tree_builder *tree, struct walker *walker)
 	return true;
 }
 
-static void plant_root(struct tree_builder *tree)
+static void plant_root(struct tree_builder *tree, const index_vec *samples)
 {
 	const struct call_tree_request *request = tree->request;
 	const struct profile *profile = tree->profile;
@@ -96,18 +97,18 @@ static void plant_root(struct tree_builder *tree)
 	if (request->zoom_depth)
 		root.node = request->zoom[request->zoom_depth - 1];
 
-	AUTO_FREE uint8_t *marks = labels_find_marks(profile);
-	size_t count = request->samples ? request->samples->len : profile->samples.len;
+	size_t count = samples ? samples->len : profile->samples.len;
+	tree->walkers.len = 0;
 	vec_reserve(&tree->walkers, count);
 	for (uint32_t i = 0; i < count; i++) {
-		uint32_t index = request->samples ? request->samples->items[i] : i;
+		uint32_t index = samples ? samples->items[i] : i;
 		const struct sample *sample = &profile->samples.items[index];
 		struct weight weight = measure_sample(request->measure, profile, index);
 		struct walker walker = {
 			.frame = profile_stack(profile, sample),
 			.frames_left = sample->depth,
 			.sample = index,
-			.is_base = marks[sample->label_set] & MARK_BASE,
+			.is_base = tree->marks[sample->label_set] & MARK_BASE,
 			.value = weight.sum,
 		};
 		if (sample->depth && !request->is_inverted)
@@ -174,7 +175,7 @@ static void drop_thin_children(struct tree_builder *tree, struct tree_box *paren
 			tree->children.items[kept++] = *child;
 			continue;
 		}
-		parent->thin_count++;
+		parent->thin_count += child->box.all.width > 0; // It can be 0 in a mean.
 		weight_add(&parent->thin.total, child->box.all.total);
 		parent->thin.base += child->box.all.base;
 		parent->thin.width += child->box.all.width;
@@ -224,28 +225,52 @@ static void divide(struct tree_builder *tree, struct task task)
 	regroup_walkers(tree, task);
 }
 
-tree_box_vec call_tree_build(const struct call_tree_request *request)
+static struct tree_builder tree_builder_for(const struct call_tree_request *request)
 {
 	const struct node_table *nodes = request->nodes;
-	struct tree_builder tree = {
+	return (struct tree_builder){
 		.request = request,
 		.profile = nodes->profile,
+		.marks = labels_find_marks(nodes->profile),
 		.ends = nodes->steps.ends.items,
 		.steps = nodes->steps.steps.items,
 		.direction = request->is_inverted ? -1 : 1,
 		.slot_by_node = memory_no_indexes(nodes->nodes.len),
 	};
-	plant_root(&tree);
-	while (tree.tasks.len)
-		divide(&tree, tree.tasks.items[--tree.tasks.len]);
+}
 
-	vec_deinit(&tree.walkers);
-	vec_deinit(&tree.spare);
-	vec_deinit(&tree.tasks);
-	vec_deinit(&tree.children);
-	vec_deinit(&tree.places);
-	free(tree.slot_by_node);
-	return tree.boxes;
+static void tree_builder_deinit(struct tree_builder *tree)
+{
+	free(tree->marks);
+	vec_deinit(&tree->walkers);
+	vec_deinit(&tree->spare);
+	vec_deinit(&tree->tasks);
+	vec_deinit(&tree->children);
+	vec_deinit(&tree->places);
+	free(tree->slot_by_node);
+}
+
+static tree_box_vec grow(struct tree_builder *tree, const index_vec *samples)
+{
+	tree->boxes = (tree_box_vec){0};
+	plant_root(tree, samples);
+	while (tree->tasks.len)
+		divide(tree, tree->tasks.items[--tree->tasks.len]);
+	return tree->boxes;
+}
+
+tree_box_vec call_tree_build(const struct call_tree_request *request)
+{
+	CLEANUP(tree_builder_deinit) struct tree_builder tree = tree_builder_for(request);
+	return grow(&tree, request->samples);
+}
+
+void call_tree_build_each(const struct call_tree_request *request, const thread_group_vec *threads,
+			  tree_box_vec *trees_out)
+{
+	CLEANUP(tree_builder_deinit) struct tree_builder tree = tree_builder_for(request);
+	for (size_t i = 0; i < threads->len; i++)
+		trees_out[i] = grow(&tree, &threads->items[i].samples);
 }
 
 uint32_t call_tree_next(const tree_box_vec *tree, uint32_t box)

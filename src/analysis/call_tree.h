@@ -6,6 +6,7 @@
 
 #include "analysis/measure.h"
 #include "analysis/nodes.h"
+#include "analysis/thread_groups.h"
 
 struct call_tree_request {
 	struct node_table *nodes;
@@ -48,6 +49,10 @@ typedef VEC(struct tree_box) tree_box_vec;
 
 // The caller releases the result with vec_deinit(). The values must have passed measure_total().
 tree_box_vec call_tree_build(const struct call_tree_request *request);
+
+// The same for each group's samples, in place of the request's. `trees_out` has room for them all.
+void call_tree_build_each(const struct call_tree_request *request, const thread_group_vec *threads,
+			  tree_box_vec *trees_out);
 
 // The box after `box` when each is followed by its children, or NO_INDEX after the last.
 uint32_t call_tree_next(const tree_box_vec *tree, uint32_t box);

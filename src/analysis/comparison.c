@@ -67,7 +67,8 @@ static bool add_up(const struct profile *profile, size_t column, struct counting
 	for (size_t i = 0; i < profile->samples.len; i++) {
 		uint8_t mark = marks[profile->samples.items[i].label_set];
 		has_base |= side_of(mark) == BEFORE;
-		if (!(mark & MARK_CUM_ONLY))
+		// A sample of another event is none of this one's.
+		if (!(mark & MARK_CUM_ONLY) && profile_values(profile, i)[column])
 			add_sample(&totals[side_of(mark)], profile_values(profile, i), column,
 				   counting, side_of(mark));
 	}
@@ -150,8 +151,9 @@ struct error *comparison_init(struct comparison *comparison,
 			"there is nothing to compare with; name a base that has samples with "
 			"-diff_base=SOURCE");
 	add_up(request->nodes->profile, request->column, counting, filtered);
-	if (request->normalizes && totals[AFTER].value)
+	if (request->normalizes && totals[BEFORE].value && totals[AFTER].value)
 		comparison->scale = (double)totals[BEFORE].value / (double)totals[AFTER].value;
+	comparison->whole_before = totals[BEFORE].value;
 	comparison->before = filtered[BEFORE].value;
 	comparison->after = scaled(filtered[AFTER].value, comparison->scale);
 	comparison->count_before = (uint64_t)llround(totals[BEFORE].count);

@@ -30,6 +30,7 @@ static inline int64_t change_size(const struct change *change)
 struct comparison {
 	VEC(struct change) changes; // Largest first, for each node that has a value on either side.
 	int64_t before, after;	    // Of what the filters left.
+	int64_t whole_before;	    // Of the base, whatever the filters.
 	double scale;		    // What the sources were multiplied by.
 	// The numbers of samples that were taken. If they are unknown, nothing exceeds noise.
 	bool has_counts;

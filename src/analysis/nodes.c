@@ -112,6 +112,7 @@ void node_table_init(struct node_table *table, struct profile *view,
 	vec_for_each (location, &view->locations)
 		resolve_location(&resolver, location);
 	table->names = NEW_ARRAY(struct span, table->nodes.len);
+	table->origins = NEW_ARRAY(uint8_t, table->nodes.len);
 
 	hash_index_deinit(&resolver.index);
 	free(resolver.files);
@@ -123,6 +124,7 @@ void node_table_deinit(struct node_table *table)
 	vec_deinit(&table->nodes);
 	step_map_deinit(&table->steps);
 	free(table->names);
+	free(table->origins);
 	arena_deinit(&table->name_bytes);
 	buffer_deinit(&table->scratch);
 	*table = (struct node_table){0};
@@ -147,6 +149,16 @@ void node_add_name(struct buffer *out, const struct node *node, const struct nod
 	} else if (!style->function.len) {
 		buffer_add_string(out, "<unknown>");
 	}
+}
+
+enum frame_origin node_table_origin(const struct node_table *table, uint32_t index)
+{
+	const struct node *node = &table->nodes.items[index];
+	if (!table->origins[index])
+		table->origins[index] =
+			1 + frame_origin_guess(profile_text(table->profile, node->name),
+					       profile_text(table->profile, node->file));
+	return table->origins[index] - 1;
 }
 
 struct span node_table_name(struct node_table *table, uint32_t index)

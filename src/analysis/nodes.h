@@ -2,6 +2,7 @@
 // Each location is resolved to its nodes once, so that a stack becomes a path by copying.
 #pragma once
 
+#include "analysis/frame_origin.h"
 #include "analysis/granularity.h"
 #include "analysis/path.h"
 #include "base/buffer.h"
@@ -28,6 +29,7 @@ struct node_table {
 	struct step_map steps;
 
 	struct span *names; // By node, made on first use.
+	uint8_t *origins;   // By node: 0 until first use, then 1 plus its origin.
 	struct arena name_bytes;
 	struct buffer scratch;
 };
@@ -46,6 +48,8 @@ static inline void node_table_path(const struct node_table *table, const struct 
 
 // As reports print it: "ADDRESS FUNCTION FILE:LINE", as far as known. Valid as long as the table.
 struct span node_table_name(struct node_table *table, uint32_t node);
+
+enum frame_origin node_table_origin(const struct node_table *table, uint32_t node);
 
 // The parts of a name, for a report that joins or escapes them in its own way.
 struct node_name_style {

@@ -1,6 +1,5 @@
 #include "analysis/stack_groups.h"
 
-#include "analysis/frame_origin.h"
 #include "codec/number.h"
 #include "model/labels.h"
 #include "model/units.h"
@@ -35,8 +34,8 @@ static uint32_t find_group(struct stack_groups *groups, struct grouper *grouper,
 	str_id panic = label ? label->text : 0;
 	find_nodes(groups->nodes, sample, &grouper->path);
 	size_t bytes = grouper->path.len * sizeof(path_step);
-	struct hash_probe probe =
-		hash_index_probe(&grouper->index, hash_bytes(grouper->path.items, bytes));
+	uint64_t hash = hash_mix(hash_bytes(grouper->path.items, bytes), panic);
+	struct hash_probe probe = hash_index_probe(&grouper->index, hash);
 	for (uint32_t i; hash_index_next(&grouper->index, &probe, &i);) {
 		find_nodes(groups->nodes, groups->groups.items[i].sample, &grouper->known_path);
 		if (groups->groups.items[i].panic == panic &&
@@ -79,6 +78,8 @@ void stack_groups_init(struct stack_groups *groups, struct node_table *nodes, si
 {
 	const struct profile *profile = nodes->profile;
 	*groups = (struct stack_groups){nodes, column, .marks = labels_find_marks(profile)};
+	// The label sets outlast the filters, which may have left nothing of the base.
+	groups->is_diff = labels_have_mark(profile, MARK_BASE);
 	struct grouper grouper = {.panic_key = strtab_find(profile->strings, SPAN("panic"))};
 	AUTO_FREE uint32_t *group_of = memory_no_indexes(profile->samples.len);
 	for (uint32_t i = 0; i < profile->samples.len; i++) {
@@ -90,7 +91,6 @@ void stack_groups_init(struct stack_groups *groups, struct node_table *nodes, si
 		group->member_count++;
 		group->sum += value;
 		group->base -= is_base(groups, i) ? value : 0;
-		groups->is_diff |= is_base(groups, i);
 	}
 	hash_index_deinit(&grouper.index);
 	vec_deinit(&grouper.path);
@@ -188,10 +188,7 @@ size_t stack_groups_first_own_frame(const struct node_table *nodes, const path_v
 	size_t best = path->len - 1;
 	enum frame_origin best_origin = ORIGIN_RUNTIME;
 	for (size_t i = path->len; i-- && best_origin != ORIGIN_PROGRAM;) {
-		const struct node *node = &nodes->nodes.items[step_node(path->items[i])];
-		enum frame_origin origin =
-			frame_origin_guess(profile_text(nodes->profile, node->name),
-					   profile_text(nodes->profile, node->file));
+		enum frame_origin origin = node_table_origin(nodes, step_node(path->items[i]));
 		if (origin > best_origin) {
 			best = i;
 			best_origin = origin;

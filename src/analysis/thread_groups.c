@@ -70,7 +70,7 @@ static int compare_groups(const void *left, const void *right, void *strings)
 	return order ? order : strtab_compare(strings, a->name, b->name);
 }
 
-thread_group_vec thread_groups_find(struct profile *view, size_t column, bool keeps_apart)
+thread_group_vec thread_groups_find(struct profile *view, struct measure measure, bool keeps_apart)
 {
 	struct thread_finder finder = {
 		.view = view,
@@ -81,13 +81,13 @@ thread_group_vec thread_groups_find(struct profile *view, size_t column, bool ke
 	AUTO_FREE uint32_t *group_by_set = memory_no_indexes(view->label_sets.len);
 	for (uint32_t i = 0; i < view->samples.len; i++) {
 		uint32_t set = view->samples.items[i].label_set;
-		int64_t value = profile_values(view, i)[column];
-		if (value == 0)
+		struct weight weight = measure_sample(measure, view, i);
+		if (weight_is_zero(weight))
 			continue;
 		if (group_by_set[set] == NO_INDEX)
 			group_by_set[set] = find_group(&finder, set);
 		struct thread_group *group = &finder.groups.items[group_by_set[set]];
-		group->size += magnitude(value);
+		group->size += magnitude(weight.sum);
 		vec_push(&group->samples, i);
 	}
 	number_map_deinit(&finder.group_by_key);

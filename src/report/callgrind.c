@@ -26,6 +26,7 @@ struct numbering {
 // What is left of a vertex once its line and address are gone.
 struct function_key {
 	int64_t start_line;
+	int64_t column; // pprof: it stays if there was neither.
 	uint32_t parent;
 	str_id name, file, object;
 };
@@ -38,8 +39,11 @@ static str_id *name_callees(struct profile *view, const struct graph *graph)
 	vec_for_each (vertex, &graph->shown) {
 		const struct node *node = graph_node(graph, *vertex);
 		struct function_key key = {node->start_line,
+					   node->address || node->line ? 0 : node->column,
 					   graph->is_tree ? graph->parents.items[*vertex] : 0,
-					   node->name, node->file, node->object};
+					   node->name,
+					   node->file,
+					   node->object};
 		size_t function =
 			strtab_intern(seen.keys, (struct span){(char *)&key, sizeof(key)}) - 1;
 		uint32_t group =

@@ -23,6 +23,12 @@ static struct signed_percentage signed_percentage(int64_t change, int64_t whole)
 	return result;
 }
 
+// Not the report's total, which is that of the sources if the base adds up to 0.
+static int64_t base_total(const struct report *report, const struct comparison *result)
+{
+	return report->settings.relative_percentages ? result->before : result->whole_before;
+}
+
 static void add_summary(struct report *report, struct buffer *out, const struct comparison *result)
 {
 	int64_t change =
@@ -58,11 +64,11 @@ static void add_summary(struct report *report, struct buffer *out, const struct 
 }
 
 static void add_row(struct report *report, struct buffer *out, struct node_table *nodes,
-		    const struct change *row)
+		    const struct change *row, int64_t total)
 {
 	int64_t change = change_size(row);
 	struct signed_percentage own = signed_percentage(change, row->before);
-	struct signed_percentage share = signed_percentage(change, report->total);
+	struct signed_percentage share = signed_percentage(change, total);
 	report_add_value_column(report, out, row->before);
 	buffer_add_char(out, ' ');
 	report_add_value_column(report, out, row->after);
@@ -100,18 +106,25 @@ static index_vec choose_rows(const struct report *report, const struct compariso
 static void judge(struct report *report, struct node_table *nodes, const struct comparison *result)
 {
 	double limit = report->settings.fail_above;
+	int64_t total = base_total(report, result);
 	if (!result->has_counts)
 		diag_warn(report->diag,
 			  "-fail_above goes by size alone, since noise cannot be judged");
 	vec_for_each (row, &result->changes) {
 		int64_t change = change_size(row);
 		if ((result->has_counts && !row->exceeds_noise) ||
-		    !((double)change * 100 > limit * (double)report->total))
+		    !((double)change * 100 > limit * (double)magnitude(total)))
 			continue;
 		report->raises_alarm = true;
-		diag_note(report->diag, "Above -fail_above=%g: %.*s grew by %s of the base's total",
-			  limit, SPAN_ARG(node_table_name(nodes, row->node)),
-			  number_percentage(change, report->total).text);
+		struct span name = node_table_name(nodes, row->node);
+		if (total)
+			diag_note(report->diag,
+				  "Above -fail_above=%g: %.*s grew by %s of the base's total",
+				  limit, SPAN_ARG(name), number_percentage(change, total).text);
+		else
+			diag_note(report->diag,
+				  "Above -fail_above=%g: %.*s grew, and the base's total is 0",
+				  limit, SPAN_ARG(name));
 	}
 }
 
@@ -142,7 +155,8 @@ struct error *compare_write(struct report *report, struct buffer *out)
 	buffer_printf(out, "    before      after      change    change%%   of total   (%s)\n",
 		      request.is_cumulative ? "cum" : "flat");
 	vec_for_each (row, &rows)
-		add_row(report, out, &nodes, &result.changes.items[*row]);
+		add_row(report, out, &nodes, &result.changes.items[*row],
+			base_total(report, &result));
 	if (settings->fail_above >= 0)
 		judge(report, &nodes, &result);
 	return NULL;

@@ -162,10 +162,11 @@ static uint32_t describe(struct flame *flame, struct buffer *legend)
 {
 	uint32_t rows = 0;
 	size_t thin = 0;
+	flame->is_diff = labels_have_mark(flame->report->view, MARK_BASE);
 	vec_for_each (box, &flame->tree) {
 		rows = MAX(rows, box->depth + 1);
 		thin += box->thin_count;
-		flame->is_diff |= box->all.base || box->all.total.sum < 0;
+		flame->is_diff |= box->all.total.sum != (int64_t)box->all.width;
 	}
 	if (flame->is_diff)
 		buffer_add_string(

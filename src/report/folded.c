@@ -120,7 +120,8 @@ struct error *folded_write(struct report *report, struct buffer *out)
 	}
 	vec_sort(&folder.stacks, compare_stacks, &folder);
 	vec_for_each (stack, &folder.stacks) {
-		if (count_of(&folder, stack) == 0)
+		int64_t count = count_of(&folder, stack);
+		if (count == 0 || (count < 0 && report->settings.drop_negative))
 			continue;
 		add_line(&folder, out, stack, 0);
 		buffer_add_char(out, '\n');

@@ -67,9 +67,12 @@ static void warn_of_unit_clashes(const struct report *report)
 
 static struct error *count_total(struct report *report)
 {
-	return report->type->shows_no_sums
-		       ? NULL
-		       : measure_total(report->measure, report->view, &report->total);
+	if (report->type->shows_no_sums)
+		return NULL;
+	TRY(measure_total(report->measure, report->view, &report->total));
+	if (report_divide(report, report->total) == INT64_MIN)
+		return error_new("divide_by makes the total overflow 64 bits");
+	return NULL;
 }
 
 struct error *report_init(struct report *report, const struct report_type *type,
@@ -126,10 +129,16 @@ struct node_detail report_node_detail(const struct report *report)
 	};
 }
 
-int64_t report_divide(const struct report *report, int64_t value)
+double report_factor(const struct report *report)
 {
 	double factor = 1 / report->settings.divide_by;
-	return factor > 0 && factor != 1 ? number_truncate((double)value * factor) : value;
+	return factor > 0 ? factor : 1; // pprof: a negative divisor is ignored.
+}
+
+int64_t report_divide(const struct report *report, int64_t value)
+{
+	double factor = report_factor(report);
+	return factor == 1 ? value : number_truncate((double)value * factor);
 }
 
 void report_choose_unit(struct report *report, int64_t smallest, bool allows_decimals)

@@ -43,7 +43,8 @@ struct node_detail report_node_detail(const struct report *report);
 // With `allows_decimals`, one up to 100 times larger is taken if the total is much larger still.
 void report_choose_unit(struct report *report, int64_t smallest, bool allows_decimals);
 
-// Applies -divide_by.
+// What -divide_by multiplies by, and a value with that applied.
+double report_factor(const struct report *report);
 int64_t report_divide(const struct report *report, int64_t value);
 
 // A value as the user should see it, such as "1.50s". The span is valid until the next call.

@@ -11,7 +11,7 @@ struct speedscope {
 	uint32_t *frame_numbers; // By node; NO_INDEX until used.
 	index_vec frames;
 	const char *unit;
-	struct scale scale;
+	double factor; // From a value to a weight.
 };
 
 static void speedscope_deinit(struct speedscope *writer)
@@ -21,13 +21,20 @@ static void speedscope_deinit(struct speedscope *writer)
 	vec_deinit(&writer->frames);
 }
 
-static int64_t weight_of(const struct speedscope *writer, uint32_t sample)
+static int64_t value_of(const struct report *report, uint32_t sample)
 {
-	const struct report *report = writer->report;
-	int64_t value = report_divide(
-		report, weight_value(measure_sample(report->measure, report->view, sample)));
-	double factor = scale_apply(writer->scale, 1).number;
-	return factor == 1 ? value : number_truncate((double)value * factor);
+	return measure_sample(report->measure, report->view, sample).sum;
+}
+
+// Fractions stay, since the viewer adds the weights up.
+static void write_weight(struct speedscope *writer, int64_t value)
+{
+	double weight = (double)value * writer->factor;
+	int64_t whole = writer->factor == 1 ? value : number_truncate(weight);
+	if ((double)whole == weight)
+		json_write_integer(&writer->json, whole);
+	else
+		json_write_real(&writer->json, weight);
 }
 
 static void write_stack(struct speedscope *writer, const path_vec *path)
@@ -67,12 +74,13 @@ static void write_thread(struct speedscope *writer, const struct thread_group *t
 	int64_t sum = 0;
 	json_write_open(json_write_key(json, "weights"), '[');
 	vec_for_each (sample, &thread->samples) {
-		json_write_integer(json, weight_of(writer, *sample));
-		sum = wrapping_add(sum, weight_of(writer, *sample));
+		write_weight(writer, value_of(writer->report, *sample));
+		sum += value_of(writer->report, *sample);
 	}
 	json_write_close(json, ']');
 	json_write_integer(json_write_key(json, "startValue"), 0);
-	json_write_integer(json_write_key(json, "endValue"), sum);
+	json_write_key(json, "endValue");
+	write_weight(writer, sum);
 	json_write_close(json, '}');
 }
 
@@ -100,16 +108,23 @@ static void write_frames(struct speedscope *writer)
 	json_write_close(json, '}');
 }
 
-static struct error *choose_unit(struct speedscope *writer)
+static void choose_unit(struct speedscope *writer)
 {
 	const struct report *report = writer->report;
 	writer->unit = units_are_convertible(report->sample_unit, SPAN("ns"))  ? "nanoseconds"
 		       : units_are_convertible(report->sample_unit, SPAN("b")) ? "bytes"
 									       : "none";
-	writer->scale = scale_between(strcmp(writer->unit, "none") ? report->sample_unit : SPAN(""),
-				      span_of(writer->unit));
+	struct span from = strcmp(writer->unit, "none") ? report->sample_unit : SPAN("");
+	writer->factor = scale_apply(scale_between(from, span_of(writer->unit)), 1).number *
+			 report_factor(report);
+}
+
+static struct error *check_values(const struct report *report)
+{
+	if (report->measure.is_mean)
+		return error_new("speedscope shows sums, so it does not take mean");
 	for (uint32_t i = 0; i < report->view->samples.len; i++)
-		if (weight_of(writer, i) < 0)
+		if (value_of(report, i) < 0)
 			return error_new(
 				"speedscope cannot show negative values, which a diff has; use "
 				"-flamegraph or -html");
@@ -119,15 +134,16 @@ static struct error *choose_unit(struct speedscope *writer)
 struct error *speedscope_write(struct report *report, struct buffer *out)
 {
 	CLEANUP(speedscope_deinit) struct speedscope writer = {report, {.out = out}};
-	TRY(choose_unit(&writer));
+	TRY(check_values(report));
+	choose_unit(&writer);
 	struct node_detail detail = report_node_detail(report);
 	if (detail.granularity == GRANULARITY_DEFAULT)
 		detail.granularity = GRANULARITY_FILE_FUNCTIONS;
 	node_table_init(&writer.nodes, report->view, &detail);
 	writer.frame_numbers = memory_no_indexes(writer.nodes.nodes.len);
 	CLEANUP(thread_groups_deinit)
-	thread_group_vec threads = thread_groups_find(report->view, report->measure.column,
-						      report->settings.split_threads);
+	thread_group_vec threads =
+		thread_groups_find(report->view, report->measure, report->settings.split_threads);
 	if (threads.len == 0)
 		vec_push(&threads, {0});
 

@@ -20,6 +20,8 @@ struct stacks_writer {
 	int64_t sum, base;  // Of all groups.
 	struct span folder; // What the absolute paths that are shown start with.
 	path_vec path;
+	struct span *frame_texts; // By node, made on first use.
+	struct arena frame_bytes;
 };
 
 static void stacks_writer_deinit(struct stacks_writer *writer)
@@ -27,6 +29,8 @@ static void stacks_writer_deinit(struct stacks_writer *writer)
 	stack_groups_deinit(&writer->groups);
 	node_table_deinit(&writer->nodes);
 	vec_deinit(&writer->path);
+	free(writer->frame_texts);
+	arena_deinit(&writer->frame_bytes);
 }
 
 static void find_path(struct stacks_writer *writer, const struct stack_group *group)
@@ -44,9 +48,13 @@ static struct span file_of(const struct stacks_writer *writer, path_step step)
 static void find_common_folder(struct stacks_writer *writer)
 {
 	struct span folder = {0};
+	AUTO_FREE bool *is_seen = NEW_ARRAY(bool, writer->nodes.nodes.len);
 	for (size_t i = 0; i < writer->shown; i++) {
 		find_path(writer, &writer->groups.groups.items[i]);
 		vec_for_each (step, &writer->path) {
+			if (is_seen[step_node(*step)])
+				continue;
+			is_seen[step_node(*step)] = true;
 			struct span file = file_of(writer, *step);
 			if (span_starts_with(file, "/"))
 				folder = common_folder(folder.data ? folder : file, file);
@@ -56,7 +64,8 @@ static void find_common_folder(struct stacks_writer *writer)
 }
 
 // In brief, it has only the last element of the import path and of the file name.
-static void add_frame(struct stacks_writer *writer, path_step step, bool is_brief)
+static void add_frame(const struct stacks_writer *writer, struct buffer *out, path_step step,
+		      bool is_brief)
 {
 	const struct profile *view = writer->report->view;
 	const struct node *node = &writer->nodes.nodes.items[step_node(step)];
@@ -72,10 +81,32 @@ static void add_frame(struct stacks_writer *writer, path_step step, bool is_brie
 		style.function = short_function_without_path(style.function);
 		style.file = style.file.len ? path_base(style.file) : style.file;
 	}
-	node_add_name(writer->out, node, &style);
+	node_add_name(out, node, &style);
 }
 
-// As "5 select, 2 running". A lone value that the whole group has needs no count.
+static struct span frame_text(struct stacks_writer *writer, path_step step)
+{
+	struct span *text = &writer->frame_texts[step_node(step)];
+	if (!text->data) {
+		CLEANUP(buffer_deinit) struct buffer line = {0};
+		add_frame(writer, &line, step, false);
+		*text = arena_copy(&writer->frame_bytes, buffer_span(&line));
+	}
+	return *text;
+}
+
+// A lone value that the whole group has needs no count, nor do values that each stand once.
+static bool needs_counts(const struct stack_group *group, const tally_vec *tallies)
+{
+	if (!group)
+		return true;
+	if (tallies->len > 1)
+		return tallies->items->sum != 1 || vec_last(tallies).sum != 1;
+	int64_t now = group->base + group->sum;
+	return tallies->items->sum != (now ? now : group->base);
+}
+
+// As "5 select, 2 running".
 static bool add_tally(struct stacks_writer *writer, const struct stack_group *group,
 		      const char *key, const char *heading, size_t limit)
 {
@@ -83,7 +114,7 @@ static bool add_tally(struct stacks_writer *writer, const struct stack_group *gr
 	for (size_t i = 0; i < MIN(tallies.len, limit); i++) {
 		const struct tally *tally = &tallies.items[i];
 		buffer_add_string(writer->out, i ? ", " : heading);
-		if (!group || (tallies.len > 1 && tallies.items->sum > 1)) {
+		if (needs_counts(group, &tallies)) {
 			buffer_add(writer->out, report_value(writer->report, tally->sum));
 			buffer_add_char(writer->out, ' ');
 		}
@@ -154,7 +185,7 @@ static void add_group(struct stacks_writer *writer, const struct stack_group *gr
 	size_t own = path->len ? stack_groups_first_own_frame(&writer->nodes, path) : 0;
 	buffer_add_string(out, path->len ? " in " : " without frames");
 	if (path->len)
-		add_frame(writer, path->items[own], true);
+		add_frame(writer, out, path->items[own], true);
 	buffer_add_char(out, '\n');
 
 	if (group->panic) {
@@ -165,7 +196,7 @@ static void add_group(struct stacks_writer *writer, const struct stack_group *gr
 	add_circumstances(writer, group);
 	for (size_t i = path->len; i--;) {
 		buffer_add_string(out, i == own && path->len > 1 ? "    > " : INDENT);
-		add_frame(writer, path->items[i], false);
+		buffer_add(out, frame_text(writer, path->items[i]));
 		buffer_add_char(out, '\n');
 	}
 }
@@ -218,6 +249,7 @@ struct error *stacks_write(struct report *report, struct buffer *out)
 	if (detail.granularity == GRANULARITY_DEFAULT)
 		detail.granularity = GRANULARITY_LINES;
 	node_table_init(&writer.nodes, report->view, &detail);
+	writer.frame_texts = NEW_ARRAY(struct span, writer.nodes.nodes.len);
 	stack_groups_init(&writer.groups, &writer.nodes, report->measure.column);
 	vec_for_each (sample, &writer.groups.members) {
 		int64_t value = profile_values(report->view, *sample)[report->measure.column];

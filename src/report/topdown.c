@@ -1,7 +1,6 @@
 #include "report/topdown.h"
 
 #include "analysis/call_tree.h"
-#include "analysis/thread_groups.h"
 #include "report/legend.h"
 
 // Below this depth a row gives its depth as a number, or the output would grow as its square.
@@ -27,17 +26,19 @@ static void thread_trees_deinit(struct thread_trees *all)
 static void build_trees(struct thread_trees *all)
 {
 	struct report *report = all->report;
+	struct call_tree_request request = {
+		.nodes = &all->nodes,
+		.measure = report->measure,
+		.is_inverted = all->is_inverted,
+		.min_share = report->settings.nodefraction,
+	};
+	vec_reserve(&all->trees, all->threads.len);
+	all->trees.len = all->threads.len;
+	call_tree_build_each(&request, &all->threads, all->trees.items);
+
 	uint64_t smallest = 0;
-	vec_for_each (thread, &all->threads) {
-		struct call_tree_request request = {
-			.nodes = &all->nodes,
-			.measure = report->measure,
-			.samples = &thread->samples,
-			.is_inverted = all->is_inverted,
-			.min_share = report->settings.nodefraction,
-		};
-		vec_push(&all->trees, call_tree_build(&request));
-		vec_for_each (box, &vec_last(&all->trees)) {
+	vec_for_each (tree, &all->trees) {
+		vec_for_each (box, tree) {
 			uint64_t size = magnitude(weight_value(box->all.total));
 			if (size && (smallest == 0 || size < smallest))
 				smallest = size;
@@ -134,11 +135,14 @@ static struct error *write_trees(struct report *report, struct buffer *out, bool
 	CLEANUP(thread_trees_deinit) struct thread_trees all = {report, .is_inverted = is_inverted};
 	struct node_detail detail = report_node_detail(report);
 	node_table_init(&all.nodes, report->view, &detail);
-	all.threads = thread_groups_find(report->view, report->measure.column,
-					 report->settings.split_threads);
+	all.threads =
+		thread_groups_find(report->view, report->measure, report->settings.split_threads);
 	build_trees(&all);
 
 	legend_add(report, out);
+	if (labels_have_mark(report->view, MARK_BASE))
+		buffer_add_string(out,
+				  "A diff: values are changes. The order adds up both sides.\n");
 	if (all.threads.len == 0)
 		buffer_add_string(out, "No samples\n");
 	for (size_t i = 0; i < all.threads.len; i++)
