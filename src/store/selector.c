@@ -1,6 +1,7 @@
 #include "store/selector.h"
 
 #include "base/utf8.h"
+#include "format/quoted.h"
 
 static const char *const operators[] = {
 	[TEST_EQUAL] = "=", [TEST_UNEQUAL] = "!=", [TEST_MATCHES] = "=~", [TEST_MISMATCHES] = "!~"};
@@ -61,7 +62,7 @@ static void print_quoted(struct buffer *out, struct span text)
 	buffer_add_char(out, '"');
 }
 
-static void print_name(struct buffer *out, struct span name)
+void selector_print_name(struct span name, struct buffer *out)
 {
 	if (name.len && bare_length(name) == name.len && !span_starts_with(name, SELECTOR_PREFIX))
 		buffer_add(out, name);
@@ -72,7 +73,7 @@ static void print_name(struct buffer *out, struct span name)
 static void print_test(struct buffer *out, bool is_first, struct label_matcher matcher)
 {
 	buffer_add_string(out, is_first ? "" : ",");
-	print_name(out, matcher.key);
+	selector_print_name(matcher.key, out);
 	buffer_add_string(out, operators[matcher.test]);
 	print_quoted(out, matcher.value);
 }
@@ -88,7 +89,7 @@ void store_labels_print(const store_labels *labels, struct buffer *out)
 
 void selector_print(const struct selector *selector, struct buffer *out)
 {
-	print_name(out, selector->type);
+	selector_print_name(selector->type, out);
 	if (selector->matchers.len) {
 		buffer_add_char(out, '{');
 		vec_for_each (matcher, &selector->matchers)
@@ -123,20 +124,6 @@ static bool take_token(struct parser *parser, const char *token)
 	return span_strip_prefix(&parser->rest, token);
 }
 
-// An unknown escape keeps its backslash, so that a regex such as "\d+\.x" means what it says.
-static void take_escape(struct span *rest, struct buffer *text)
-{
-	uint64_t byte = '\\';
-	if (span_strip_prefix(rest, "\""))
-		byte = '"';
-	else if (span_starts_with(*rest, "x") && rest->len >= 3 &&
-		 span_to_u64(span_head(span_skip(*rest, 1), 2), 16, &byte))
-		*rest = span_skip(*rest, 3);
-	else if (!span_strip_prefix(rest, "\\"))
-		byte = '\\';
-	buffer_add_char(text, (char)byte);
-}
-
 // A bare name, or any text in double quotes.
 static struct error *take_text(struct parser *parser, const char *what, struct span *text_out)
 {
@@ -147,17 +134,11 @@ static struct error *take_text(struct parser *parser, const char *what, struct s
 		*rest = span_skip(*rest, len);
 		return len ? NULL : expected(parser, what);
 	}
+	struct span content;
+	if (!quoted_take(rest, &content))
+		return expected(parser, "a closing quote");
 	CLEANUP(buffer_deinit) struct buffer text = {0};
-	while (!span_strip_prefix(rest, "\"")) {
-		if (rest->len == 0)
-			return expected(parser, "a closing quote");
-		char byte = rest->data[0];
-		*rest = span_skip(*rest, 1);
-		if (byte == '\\')
-			take_escape(rest, &text);
-		else
-			buffer_add_char(&text, byte);
-	}
+	quoted_decode(&text, content);
 	*text_out = arena_copy(parser->texts, buffer_span(&text));
 	return NULL;
 }

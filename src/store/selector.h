@@ -57,5 +57,8 @@ struct error *selector_add_matcher(struct selector *selector, struct span key, e
 // Without the prefix. Any bytes in it read back the same.
 void selector_print(const struct selector *selector, struct buffer *out);
 
+// A type, key or value as a selector takes it: in quotes, unless it is plain.
+void selector_print_name(struct span name, struct buffer *out);
+
 bool selector_matches(const struct selector *selector, const store_labels *labels);
 bool selector_names_label(const struct selector *selector, struct span key);

@@ -10,6 +10,7 @@
 #include "store/selector.h"
 
 struct store;
+struct store_batch; // See store/batch.h.
 
 enum store_access {
 	STORE_READ,
@@ -27,8 +28,7 @@ struct store_settings {
 // The folder of the default store, under XDG_DATA_HOME. The caller frees it.
 struct error *store_default_folder(char **path_out);
 
-// A server that is down is no error here, but at each use until it is back. So the errors of this
-// call are those of the settings and of the store's format, which trying again does not cure.
+// With STORE_CREATE, a server that is down is no error here, but at each use until it is back.
 struct error *store_open(const struct store_settings *settings, enum store_access access,
 			 struct store **store_out);
 
@@ -40,21 +40,12 @@ static inline void store_closep(struct store **store)
 	store_close(*store);
 }
 
-// One profile on its way in. Its time is the profile's.
-struct store_item {
-	const struct profile *profile;
-	const store_labels *labels;
-	struct hash128 id;
-};
+// Its path or URL, for messages.
+const char *store_name(const struct store *store);
 
-// The id of a profile: a hash of its content, labels and time. It is an error if the profile
-// cannot be stored.
-struct error *store_identify(const struct profile *profile, const store_labels *labels,
-			     struct hash128 *id_out);
-
-// Once this succeeds, all are durable. After a failure each is whole or absent.
-// An item whose id is in the store already is left out, and is not counted as new.
-struct error *store_put(struct store *store, const struct store_item *items, size_t count,
+// Once this succeeds, all of the batch is durable. After a failure each profile is whole or
+// absent. One whose id is in the store already is left out, and is not counted as new.
+struct error *store_put(struct store *store, const struct store_batch *batch,
 			size_t *new_count_out);
 
 struct store_query {

@@ -1,0 +1,10 @@
+// source/stored.h: store:SELECTOR, the sum of the matching profiles of a store.
+#pragma once
+
+#include "source/source.h"
+#include "store/store.h"
+
+extern const struct source_kind store_source;
+
+// The result borrows from the settings.
+struct store_settings stored_settings(const struct source_settings *settings);

@@ -1,0 +1,28 @@
+#include "store/backend.h"
+
+#include <inttypes.h>
+
+struct error *backend_check_version(int64_t version)
+{
+	if (version > STORE_FORMAT_VERSION)
+		return error_new("it has format version %" PRId64
+				 ", from a newer stacktop; this one "
+				 "knows version %d, so upgrade it",
+				 version, STORE_FORMAT_VERSION);
+	return version < 1 ? backend_damaged("it has no format version") : NULL;
+}
+
+struct error *backend_missing(void)
+{
+	return error_new("there is no such store; stacktop collect makes one");
+}
+
+struct error *backend_damaged(const char *what)
+{
+	return error_new("the store is damaged: %s", what);
+}
+
+int backend_compare_keys(const void *left, const void *right, UNUSED void *context)
+{
+	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}

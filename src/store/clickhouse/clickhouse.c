@@ -1,0 +1,190 @@
+#include "store/clickhouse/clickhouse.h"
+
+#include <inttypes.h>
+
+#include "store/clickhouse/schema.h"
+#include "store/clickhouse/write.h"
+#include "store/parts.h"
+
+struct condition {
+	char text[128];
+};
+
+// The day picks the partitions.
+static struct condition on_days(struct time_range range)
+{
+	struct condition condition;
+	snprintf(condition.text, sizeof(condition.text), "day >= %" PRId32 " AND day <= %" PRId32,
+		 times_day(range.from), times_day(range.until - 1));
+	return condition;
+}
+
+static struct condition in_range(struct time_range range)
+{
+	struct condition condition = on_days(range);
+	size_t len = strlen(condition.text);
+	// To ClickHouse the least 64-bit number is the negation of one that is too large.
+	snprintf(condition.text + len, sizeof(condition.text) - len,
+		 " AND time >= %" PRId64 " AND time < %" PRId64, MAX(range.from, -INT64_MAX),
+		 range.until);
+	return condition;
+}
+
+// The caller frees the result. In hex, no byte of the name can mean anything.
+static char *of_type(const struct span *type)
+{
+	if (!type)
+		return memory_string("1");
+	struct buffer text = {0};
+	buffer_add_string(&text, "type = '");
+	for (size_t i = 0; i < type->len; i++)
+		buffer_printf(&text, "\\x%02X", (uint8_t)type->data[i]);
+	buffer_add_char(&text, '\'');
+	return buffer_take_string(&text);
+}
+
+static struct error *read_series(struct store *store, const struct span *type,
+				 struct time_range range, const struct visitor *visitor)
+{
+	AUTO_FREE char *type_test = of_type(type);
+	CLEANUP(answer_deinit) struct answer answer = {0};
+	TRY(client_send(
+		client_of(store), &(struct statement){0}, &answer,
+		"SELECT series, any(type), any(unit), any(labels), uniqExact(id_low),"
+		" min(time), max(time) FROM stacktop_profiles WHERE %s AND %s GROUP BY series",
+		type_test, in_range(range).text));
+	while (cursor_left(&answer.rows)) {
+		struct series series = {.key = cursor_u64(&answer.rows)};
+		series.type = answer_text(&answer);
+		series.unit = answer_text(&answer);
+		series.labels = answer_text(&answer);
+		series.profile_count = cursor_u64(&answer.rows);
+		series.first = (int64_t)cursor_u64(&answer.rows);
+		series.last = (int64_t)cursor_u64(&answer.rows);
+		TRY(answer_finish(&answer));
+		TRY(visitor->series(visitor->context, &series));
+	}
+	return NULL;
+}
+
+// The server writes a row of 64-bit numbers as a struct of them lies in memory.
+static bool take_row(struct answer *answer, void *row, size_t size)
+{
+	struct span bytes = cursor_take(&answer->rows, cursor_left(&answer->rows) ? size : 0);
+	if (bytes.len)
+		memcpy(row, bytes.data, size);
+	return bytes.len;
+}
+
+// Two writers may store one profile at the same moment. The upload with the lower number counts.
+static struct error *read_entries(struct store *store, struct span type, struct lookup series,
+				  entry_vec *entries)
+{
+	AUTO_FREE char *type_test = of_type(&type);
+	CLEANUP(answer_deinit) struct answer answer = {0};
+	TRY(client_send(
+		client_of(store), &(struct statement){.tables = {{"wanted", series.keys}}}, &answer,
+		"SELECT series, time, argMin(duration, upload), argMin(total, upload),"
+		" argMin(header, upload), min(upload), id_low FROM stacktop_profiles"
+		" WHERE %s AND %s AND series IN wanted GROUP BY series, time, id_low, id_high",
+		type_test, in_range(series.range).text));
+	for (struct entry entry; take_row(&answer, &entry, sizeof(entry));)
+		vec_push(entries, entry);
+	return answer_finish(&answer);
+}
+
+static struct error *read_samples(struct store *store, const entry_vec *entries,
+				  struct lookup series, bool by_series,
+				  const struct visitor *visitor)
+{
+	CLEANUP(vec_deinit) u64_vec uploads = {0};
+	vec_for_each (entry, entries)
+		vec_push(&uploads, entry->upload);
+	struct statement statement = {.tables = {{"wanted", series.keys}, {"uploads", &uploads}}};
+	CLEANUP(answer_deinit) struct answer answer = {0};
+	TRY(client_send(
+		client_of(store), &statement, &answer,
+		"SELECT %s, stack, labels, sum(value) FROM stacktop_samples"
+		" WHERE %s AND series IN wanted AND upload IN uploads GROUP BY %sstack, labels",
+		by_series ? "series" : "toUInt64(0)", in_range(series.range).text,
+		by_series ? "series, " : ""));
+	for (struct stored_sample sample; take_row(&answer, &sample, sizeof(sample));)
+		TRY(visitor->sample(visitor->context, &sample));
+	return answer_finish(&answer);
+}
+
+// Stacks and parts come alike: a key, a count, and that many items whose hash the key is.
+static struct error *read_bodies(struct store *store, const char *table, const char *column,
+				 size_t item_size, struct lookup lookup,
+				 const struct visitor *visitor)
+{
+	CLEANUP(answer_deinit) struct answer answer = {0};
+	TRY(client_send(client_of(store), &(struct statement){.tables = {{"wanted", lookup.keys}}},
+			&answer,
+			"SELECT key, any(%s) FROM %s WHERE %s AND key IN wanted"
+			" GROUP BY key ORDER BY key",
+			column, table, on_days(lookup.range).text));
+	while (cursor_left(&answer.rows)) {
+		uint64_t key = cursor_u64(&answer.rows);
+		struct span body =
+			cursor_take(&answer.rows, cursor_varint(&answer.rows) * item_size);
+		TRY(answer_finish(&answer));
+		if (parts_key(body) != key)
+			return backend_damaged("a checksum is wrong");
+		TRY(visitor->part(visitor->context, key, body));
+	}
+	return NULL;
+}
+
+// The frames lie unaligned in the answer.
+static struct error *visit_stack(void *context, uint64_t key, struct span body)
+{
+	const struct visitor *visitor = context;
+	CLEANUP(vec_deinit) u64_vec frames = {0};
+	vec_append(&frames, body.data, body.len / sizeof(uint64_t));
+	return visitor->stack(visitor->context, key, frames.items, frames.len);
+}
+
+static struct error *read_stacks(struct store *store, struct lookup stacks,
+				 const struct visitor *visitor)
+{
+	return read_bodies(store, "stacktop_stacks", "frames", sizeof(uint64_t), stacks,
+			   &(struct visitor){(void *)visitor, .part = visit_stack});
+}
+
+static struct error *read_parts(struct store *store, struct lookup parts,
+				const struct visitor *visitor)
+{
+	return read_bodies(store, "stacktop_parts", "body", 1, parts, visitor);
+}
+
+static void destroy(struct store *store)
+{
+	client_deinit(client_of(store));
+	free(store);
+}
+
+static const struct backend backend = {
+	.destroy = destroy,
+	.put = clickhouse_put,
+	.prune = schema_prune,
+	.read_series = read_series,
+	.read_entries = read_entries,
+	.read_samples = read_samples,
+	.read_stacks = read_stacks,
+	.read_parts = read_parts,
+};
+
+struct error *clickhouse_open(const struct store_settings *settings, enum store_access access,
+			      struct store **store_out)
+{
+	struct client *client = NEW(struct client);
+	*client = (struct client){{&backend}, access};
+	CLEANUP(store_closep) struct store *store = &client->store;
+	TRY(client_init(client, settings));
+	CLEANUP(error_destroyp) struct error *err = schema_prepare(store);
+	if (err && !(client->is_down && access == STORE_CREATE))
+		return error_wrap(TAKE(err), "%s", store->name);
+	*store_out = TAKE(store);
+	return NULL;
+}

@@ -1,0 +1,201 @@
+#include "store/clickhouse/client.h"
+
+#include <inttypes.h>
+#include <sys/random.h>
+
+#include "net/http_client.h"
+#include "net/url.h"
+
+enum { DEFAULT_TIMEOUT_SECONDS = 120, QUOTED_BYTES = 400 };
+
+static bool is_name(struct span text)
+{
+	for (size_t i = 0; i < text.len; i++)
+		if (!char_is_letter(text.data[i]) && !char_is_digit(text.data[i]) &&
+		    text.data[i] != '_' && text.data[i] != '-')
+			return false;
+	return text.len > 0;
+}
+
+static struct error *take_addresses(struct client *client, struct span list, const char *usual_port)
+{
+	for (struct span address; span_next_field(&list, ',', &address);) {
+		struct url url = url_parse(address);
+		struct span port = url.port.len ? url.port : span_of(usual_port);
+		uint64_t number;
+		if (!url.host.len || !span_to_u64(port, 10, &number) || number > UINT16_MAX)
+			return error_new("\"%.*s\" is not HOST:PORT", SPAN_ARG(address));
+		client->port = client->addresses.len ? client->port : port;
+		vec_push(&client->addresses,
+			 memory_printf("%.*s:%.*s", SPAN_ARG(url.host), SPAN_ARG(port)));
+	}
+	return client->addresses.len ? NULL : error_new("it names no host");
+}
+
+static struct error *take_location(struct client *client, struct span location)
+{
+	bool is_secure = span_strip_prefix(&location, "clickhouses://");
+	if (!is_secure && !span_strip_prefix(&location, "clickhouse://"))
+		return error_new(
+			"a store is a path, or starts with clickhouse:// or clickhouses://");
+	if (span_contains(location, "@") || span_contains(location, "password="))
+		return error_new("give the user and password in CLICKHOUSE_USER and "
+				 "CLICKHOUSE_PASSWORD, where other users cannot see them");
+	client->scheme = is_secure ? "https" : "http";
+
+	struct span addresses, database, cluster;
+	bool has_query = span_cut(location, "?", &location, &cluster);
+	span_cut(location, "/", &addresses, &database);
+	if (!is_name(database) ||
+	    (has_query && (!span_strip_prefix(&cluster, "cluster=") || !is_name(cluster))))
+		return error_new(
+			"expected clickhouse://HOST:PORT/DATABASE[?cluster=NAME], with names "
+			"of letters, digits, _ and -");
+	client->database = span_to_string(database);
+	client->cluster = span_to_string(cluster);
+	return take_addresses(client, addresses, is_secure ? "8443" : "8123");
+}
+
+struct error *client_init(struct client *client, const struct store_settings *settings)
+{
+	TRY(error_wrap(take_location(client, span_of(settings->location)), "-store"));
+	client->store.name = memory_string(settings->location);
+	const char *user = getenv("CLICKHOUSE_USER"), *password = getenv("CLICKHOUSE_PASSWORD");
+	vec_push(&client->headers,
+		 memory_printf("X-ClickHouse-User: %s", span_of(user).len ? user : "default"));
+	if (span_of(password).len)
+		vec_push(&client->headers, memory_printf("X-ClickHouse-Key: %s", password));
+	// The headers and the socket among the settings are meant for the profiled servers.
+	if (settings->http)
+		client->http = (struct http_settings){.tls_cert = settings->http->tls_cert,
+						      .tls_key = settings->http->tls_key,
+						      .tls_ca = settings->http->tls_ca};
+	client->timeout_seconds = settings->timeout_seconds > 0
+					  ? MIN(settings->timeout_seconds, INT32_MAX)
+					  : DEFAULT_TIMEOUT_SECONDS;
+	return NULL;
+}
+
+void client_deinit(struct client *client)
+{
+	string_vec_deinit(&client->addresses);
+	string_vec_deinit(&client->headers);
+	free(client->database);
+	free(client->cluster);
+}
+
+uint64_t client_random(void)
+{
+	uint64_t number = 0;
+	if (getrandom(&number, sizeof(number), 0) != sizeof(number))
+		number = hash_mix((uint64_t)clock_wall(), (uintptr_t)&number);
+	return number;
+}
+
+void answer_deinit(struct answer *answer)
+{
+	buffer_deinit(&answer->bytes);
+}
+
+struct error *answer_finish(const struct answer *answer)
+{
+	return answer->rows.fault ? error_new("the server's answer is %s", answer->rows.fault)
+				  : NULL;
+}
+
+static void write_url(const struct client *client, const struct statement *statement,
+		      struct span sql, struct buffer *url)
+{
+	// Without wait_end_of_query, an error can follow a status of 200.
+	buffer_printf(url, "%s://%s/?wait_end_of_query=1&default_format=RowBinary", client->scheme,
+		      statement->address ? statement->address : client->addresses.items[0]);
+	if (!statement->lacks_database)
+		buffer_printf(url, "&database=%s", client->database);
+	// Whatever the server's defaults are, no shard may be skipped or written to later.
+	if (*client->cluster)
+		buffer_add_string(url, "&skip_unavailable_shards=0&insert_distributed_sync=1");
+	for (size_t i = 0; i < ARRAY_LEN(statement->tables) && statement->tables[i].name; i++)
+		buffer_printf(url, "&%s_structure=k%%20UInt64&%s_format=RowBinary",
+			      statement->tables[i].name, statement->tables[i].name);
+	buffer_add_string(url, "&query=");
+	for (size_t i = 0; i < sql.len; i++)
+		if (char_is_letter(sql.data[i]) || char_is_digit(sql.data[i]) || sql.data[i] == '_')
+			buffer_add_char(url, sql.data[i]);
+		else
+			buffer_printf(url, "%%%02X", (uint8_t)sql.data[i]);
+}
+
+// Returns the Content-Type header, which the caller frees.
+static char *write_form(const struct statement *statement, struct buffer *form)
+{
+	AUTO_FREE char *boundary =
+		memory_printf("%016" PRIx64 "%016" PRIx64, client_random(), client_random());
+	for (size_t i = 0; i < ARRAY_LEN(statement->tables) && statement->tables[i].name; i++) {
+		const struct key_table *table = &statement->tables[i];
+		buffer_printf(form,
+			      "--%s\r\nContent-Disposition: form-data; name=\"%s\"; filename=\"%s\""
+			      "\r\n\r\n",
+			      boundary, table->name, table->name);
+		buffer_add(form, (struct span){(const char *)table->keys->items,
+					       table->keys->len * sizeof(uint64_t)});
+		buffer_add_string(form, "\r\n");
+	}
+	buffer_printf(form, "--%s--\r\n", boundary);
+	return memory_printf("Content-Type: multipart/form-data; boundary=%s", boundary);
+}
+
+static struct error *check_response(struct client *client, const struct http_response *response)
+{
+	struct span body = span_trim(buffer_span(&response->body)), line = {0}, before, cause;
+	if (response->status == 200)
+		return NULL;
+	client->is_down = response->status >= 500;
+	if (!span_starts_with(body, "Code: "))
+		return http_response_check(response);
+	span_next_line(&body, &line);
+	if (span_cut(line, "Exception: ", &before, &cause))
+		line = cause;
+	span_cut(line, ", e.what()", &line, &cause);
+	bool is_stranger = response->status == 401 || response->status == 403;
+	return error_new("ClickHouse: %.*s%s", SPAN_ARG(span_head(line, QUOTED_BYTES)),
+			 is_stranger ? "; see CLICKHOUSE_USER and CLICKHOUSE_PASSWORD" : "");
+}
+
+struct error *client_send(struct client *client, const struct statement *statement,
+			  struct answer *answer, const char *format, ...)
+{
+	CLEANUP(buffer_deinit) struct buffer sql = {0};
+	va_list arguments;
+	va_start(arguments, format);
+	buffer_vprintf(&sql, format, arguments);
+	va_end(arguments);
+	CLEANUP(buffer_deinit) struct buffer url = {0};
+	write_url(client, statement, buffer_span(&sql), &url);
+
+	CLEANUP(buffer_deinit) struct buffer form = {0};
+	AUTO_FREE char *content_type =
+		statement->tables[0].name ? write_form(statement, &form)
+					  : memory_string("Content-Type: application/octet-stream");
+	const string_vec *identity = &client->headers;
+	struct http_request request = {
+		.url = buffer_string(&url),
+		.settings = &client->http,
+		.headers =
+			(const char *const[]){content_type, identity->items[0],
+					      identity->len > 1 ? identity->items[1] : NULL, NULL},
+		.is_post = true,
+		.body = form.len ? buffer_span(&form) : statement->rows,
+		.deadline = clock_monotonic() + client->timeout_seconds * NANOS_PER_SECOND,
+	};
+	CLEANUP(http_response_deinit) struct http_response response = {0};
+	struct error *err = http_send(&request, &response);
+	client->is_down = err != NULL;
+	err = err ? err : check_response(client, &response);
+	TRY(statement->address ? error_wrap(err, "%s", statement->address) : err);
+	if (answer) {
+		answer->bytes = response.body;
+		answer->rows = cursor_over(buffer_span(&answer->bytes));
+		response.body = (struct buffer){0};
+	}
+	return NULL;
+}

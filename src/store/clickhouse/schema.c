@@ -1,0 +1,222 @@
+#include "store/clickhouse/schema.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+enum { POLL_MICROS = 50 * 1000 };
+
+static const struct table {
+	const char *name, *columns, *engine, *order, *sharding_key;
+} tables[] = {
+	{"stacktop_profiles",
+	 "type String, unit String, labels String, series UInt64, time Int64, id_low UInt64,"
+	 " id_high UInt64, duration Int64, total Int64, header UInt64, upload UInt64",
+	 "MergeTree", "(type, series, time)", "id_low"},
+	{"stacktop_samples",
+	 "series UInt64, time Int64, upload UInt64, stack UInt64, labels UInt64, value Int64",
+	 "MergeTree", "(series, time)", "stack"},
+	{"stacktop_stacks", "key UInt64, frames Array(UInt64)", "ReplacingMergeTree", "key", "key"},
+	{"stacktop_parts", "key UInt64, body String", "ReplacingMergeTree", "key", "key"},
+};
+
+// On a cluster the plain name is a view of all shards, and this ends the name of a node's own
+// table.
+static const char *local_suffix(const struct client *client)
+{
+	return *client->cluster ? "_local" : "";
+}
+
+// Leaves `is_there_out` alone if the node has no store.
+static struct error *read_format(struct client *client, const char *address, bool *is_there_out)
+{
+	struct statement statement = {address, .lacks_database = true};
+	CLEANUP(answer_deinit) struct answer names = {0};
+	TRY(client_send(client, &statement, &names,
+			"SELECT name FROM system.tables"
+			" WHERE database = '%s' AND name = 'stacktop_format'",
+			client->database));
+	if (names.bytes.len == 0)
+		return NULL;
+	if (!span_is(answer_text(&names), "stacktop_format"))
+		return error_new("this is not the HTTP port of a ClickHouse server");
+	CLEANUP(answer_deinit) struct answer format = {0};
+	TRY(client_send(client, &statement, &format,
+			"SELECT version, cluster FROM `%s`.stacktop_format"
+			" ORDER BY version DESC LIMIT 1",
+			client->database));
+	if (format.bytes.len == 0)
+		return NULL;
+
+	TRY(backend_check_version(cursor_u32(&format.rows)));
+	struct span cluster = answer_text(&format);
+	if (!span_is(cluster, client->cluster))
+		return cluster.len ? error_new("this store lies on a cluster; end its name with "
+					       "?cluster=%.*s",
+					       SPAN_ARG(cluster))
+				   : error_new("this store was made without a cluster; leave out "
+					       "?cluster=, or name another database");
+	*is_there_out = true;
+	return NULL;
+}
+
+static bool has_repeats(const string_vec *texts)
+{
+	vec_for_each (text, texts)
+		for (char **earlier = texts->items; earlier < text; earlier++)
+			if (strcmp(*earlier, *text) == 0)
+				return true;
+	return false;
+}
+
+// A cluster does not know the HTTP ports of its nodes. Unless the location lists them all, each is
+// taken to have the same.
+static struct error *list_nodes(struct client *client, string_vec *nodes)
+{
+	if (!*client->cluster) {
+		vec_push(nodes, memory_string(client->addresses.items[0]));
+		return NULL;
+	}
+	CLEANUP(answer_deinit) struct answer answer = {0};
+	TRY(client_send(client, &(struct statement){.lacks_database = true}, &answer,
+			"SELECT host_name FROM system.clusters WHERE cluster = '%s'"
+			" ORDER BY shard_num, replica_num",
+			client->cluster));
+	size_t listed = client->addresses.len;
+	while (cursor_left(&answer.rows)) {
+		struct span host = answer_text(&answer);
+		vec_push(nodes, listed > 1 && nodes->len < listed
+					? memory_string(client->addresses.items[nodes->len])
+					: memory_printf(span_contains(host, ":") ? "[%.*s]:%.*s"
+										 : "%.*s:%.*s",
+							SPAN_ARG(host), SPAN_ARG(client->port)));
+	}
+	if (nodes->len == 0)
+		return error_new("the server knows no cluster named %s", client->cluster);
+	if ((listed > 1 && listed != nodes->len) || has_repeats(nodes))
+		return error_new("list the HTTP addresses of all %zu nodes, as in "
+				 "clickhouse://HOST:PORT,HOST:PORT/%s?cluster=%s",
+				 nodes->len, client->database, client->cluster);
+	return answer_finish(&answer);
+}
+
+// Plain tables on replicas would drift apart, and a query would see a part of the data.
+static struct error *refuse_replicas(struct client *client)
+{
+	CLEANUP(answer_deinit) struct answer answer = {0};
+	TRY(client_send(client, &(struct statement){.lacks_database = true}, &answer,
+			"SELECT 1 FROM system.clusters WHERE cluster = '%s' AND replica_num > 1",
+			client->cluster));
+	return answer.bytes.len ? error_new("the cluster %s has replicas; name one with a single "
+					    "node for each shard",
+					    client->cluster)
+				: NULL;
+}
+
+static struct error *create_tables(struct client *client, const char *node)
+{
+	struct statement on_node = {node};
+	TRY(client_send(client, &(struct statement){node, .lacks_database = true}, NULL,
+			"CREATE DATABASE IF NOT EXISTS `%s`", client->database));
+	for (const struct table *table = tables; table < tables + ARRAY_LEN(tables); table++) {
+		TRY(client_send(client, &on_node, NULL,
+				"CREATE TABLE IF NOT EXISTS %s%s (day Int32, %s)"
+				" ENGINE = %s() PARTITION BY day ORDER BY %s",
+				table->name, local_suffix(client), table->columns, table->engine,
+				table->order));
+		if (*client->cluster)
+			TRY(client_send(client, &on_node, NULL,
+					"CREATE TABLE IF NOT EXISTS %s (day Int32, %s)"
+					" ENGINE = Distributed('%s', '%s', '%s_local', %s)",
+					table->name, table->columns, client->cluster,
+					client->database, table->name, table->sharding_key));
+	}
+	return client_send(client, &on_node, NULL,
+			   "CREATE TABLE IF NOT EXISTS stacktop_format (version UInt32,"
+			   " cluster String) ENGINE = ReplacingMergeTree() ORDER BY version");
+}
+
+// The version is written last, so a creation that was cut short is taken up again.
+static struct error *create(struct client *client)
+{
+	CLEANUP(string_vec_deinit) string_vec nodes = {0};
+	TRY(list_nodes(client, &nodes));
+	TRY(refuse_replicas(client));
+	bool is_there;
+	vec_for_each (node, &nodes)
+		TRY(read_format(client, *node, &is_there));
+	vec_for_each (node, &nodes)
+		TRY(create_tables(client, *node));
+	vec_for_each (node, &nodes)
+		TRY(client_send(client, &(struct statement){*node}, NULL,
+				"INSERT INTO stacktop_format (version, cluster) SELECT %d, '%s'",
+				STORE_FORMAT_VERSION, client->cluster));
+	return NULL;
+}
+
+struct error *schema_prepare(struct store *store)
+{
+	struct client *client = client_of(store);
+	bool is_there = false;
+	TRY(read_format(client, NULL, &is_there));
+	return is_there				? NULL
+	       : client->access == STORE_CREATE ? create(client)
+						: backend_missing();
+}
+
+static struct error *drop_days(struct client *client, const char *node, const char *table,
+			       int32_t first_kept)
+{
+	CLEANUP(answer_deinit) struct answer days = {0};
+	TRY(client_send(client, &(struct statement){node}, &days,
+			"SELECT DISTINCT day FROM %s%s WHERE day < %" PRId32, table,
+			local_suffix(client), first_kept));
+	while (cursor_left(&days.rows) >= sizeof(int32_t))
+		TRY(client_send(client, &(struct statement){node}, NULL,
+				"ALTER TABLE %s%s DROP PARTITION %" PRId32, table,
+				local_suffix(client), (int32_t)cursor_u32(&days.rows)));
+	return NULL;
+}
+
+// A deletion of rows runs in the background.
+static struct error *delete_profiles(struct client *client, const char *node, int64_t before)
+{
+	struct statement on_node = {node};
+	TRY(drop_days(client, node, tables[0].name, times_day(before)));
+	int64_t deadline = clock_monotonic() + client->timeout_seconds * NANOS_PER_SECOND;
+	for (bool has_asked = false; clock_monotonic() < deadline; has_asked = true) {
+		CLEANUP(answer_deinit) struct answer left = {0};
+		TRY(client_send(client, &on_node, &left,
+				"SELECT 1 FROM stacktop_profiles%s WHERE time < %" PRId64
+				" LIMIT 1",
+				local_suffix(client), before));
+		if (left.bytes.len == 0)
+			return NULL;
+		if (!has_asked)
+			TRY(client_send(
+				client, &on_node, NULL,
+				"ALTER TABLE stacktop_profiles%s DELETE WHERE time < %" PRId64,
+				local_suffix(client), before));
+		usleep(POLL_MICROS);
+	}
+	return error_new("%s has not deleted the profiles in time; run this again", node);
+}
+
+struct error *schema_prune(struct store *store, int64_t before, uint64_t *count_out)
+{
+	struct client *client = client_of(store);
+	CLEANUP(string_vec_deinit) string_vec nodes = {0};
+	TRY(list_nodes(client, &nodes));
+	CLEANUP(answer_deinit) struct answer count = {0};
+	TRY(client_send(client, &(struct statement){0}, &count,
+			"SELECT uniqExact(id_low) FROM stacktop_profiles WHERE time < %" PRId64,
+			before));
+	*count_out = cursor_u64(&count.rows);
+
+	// No sample goes until no node has a profile that needs it.
+	vec_for_each (node, &nodes)
+		TRY(delete_profiles(client, *node, before));
+	for (size_t i = 1; i < ARRAY_LEN(tables); i++)
+		vec_for_each (node, &nodes)
+			TRY(drop_days(client, *node, tables[i].name, times_day(before)));
+	return NULL;
+}

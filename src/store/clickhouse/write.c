@@ -1,0 +1,255 @@
+#include "store/clickhouse/write.h"
+
+#include <inttypes.h>
+
+#include "codec/protobuf.h"
+#include "store/clickhouse/schema.h"
+
+enum { MAX_COLUMNS = 12 };
+
+// Rows to insert, in the format Native. It goes column by column, so a server cannot take a request
+// that was cut short for a smaller one.
+struct block {
+	const char *table;
+	const char *const *columns; // Each is "name Type"; NULL ends them.
+	struct buffer data[MAX_COLUMNS];
+	struct buffer elements; // Of the array in the last column, if there is one.
+	size_t row_count, next_column;
+};
+
+static void block_deinit(struct block *block)
+{
+	for (size_t i = 0; i < MAX_COLUMNS; i++)
+		buffer_deinit(&block->data[i]);
+	buffer_deinit(&block->elements);
+}
+
+static void start_row(struct block *block, int32_t day)
+{
+	buffer_add(&block->data[0], (struct span){(const char *)&day, sizeof(day)});
+	block->row_count++;
+	block->next_column = 1;
+}
+
+static void add_number(struct block *block, uint64_t number)
+{
+	buffer_add(&block->data[block->next_column++],
+		   (struct span){(const char *)&number, sizeof(number)});
+}
+
+static void put_text(struct buffer *out, struct span text)
+{
+	protobuf_add_varint(out, text.len);
+	buffer_add(out, text);
+}
+
+static void add_text(struct block *block, struct span text)
+{
+	put_text(&block->data[block->next_column++], text);
+}
+
+static struct error *insert(struct client *client, struct block *block)
+{
+	if (block->row_count == 0)
+		return NULL;
+	CLEANUP(buffer_deinit) struct buffer names = {0};
+	CLEANUP(buffer_deinit) struct buffer rows = {0};
+	protobuf_add_varint(&rows, block->next_column);
+	protobuf_add_varint(&rows, block->row_count);
+	for (size_t i = 0; block->columns[i]; i++) {
+		struct span name, type;
+		span_cut(span_of(block->columns[i]), " ", &name, &type);
+		buffer_printf(&names, "%s%.*s", i ? ", " : "", SPAN_ARG(name));
+		put_text(&rows, name);
+		put_text(&rows, type);
+		buffer_add(&rows, buffer_span(&block->data[i]));
+		buffer_deinit(&block->data[i]);
+	}
+	buffer_add(&rows, buffer_span(&block->elements));
+	return client_send(client, &(struct statement){.rows = buffer_span(&rows)}, NULL,
+			   "INSERT INTO %s (%s) FORMAT Native", block->table,
+			   buffer_string(&names));
+}
+
+struct writer {
+	struct client *client;
+	const struct store_batch *batch;
+	int32_t first_day, last_day;
+	VEC(const struct batch_profile *) new_profiles;
+};
+
+static void writer_deinit(struct writer *writer)
+{
+	vec_deinit(&writer->new_profiles);
+}
+
+static struct error *find_new_profiles(struct writer *writer)
+{
+	CLEANUP(vec_deinit) u64_vec ids = {0};
+	struct time_range range = {INT64_MAX, INT64_MIN};
+	vec_for_each (profile, &writer->batch->profiles) {
+		vec_push(&ids, profile->id.low);
+		range = (struct time_range){MIN(range.from, profile->time),
+					    MAX(range.until, profile->time + 1)};
+	}
+	writer->first_day = times_day(range.from);
+	writer->last_day = times_day(range.until - 1);
+
+	CLEANUP(answer_deinit) struct answer answer = {0};
+	TRY(client_send(writer->client, &(struct statement){.tables = {{"wanted", &ids}}}, &answer,
+			"SELECT DISTINCT id_low, id_high FROM stacktop_profiles"
+			" WHERE day >= %" PRId32 " AND day <= %" PRId32 " AND time >= %" PRId64
+			" AND time < %" PRId64 " AND id_low IN wanted",
+			writer->first_day, writer->last_day, range.from, range.until));
+	CLEANUP(number_map_deinit) struct number_map known = {0};
+	while (cursor_left(&answer.rows)) {
+		uint64_t low = cursor_u64(&answer.rows);
+		number_map_intern(&known, low ^ cursor_u64(&answer.rows), 0);
+	}
+	vec_for_each (profile, &writer->batch->profiles)
+		if (number_map_get(&known, profile->id.low ^ profile->id.high) == NO_INDEX)
+			vec_push(&writer->new_profiles, profile);
+	return answer_finish(&answer);
+}
+
+typedef uint32_t find_in_batch(const struct store_batch *batch, uint64_t key, int32_t day);
+
+// Marks the stacks or parts that the table has for their day. Asking each time, rather than
+// remembering, stays right whoever prunes the store.
+static struct error *find_known(struct writer *writer, const char *table, const u64_vec *keys,
+				find_in_batch *find, bool *is_known)
+{
+	if (keys->len == 0)
+		return NULL;
+	CLEANUP(answer_deinit) struct answer answer = {0};
+	TRY(client_send(writer->client, &(struct statement){.tables = {{"wanted", keys}}}, &answer,
+			"SELECT key, day FROM %s"
+			" WHERE day >= %" PRId32 " AND day <= %" PRId32 " AND key IN wanted",
+			table, writer->first_day, writer->last_day));
+	while (cursor_left(&answer.rows)) {
+		uint64_t key = cursor_u64(&answer.rows);
+		uint32_t index = find(writer->batch, key, (int32_t)cursor_u32(&answer.rows));
+		if (index != NO_INDEX)
+			is_known[index] = true;
+	}
+	return answer_finish(&answer);
+}
+
+static struct error *write_parts(struct writer *writer)
+{
+	static const char *const columns[] = {"day Int32", "key UInt64", "body String", NULL};
+	CLEANUP(block_deinit) struct block block = {"stacktop_parts", columns};
+	const struct store_batch *batch = writer->batch;
+	CLEANUP(vec_deinit) u64_vec keys = {0};
+	vec_for_each (part, &batch->parts)
+		vec_push(&keys, part->key);
+	AUTO_FREE bool *is_known = NEW_ARRAY(bool, keys.len);
+	TRY(find_known(writer, block.table, &keys, batch_find_part, is_known));
+	vec_for_each (part, &batch->parts) {
+		if (is_known[part - batch->parts.items])
+			continue;
+		start_row(&block, part->day);
+		add_number(&block, part->key);
+		add_text(&block, part->bytes);
+	}
+	return insert(writer->client, &block);
+}
+
+static struct error *write_stacks(struct writer *writer)
+{
+	static const char *const columns[] = {"day Int32", "key UInt64", "frames Array(UInt64)",
+					      NULL};
+	CLEANUP(block_deinit) struct block block = {"stacktop_stacks", columns};
+	const struct store_batch *batch = writer->batch;
+	CLEANUP(vec_deinit) u64_vec keys = {0};
+	vec_for_each (stack, &batch->stacks)
+		vec_push(&keys, stack->key);
+	AUTO_FREE bool *is_known = NEW_ARRAY(bool, keys.len);
+	TRY(find_known(writer, block.table, &keys, batch_find_stack, is_known));
+	vec_for_each (stack, &batch->stacks) {
+		if (is_known[stack - batch->stacks.items])
+			continue;
+		start_row(&block, stack->day);
+		add_number(&block, stack->key);
+		buffer_add(&block.elements, (struct span){(const char *)stack->frames,
+							  stack->depth * sizeof(uint64_t)});
+		add_number(&block, block.elements.len / sizeof(uint64_t));
+	}
+	return insert(writer->client, &block);
+}
+
+static void add_samples(struct block *block, const struct batch_profile *profile,
+			const struct batch_column *column, uint64_t upload)
+{
+	vec_for_each (sample, &column->samples) {
+		start_row(block, profile->day);
+		add_number(block, column->series);
+		add_number(block, (uint64_t)profile->time);
+		add_number(block, upload);
+		add_number(block, sample->stack);
+		add_number(block, sample->labels);
+		add_number(block, (uint64_t)sample->value);
+	}
+}
+
+static void add_entry(struct block *block, const struct batch_profile *profile,
+		      const struct batch_column *column, uint64_t upload)
+{
+	start_row(block, profile->day);
+	add_text(block, column->type);
+	add_text(block, column->unit);
+	add_text(block, profile->labels);
+	add_number(block, column->series);
+	add_number(block, (uint64_t)profile->time);
+	add_number(block, profile->id.low);
+	add_number(block, profile->id.high);
+	add_number(block, (uint64_t)profile->duration);
+	add_number(block, (uint64_t)column->total);
+	add_number(block, profile->header);
+	add_number(block, upload);
+}
+
+// The rows of one profile share a shard and a partition, so they appear together or not at all.
+static struct error *write_profiles(struct writer *writer)
+{
+	static const char *const sample_columns[] = {
+		"day Int32",	"series UInt64", "time Int64",	"upload UInt64",
+		"stack UInt64", "labels UInt64", "value Int64", NULL};
+	static const char *const entry_columns[] = {"day Int32",
+						    "type String",
+						    "unit String",
+						    "labels String",
+						    "series UInt64",
+						    "time Int64",
+						    "id_low UInt64",
+						    "id_high UInt64",
+						    "duration Int64",
+						    "total Int64",
+						    "header UInt64",
+						    "upload UInt64",
+						    NULL};
+	CLEANUP(block_deinit) struct block samples = {"stacktop_samples", sample_columns};
+	CLEANUP(block_deinit) struct block entries = {"stacktop_profiles", entry_columns};
+	uint64_t upload = client_random();
+	vec_for_each (profile, &writer->new_profiles)
+		vec_for_each (column, &(*profile)->columns) {
+			add_samples(&samples, *profile, column, ++upload);
+			add_entry(&entries, *profile, column, upload);
+		}
+	TRY(insert(writer->client, &samples));
+	return insert(writer->client, &entries);
+}
+
+struct error *clickhouse_put(struct store *store, const struct store_batch *batch,
+			     size_t *new_count_out)
+{
+	TRY(schema_prepare(store));
+	CLEANUP(writer_deinit) struct writer writer = {client_of(store), batch};
+	TRY(find_new_profiles(&writer));
+	*new_count_out = writer.new_profiles.len;
+	if (writer.new_profiles.len == 0)
+		return NULL;
+	TRY(write_parts(&writer));
+	TRY(write_stacks(&writer));
+	return write_profiles(&writer);
+}

@@ -1,0 +1,116 @@
+#include "store/overview.h"
+
+void store_catalog_deinit(struct store_catalog *catalog)
+{
+	vec_for_each (type, &catalog->types) {
+		vec_for_each (label, &type->labels)
+			vec_deinit(&label->values);
+		vec_deinit(&type->labels);
+	}
+	vec_deinit(&catalog->types);
+	arena_deinit(&catalog->texts);
+}
+
+static int compare_pairs(const void *left, const void *right, UNUSED void *context)
+{
+	const struct store_label *a = left, *b = right;
+	int order = span_compare(a->key, b->key);
+	return order ? order : span_compare(a->value, b->value);
+}
+
+// Describes the series from `first` on that are of its type, and returns the index after them.
+static size_t add_type(const struct selection *selection, size_t first,
+		       struct store_catalog *catalog)
+{
+	const struct chosen_series *all = selection->series.items;
+	struct catalog_type type = {arena_copy(&catalog->texts, all[first].series.type),
+				    arena_copy(&catalog->texts, all[first].series.unit),
+				    .first = INT64_MAX, .last = INT64_MIN};
+	CLEANUP(vec_deinit) VEC(struct store_label) pairs = {0};
+	size_t end = first;
+	for (; end < selection->series.len && span_equal(all[end].series.type, type.name); end++) {
+		type.profile_count += all[end].series.profile_count;
+		type.first = MIN(type.first, all[end].series.first);
+		type.last = MAX(type.last, all[end].series.last);
+		vec_append(&pairs, all[end].labels.items, all[end].labels.len);
+	}
+
+	vec_sort(&pairs, compare_pairs, NULL);
+	vec_for_each (pair, &pairs) {
+		if (pair == pairs.items || !span_equal(pair[-1].key, pair->key))
+			vec_push(&type.labels, {arena_copy(&catalog->texts, pair->key)});
+		else if (span_equal(pair[-1].value, pair->value))
+			continue;
+		vec_push(&vec_last(&type.labels).values, arena_copy(&catalog->texts, pair->value));
+	}
+	vec_push(&catalog->types, type);
+	return end;
+}
+
+void overview_catalog(const struct selection *selection, struct store_catalog *catalog)
+{
+	for (size_t next = 0; next < selection->series.len;)
+		next = add_type(selection, next, catalog);
+}
+
+void store_totals_deinit(struct store_totals *totals)
+{
+	vec_deinit(&totals->buckets);
+	free(TAKE(totals->unit));
+}
+
+// The next round duration, in seconds. Beyond the table they double.
+static int64_t longer_step(int64_t seconds)
+{
+	enum { MINUTE = 60, HOUR = 60 * MINUTE, DAY = 24 * HOUR };
+	static const int steps[] = {
+		1,	    2,		5,	     10,	  15,	       30,	MINUTE,
+		2 * MINUTE, 5 * MINUTE, 10 * MINUTE, 15 * MINUTE, 30 * MINUTE, HOUR,	2 * HOUR,
+		3 * HOUR,   6 * HOUR,	12 * HOUR,   DAY,	  2 * DAY,     7 * DAY,
+	};
+	for (size_t i = 0; i < ARRAY_LEN(steps); i++)
+		if (steps[i] > seconds)
+			return steps[i];
+	return 2 * seconds;
+}
+
+static struct error *lay_out_buckets(int64_t first, int64_t last, size_t max_buckets,
+				     struct store_totals *totals)
+{
+	for (int64_t seconds = 1; seconds < INT64_MAX / NANOS_PER_SECOND;
+	     seconds = longer_step(seconds)) {
+		__int128_t step = seconds * NANOS_PER_SECOND;
+		__int128_t from = first - (first % step + step) % step;
+		__int128_t count = (last - from) / step + 1;
+		if (count > (__int128_t)max_buckets || from < INT64_MIN ||
+		    from + count * step > INT64_MAX)
+			continue;
+		totals->from = (int64_t)from;
+		totals->step = (int64_t)step;
+		while (count--)
+			vec_push(&totals->buckets, {0});
+		return NULL;
+	}
+	return error_new("the times of the profiles lie too far apart; choose a range");
+}
+
+struct error *overview_totals(const struct selection *selection, size_t max_buckets,
+			      struct store_totals *totals)
+{
+	const entry_vec *entries = &selection->entries;
+	totals->unit = span_to_string(entries->len ? selection->unit : SPAN(""));
+	if (entries->len == 0)
+		return NULL;
+	TRY(lay_out_buckets(entries->items[0].time, vec_last(entries).time, max_buckets, totals));
+	vec_for_each (entry, entries) {
+		uint64_t offset = (uint64_t)entry->time - (uint64_t)totals->from;
+		struct time_bucket *bucket =
+			&totals->buckets.items[offset / (uint64_t)totals->step];
+		int64_t factor = selection_series(selection, entry->series)->factor, total;
+		if (__builtin_mul_overflow(entry->total, factor, &total) ||
+		    __builtin_add_overflow(bucket->total, total, &bucket->total))
+			return selection_overflow(selection);
+		bucket->profile_count++;
+	}
+	return NULL;
+}

@@ -1,0 +1,237 @@
+#include "store/sqlite/write.h"
+
+#include "codec/protobuf.h"
+#include "store/sqlite/database.h"
+
+// Stacks and parts are kept alike. `day` is the last that needs the row, so that pruning can tell
+// which rows to drop without reading any samples.
+struct table {
+	const char *find, *renew, *insert;
+};
+
+#define TABLE(name)                                                                                \
+	{                                                                                          \
+		"SELECT id, day FROM " name " WHERE key = ?",                                      \
+			"UPDATE " name " SET day = ? WHERE id = ?",                                \
+			"INSERT INTO " name " (key, day, body) VALUES (?, ?, ?)"                   \
+	}
+
+static const struct table stacks_table = TABLE("stacks"), parts_table = TABLE("parts");
+
+struct writer {
+	struct database *database;
+	const struct store_batch *batch;
+	int64_t *stack_ids, *part_ids; // By index in the batch; 0 until it is written.
+	struct buffer part, stack, samples;
+	VEC(struct batch_sample) sorted; // With ids in place of keys.
+};
+
+static void writer_deinit(struct writer *writer)
+{
+	free(writer->stack_ids);
+	free(writer->part_ids);
+	buffer_deinit(&writer->part);
+	buffer_deinit(&writer->stack);
+	buffer_deinit(&writer->samples);
+	vec_deinit(&writer->sorted);
+}
+
+struct row {
+	int64_t id; // 0 if there is none.
+	bool is_current;
+};
+
+static struct error *find_row(struct writer *writer, const struct table *table, uint64_t key,
+			      int32_t day, struct row *row)
+{
+	CLEANUP(rows_deinit)
+	struct rows rows = database_select(writer->database, table->find, WITH(INTEGER(key)));
+	if (rows_next(&rows))
+		*row = (struct row){rows_integer(&rows, 0), rows_integer(&rows, 1) >= day};
+	return rows_finish(&rows);
+}
+
+// Brings a row up to the day, or makes it. It empties `body`.
+static struct error *save_row(struct writer *writer, const struct table *table, uint64_t key,
+			      int32_t day, struct buffer *body, struct row *row)
+{
+	database_seal(body);
+	struct span bytes = buffer_span(body);
+	body->len = 0;
+	if (row->id)
+		return database_run(writer->database, table->renew,
+				    WITH(INTEGER(day), INTEGER(row->id)));
+	TRY(database_run(writer->database, table->insert,
+			 WITH(INTEGER(key), INTEGER(day), BLOB(bytes))));
+	row->id = sqlite3_last_insert_rowid(writer->database->handle);
+	return NULL;
+}
+
+static struct error *write_part(struct writer *writer, uint64_t key, int32_t day, uint64_t *id_out)
+{
+	uint32_t index = batch_find_part(writer->batch, key, day);
+	if (!writer->part_ids[index]) {
+		struct row row = {0};
+		TRY(find_row(writer, &parts_table, key, day, &row));
+		if (!row.is_current) {
+			buffer_add(&writer->part, writer->batch->parts.items[index].bytes);
+			TRY(save_row(writer, &parts_table, key, day, &writer->part, &row));
+		}
+		writer->part_ids[index] = row.id;
+	}
+	*id_out = (uint64_t)writer->part_ids[index];
+	return NULL;
+}
+
+// The frames of a stack that is current are current too, and so are not looked at.
+static struct error *write_stack(struct writer *writer, uint64_t key, int32_t day, uint64_t *id_out)
+{
+	uint32_t index = batch_find_stack(writer->batch, key, day);
+	if (!writer->stack_ids[index]) {
+		const struct batch_stack *stack = &writer->batch->stacks.items[index];
+		struct row row = {0};
+		TRY(find_row(writer, &stacks_table, key, day, &row));
+		for (size_t i = 0; !row.is_current && i < stack->depth; i++) {
+			uint64_t frame = 0;
+			TRY(write_part(writer, stack->frames[i], day, &frame));
+			protobuf_add_varint(&writer->stack, frame);
+		}
+		if (!row.is_current)
+			TRY(save_row(writer, &stacks_table, key, day, &writer->stack, &row));
+		writer->stack_ids[index] = row.id;
+	}
+	*id_out = (uint64_t)writer->stack_ids[index];
+	return NULL;
+}
+
+static int compare_samples(const void *left, const void *right, UNUSED void *context)
+{
+	const struct batch_sample *a = left, *b = right;
+	if (a->stack != b->stack)
+		return COMPARE(a->stack, b->stack);
+	return a->labels != b->labels ? COMPARE(a->labels, b->labels) : COMPARE(a->value, b->value);
+}
+
+// Values are mostly small multiples of the period.
+static int64_t common_factor(const struct batch_column *column)
+{
+	uint64_t factor = 0;
+	vec_for_each (sample, &column->samples)
+		for (uint64_t other = magnitude(sample->value); other && factor != 1;) {
+			uint64_t rest = factor % other;
+			factor = other;
+			other = rest;
+		}
+	return factor && factor <= INT64_MAX ? (int64_t)factor : 1;
+}
+
+static struct error *write_samples(struct writer *writer, const struct batch_column *column,
+				   int32_t day)
+{
+	writer->sorted.len = 0;
+	vec_append(&writer->sorted, column->samples.items, column->samples.len);
+	vec_for_each (sample, &writer->sorted) {
+		TRY(write_stack(writer, sample->stack, day, &sample->stack));
+		if (sample->labels)
+			TRY(write_part(writer, sample->labels, day, &sample->labels));
+	}
+	vec_sort(&writer->sorted, compare_samples, NULL);
+
+	struct buffer *body = &writer->samples;
+	int64_t factor = common_factor(column);
+	body->len = 0;
+	protobuf_add_varint(body, (uint64_t)factor);
+	uint64_t last_stack = 0;
+	vec_for_each (sample, &writer->sorted) {
+		protobuf_add_varint(body, sample->stack - last_stack);
+		protobuf_add_varint(body, sample->labels);
+		protobuf_add_varint(body, (uint64_t)(sample->value / factor));
+		last_stack = sample->stack;
+	}
+	database_seal(body);
+	return database_run(writer->database, "INSERT INTO samples (body) VALUES (?)",
+			    WITH(BLOB(buffer_span(body))));
+}
+
+static struct error *write_profile(struct writer *writer, const struct batch_profile *profile,
+				   size_t *new_count)
+{
+	struct database *database = writer->database;
+	struct span id = {(const char *)&profile->id, sizeof(profile->id)};
+	int64_t is_known = 0;
+	TRY(database_ask(
+		database, "SELECT 1 FROM profiles WHERE series = ? AND time = ? AND id = ?",
+		WITH(INTEGER(profile->columns.items[0].series), INTEGER(profile->time), BLOB(id)),
+		&is_known));
+	if (is_known)
+		return NULL;
+
+	uint64_t header = 0;
+	TRY(write_part(writer, profile->header, profile->day, &header));
+	vec_for_each (column, &profile->columns) {
+		TRY(database_run(database,
+				 "INSERT OR IGNORE INTO series (key, type, unit, labels)"
+				 " VALUES (?, ?, ?, ?)",
+				 WITH(INTEGER(column->series), TEXT(column->type),
+				      TEXT(column->unit), TEXT(profile->labels))));
+		TRY(write_samples(writer, column, profile->day));
+		TRY(database_run(database,
+				 "INSERT INTO profiles (series, time, id, duration, total, header,"
+				 " upload) VALUES (?, ?, ?, ?, ?, ?, ?)",
+				 WITH(INTEGER(column->series), INTEGER(profile->time), BLOB(id),
+				      INTEGER(profile->duration), INTEGER(column->total),
+				      INTEGER(header),
+				      INTEGER(sqlite3_last_insert_rowid(database->handle)))));
+	}
+	++*new_count;
+	return NULL;
+}
+
+struct error *sqlite_put(struct store *store, const struct store_batch *batch,
+			 size_t *new_count_out)
+{
+	CLEANUP(writer_deinit)
+	struct writer writer = {database_of(store), batch, NEW_ARRAY(int64_t, batch->stacks.len),
+				NEW_ARRAY(int64_t, batch->parts.len)};
+	TRY(database_begin_writing(writer.database));
+	struct error *err = NULL;
+	for (size_t i = 0; i < batch->profiles.len && !err; i++)
+		err = write_profile(&writer, &batch->profiles.items[i], new_count_out);
+	return database_end(writer.database, err);
+}
+
+// Going by series lets these use the primary key.
+#define OLD_PROFILES "profiles WHERE series IN (SELECT key FROM series) AND time < ?"
+
+static struct error *remove_before(struct database *database, int64_t before, uint64_t *count_out)
+{
+	const struct parameter *limit = WITH(INTEGER(before));
+	int64_t count = 0, oldest = INT64_MAX;
+	TRY(database_ask(database, "SELECT count(DISTINCT id) FROM " OLD_PROFILES, limit, &count));
+	TRY(database_run(database,
+			 "DELETE FROM samples WHERE upload IN (SELECT upload FROM " OLD_PROFILES
+			 ")",
+			 limit));
+	TRY(database_run(database, "DELETE FROM " OLD_PROFILES, limit));
+	TRY(database_script(database, "DELETE FROM series WHERE NOT EXISTS"
+				      " (SELECT 1 FROM profiles WHERE series = key)"));
+	TRY(database_ask(database,
+			 "SELECT (SELECT min(time) FROM profiles WHERE series = key) FROM series"
+			 " ORDER BY 1 LIMIT 1",
+			 NULL, &oldest));
+
+	const struct parameter *day = WITH(INTEGER(times_day(oldest)));
+	TRY(database_run(database, "DELETE FROM stacks WHERE day < ?", day));
+	TRY(database_run(database, "DELETE FROM parts WHERE day < ?", day));
+	*count_out = (uint64_t)count;
+	return NULL;
+}
+
+struct error *sqlite_prune(struct store *store, int64_t before, uint64_t *count_out)
+{
+	struct database *database = database_of(store);
+	TRY(database_begin_writing(database));
+	TRY(database_end(database, remove_before(database, before, count_out)));
+	return error_wrap(database_script(database, "PRAGMA incremental_vacuum"),
+			  "the profiles are gone, but the file did not shrink");
+}

@@ -1,0 +1,208 @@
+#include "store/store.h"
+
+#include "base/file.h"
+#include "store/assemble.h"
+#include "store/clickhouse/clickhouse.h"
+#include "store/overview.h"
+#include "store/sqlite/sqlite.h"
+
+struct error *store_default_folder(char **path_out)
+{
+	const char *data = getenv("XDG_DATA_HOME"), *home = getenv("HOME");
+	if (span_starts_with(span_of(data), "/"))
+		*path_out = memory_printf("%s/stacktop", data);
+	else if (span_of(home).len)
+		*path_out = memory_printf("%s/.local/share/stacktop", home);
+	else
+		return error_new("neither XDG_DATA_HOME nor HOME is set");
+	return NULL;
+}
+
+static struct error *open_default(struct store_settings settings, enum store_access access,
+				  struct store **store_out)
+{
+	AUTO_FREE char *folder = NULL;
+	TRY(error_wrap(store_default_folder(&folder), "name a store with -store"));
+	if (access == STORE_CREATE)
+		TRY(error_wrap(file_make_folders(folder, 0700), "%s", folder));
+	AUTO_FREE char *path = memory_printf("%s/store.db", folder);
+	settings.location = path;
+	return sqlite_open(&settings, access, store_out);
+}
+
+struct error *store_open(const struct store_settings *settings, enum store_access access,
+			 struct store **store_out)
+{
+	struct span location = span_of(settings->location);
+	if (location.len == 0)
+		return open_default(*settings, access, store_out);
+	return span_contains(location, "://") ? clickhouse_open(settings, access, store_out)
+					      : sqlite_open(settings, access, store_out);
+}
+
+void store_close(struct store *store)
+{
+	if (!store)
+		return;
+	AUTO_FREE char *name = store->name;
+	store->backend->destroy(store);
+}
+
+const char *store_name(const struct store *store)
+{
+	return store->name;
+}
+
+static struct error *named(const struct store *store, struct error *err)
+{
+	return error_wrap(err, "%s", store->name);
+}
+
+struct error *store_put(struct store *store, const struct store_batch *batch, size_t *new_count_out)
+{
+	*new_count_out = 0;
+	return batch->profiles.len ? named(store, store->backend->put(store, batch, new_count_out))
+				   : NULL;
+}
+
+struct error *store_prune(struct store *store, int64_t before, uint64_t *count_out)
+{
+	return named(store, store->backend->prune(store, before, count_out));
+}
+
+static struct error *begin_reading(struct store *store)
+{
+	const struct backend *backend = store->backend;
+	return backend->begin_reading ? named(store, backend->begin_reading(store)) : NULL;
+}
+
+// Passes on the outcome of the reading.
+static struct error *end_reading(struct store *store, struct error *err)
+{
+	if (store->backend->end_reading)
+		store->backend->end_reading(store);
+	return named(store, err);
+}
+
+static struct error *describe(struct store *store, const struct selector *selector,
+			      struct store_catalog *catalog)
+{
+	CLEANUP(selection_deinit) struct selection selection = {0};
+	TRY(selection_find_series(&selection, store, selector));
+	overview_catalog(&selection, catalog);
+	return NULL;
+}
+
+struct error *store_describe(struct store *store, const struct selector *selector,
+			     struct store_catalog *catalog)
+{
+	TRY(begin_reading(store));
+	return end_reading(store, describe(store, selector, catalog));
+}
+
+struct error *store_read_totals(struct store *store, const struct selector *selector,
+				size_t max_buckets, struct store_totals *totals)
+{
+	TRY(begin_reading(store));
+	CLEANUP(selection_deinit) struct selection selection = {0};
+	TRY(end_reading(store, selection_find(&selection, store, selector)));
+	return named(store, overview_totals(&selection, max_buckets, totals));
+}
+
+static struct error *explain_no_match(struct store *store, const struct selector *selector)
+{
+	CLEANUP(store_catalog_deinit) struct store_catalog catalog = {0};
+	TRY(describe(store, NULL, &catalog));
+	if (catalog.types.len == 0)
+		return error_new("no profiles match: the store is empty");
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	vec_for_each (type, &catalog.types) {
+		if (!span_equal(type->name, selector->type)) {
+			buffer_printf(&text, "%s%s", text.len ? ", " : "", type->name.data);
+			continue;
+		}
+		text.len = 0;
+		times_print(&text, type->first);
+		buffer_add_string(&text, " to ");
+		times_print(&text, type->last);
+		return error_new("no profiles match; those with %s run from %s, and stacktop store "
+				 "list shows their labels",
+				 type->name.data, buffer_string(&text));
+	}
+	return error_new("no profiles have this sample type; there are %s", buffer_string(&text));
+}
+
+static bool is_snapshot(struct span type)
+{
+	return span_starts_with(type, "inuse_") || span_starts_with(type, "goroutine") ||
+	       span_starts_with(type, "thread");
+}
+
+static struct error *read_profile(struct store *store, const struct store_query *query,
+				  struct profile *profile, struct diag *diag)
+{
+	CLEANUP(selection_deinit) struct selection selection = {0};
+	TRY(selection_find(&selection, store, query->selector));
+	size_t count = selection.entries.len;
+	if (count == 0)
+		return explain_no_match(store, query->selector);
+	TRY(assemble_profile(store, &(struct assemble_request){&selection, query->tag_options},
+			     profile));
+	if (count > selection.series.len && is_snapshot(query->selector->type))
+		diag_note(diag,
+			  "This is the sum of %zu snapshots; -divide_by=%zu gives their average",
+			  count, count);
+	return NULL;
+}
+
+struct error *store_read(struct store *store, const struct store_query *query,
+			 struct profile *profile, struct diag *diag)
+{
+	TRY(begin_reading(store));
+	return end_reading(store, read_profile(store, query, profile, diag));
+}
+
+static struct error *read_series_back(struct store *store, const struct series *series,
+				      struct number_map *profiles)
+{
+	CLEANUP(selection_deinit) struct selection selection = {0};
+	vec_push(&selection.series, {*series});
+	TRY(selection_find_entries(&selection, store, ALL_TIME));
+	vec_for_each (entry, &selection.entries)
+		number_map_intern(profiles, entry->rank, 0);
+	if (selection.entries.len == 0)
+		return NULL;
+	CLEANUP(profile_destroyp) struct profile *profile = profile_create();
+	return assemble_profile(store, &(struct assemble_request){&selection, .is_trial = true},
+				profile);
+}
+
+static struct error *check(struct store *store, struct diag *diag, uint64_t *profile_count_out)
+{
+	CLEANUP(selection_deinit) struct selection all = {0};
+	TRY(selection_find_series(&all, store, NULL));
+	CLEANUP(number_map_deinit) struct number_map profiles = {0};
+	size_t fault_count = 0;
+	vec_for_each (chosen, &all.series) {
+		const struct series *series = &chosen->series;
+		size_t done = (size_t)(chosen - all.series.items);
+		diag_progress(diag, (double)done / (double)all.series.len, "Checking");
+		CLEANUP(error_destroyp)
+		struct error *err = read_series_back(store, series, &profiles);
+		if (err)
+			diag_warn(diag, "%s%s: %s", series->type.data, series->labels.data,
+				  error_message(err));
+		fault_count += err != NULL;
+	}
+	diag_progress_end(diag);
+	*profile_count_out = profiles.count;
+	if (fault_count)
+		return error_new("%zu of %zu series do not read back", fault_count, all.series.len);
+	return store->backend->check ? store->backend->check(store) : NULL;
+}
+
+struct error *store_check(struct store *store, struct diag *diag, uint64_t *profile_count_out)
+{
+	TRY(begin_reading(store));
+	return end_reading(store, check(store, diag, profile_count_out));
+}
