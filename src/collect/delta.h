@@ -1,0 +1,21 @@
+// collect/delta.h: turns counters that run from a program's start into what was added since the
+// last look, so that they can be summed over time.
+#pragma once
+
+#include "base/error.h"
+#include "model/profile.h"
+
+// What one target last showed. All zeros is the state before the first look.
+struct baseline {
+	uint64_t shape;	 // Stands for the sample types; 0 before the first look.
+	uint64_t layout; // Stands for where the program was loaded.
+	int64_t time;
+	u64_vec keys;	// Of the samples, in rising order.
+	i64_vec values; // For each key, one per cumulative type.
+};
+
+void baseline_deinit(struct baseline *baseline);
+
+// Replaces the cumulative values of `profile`, and makes it the baseline. At the first look those
+// types are removed, which may leave none. After a restart, all that is shown is new.
+struct error *delta_apply(struct baseline *baseline, struct profile *profile);

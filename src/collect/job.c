@@ -1,0 +1,124 @@
+#include "collect/job.h"
+
+#include <inttypes.h>
+#include <sys/eventfd.h>
+
+enum { STACK_BYTES = 2 << 20 };
+
+struct job *job_create(struct job_context *context, struct target *target, int64_t due)
+{
+	struct job *job = NEW(struct job);
+	job->context = context;
+	job->target = *target;
+	job->due = due;
+	*target = (struct target){0};
+	return job;
+}
+
+void job_destroy(struct job *job)
+{
+	target_deinit(&job->target);
+	baseline_deinit(&job->baseline);
+	diag_deinit(&job->diag);
+	error_destroy(job->last_err);
+	free(job);
+}
+
+// In a folder, one bad file does not keep the others out.
+static struct error *fetch(struct job *job)
+{
+	CLEANUP(string_vec_deinit) string_vec sources = {0};
+	TRY(harvest_list_sources(&job->target, &sources));
+	struct error *last_err = NULL;
+	vec_for_each (source, &sources) {
+		struct harvest_request request = {&job->context->settings, &job->target, *source,
+						  &job->baseline};
+		CLEANUP(buffer_deinit) struct buffer parcel = {0};
+		struct error *err = harvest(&request, &job->diag, &parcel);
+		if (err) {
+			error_destroy(last_err);
+			last_err = err;
+		} else if (parcel.len) {
+			delivery_submit(job->context->delivery, &parcel);
+		}
+	}
+	return last_err;
+}
+
+static void *run(void *argument)
+{
+	struct job *job = argument;
+	job->err = fetch(job);
+	job->is_done = true;
+	eventfd_write(job->context->done_fd, 1);
+	return NULL;
+}
+
+// A log that repeats itself every few seconds hides what is new.
+static void log_outcome(struct job *job)
+{
+	struct diag *log = job->context->log;
+	struct span rest = buffer_span(&job->diag.kept);
+	bool had_warned = job->has_warned;
+	for (struct span line; !had_warned && span_next_line(&rest, &line);)
+		if (span_strip_prefix(&line, "warning: ")) {
+			diag_warn(log, "%.*s", SPAN_ARG(line));
+			job->has_warned = true;
+		}
+	buffer_deinit(&job->diag.kept);
+
+	if (job->err &&
+	    (!job->last_err || strcmp(error_message(job->err), error_message(job->last_err)) != 0))
+		diag_warn(log, "%s; trying again each round", error_message(job->err));
+	if (!job->err && job->last_err) {
+		AUTO_FREE char *name = source_display_name(job->target.source);
+		diag_note(log, "%s works again", name);
+	}
+	job->context->failed_count += job->err != NULL;
+	error_destroy(job->last_err);
+	job->last_err = TAKE(job->err);
+}
+
+// A fetch that lasts the interval ends a little after the next is due, which then starts at once.
+static void schedule_next(struct job *job)
+{
+	struct job_context *context = job->context;
+	int64_t length =
+		job->target.lasts ? context->settings.source.seconds * NANOS_PER_SECOND : 0;
+	int64_t interval = MAX(context->interval, length), now = clock_monotonic();
+	int64_t missed = (now - job->due) / interval - 1;
+	job->due = MAX(job->due + interval, now);
+	if (missed <= 0 || job->last_err)
+		return;
+	context->missed_count += (uint64_t)missed;
+	AUTO_FREE char *name = source_display_name(job->target.source);
+	diag_warn(context->log, "%s: it is slow, and missed %" PRId64 " round%s", name, missed,
+		  missed == 1 ? "" : "s");
+}
+
+void job_start(struct job *job)
+{
+	pthread_attr_t attributes;
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, STACK_BYTES);
+	job->is_done = false;
+	int failure = pthread_create(&job->thread, &attributes, run, job);
+	pthread_attr_destroy(&attributes);
+	job->is_running = !failure;
+	if (!failure)
+		return;
+	AUTO_FREE char *name = source_display_name(job->target.source);
+	job->err = error_errno(failure, "%s: cannot start a thread", name);
+	log_outcome(job);
+	schedule_next(job);
+}
+
+void job_reap(struct job *job)
+{
+	if (!job->is_running || !job->is_done)
+		return;
+	pthread_join(job->thread, NULL);
+	job->is_running = false;
+	log_outcome(job);
+	schedule_next(job);
+}

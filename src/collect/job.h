@@ -1,0 +1,45 @@
+// collect/job.h: one target of the service. Each of its fetches runs on a thread of its own, so a
+// target that is slow delays no other.
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "collect/delivery.h"
+#include "collect/harvest.h"
+
+// What all jobs share.
+struct job_context {
+	struct harvest_settings settings;
+	int64_t interval;
+	struct delivery *delivery;
+	int done_fd; // An eventfd, which a thread signals as it ends.
+	struct diag *log;
+	uint64_t failed_count, missed_count;
+};
+
+struct job {
+	struct job_context *context;
+	struct target target;
+	int64_t due;	 // By clock_monotonic().
+	bool is_running; // Then all below is its thread's, until `is_done`.
+	bool is_retired; // The target is no longer listed.
+
+	pthread_t thread;
+	atomic_bool is_done;
+	struct baseline baseline;
+	struct diag diag;
+	struct error *err, *last_err;
+	bool has_warned;
+};
+
+// Takes the target over, and leaves it empty.
+struct job *job_create(struct job_context *context, struct target *target, int64_t due);
+
+// It must not be running.
+void job_destroy(struct job *job);
+
+void job_start(struct job *job);
+
+// If its fetch has ended, logs what is new about it and sets when the next is due.
+void job_reap(struct job *job);

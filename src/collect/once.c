@@ -1,0 +1,115 @@
+#include "collect/once.h"
+
+#include "base/parallel.h"
+#include "source/stored.h"
+
+enum { MAX_WAITING_THREADS = 768, FILES_PER_CORE = 8 };
+
+struct errand {
+	struct harvest_request request;
+	struct buffer parcel;
+	struct diag own_diag, *diag;
+	struct error *err;
+};
+
+struct round {
+	string_vec sources;
+	VEC(struct errand) errands; // One for each source.
+	bool waits;
+	struct store *store;
+	struct store_batch batch;
+	size_t read_count, new_count;
+};
+
+static void round_deinit(struct round *round)
+{
+	vec_for_each (errand, &round->errands) {
+		buffer_deinit(&errand->parcel);
+		diag_deinit(&errand->own_diag);
+		error_destroy(errand->err);
+	}
+	vec_deinit(&round->errands);
+	string_vec_deinit(&round->sources);
+	store_close(round->store);
+	batch_deinit(&round->batch);
+}
+
+static struct error *plan(struct round *round, const target_vec *targets,
+			  const struct harvest_settings *settings)
+{
+	vec_for_each (target, targets) {
+		size_t first = round->sources.len;
+		TRY(harvest_list_sources(target, &round->sources));
+		if (round->sources.len == first)
+			return error_new("%s: there are no profiles in this folder",
+					 target->source);
+		for (size_t i = first; i < round->sources.len; i++)
+			vec_push(&round->errands, {{settings, target, round->sources.items[i]}});
+		round->waits |= source_kind_of(target->source)->waits;
+	}
+	return NULL;
+}
+
+static void run_errand(void *context, size_t index)
+{
+	struct errand *errand = (struct errand *)context + index;
+	errand->err = harvest(&errand->request, errand->diag ? errand->diag : &errand->own_diag,
+			      &errand->parcel);
+}
+
+static struct error *flush(struct round *round)
+{
+	size_t new_count = 0;
+	TRY(store_put(round->store, &round->batch, &new_count));
+	round->new_count += new_count;
+	batch_deinit(&round->batch);
+	return NULL;
+}
+
+static struct error *take_result(struct round *round, struct errand *errand, struct diag *diag)
+{
+	diag_forward(&errand->own_diag, diag);
+	if (errand->err && round->errands.len == 1)
+		return TAKE(errand->err);
+	if (errand->err) {
+		diag_warn(diag, "skipping %s", error_message(errand->err));
+		return NULL;
+	}
+	TRY(parcel_add_to_batch(buffer_span(&errand->parcel), &round->batch));
+	buffer_deinit(&errand->parcel);
+	round->read_count++;
+	return batch_is_full(&round->batch) ? flush(round) : NULL;
+}
+
+struct error *collect_once(const target_vec *targets, const struct harvest_settings *settings,
+			   struct diag *diag)
+{
+	CLEANUP(round_deinit) struct round round = {0};
+	TRY(plan(&round, targets, settings));
+	struct store_settings place = stored_settings(&settings->source);
+	TRY(store_open(&place, STORE_CREATE, &round.store));
+
+	size_t count = round.errands.len, cores = parallel_cores();
+	size_t step = round.waits ? MAX_WAITING_THREADS : FILES_PER_CORE * cores;
+	for (size_t first = 0; first < count; first += step) {
+		struct errand *errands = round.errands.items + first;
+		size_t len = MIN(step, count - first);
+		errands[0].diag = diag; // It is first in order too, so it can show progress.
+		diag_progress(diag, (double)first / (double)count, "Storing: %zu of %zu", first,
+			      count);
+		parallel_for(len, round.waits ? len : cores, run_errand, errands);
+		for (size_t i = 0; i < len; i++)
+			TRY(take_result(&round, &errands[i], diag));
+	}
+	TRY(flush(&round));
+
+	size_t known_count = round.read_count - round.new_count;
+	AUTO_FREE char *known = memory_printf("; %zu %s there already", known_count,
+					      known_count == 1 ? "was" : "were");
+	diag_note(diag, "Stored %zu profile%s in %s%s", round.new_count,
+		  round.new_count == 1 ? "" : "s", store_name(round.store),
+		  known_count ? known : "");
+	return round.read_count == count ? NULL
+					 : error_new("%zu of %zu sources could not be read",
+						     count - round.read_count, count);
+}

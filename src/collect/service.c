@@ -1,0 +1,223 @@
+#include "collect/service.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "base/parallel.h"
+#include "codec/number.h"
+#include "collect/job.h"
+#include "source/stored.h"
+
+enum {
+	MAX_CPU_SECONDS = 30,
+	// How long an answer may take, beyond the profiling: the interval, within these.
+	MIN_PATIENCE_SECONDS = 10,
+	MAX_PATIENCE_SECONDS = 60,
+	STORE_TIMEOUT_SECONDS = 30,
+};
+
+#define REREAD_NANOS NANOS_PER_SECOND
+
+struct service {
+	const struct service_settings *settings;
+	struct job_context context;
+	VEC(struct job *) jobs;
+	struct buffer listing; // What the file of targets last held.
+	bool is_listing_lost;
+	int signal_fd;
+};
+
+static void service_deinit(struct service *service)
+{
+	vec_for_each (job, &service->jobs)
+		job_destroy(*job);
+	vec_deinit(&service->jobs);
+	buffer_deinit(&service->listing);
+	file_closep(&service->signal_fd);
+	file_closep(&service->context.done_fd);
+}
+
+// A job that stays keeps its turn and its baseline. New ones are spread over the interval.
+static void adopt_targets(struct service *service, target_vec *targets)
+{
+	CLEANUP(number_map_deinit) struct number_map places = {0};
+	for (uint32_t i = 0; i < service->jobs.len; i++) {
+		number_map_intern(&places, service->jobs.items[i]->target.key, i);
+		service->jobs.items[i]->is_retired = true;
+	}
+	CLEANUP(vec_deinit) VEC(struct target *) new_targets = {0};
+	vec_for_each (target, targets) {
+		uint32_t place = number_map_get(&places, target->key);
+		if (place == NO_INDEX)
+			vec_push(&new_targets, target);
+		else
+			service->jobs.items[place]->is_retired = false;
+	}
+	int64_t now = clock_monotonic(), interval = service->context.interval;
+	for (size_t i = 0; i < new_targets.len; i++) {
+		int64_t delay = (int64_t)parallel_split((size_t)interval, new_targets.len, i);
+		vec_push(&service->jobs,
+			 job_create(&service->context, new_targets.items[i], now + delay));
+	}
+
+	CLEANUP(buffer_deinit) struct buffer every = {0};
+	number_add_duration(&every, interval);
+	diag_note(service->context.log, "Collecting from %zu source%s every %s", targets->len,
+		  targets->len == 1 ? "" : "s", buffer_string(&every));
+}
+
+static struct error *list_targets(const struct service *service, target_vec *targets)
+{
+	const struct service_settings *settings = service->settings;
+	vec_for_each (source, settings->sources)
+		TRY(targets_add(targets, *source, settings->labels));
+	if (!span_of(settings->targets_file).len)
+		return NULL;
+	struct error *err =
+		targets_add_listed(targets, buffer_span(&service->listing), settings->labels);
+	return error_wrap(err, "%s", settings->targets_file);
+}
+
+static struct error *read_listing(struct service *service, bool *has_changed_out)
+{
+	const char *path = service->settings->targets_file;
+	if (!span_of(path).len)
+		return NULL;
+	CLEANUP(buffer_deinit) struct buffer listing = {0};
+	TRY(error_wrap(targets_read_file(path, &listing), "%s", path));
+	*has_changed_out = !span_equal(buffer_span(&listing), buffer_span(&service->listing));
+	service->listing.len = 0;
+	buffer_add(&service->listing, buffer_span(&listing));
+	return NULL;
+}
+
+static void reread_targets(struct service *service)
+{
+	bool has_changed = false, was_lost = service->is_listing_lost;
+	CLEANUP(error_destroyp) struct error *err = read_listing(service, &has_changed);
+	service->is_listing_lost = err != NULL;
+	if (err ? was_lost : !has_changed)
+		return;
+	CLEANUP(target_vec_deinit) target_vec targets = {0};
+	err = err ? err : list_targets(service, &targets);
+	if (err)
+		diag_warn(service->context.log, "%s; the targets stay as they were",
+			  error_message(err));
+	else
+		adopt_targets(service, &targets);
+}
+
+// Returns when the next job is due.
+static int64_t tend_jobs(struct service *service)
+{
+	int64_t next_due = INT64_MAX;
+	size_t kept = 0;
+	vec_for_each (place, &service->jobs) {
+		struct job *job = *place;
+		job_reap(job);
+		if (job->is_retired && !job->is_running) {
+			job_destroy(job);
+			continue;
+		}
+		service->jobs.items[kept++] = job;
+		if (!job->is_running && job->due <= clock_monotonic())
+			job_start(job);
+		if (!job->is_running)
+			next_due = MIN(next_due, job->due);
+	}
+	service->jobs.len = kept;
+	return next_due;
+}
+
+static void run_until_signal(struct service *service)
+{
+	struct pollfd waits[] = {{service->signal_fd, POLLIN}, {service->context.done_fd, POLLIN}};
+	for (int64_t next_reread = clock_monotonic() + REREAD_NANOS; !waits[0].revents;) {
+		if (clock_monotonic() >= next_reread) {
+			reread_targets(service);
+			next_reread = clock_monotonic() + REREAD_NANOS;
+		}
+		int64_t next_due = tend_jobs(service);
+		int64_t pause = MIN(next_due, next_reread) - clock_monotonic();
+		poll(waits, ARRAY_LEN(waits), pause < 0 ? 0 : (int)(pause / NANOS_PER_MILLI) + 1);
+		eventfd_t ended;
+		eventfd_read(service->context.done_fd, &ended);
+	}
+	struct signalfd_siginfo taken;
+	UNUSED ssize_t len = read(service->signal_fd, &taken, sizeof(taken));
+}
+
+static void stop(struct service *service)
+{
+	struct job_context *context = &service->context;
+	struct delivery_counts counts = delivery_stop(context->delivery);
+	bool is_fetching = false;
+	vec_for_each (job, &service->jobs) {
+		job_reap(*job);
+		is_fetching |= (*job)->is_running;
+	}
+	diag_note(context->log,
+		  "Stopped. Profiles stored: %" PRIu64 ", in the spool: %" PRIu64
+		  ", dropped: %" PRIu64 ". Fetches failed: %" PRIu64 ", missed: %" PRIu64 ".",
+		  counts.stored, counts.spooled, counts.dropped, context->failed_count,
+		  context->missed_count);
+	if (is_fetching)
+		service->settings->exit_now();
+	delivery_destroy(context->delivery);
+}
+
+static struct harvest_settings harvest_settings_for(const struct service_settings *settings)
+{
+	struct harvest_settings harvest = settings->harvest;
+	struct source_settings *source = &harvest.source;
+	int64_t interval = settings->interval / NANOS_PER_SECOND;
+	source->seconds = source->seconds > 0 ? MIN(source->seconds, INT32_MAX)
+					      : MAX(1, MIN(interval, MAX_CPU_SECONDS));
+	if (source->timeout_seconds <= 0)
+		source->timeout_seconds =
+			source->seconds +
+			MAX(MIN_PATIENCE_SECONDS, MIN(interval, MAX_PATIENCE_SECONDS));
+	return harvest;
+}
+
+struct error *service_run(const struct service_settings *settings, struct diag *diag)
+{
+	// Threads inherit the mask, so these signals come only through the descriptor.
+	sigset_t signals;
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGTERM);
+	sigaddset(&signals, SIGINT);
+	pthread_sigmask(SIG_BLOCK, &signals, NULL);
+	CLEANUP(service_deinit)
+	struct service service = {
+		.settings = settings,
+		.context = {harvest_settings_for(settings), settings->interval, .log = diag,
+			    .done_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)},
+		.signal_fd = signalfd(-1, &signals, SFD_CLOEXEC),
+	};
+	if (service.signal_fd < 0 || service.context.done_fd < 0)
+		return error_errno(errno, "cannot start");
+
+	bool has_listing;
+	TRY(read_listing(&service, &has_listing));
+	CLEANUP(target_vec_deinit) target_vec targets = {0};
+	TRY(list_targets(&service, &targets));
+	struct delivery_settings delivery = {stored_settings(&settings->harvest.source),
+					     settings->spool_folder, settings->spool_bytes,
+					     diag->stream};
+	if (delivery.store.timeout_seconds <= 0)
+		delivery.store.timeout_seconds = STORE_TIMEOUT_SECONDS;
+	TRY(delivery_start(&delivery, &service.context.delivery));
+	adopt_targets(&service, &targets);
+
+	run_until_signal(&service);
+	pthread_sigmask(SIG_UNBLOCK, &signals,
+			NULL); // A second signal does not wait for the store.
+	stop(&service);
+	return NULL;
+}

@@ -1,0 +1,174 @@
+#include "collect/targets.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "codec/json.h"
+#include "net/url.h"
+#include "source/stored.h"
+#include "source/url.h"
+
+#define INSTANCE_LABEL "instance"
+#define CPU_PROFILE "profile"
+
+enum { READ_BYTES = 1 << 16 };
+
+void target_deinit(struct target *target)
+{
+	vec_deinit(&target->labels);
+	arena_deinit(&target->texts);
+}
+
+void target_vec_deinit(target_vec *targets)
+{
+	vec_for_each (target, targets)
+		target_deinit(target);
+	vec_deinit(targets);
+}
+
+static void set_label(struct target *target, struct span key, struct span value)
+{
+	store_labels_set(&target->labels, arena_copy(&target->texts, key),
+			 arena_copy(&target->texts, value));
+}
+
+static void describe_url(struct target *target)
+{
+	struct url url = url_parse(span_of(target->source));
+	bool is_plain = !url.scheme.len || url_has_scheme(&url, "http");
+	struct span host = url.host.len ? url.host : SPAN("localhost");
+	struct span port = url.port.len ? url.port : span_of(is_plain ? "80" : "443");
+	AUTO_FREE char *instance = memory_printf("%.*s:%.*s", SPAN_ARG(host), SPAN_ARG(port));
+	set_label(target, SPAN(INSTANCE_LABEL), span_of(instance));
+
+	while (span_strip_suffix(&url.path, "/"))
+		continue;
+	struct span kind = span_skip(url.path, span_find_last_char(url.path, '/') + 1);
+	kind = kind.len ? kind : SPAN(CPU_PROFILE);
+	set_label(target, SPAN(KIND_LABEL), kind);
+
+	// Given a time, Go's server answers with what changed in it.
+	bool has_own_time = false;
+	for (struct span name, whole; url_next_parameter(&url.query, &name, &whole);)
+		has_own_time |= span_is(name, "seconds");
+	target->lasts = !has_own_time && span_is(kind, CPU_PROFILE);
+	target->may_accumulate = !has_own_time;
+}
+
+static void describe_local(struct target *target, const struct source_kind *kind)
+{
+	char host[HOST_NAME_MAX + 1] = "";
+	gethostname(host, sizeof(host) - 1);
+	set_label(target, SPAN(INSTANCE_LABEL), span_of(host));
+	target->lasts = kind->is_transitory; // Of the local sources, only a process is.
+	if (target->lasts)
+		set_label(target, SPAN(KIND_LABEL), SPAN("wall"));
+}
+
+static void add_target(target_vec *targets, const char *source, const store_labels *labels)
+{
+	struct target target = {0};
+	target.source = arena_copy(&target.texts, span_of(source)).data;
+	const struct source_kind *kind = source_kind_of(source);
+	if (kind == &url_source)
+		describe_url(&target);
+	else
+		describe_local(&target, kind);
+	vec_for_each (label, labels)
+		set_label(&target, label->key, label->value);
+
+	CLEANUP(buffer_deinit) struct buffer identity = {0};
+	store_labels_print(&target.labels, &identity);
+	buffer_add_string(&identity, source);
+	target.key = hash_bytes(identity.data, identity.len);
+	vec_for_each (known, targets)
+		if (known->key == target.key) {
+			target_deinit(&target);
+			return;
+		}
+	vec_push(targets, target);
+}
+
+static struct error *add_source(target_vec *targets, const char *source, struct span scheme,
+				const store_labels *labels)
+{
+	static const char *const usual_profiles[] = {CPU_PROFILE, "heap", "goroutine"};
+	const struct source_kind *kind = source_kind_of(source);
+	if (kind == &store_source)
+		return error_new("%s: these profiles are stored already", source);
+	struct url url = url_parse(span_of(source));
+	if (kind != &url_source || url.scheme.len || url.path.len || url.query.len) {
+		add_target(targets, source, labels);
+		return NULL;
+	}
+	for (size_t i = 0; i < ARRAY_LEN(usual_profiles); i++) {
+		AUTO_FREE char *whole =
+			memory_printf("%.*s://%s%s/debug/pprof/%s", SPAN_ARG(scheme),
+				      url.host.len ? "" : "localhost", source, usual_profiles[i]);
+		add_target(targets, whole, labels);
+	}
+	return NULL;
+}
+
+struct error *targets_add(target_vec *targets, const char *source, const store_labels *labels)
+{
+	return add_source(targets, source, SPAN("http"), labels);
+}
+
+static struct error *add_group(target_vec *targets, const struct json *group,
+			       const store_labels *overrides)
+{
+	const struct json *sources = json_member(group, "targets");
+	const struct json *given = json_member(group, "labels");
+	if (json_kind_of(sources) != JSON_KIND_ARRAY)
+		return error_new("\"targets\" must be a list");
+	if (json_kind_of(given) != JSON_KIND_OBJECT && json_kind_of(given) != JSON_KIND_NONE)
+		return error_new("\"labels\" must be an object");
+
+	// They are applied in order, so the overrides come last.
+	CLEANUP(vec_deinit) store_labels labels = {0};
+	for (struct json_members label = {given}; json_next_member(&label);) {
+		if (json_kind_of(label.value) != JSON_KIND_TEXT)
+			return error_new("the label %.*s must be a string", SPAN_ARG(label.key));
+		if (!span_starts_with(label.key, "__")) // Prometheus keeps those to itself too.
+			vec_push(&labels, {label.key, json_text(label.value)});
+	}
+	vec_append(&labels, overrides->items, overrides->len);
+
+	struct span scheme = json_text(json_member(given, "__scheme__"));
+	for (size_t i = 0; i < json_item_count(sources); i++) {
+		struct span source = json_text(json_item(sources, i));
+		if (source.len == 0 || span_is(source, "-"))
+			return error_new("target %zu must be a string such as \"host:port\"",
+					 i + 1);
+		TRY(add_source(targets, source.data, scheme.len ? scheme : SPAN("http"), &labels));
+	}
+	return NULL;
+}
+
+struct error *targets_add_listed(target_vec *targets, struct span json, const store_labels *labels)
+{
+	CLEANUP(json_destroyp) struct json *groups = NULL;
+	TRY(json_parse(json, &groups));
+	if (json_kind_of(groups) != JSON_KIND_ARRAY)
+		return error_new("expected a list such as [{\"targets\": [\"host:port\"]}]");
+	for (size_t i = 0; i < json_item_count(groups); i++)
+		TRY(error_wrap(add_group(targets, json_item(groups, i), labels), "group %zu",
+			       i + 1));
+	return NULL;
+}
+
+struct error *targets_read_file(const char *path, struct buffer *json)
+{
+	CLEANUP(file_closep) int fd = -1;
+	TRY(file_open_regular(path, &fd));
+	for (ssize_t len; (len = read(fd, buffer_reserve(json, READ_BYTES), READ_BYTES));) {
+		if (len < 0)
+			return error_errno(errno, "cannot read it");
+		json->len += (size_t)len;
+	}
+	return NULL;
+}
