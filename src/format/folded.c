@@ -17,7 +17,8 @@ struct survey {
 	size_t deep;	      // Those of them with several frames,
 	size_t sentences;     // those that may be prose,
 	size_t twice_counted; // and those that end in two counts.
-	bool has_fence, is_foreign;
+	bool is_fenced;	      // They stand in a code block of Markdown.
+	bool is_foreign;
 };
 
 struct name {
@@ -113,10 +114,10 @@ static struct survey survey_text(struct span text)
 	       span_next_line(&rest, &line)) {
 		if (!is_fence(line))
 			survey_line(&survey, line);
-		else if (survey.has_fence && survey.deep)
+		else if (survey.deep > (survey.is_fenced ? 0 : 1))
 			break;
 		else
-			survey = (struct survey){.has_fence = true};
+			survey = (struct survey){.is_fenced = !survey.is_fenced};
 	}
 	return survey;
 }
@@ -177,7 +178,8 @@ static struct error *read_line(struct folded *folded, const struct lines *lines,
 	for (size_t i = folded->counts_per_line; i-- > 0;)
 		is_counted = is_counted && strip_count(&stack, &counts[i]);
 
-	bool is_document = folded->survey.counted < folded->survey.lines;
+	bool is_document =
+		folded->survey.counted < folded->survey.lines || folded->losses.skipped.count;
 	if (is_counted && !is_prose && !(is_document && may_be_sentence(stack)))
 		return add_stack(folded, stack, counts);
 	if (!is_counted && !is_prose && lines_at_open_end(lines) && span_contains(stack, ";"))
@@ -222,9 +224,9 @@ static struct error *read_folded(struct span input, struct profile *profile, str
 {
 	CLEANUP(folded_deinit) struct folded folded = {{profile}, survey_text(input)};
 	add_sample_types(&folded, diag);
-	bool is_prose = folded.survey.has_fence;
+	bool is_prose = folded.survey.is_fenced;
 	for (struct lines lines = {input}; lines_next(&lines);) {
-		if (folded.survey.has_fence && is_fence(lines.line))
+		if (folded.survey.is_fenced && is_fence(lines.line))
 			is_prose = !is_prose;
 		else if (!is_blank_or_comment(lines.line))
 			TRY(lines_blame(&lines, read_line(&folded, &lines, is_prose)));

@@ -304,7 +304,10 @@ static struct error *read_top_table(struct span input, struct profile *profile, 
 	losses_report(&table.losses, diag);
 	if (!table.has_total)
 		estimate_total(&table, diag);
-	struct span unit = in_base_unit(&table, table.total).unit;
+	// A zero is printed without its unit.
+	struct span unit = in_base_unit(&table, table.total.number != 0 ? table.total
+									: table.rows.items[0].cum)
+				   .unit;
 	describe(&table, unit, profile, diag);
 	return add_samples(&table, unit, profile);
 }

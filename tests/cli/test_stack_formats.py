@@ -73,6 +73,8 @@ def test_folded_stacks_come_back_as_their_sums(read):
     ("a;worker 1 5\na;c 7\n", {"a;worker 1": 5, "a;c": 7}, ""),
     ("a;b 1\na;c 1,200\na;d 3\n", {"a;b": 1, "a;d": 3}, "skipped 1 line.*a;c 1,200"),
     ("a;b 1\na;c", {"a;b": 1}, "cut off"),
+    ("```\nmake stacks\n```\na;b 1\n", {"a;b": 1}, "skipped 3 lines"),
+    ("a;b 1\na;c 2\n```\nmake stacks\n```\n", {"a;b": 1, "a;c": 2}, "skipped 3 lines"),
 ])
 def test_folded_counts(read, source, stacks, warning):
     got, warnings = read(source)
