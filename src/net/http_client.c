@@ -152,7 +152,9 @@ struct error *http_response_check(const struct http_response *response)
 	span_cut(line, " ", &version, &status);
 
 	struct span body = span_trim(buffer_span(&response->body)), quoted = {0};
-	if (span_starts_with(http_response_header(response, "Content-Type"), "text/plain") &&
+	// A refusal from anything but Go's handlers may repeat the token that it did not like.
+	if ((response->status >= 500 || http_response_header(response, "X-Go-Pprof").len) &&
+	    span_starts_with(http_response_header(response, "Content-Type"), "text/plain") &&
 	    !http_response_header(response, "Content-Encoding").len)
 		span_next_line(&body, &quoted);
 	return error_new("the server answered %.*s%s%.*s",

@@ -308,6 +308,8 @@ static struct error *explain(struct session *session, CURLcode code)
 	if (strstr(complaint, "certificate required") || strstr(complaint, "bad certificate"))
 		return error_new("the server wants a client certificate that it trusts; see "
 				 "-tls_cert and -tls_key");
+	if (strstr(complaint, "wrong version number"))
+		return error_new("the server does not speak TLS; try http://");
 	switch (code) {
 	case CURLE_ABORTED_BY_CALLBACK:
 		return error_new("cancelled");

@@ -154,5 +154,9 @@ struct error *disassemble(const struct disassembly_request *request, struct disa
 	CLEANUP(buffer_deinit) struct buffer listing = {0};
 	TRY(run_objdump(request, architecture, code, &listing));
 	parse_listing(buffer_span(&listing), request, result);
+	// Go's table counts the padding after a function as part of it.
+	while (result->instructions.len > 1 &&
+	       span_is(vec_last(&result->instructions).text, "int3"))
+		result->instructions.len--;
 	return result->instructions.len ? NULL : error_new("objdump printed no instructions");
 }

@@ -100,7 +100,7 @@ static size_t first_link(const struct page *page, int64_t line)
 static bool belongs_to(const struct page *page, const struct code_place *place,
 		       const struct source_routine *routine)
 {
-	return routine->file.len && span_equal(path_base(place->file), path_base(routine->file)) &&
+	return routine->found_at && span_equal(path_base(place->file), path_base(routine->file)) &&
 	       (span_equal(place->function, routine->function) ||
 		strtab_find(page->report->view->strings, place->function) == NO_INDEX);
 }
@@ -238,7 +238,7 @@ static void add_source_routines(struct page *page)
 	}
 }
 
-// Code that no source line leads to, as in a binary without DWARF.
+// Code that no source line leads to, for want of the source or of DWARF.
 static void add_unlinked_code(struct page *page)
 {
 	for (size_t i = 0; i < page->code.routines.len; i++) {
@@ -260,7 +260,7 @@ static void add_top(struct page *page, const struct error *code_problem)
 	struct span pattern = span_of(page->report->pattern_text);
 	buffer_add_string(page->out, page_start);
 	add_element(page, "<title>", pattern, " - stacktop</title></head><body>\n");
-	add_element(page, "<h1>", pattern, "</h1>\n");
+	add_element(page, "<h1>Functions that match ", pattern, "</h1>\n");
 	CLEANUP(buffer_deinit) struct buffer legend = {0};
 	legend_add_profile(page->report, &legend);
 	legend_add_filters(page->report, &legend);
