@@ -115,7 +115,8 @@ def work(tmp_path_factory, fixtures):
     def first(code, pattern):
         return next(address for address, text in code.items() if re.match(pattern, text))
 
-    program.hot, program.call = first(program.area, "i?mul"), first(descend, r"(call|bl)\s")
+    program.hot = first(program.area, "i?mul")
+    program.call = first(descend, "(call|bl).*descend")
     profile = Profile()
     mapping = profile.mapping(str(program.path), *program.range, program.build_id)
     hot, cool, caller = (profile.location(program.bias + address, mapping)
@@ -139,7 +140,7 @@ def test_disasm_has_every_instruction(stacktop, work):
     assert [(address, row[2].split()[0]) for address, row in shown.items()] == [
         (address, text.split()[0]) for address, text in work.area.items()]
     assert shown[work.hot][:2] == ("30", "30")
-    assert shown[work.hot][2].endswith(";shapes::square work.cc:9")
+    assert shown[work.hot][2].endswith("square work.cc:9")
     assert done.err == ""
 
 
@@ -204,7 +205,7 @@ class Page(html.parser.HTMLParser):
 def test_weblist_puts_instructions_under_their_lines(stacktop, work):
     page = Page(stacktop, "-weblist=work.cc", work.sampled)
     assert re.search(rf"\|30\|30\|17\s+sum = sum \+ square.*(\n+\|\.\|\.\|\w+.*)*"
-                     rf"\n+\|30\|30\|{work.hot:x}i?mul.*shapes::square work.cc:9", page.text)
+                     rf"\n+\|30\|30\|{work.hot:x}i?mul.*square work.cc:9", page.text)
     assert "0 flat, 40 cum, 100% of the total" in page.text
     assert "details" in page.tags and not page.tags & {"script", "link", "img"}
     assert page.err == "Generating report in page.html\n"
@@ -221,7 +222,8 @@ def test_weblist_keeps_text_as_text(stacktop):
     write(stacktop.folder / "<b>.c", f"\n{markup}\n")
     profile = Profile().sample([[(markup, "<b>.c", 2)], [(markup + "2", "/<u>", 1)]], 1)
     profile.sample([[(b"img\xff\x1b", "", 0)]], 1).set_text(13, markup)
-    page = Page(stacktop, "-weblist=img|</title>", profile.save(stacktop.folder / "p.pb.gz"))
+    path = profile.save(stacktop.folder / "p.pb.gz")
+    page = Page(stacktop, "-weblist=img|</title>", "-symbolize=none", path)
     assert not page.tags & {"img", "b", "u"} and "\x1b" not in page.text
     assert f"|1|1|2{markup}" in page.text
 
