@@ -46,6 +46,6 @@ struct error *http_send(const struct http_request *request, struct http_response
 // The value of the first header of this name, in any case. It is empty if there is none.
 struct span http_response_header(const struct http_response *response, const char *name);
 
-// NULL for status 200. Else "the server answered 404 Not Found", with the server's own words if they
-// are plain text and can hold no secret.
+// NULL for status 200. Else "the server answered 404 Not Found", with the server's own words if
+// they are plain text and can hold no secret.
 struct error *http_response_check(const struct http_response *response);

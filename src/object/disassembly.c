@@ -1,32 +1,39 @@
-// objdump gets only the function's bytes. So it need not read the symbols of a large program for
-// each function, and it serves files in which it would find none: stripped Go, or the vdso.
+// objdump gets an excerpt with only the wanted functions. So one run serves them all, it need not
+// read the symbols of a large program, and it does for stripped Go and the vdso too.
 #include "object/disassembly.h"
 
 #include <inttypes.h>
 
 #include "base/process.h"
+#include "object/code_excerpt.h"
 #include "object/demangle.h"
 
-enum { TIMEOUT_SECONDS = 60, MNEMONIC_COLUMNS = 6 };
-
-static const struct architecture {
-	uint16_t machine;
-	const char *name;    // objdump's.
-	const char *triplet; // The prefix of its cross tools.
-} architectures[] = {
-	{EM_X86_64, "i386:x86-64", "x86_64-linux-gnu"},
-	{EM_386, "i386", "i686-linux-gnu"},
-	{EM_AARCH64, "aarch64", "aarch64-linux-gnu"},
-	{EM_ARM, "arm", "arm-linux-gnueabihf"},
-	{EM_RISCV, "riscv", "riscv64-linux-gnu"},
-	{EM_PPC64, "powerpc:common64", "powerpc64le-linux-gnu"},
-	{EM_S390, "s390:64-bit", "s390x-linux-gnu"},
-};
+enum { TIMEOUT_SECONDS = 300, MNEMONIC_COLUMNS = 6 };
 
 void disassembly_deinit(struct disassembly *disassembly)
 {
-	vec_deinit(&disassembly->instructions);
+	vec_for_each (function, &disassembly->functions)
+		vec_deinit(function);
+	vec_deinit(&disassembly->functions);
 	arena_deinit(&disassembly->texts);
+}
+
+static const char *objdump_for(const GElf_Ehdr *header)
+{
+	switch (header->e_machine) {
+	case EM_X86_64:
+		return "x86_64-linux-gnu-objdump";
+	case EM_AARCH64:
+		return "aarch64-linux-gnu-objdump";
+	case EM_RISCV:
+		return "riscv64-linux-gnu-objdump";
+	case EM_PPC64:
+		return "powerpc64le-linux-gnu-objdump";
+	case EM_S390:
+		return "s390x-linux-gnu-objdump";
+	default:
+		return "objdump";
+	}
 }
 
 // pprof's -tools is a list like "objdump:/opt/bin,/usr/local/bin".
@@ -44,42 +51,32 @@ static char *find_in_tools(const char *tools, const char *program)
 	return NULL;
 }
 
-static char *find_objdump(const char *tools, const struct architecture *architecture)
+static char *find_objdump(const char *tools, const char *cross)
 {
-	AUTO_FREE char *cross = memory_printf("%s-objdump", architecture->triplet);
 	char *path = find_in_tools(tools, cross);
 	if (path || (path = find_in_tools(tools, "objdump")))
 		return path;
 	return memory_string(process_is_installed(cross) ? cross : "objdump");
 }
 
-static struct error *run_objdump(const struct disassembly_request *request,
-				 const struct architecture *architecture, struct span code,
+static struct error *run_objdump(const struct disassembly_request *request, struct span excerpt,
 				 struct buffer *out)
 {
 	const GElf_Ehdr *header = &request->file->header;
 	bool is_x86 = header->e_machine == EM_X86_64 || header->e_machine == EM_386;
-	AUTO_FREE char *program = find_objdump(request->tools, architecture);
-	AUTO_FREE char *origin = memory_printf("--adjust-vma=0x%" PRIx64, request->address);
+	AUTO_FREE char *program = find_objdump(request->tools, objdump_for(header));
 	const char *argv[] = {program,
-			      "--disassemble-all",
+			      "--disassemble",
 			      "--disassemble-zeroes",
 			      "--no-show-raw-insn",
-			      "--target=binary",
-			      "--architecture",
-			      architecture->name,
-			      header->e_ident[EI_DATA] == ELFDATA2MSB ? "-EB" : "-EL",
-			      origin,
 			      "/dev/stdin",
 			      is_x86 && request->intel_syntax ? "-Mintel" : NULL,
 			      NULL};
-	CLEANUP(error_destroyp)
-	struct error *err = process_run(
-		&(struct process_request){argv, "binutils", code, TIMEOUT_SECONDS}, out);
-	if (err && strstr(error_message(err), architecture->name))
-		return error_new("this objdump cannot read %s code; install the package "
-				 "binutils-multiarch",
-				 architecture->name);
+	struct process_request process = {argv, "binutils", excerpt, TIMEOUT_SECONDS};
+	CLEANUP(error_destroyp) struct error *err = process_run(&process, out);
+	if (err && strstr(error_message(err), "UNKNOWN!"))
+		return error_new("objdump does not know its processor; install the package "
+				 "binutils-multiarch");
 	return TAKE(err);
 }
 
@@ -119,7 +116,7 @@ static void add_instruction_text(struct buffer *text, struct span rest,
 	}
 }
 
-// Lines of code read "  401136:<tab>push   %rbp".
+// A function starts with "0000000000401136 <.text>:", and its lines read "401136:<tab>push %rbp".
 static void parse_listing(struct span listing, const struct disassembly_request *request,
 			  struct disassembly *result)
 {
@@ -127,36 +124,33 @@ static void parse_listing(struct span listing, const struct disassembly_request 
 	for (struct span line; span_next_line(&listing, &line);) {
 		uint64_t address;
 		line = span_trim(line);
-		if (!span_take_u64(&line, 16, &address) || !span_strip_prefix(&line, ":\t"))
+		if (!span_take_u64(&line, 16, &address))
+			continue;
+		if (span_is(line, " <" CODE_EXCERPT_SECTION ">:"))
+			vec_push(&result->functions, (instruction_vec){0});
+		if (!result->functions.len || !span_strip_prefix(&line, ":"))
 			continue;
 		text.len = 0;
 		add_instruction_text(&text, line, request);
-		vec_push(&result->instructions,
-			 (struct instruction){address,
-					      arena_copy(&result->texts, buffer_span(&text))});
+		struct span copy = arena_copy(&result->texts, buffer_span(&text));
+		vec_push(&vec_last(&result->functions), (struct instruction){address, copy});
 	}
 }
 
 struct error *disassemble(const struct disassembly_request *request, struct disassembly *result)
 {
-	const struct architecture *architecture = NULL;
-	for (size_t i = 0; i < ARRAY_LEN(architectures); i++)
-		if (architectures[i].machine == request->file->header.e_machine)
-			architecture = &architectures[i];
-	if (!architecture)
-		return error_new("cannot disassemble code for ELF machine %d",
-				 request->file->header.e_machine);
-	struct span code =
-		span_head(elf_file_bytes_at(request->file, request->address), request->size);
-	if (!code.len)
-		return error_new("the file holds no code at 0x%" PRIx64, request->address);
-
+	CLEANUP(blob_deinit) struct blob excerpt = {0};
+	TRY(code_excerpt_make(request->file, request->wanted, &excerpt));
 	CLEANUP(buffer_deinit) struct buffer listing = {0};
-	TRY(run_objdump(request, architecture, code, &listing));
+	TRY(run_objdump(request, excerpt.bytes, &listing));
 	parse_listing(buffer_span(&listing), request, result);
-	// Go's table counts the padding after a function as part of it.
-	while (result->instructions.len > 1 &&
-	       span_is(vec_last(&result->instructions).text, "int3"))
-		result->instructions.len--;
-	return result->instructions.len ? NULL : error_new("objdump printed no instructions");
+
+	bool is_whole = result->functions.len == request->wanted->len;
+	vec_for_each (function, &result->functions) {
+		is_whole &= function->len > 0;
+		// Go's table counts the padding after a function as part of it.
+		while (function->len > 1 && span_is(vec_last(function).text, "int3"))
+			function->len--;
+	}
+	return is_whole ? NULL : error_new("objdump's listing is not in the expected form");
 }

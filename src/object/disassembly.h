@@ -1,4 +1,4 @@
-// object/disassembly.h: machine code as text, from objdump. Any number of threads may call at once.
+// object/disassembly.h: machine code as text, from objdump.
 #pragma once
 
 #include "base/buffer.h"
@@ -7,22 +7,25 @@
 struct disassembly_request {
 	const struct elf_file *file;
 	const symbol_vec *symbols; // A finished table, to name the targets of calls and jumps.
-	uint64_t address, size;	   // Of one function, by ELF address.
+	const symbol_vec *wanted;  // The functions to disassemble.
 	const char *tools;	   // -tools: where to look for objdump before PATH.
 	bool intel_syntax;
 };
 
+struct instruction {
+	uint64_t address; // An ELF address.
+	struct span text;
+};
+
+typedef VEC(struct instruction) instruction_vec;
+
 // All zeros is empty.
 struct disassembly {
-	VEC(struct instruction {
-		uint64_t address;
-		struct span text;
-	})
-	instructions; // In order of address.
+	VEC(instruction_vec) functions; // In the order wanted. None is empty.
 	struct arena texts;
 };
 
 void disassembly_deinit(struct disassembly *disassembly);
 
-// A result without instructions is an error.
+// The caller adds the file's path to an error.
 struct error *disassemble(const struct disassembly_request *request, struct disassembly *result);

@@ -1,28 +1,10 @@
 #include "report/code_listing.h"
 
-#include "base/parallel.h"
 #include "object/demangle.h"
 #include "object/disassembly.h"
 #include "report/code_search.h"
 
 #define BINARY_REMEDY "give the binary before the profile, or put it in PPROF_BINARY_PATH"
-
-struct job {
-	struct disassembly_request request;
-	struct disassembly result;
-	struct error *err;
-};
-
-typedef VEC(struct job) job_vec;
-
-static void jobs_deinit(job_vec *jobs)
-{
-	vec_for_each (job, jobs) {
-		disassembly_deinit(&job->result);
-		error_destroy(job->err);
-	}
-	vec_deinit(jobs);
-}
 
 void code_listing_deinit(struct code_listing *listing)
 {
@@ -62,12 +44,6 @@ static struct error *explain_problems(const struct code_search *search, struct r
 				   "disassemble; -list shows source lines");
 }
 
-static void run_job(void *context, size_t index)
-{
-	struct job *job = (struct job *)context + index;
-	job->err = disassemble(&job->request, &job->result);
-}
-
 static struct span readable_name(struct code_listing *listing, const char *name)
 {
 	CLEANUP(buffer_deinit) struct buffer readable = {0};
@@ -83,14 +59,14 @@ static int compare_hits(const void *left, const void *right, UNUSED void *contex
 
 // A caller's address lies in the middle of its call, so each instruction takes all up to the next.
 static void add_routine(struct code_listing *listing, struct code_symbol *symbol,
-			const struct disassembly *code)
+			const instruction_vec *code)
 {
 	struct code_routine routine = {
 		.function = readable_name(listing, symbol->symbol->name),
 		.binary = arena_copy(&listing->storage, span_of(binary_file(symbol->binary)->path)),
 		.tally = symbol->tally,
 	};
-	vec_for_each (instruction, &code->instructions)
+	vec_for_each (instruction, code)
 		vec_push(&routine.instructions,
 			 (struct code_instruction){
 				 instruction->address,
@@ -137,22 +113,16 @@ static void set_places(struct copier *copier, struct code_instruction *instructi
 	instruction->place_count = run.count;
 }
 
-// Routines and symbols still have the same indexes.
-static void find_places(struct code_listing *listing, const struct code_search *search,
-			struct binary *binary)
+static void find_places(struct code_listing *listing, size_t first_routine, struct binary *binary)
 {
 	CLEANUP(vec_deinit) VEC(struct code_instruction *) instructions = {0};
 	CLEANUP(vec_deinit) u64_vec addresses = {0};
-	for (size_t i = 0; i < listing->routines.len; i++) {
-		if (search->symbols.items[i].binary != binary)
-			continue;
+	for (size_t i = first_routine; i < listing->routines.len; i++) {
 		vec_for_each (instruction, &listing->routines.items[i].instructions) {
 			vec_push(&instructions, instruction);
 			vec_push(&addresses, instruction->address);
 		}
 	}
-	if (!addresses.len)
-		return;
 	CLEANUP(frame_list_deinit) struct frame_list list = {0};
 	binary_find_frames(binary, addresses.items, addresses.len, BINARY_LINES, &list);
 	struct copier copier = {listing};
@@ -160,6 +130,33 @@ static void find_places(struct code_listing *listing, const struct code_search *
 		set_places(&copier, instructions.items[i], &list, list.runs[i]);
 	number_map_deinit(&copier.by_address);
 	vec_deinit(&copier.copies);
+}
+
+// Lists those of the first `count` symbols that lie in this binary.
+static struct error *add_binary(struct code_listing *listing, const struct code_search *search,
+				size_t count, struct binary *binary,
+				const struct report_settings *settings)
+{
+	CLEANUP(vec_deinit) VEC(struct code_symbol *) chosen = {0};
+	CLEANUP(vec_deinit) symbol_vec wanted = {0};
+	for (size_t i = 0; i < count; i++) {
+		if (search->symbols.items[i].binary != binary)
+			continue;
+		vec_push(&chosen, &search->symbols.items[i]);
+		vec_push(&wanted, *search->symbols.items[i].symbol);
+	}
+	if (!wanted.len)
+		return NULL;
+	struct disassembly_request request = {binary_file(binary), binary_symbols(binary), &wanted,
+					      settings->tools, settings->intel_syntax};
+	CLEANUP(disassembly_deinit) struct disassembly code = {0};
+	TRY(error_wrap(disassemble(&request, &code), "cannot disassemble %s", request.file->path));
+
+	size_t first_routine = listing->routines.len;
+	for (size_t i = 0; i < chosen.len; i++)
+		add_routine(listing, chosen.items[i], &code.functions.items[i]);
+	find_places(listing, first_routine, binary);
+	return NULL;
 }
 
 static int compare_routines(const void *left, const void *right, UNUSED void *context)
@@ -179,23 +176,11 @@ struct error *code_listing_init(struct code_listing *listing, struct report *rep
 	code_search_init(&search, report, choice);
 	TRY(explain_problems(&search, report));
 
-	CLEANUP(jobs_deinit) job_vec jobs = {0};
-	vec_for_each (found, &search.symbols)
-		if (!choice.max_routines || jobs.len < choice.max_routines)
-			vec_push(&jobs,
-				 (struct job){
-					 {binary_file(found->binary), binary_symbols(found->binary),
-					  found->symbol->address, found->symbol->size,
-					  report->settings.tools, report->settings.intel_syntax}});
-	listing->left_out = search.symbols.len - jobs.len;
-	parallel_for(jobs.len, parallel_cores(), run_job, jobs.items);
-	for (size_t i = 0; i < jobs.len; i++) {
-		struct job *job = &jobs.items[i];
-		TRY(error_wrap(TAKE(job->err), "cannot disassemble %s", job->request.file->path));
-		add_routine(listing, &search.symbols.items[i], &job->result);
-	}
+	size_t count =
+		MIN(search.symbols.len, choice.max_routines ? choice.max_routines : SIZE_MAX);
+	listing->left_out = search.symbols.len - count;
 	vec_for_each (binary, &search.binaries)
-		find_places(listing, &search, binary->binary);
+		TRY(add_binary(listing, &search, count, binary->binary, &report->settings));
 	vec_sort(&listing->routines, compare_routines, NULL);
 	return NULL;
 }

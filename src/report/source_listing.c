@@ -172,9 +172,9 @@ static const struct source_file *find_text(struct gathering *all, struct source_
 	const struct source_file *file = file_of(all, last);
 	struct source_claim claim = {routine->function, last->start_line, last->line};
 	bool fits = file->path && source_has_lines(file, &claim);
-	// Many a project has its own server.go or util.h.
+	// Many a project has its own server.go or util.h, and Go's lines move with each release.
 	if (!file->path ||
-	    (file->trust == SOURCE_SUFFIX && !(fits && source_has_name(file, &claim)))) {
+	    (file->trust != SOURCE_NAMED && !(fits && source_has_name(file, &claim)))) {
 		routine->problem = file->problem;
 		all->missing++;
 		return NULL;
@@ -257,7 +257,7 @@ struct error *source_listing_init(struct source_listing *listing, struct report 
 	if (all.missing)
 		diag_warn(report->diag,
 			  "the source of %zu function%s was not found; -source_path=FOLDER says "
-			  "where to look",
+			  "where to look, and GOROOT where the same release of Go is",
 			  all.missing, all.missing > 1 ? "s" : "");
 	return NULL;
 }

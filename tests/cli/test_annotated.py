@@ -62,6 +62,13 @@ def test_a_namesake_is_not_taken(stacktop, text):
     assert "-source_path" in done.err
 
 
+def test_another_release_of_go_is_not_taken(stacktop):
+    write(stacktop.folder / "go/src/net/run.go", "// New.\nfunc Run() {\n}\n")
+    done = stacktop("-list=Run", one_line(stacktop, "net/run.go", "net.Run", start_line=1),
+                    env={"GOROOT": str(stacktop.folder / "go")})
+    assert " Error: could not find file net/run.go" in done.out and "GOROOT" in done.err
+
+
 @pytest.mark.parametrize("text, is_stale", [("func Run() {\n}\n", False), ("func Run() {}\n", True),
                                             ("// New.\nfunc Run() {\n}\n", True)])
 def test_an_edited_source_is_a_warning(stacktop, text, is_stale):
@@ -170,6 +177,13 @@ def test_objdump_is_sought_in_tools(stacktop, work):
         assert rows(stacktop("-disasm=area", f"-tools={tools}", work.sampled, env=nowhere).out)
 
 
+def test_disasm_of_an_unknown_processor(stacktop, work):
+    image = bytearray(work.path.read_bytes())
+    image[18:20] = b"\x34\x12"  # e_machine
+    (stacktop.folder / "foreign").write_bytes(image)
+    assert "binutils-multiarch" in stacktop.fails("-disasm=area", "foreign", work.sampled)
+
+
 def test_disasm_refuses_a_missing_or_wrong_binary(stacktop, work):
     for path, build_id, cause in ("/not/here", "", "No such file"), (work.path, "ab12", "build"):
         profile = Profile()
@@ -204,7 +218,7 @@ class Page(html.parser.HTMLParser):
 
 def test_weblist_puts_instructions_under_their_lines(stacktop, work):
     page = Page(stacktop, "-weblist=work.cc", work.sampled)
-    assert re.search(rf"\|30\|30\|17\s+sum = sum \+ square.*(\n+\|\.\|\.\|\w+.*)*"
+    assert re.search(rf"\|\.\|30\|17\s+sum = sum \+ square.*(\n+\|\.\|\.\|\w+.*)*"
                      rf"\n+\|30\|30\|{work.hot:x}i?mul.*square work.cc:9", page.text)
     assert "0 flat, 40 cum, 100% of the total" in page.text
     assert "details" in page.tags and not page.tags & {"script", "link", "img"}
