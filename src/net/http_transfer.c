@@ -292,6 +292,14 @@ static struct error *explain_connection(struct session *session)
 	return number ? error_errno((int)number, "%s", what) : error_new("%s", what);
 }
 
+// A server's reason for refusing a client is often lost in the reset that follows it.
+static bool is_turned_away(const struct session *session, CURLcode code)
+{
+	return url_has_scheme(&session->transfer->url, "https") && !session->response->status &&
+	       (code == CURLE_SSL_CONNECT_ERROR || code == CURLE_SEND_ERROR ||
+		code == CURLE_RECV_ERROR || code == CURLE_GOT_NOTHING);
+}
+
 static struct error *explain(struct session *session, CURLcode code)
 {
 	const struct http_response *response = session->response;
@@ -305,11 +313,12 @@ static struct error *explain(struct session *session, CURLcode code)
 	if (response->is_late)
 		return error_new("timed out %s", response->head.len ? "in the middle of the answer"
 								    : "waiting for an answer");
-	if (strstr(complaint, "certificate required") || strstr(complaint, "bad certificate"))
-		return error_new("the server wants a client certificate that it trusts; see "
-				 "-tls_cert and -tls_key");
 	if (strstr(complaint, "wrong version number"))
 		return error_new("the server does not speak TLS; try http://");
+	if (is_turned_away(session, code))
+		return error_new("the server ended the TLS connection (%s); if it wants a client "
+				 "certificate, see -tls_cert and -tls_key",
+				 complaint);
 	switch (code) {
 	case CURLE_ABORTED_BY_CALLBACK:
 		return error_new("cancelled");

@@ -201,6 +201,14 @@ def test_proxy(stacktop, variable):
     assert request.headers["Proxy-Authorization"]
 
 
+def test_no_proxy(stacktop):
+    with serving({}) as proxy, serving({"/p": reply(NAMED)}) as server:
+        url = f"app.localhost:{server.server_port}/p"  # libcurl itself takes this for loopback.
+        stacktop.fails("-top", url, env={"HTTP_PROXY": proxy.url})
+        stacktop("-top", url, env={"HTTP_PROXY": proxy.url, "NO_PROXY": "other,app.localhost"})
+    assert len(proxy.requests) == len(server.requests) == 1
+
+
 @pytest.fixture(scope="module")
 def keys(tmp_path_factory):
     folder = tmp_path_factory.mktemp("keys")
