@@ -8,6 +8,9 @@
 
 static void look_at(struct recorder *recorder, struct thread *thread)
 {
+	if (thread->process->seen_tick != recorder->now.tick)
+		observe_process(recorder, thread->process);
+	thread->process->seen_tick = recorder->now.tick;
 	// Only a thread that has run can have started a child.
 	if (observe(recorder, thread) && recorder->settings->follows_children)
 		task_read_children(&thread->task, &recorder->newborn);
@@ -90,6 +93,7 @@ static void destroy_process(struct recorder *recorder, struct process *process)
 	code_map_find_jit_map(&process->code, process->pid);
 	vec_for_each (thread, &process->threads)
 		destroy_thread(recorder, *thread);
+	observe_process_end(recorder, process);
 	ledger_close_map(&recorder->ledger, &process->code);
 	code_map_deinit(&process->code);
 	vec_deinit(&process->threads);
@@ -121,6 +125,8 @@ static void add_process(struct recorder *recorder, pid_t pid)
 	recorder->recording->processes++;
 	vec_push(&recorder->processes, process);
 	list_threads(recorder, process);
+	if (!recorder->now.tick)
+		observe_process(recorder, process);
 }
 
 static void add_newborn(struct recorder *recorder)
@@ -165,7 +171,8 @@ bool census_tick(struct recorder *recorder, size_t quiet_turns)
 	size_t kept = 1;
 	for (size_t i = 1; i < recorder->processes.len; i++) {
 		struct process *child = recorder->processes.items[i];
-		if (update_threads(recorder, child))
+		if ((child->seen_tick != recorder->now.tick && child->threads.len) ||
+		    update_threads(recorder, child))
 			recorder->processes.items[kept++] = child;
 		else
 			destroy_process(recorder, child);

@@ -31,7 +31,7 @@ struct ledger {
 	enum sampler_mode mode;
 	struct hash_index mapping_index;
 	VEC(struct code_file *)
-		mapping_files; // One for each mapping; NULL for unnamed generated code.
+	mapping_files; // One for each mapping; NULL for unnamed generated code.
 	index_vec stack;
 	int64_t samples, nanos_by_outcome[STACK_OUTCOME_COUNT];
 };

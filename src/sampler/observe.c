@@ -92,10 +92,19 @@ static bool read_times(struct recorder *recorder, struct thread *thread)
 	}
 	if (task_times_equal(old, thread->times))
 		return false;
-	if (is_cpu_mode(recorder))
-		thread->unplaced.nanos += MAX(thread->times.run - old.run, 0);
+	if (is_cpu_mode(recorder) && thread->times.run > old.run) {
+		thread->unplaced.nanos += thread->times.run - old.run;
+		thread->process->cpu_counted += thread->times.run - old.run;
+	}
 	thread->quiet_from = recorder->now.time + QUIET_AFTER;
 	return true;
+}
+
+// All the CPU time of a newborn is ours to count, but an adopted child can be of any age.
+static bool predates_recording(const struct recorder *recorder, int64_t cpu_time)
+{
+	return !recorder->now.tick ||
+	       cpu_time > recorder->now.time - recorder->previous.time + QUIET_AFTER;
 }
 
 void observe_begin(struct recorder *recorder, struct thread *thread)
@@ -103,12 +112,8 @@ void observe_begin(struct recorder *recorder, struct thread *thread)
 	thread->seen = recorder->previous;
 	thread->copy_size = FIRST_COPY_SIZE;
 	read_name(recorder, thread);
-	// A thread is noticed a tick after its birth at most. All of its CPU time is ours to count,
-	// unless it is old and has only now been found, as an adopted child is.
 	struct task_times times = {0};
-	task_read_times(&thread->task, &times);
-	if (!recorder->now.tick ||
-	    times.run > recorder->now.time - recorder->previous.time + QUIET_AFTER)
+	if (task_read_times(&thread->task, &times) && predates_recording(recorder, times.run))
 		thread->times = times;
 }
 
@@ -147,14 +152,14 @@ static enum task_state find_state(struct recorder *recorder, struct thread *thre
 	return thread->is_gone ? TASK_ENDED : TASK_RUNNING;
 }
 
-// The thread was to give a snapshot within microseconds of running. It has blocked before that,
-// so it was all but there.
-static void place_awaiting(struct recorder *recorder, struct thread *thread)
+// A snapshot comes within microseconds of running. Without one, a thread that was seen running was
+// all but where it slept.
+static void place_awaiting(struct recorder *recorder, struct thread *thread, struct account slept)
 {
-	if (!thread->awaiting.samples || !thread->blocked.sample_plus_one)
+	if (!thread->awaiting.samples || !slept.sample_plus_one)
 		return;
 	struct sample_labels labels = labels_for(thread, NULL);
-	ledger_add(&recorder->ledger, ledger_relabel(&recorder->ledger, thread->blocked, &labels),
+	ledger_add(&recorder->ledger, ledger_relabel(&recorder->ledger, slept, &labels),
 		   take_weight(&thread->awaiting));
 }
 
@@ -194,19 +199,20 @@ static enum task_state observe_wall(struct recorder *recorder, struct thread *th
 
 	if (state == TASK_BLOCKED) {
 		ledger_add(&recorder->ledger, thread->blocked, weight);
-		place_awaiting(recorder, thread);
+		place_awaiting(recorder, thread, thread->blocked);
 	} else if (state == TASK_RUNNING) {
 		add_weight(&thread->awaiting, weight);
-		running_request(recorder, thread);
+		if (thread->blocked.sample_plus_one) // It is awake, but has had no CPU to move on.
+			place_awaiting(recorder, thread, thread->blocked);
+		else
+			running_request(recorder, thread);
 	} else if (state == TASK_HIDDEN) {
 		const struct task_call *call = has_moved ? NULL : &(struct task_call){NO_SYSCALL};
 		read_name(recorder, thread);
 		ledger_add(&recorder->ledger,
 			   open_without_stack(recorder, thread, STACK_HIDDEN, call), weight);
 	} else {
-		thread->blocked = slept;
-		place_awaiting(recorder, thread);
-		thread->blocked = (struct account){0};
+		place_awaiting(recorder, thread, slept);
 	}
 	return state;
 }
@@ -236,9 +242,9 @@ bool observe(struct recorder *recorder, struct thread *thread)
 					? observe_cpu(recorder, thread, has_moved)
 					: observe_wall(recorder, thread, has_moved, ran);
 	thread->is_zombie = state == TASK_ENDED;
-	// The main thread is always looked at, since that is how the end of the process shows.
+	// The target's main thread is always looked at, since that is how its end shows.
 	thread->is_quiet = state == TASK_BLOCKED && recorder->now.time >= thread->quiet_from &&
-			   thread->task.tid != thread->process->pid;
+			   thread->task.tid != recorder->settings->pid;
 	running_rest(recorder, thread);
 	return state == TASK_RUNNING || !task_times_equal(old, thread->times);
 }
@@ -260,11 +266,35 @@ void observe_snapshot(struct recorder *recorder, struct thread *thread)
 void observe_end(struct recorder *recorder, struct thread *thread)
 {
 	place_unwatched(recorder, thread, 0);
-	place_awaiting(recorder, thread);
+	place_awaiting(recorder, thread, thread->blocked);
 	add_weight(&thread->unplaced, take_weight(&thread->awaiting));
 	if (!thread->unplaced.nanos)
 		return;
 	if (!thread->running.sample_plus_one)
 		thread->running = open_without_stack(recorder, thread, STACK_MISSED, NULL);
 	ledger_add(&recorder->ledger, thread->running, thread->unplaced);
+}
+
+void observe_process(struct recorder *recorder, struct process *process)
+{
+	clockid_t clock;
+	struct timespec used;
+	if (!is_cpu_mode(recorder) || clock_getcpuclockid(process->pid, &clock) != 0 ||
+	    clock_gettime(clock, &used) != 0)
+		return;
+	bool is_first = !process->cpu_clock;
+	process->cpu_clock = used.tv_sec * NANOS_PER_SECOND + used.tv_nsec;
+	if (is_first && predates_recording(recorder, process->cpu_clock))
+		process->cpu_counted = process->cpu_clock;
+}
+
+void observe_process_end(struct recorder *recorder, struct process *process)
+{
+	int64_t missed = process->cpu_clock - process->cpu_counted;
+	if (missed < recorder->period)
+		return;
+	struct thread unknown = {
+		.task.tid = process->pid, .process = process, .name = process->name};
+	ledger_add(&recorder->ledger, open_without_stack(recorder, &unknown, STACK_MISSED, NULL),
+		   (struct weight){.nanos = missed});
 }

@@ -17,3 +17,9 @@ void observe_snapshot(struct recorder *recorder, struct thread *thread);
 
 // Places whatever time is left.
 void observe_end(struct recorder *recorder, struct thread *thread);
+
+// The CPU clock of a whole process also has what threads used that began and ended between two
+// ticks. Call the first when it has been listed and before each tick, and the second after its
+// threads have ended.
+void observe_process(struct recorder *recorder, struct process *process);
+void observe_process_end(struct recorder *recorder, struct process *process);

@@ -49,6 +49,8 @@ struct process {
 	str_id name;
 	thread_vec threads; // The main thread comes first.
 	struct code_map code;
+	int64_t seen_tick;		// When any of its threads was last looked at.
+	int64_t cpu_clock, cpu_counted; // Its CPU time, and how much of that has a thread.
 };
 
 struct recorder {

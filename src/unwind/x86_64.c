@@ -94,7 +94,7 @@ static bool starts_with(struct span code, struct span bytes)
 static bool is_new_thread(struct code_window code, const struct registers *registers)
 {
 	return registers_has(registers, RAX) && registers->values[RAX] == 0 &&
-	       span_ends_with(code.before, SYSCALL) &&
+	       span_contains(code.before, SYSCALL) &&
 	       (span_find(code.before, SPAN("\xb8\x38\0\0\0")) != NOT_FOUND ||
 		span_find(code.before, SPAN("\xb8\xb3\x01\0\0")) != NOT_FOUND);
 }
