@@ -1,4 +1,4 @@
-// A small program to record. Three bakers knead, then queue for the one oven; a clerk waits for
+// A small program to record. Three bakers knead, then queue for the one oven; the main thread sells
 // their loaves. A CPU profile shows only the kneading. A wall-clock one shows the queue as well.
 #define _GNU_SOURCE
 #include <pthread.h>

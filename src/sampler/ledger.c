@@ -215,7 +215,7 @@ void ledger_finish(struct ledger *ledger, struct recording *recording, struct di
 	for (unsigned outcome = UNWIND_COMPLETE + 1; total && outcome < STACK_OUTCOME_COUNT;
 	     outcome++) {
 		double share = (double)ledger->nanos_by_outcome[outcome] / (double)total;
-		recording->incomplete_share += share;
+		recording->incomplete_share += outcome == STACK_MISSED ? 0 : share;
 		if (share >= WARNING_SHARE)
 			warn_of(outcome, share, diag);
 	}

@@ -17,7 +17,7 @@ struct unwind_module {
 	VEC(const struct frame_rule *) rules;
 	struct arena arena;
 
-	bool has_read_symbols; // They stand in for a missing index of functions.
+	bool has_read_symbols; // They stand in where tables give no bounds.
 	symbol_vec symbols;
 };
 
@@ -127,7 +127,7 @@ bool unwind_module_function(struct unwind_module *module, uint64_t address,
 			    struct code_range *function_out)
 {
 	if (unwind_module_rule(module, address)->kind == FRAME_NO_TABLE)
-		return false;
+		return module && find_symbol(module, address, function_out);
 	struct go_function function;
 	if (module->go && go_table_find(module->go, address, &function)) {
 		*function_out = (struct code_range){function.entry, function.end};

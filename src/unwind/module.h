@@ -33,6 +33,6 @@ struct code_range {
 	uint64_t start, limit;
 };
 
-// The function around an address. Returns false if there is no table for it.
+// The function around an address. Returns false if it has neither a table nor a symbol.
 bool unwind_module_function(struct unwind_module *module, uint64_t address,
 			    struct code_range *function_out);

@@ -33,5 +33,5 @@ static inline bool view_load(struct process_view view, uint64_t address, uint64_
 // Where that is NULL or the code cannot be read, the result is empty.
 struct span view_code(struct process_view view, uint64_t address, size_t size, char *room);
 
-// The function around an address, if it has a table.
+// The function around an address, if its bounds are known.
 bool view_function(struct process_view view, uint64_t address, struct code_range *function_out);

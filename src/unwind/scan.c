@@ -12,6 +12,7 @@ struct scan {
 	const struct walker *origin;
 	size_t steps_left;
 	struct candidate best;
+	bool needs_proof;
 };
 
 // A frame that realigns the stack has an expression, and a usual frame record as well.
@@ -23,41 +24,50 @@ static void assume_slot(struct walker *walker, uint64_t slot)
 	registers_set(&walker->registers, cfa->base, slot + WORD_SIZE - (uint64_t)cfa->offset);
 }
 
-static bool leads_to_root(struct scan *scan, struct candidate *candidate)
+enum chain { CHAIN_REFUTED, CHAIN_UNFINISHED, CHAIN_WHOLE };
+
+static enum chain follow_chain(struct scan *scan, struct candidate *candidate)
 {
 	struct walker walker = *scan->origin;
 	assume_slot(&walker, candidate->slot);
-	enum link link;
-	if (!walker_step_checked(&walker, &link) || link <= LINK_NO_CALL)
-		return false;
-	candidate->is_proven = link == LINK_PROVEN;
-	for (size_t depth = 0; depth < UNWIND_MAX_DEPTH; depth++) {
-		if (link == LINK_IMPOSSIBLE || scan->steps_left == 0)
-			return false;
+	for (size_t depth = 0; depth < UNWIND_MAX_DEPTH && scan->steps_left; depth++) {
 		scan->steps_left--;
+		enum link link;
+		if (!walker_step_checked(&walker, &link)) {
+			if (walker.stop == UNWIND_COMPLETE)
+				return CHAIN_WHOLE;
+			return walker.stop == UNWIND_NO_TABLE ? CHAIN_UNFINISHED : CHAIN_REFUTED;
+		}
+		if (link == LINK_IMPOSSIBLE || (depth == 0 && link == LINK_NO_CALL))
+			return CHAIN_REFUTED;
+		candidate->is_proven |= depth == 0 && link == LINK_PROVEN;
 		candidate->doubts += link < LINK_POSSIBLE;
 		if (walker.rule->kind == FRAME_STACK_SWITCH)
-			return true;
-		if (!walker_step_checked(&walker, &link))
-			return walker.stop == UNWIND_COMPLETE;
+			return CHAIN_WHOLE;
 	}
-	return false;
+	return CHAIN_UNFINISHED;
 }
 
 // Any call through a pointer further up would pass for the caller, by skipping the frames between.
-// So the first chain without doubts ends the search, and does not displace a proven call.
+// So the first chain without doubts ends the search, and a call that is not proven is not taken
+// once the true caller may have been passed.
 static void scan_range(struct scan *scan, uint64_t start, uint64_t limit)
 {
 	struct process_view view = scan->origin->view;
 	uint64_t word;
 	for (uint64_t slot = start; slot < limit && view_load(view, slot, &word);
 	     slot += WORD_SIZE) {
-		struct candidate candidate = {.slot = slot};
-		if (!unwind_space_find(view.space, word) || !leads_to_root(scan, &candidate))
+		if (!unwind_space_find(view.space, word))
 			continue;
-		if (!scan->best.slot || (candidate.doubts < scan->best.doubts &&
-					 candidate.is_proven >= scan->best.is_proven))
+		struct candidate candidate = {.slot = slot};
+		enum chain chain = follow_chain(scan, &candidate);
+		scan->needs_proof |= chain == CHAIN_UNFINISHED;
+		if (chain != CHAIN_WHOLE)
+			continue;
+		if ((candidate.is_proven || !scan->needs_proof) &&
+		    (!scan->best.slot || candidate.doubts < scan->best.doubts))
 			scan->best = candidate;
+		scan->needs_proof |= candidate.is_proven;
 		if (candidate.doubts == 0)
 			return;
 	}

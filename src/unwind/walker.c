@@ -1,6 +1,6 @@
 #include "unwind/walker.h"
 
-enum { WINDOW_SIZE = 32, MAX_FRAMELESS_SIZE = 512 };
+enum { WINDOW_SIZE = 32, MAX_FRAMELESS_SIZE = 512, MAX_PROLOGUE_DISTANCE = 4096 };
 
 static bool stop_for(struct walker *walker, enum unwind_stop stop)
 {
@@ -151,6 +151,23 @@ static bool find_caller(struct walker *walker, struct registers *caller)
 	return true;
 }
 
+// A function without a frame pointer leaves that of some outer function in place, and following it
+// skips the frames between. Within a runtime's own code that is the custom; on the way out it is a
+// fault.
+static bool has_skipped_frames(const struct walker *caller, uint64_t callee)
+{
+	if (caller->rule->kind == FRAME_NO_TABLE ||
+	    !unwind_space_find(caller->view.space, callee)->module)
+		return false;
+	struct code_range function;
+	if (!view_function(caller->view, callee, &function) &&
+	    !link_call_target(caller->view, caller->registers.values[REGISTER_PC], &function.start))
+		return false;
+	size_t size = MIN(callee - function.start, MAX_PROLOGUE_DISTANCE);
+	return function.start > callee ||
+	       !arch_sets_frame_pointer(view_code(caller->view, function.start, size, NULL));
+}
+
 bool walker_step(struct walker *walker)
 {
 	const struct frame_rule *rule = walker->rule;
@@ -161,9 +178,11 @@ bool walker_step(struct walker *walker)
 		if (caller.values[REGISTER_SP] == walker->registers.values[REGISTER_SP] &&
 		    !walker->was_interrupted)
 			return stop_for(walker, UNWIND_INCONSISTENT);
+		uint64_t callee = walker->address;
 		walker->registers = caller;
 		walker->was_interrupted = rule->row.is_signal_frame || rule->kind == FRAME_INJECTED;
-		if (enter_frame(walker))
+		if (enter_frame(walker) &&
+		    !(rule == &arch_frame_pointer_rule && has_skipped_frames(walker, callee)))
 			return true;
 	}
 	if (rule->kind == FRAME_NO_TABLE && walker->stop != UNWIND_LOST_REGISTER)
