@@ -2,7 +2,7 @@
 
 #include <sys/utsname.h>
 
-#include "base/file.h"
+#include "object/loaded_code.h"
 #include "object/locate.h"
 
 #define KERNEL_FILE "[kernel.kallsyms]"
@@ -77,16 +77,6 @@ static void follow_fork(struct perf_machine *machine, uint16_t misc, struct curs
 		restart_process(machine, pid, find_process(machine, parent_pid)->latest_map);
 }
 
-static bool is_generated_code(struct span path)
-{
-	static const char *const prefixes[] = {"//anon",    "[anon",	      "[heap]", "[stack",
-					       "/dev/zero", "/anon_hugepage", "/SYSV"};
-	for (size_t i = 0; i < ARRAY_LEN(prefixes); i++)
-		if (span_starts_with(path, prefixes[i]))
-			return true;
-	return false;
-}
-
 static void follow_mapping(struct perf_machine *machine, const struct perf_record *record,
 			   struct cursor *cur)
 {
@@ -114,7 +104,7 @@ static void follow_mapping(struct perf_machine *machine, const struct perf_recor
 	    cur->fault)
 		return;
 
-	map.is_generated = is_generated_code(path);
+	map.is_generated = loaded_code_is_generated(path);
 	if (map.is_generated) {
 		AUTO_FREE char *jit_map = memory_printf("/tmp/perf-%u.map", pid);
 		map.path = profile_intern(profile, span_of(jit_map));
@@ -249,9 +239,8 @@ static str_id build_id_if_running(const struct perf_file *file)
 	    !span_is(profile_text(file->profile, file->host), running.nodename) ||
 	    !span_is(profile_text(file->profile, file->kernel_release), running.release))
 		return 0;
-	CLEANUP(blob_deinit) struct blob notes = {0};
-	error_destroy(blob_read_regular(&notes, "/sys/kernel/notes"));
-	AUTO_FREE char *build_id = elf_notes_build_id(notes.bytes);
+	AUTO_FREE char *build_id = NULL;
+	error_destroy(loaded_code_kernel_build_id(&build_id));
 	return profile_intern(file->profile, span_of(build_id));
 }
 
