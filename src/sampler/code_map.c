@@ -8,7 +8,7 @@
 
 // Reading the maps takes from microseconds to many milliseconds, so it is rationed by its cost.
 // A check notices a library that has taken the place of another. A search follows a stack that
-// could not be finished, and may come in bursts.
+// may have met code that we do not know, and searches may come in bursts.
 enum { CHECK_SPACING = 200, SEARCH_SPACING = 25 };
 #define SEARCH_BURST NANOS_PER_SECOND
 
@@ -108,9 +108,11 @@ bool code_map_refresh(struct code_map *map, pid_t tid)
 enum unwind_stop code_map_unwind(struct code_map *map, struct snapshot *snapshot,
 				 unwind_frame_vec *frames)
 {
+	uint64_t scans = map->space.scans;
 	enum unwind_stop stop =
 		unwind(&map->space, &snapshot->registers, &snapshot->memory, frames);
-	int64_t due = stop == UNWIND_COMPLETE ? map->next_check : map->next_search;
+	bool is_sure = stop == UNWIND_COMPLETE && scans == map->space.scans;
+	int64_t due = is_sure ? map->next_check : map->next_search;
 	if (clock_monotonic() < due || !code_map_refresh(map, snapshot->tid))
 		return stop;
 	return unwind(&map->space, &snapshot->registers, &snapshot->memory, frames);

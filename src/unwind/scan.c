@@ -93,6 +93,7 @@ static uint64_t least_frame_size(const struct walker *walker)
 bool scan_for_register(struct walker *walker)
 {
 	struct scan scan = {.origin = walker, .steps_left = MAX_STEPS};
+	walker->view.space->scans++;
 	uint64_t sp = walker->registers.values[REGISTER_SP], least = least_frame_size(walker);
 	scan_range(&scan, sp + least, sp + MAX_FRAME_SIZE);
 	if (!scan.best.slot)

@@ -14,6 +14,9 @@ struct unwind_region {
 struct unwind_space {
 	VEC(struct unwind_region) regions; // Sorted, and apart from each other.
 	struct number_map checked_links;   // See unwind/links.h.
+	// How often a stack had to be searched. A search passes over calls from code that is
+	// missing here.
+	uint64_t scans;
 };
 
 // Leaves the space empty.

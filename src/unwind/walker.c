@@ -173,6 +173,7 @@ bool walker_step(struct walker *walker)
 	const struct frame_rule *rule = walker->rule;
 	if (rule->row.is_outermost)
 		return stop_for(walker, UNWIND_COMPLETE);
+	walker->stop = UNWIND_INCONSISTENT; // Unless a better reason turns up.
 	struct registers caller;
 	if (find_caller(walker, &caller)) {
 		if (caller.values[REGISTER_SP] == walker->registers.values[REGISTER_SP] &&
