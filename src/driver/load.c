@@ -99,6 +99,14 @@ static struct gather_request request_for(const text_list *names, const struct op
 				       options->buildid};
 }
 
+static size_t count_standard_inputs(const text_list *names)
+{
+	size_t count = 0;
+	vec_for_each (name, names)
+		count += strcmp(*name, "-") == 0;
+	return count;
+}
+
 struct error *load_profile(const text_list *sources, const struct options *options,
 			   struct diag *diag, struct profile **profile_out)
 {
@@ -109,6 +117,10 @@ struct error *load_profile(const text_list *sources, const struct options *optio
 	settings.tag_options = (text_list){tag_options, ARRAY_LEN(tag_options)};
 
 	const text_list *bases = options->diff_base.len ? &options->diff_base : &options->base;
+	// Two threads would each get some pieces of it.
+	if (count_standard_inputs(sources) + count_standard_inputs(bases) > 1)
+		return error_new(
+			"- is named more than once, but standard input can be read only once");
 	CLEANUP(diag_deinit) struct diag base_diag = {0};
 	CLEANUP(side_deinit) struct side source = {request_for(sources, options, &settings), diag};
 	CLEANUP(side_deinit)
