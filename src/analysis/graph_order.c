@@ -1,5 +1,6 @@
 #include "analysis/graph_order.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #include "codec/number.h"
@@ -59,7 +60,7 @@ static double entropy(const struct graph *graph, struct edge_list edges, int64_t
 
 struct ranked_vertex {
 	int64_t first_key, second_key;
-	uint32_t vertex;
+	uint32_t vertex, place; // The place is in the order so far.
 };
 
 // pprof: in a diff the entropy can be NaN, which becomes INT64_MIN. That has no absolute value,
@@ -93,6 +94,21 @@ static int compare_names(const struct graph *graph, uint32_t a, uint32_t b)
 	return a == b ? 0 : span_compare(graph_name(graph, a), graph_name(graph, b));
 }
 
+// pprof: of nodes with one name, the start lines decide as text, and then the binaries' paths.
+static int compare_namesakes(const struct graph *graph, const struct node *a, const struct node *b)
+{
+	if (a == b)
+		return 0;
+	const struct node *nodes[] = {a, b};
+	CLEANUP(buffer_deinit) struct buffer first = {0};
+	CLEANUP(buffer_deinit) struct buffer second = {0};
+	for (size_t i = 0; i < ARRAY_LEN(nodes); i++)
+		buffer_printf(i ? &second : &first, "%" PRId64 " %" PRId64 " %s}",
+			      nodes[i]->start_line, nodes[i]->column,
+			      profile_string(graph->profile, nodes[i]->object));
+	return span_compare(buffer_span(&first), buffer_span(&second));
+}
+
 static int compare_vertices(const void *left, const void *right, void *graph)
 {
 	const struct ranked_vertex *a = left, *b = right;
@@ -101,19 +117,22 @@ static int compare_vertices(const void *left, const void *right, void *graph)
 	int order = compare_names(graph, a->vertex, b->vertex);
 	if (order == 0)
 		order = COMPARE(b->second_key, a->second_key);
-	return order ? order : COMPARE(a->vertex, b->vertex);
+	if (order == 0)
+		order = compare_namesakes(graph, graph_node(graph, a->vertex),
+					  graph_node(graph, b->vertex));
+	return order ? order : COMPARE(a->place, b->place);
 }
 
 void graph_sort_vertices(struct graph *graph, enum vertex_order order)
 {
 	size_t count = graph->shown.len;
 	AUTO_FREE struct ranked_vertex *ranked = NEW_ARRAY(struct ranked_vertex, count);
-	for (size_t i = 0; i < count; i++) {
+	for (uint32_t i = 0; i < count; i++) {
 		uint32_t vertex = graph->shown.items[i];
 		int64_t flat = sort_key(graph->vertices.items[vertex].flat.sum);
 		int64_t cum = sort_key(graph->vertices.items[vertex].cum.sum);
-		ranked[i] = order == ORDER_BY_FLAT ? (struct ranked_vertex){flat, cum, vertex}
-						   : (struct ranked_vertex){cum, flat, vertex};
+		ranked[i] = order == ORDER_BY_FLAT ? (struct ranked_vertex){flat, cum, vertex, i}
+						   : (struct ranked_vertex){cum, flat, vertex, i};
 	}
 	if (order == ORDER_BY_INTEREST)
 		rank_by_interest(graph, ranked);
@@ -122,14 +141,38 @@ void graph_sort_vertices(struct graph *graph, enum vertex_order order)
 		graph->shown.items[i] = ranked[i].vertex;
 }
 
-static int compare_edges(const void *left, const void *right, void *graph)
+static int compare_by_name(const void *left, const void *right, void *graph)
+{
+	return compare_names(graph, *(const uint32_t *)left, *(const uint32_t *)right);
+}
+
+// For each vertex that has an edge, a number that sorts as its name does. The caller frees it.
+static uint32_t *rank_names(struct graph *graph)
+{
+	uint32_t *ranks = NEW_ARRAY(uint32_t, graph->vertices.len);
+	vec_for_each (edge, &graph->edges)
+		ranks[edge->caller] = ranks[edge->callee] = 1;
+	CLEANUP(vec_deinit) index_vec order = {0};
+	for (uint32_t vertex = 0; vertex < graph->vertices.len; vertex++)
+		if (ranks[vertex])
+			vec_push(&order, vertex);
+	vec_sort(&order, compare_by_name, graph);
+	for (size_t i = 1; i < order.len; i++) {
+		uint32_t vertex = order.items[i], before = order.items[i - 1];
+		ranks[vertex] = ranks[before] + (compare_names(graph, before, vertex) != 0);
+	}
+	return ranks;
+}
+
+static int compare_edges(const void *left, const void *right, void *context)
 {
 	const struct edge *a = left, *b = right;
+	const uint32_t *ranks = context;
 	int order = COMPARE(magnitude(b->weight.sum), magnitude(a->weight.sum));
 	if (order == 0)
-		order = compare_names(graph, a->caller, b->caller);
+		order = COMPARE(ranks[a->caller], ranks[b->caller]);
 	if (order == 0)
-		order = compare_names(graph, a->callee, b->callee);
+		order = COMPARE(ranks[a->callee], ranks[b->callee]);
 	return order ? order
 		     : COMPARE(number_pair(a->caller, a->callee),
 			       number_pair(b->caller, b->callee));
@@ -137,5 +180,6 @@ static int compare_edges(const void *left, const void *right, void *graph)
 
 void graph_sort_edges(struct graph *graph)
 {
-	vec_sort(&graph->edges, compare_edges, graph);
+	AUTO_FREE uint32_t *ranks = rank_names(graph);
+	vec_sort(&graph->edges, compare_edges, ranks);
 }

@@ -4,9 +4,9 @@ import os
 import subprocess
 
 import pytest
-from profiles import Profile
+from profiles import Profile, field, fields
 
-# Enough that work which grows as its square runs into the time limit.
+# Enough that work which grows as its square would take minutes.
 MANY = 200_000
 
 
@@ -138,3 +138,17 @@ def test_callgrind_tells_functions_apart_by_a_column_without_a_line(stacktop, tm
         profile.sample([[("f", "", 0, column)], "main"], column)
     out = stacktop("-callgrind", profile.save(tmp_path / "p")).out
     assert "f [1/2]" in out and "f [2/2]" in out
+
+
+def test_rows_of_one_name_are_ordered_by_their_start_lines_as_text(stacktop, tmp_path):
+    profile = Profile()
+    for caller, start_line in ("nine.c", 9), ("ten.c", 10):
+        function = profile.function(f"f{start_line}", "same.c", start_line=start_line)
+        profile.sample([profile.add(4, field(4, fields(function))), [("main", caller, 1)]], 1)
+    out = stacktop("-tree", "-files", profile.save(tmp_path / "p")).out
+    assert out.index("ten.c") < out.index("nine.c")
+
+
+@pytest.mark.parametrize("sources", [["-", "-"], ["-diff_base=-", "-"]])
+def test_standard_input_is_not_shared_among_sources(stacktop, sources):
+    assert "only once" in stacktop.fails("-top", *sources, stdin="main;f 1\n")
