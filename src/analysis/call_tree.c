@@ -2,6 +2,9 @@
 
 #include "model/labels.h"
 
+// Each walker's next frame is a cache miss, so it is fetched this many walkers ahead.
+enum { LOOKAHEAD = 24 };
+
 // A sample on its way along its path.
 struct walker {
 	const uint32_t *frame; // The location that it is in.
@@ -132,6 +135,8 @@ static void count_children(struct tree_builder *tree, struct task task)
 	tree->children.len = 0;
 	for (size_t i = task.first; i < task.first + task.count; i++) {
 		struct walker *walker = &tree->walkers.items[i];
+		if (i + LOOKAHEAD < task.first + task.count && walker[LOOKAHEAD].frames_left)
+			__builtin_prefetch(walker[LOOKAHEAD].frame - (tree->direction > 0));
 		path_step step = advance(tree, walker);
 		if (step == STEP_GAP) {
 			walker->slot = NO_INDEX;

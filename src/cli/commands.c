@@ -3,20 +3,16 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "cli/collect.h"
+#include "cli/record.h"
+#include "cli/store.h"
 #include "driver/help.h"
-
-extern const struct command record_command __attribute__((weak));
-extern const struct command collect_command __attribute__((weak));
-extern const struct command store_command __attribute__((weak));
 
 static const struct command *const commands[] = {&record_command, &collect_command, &store_command};
 
 const struct command *command_at(size_t index)
 {
-	for (size_t i = 0; i < ARRAY_LEN(commands); i++)
-		if (commands[i] && index-- == 0)
-			return commands[i];
-	return NULL;
+	return index < ARRAY_LEN(commands) ? commands[index] : NULL;
 }
 
 const struct command *command_named(const char *name)

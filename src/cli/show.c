@@ -8,9 +8,7 @@
 #include "driver/render.h"
 #include "shell/shell.h"
 #include "symbolize/symbolize.h"
-
-struct error *web_run(const text_list *sources, const struct options *options, struct diag *diag)
-	__attribute__((weak));
+#include "web/web.h"
 
 // Where several are given, the first in this order wins.
 static const struct shorthand shorthands[] = {
@@ -134,7 +132,7 @@ static struct error *describe_program(const struct flag_parser *parser, struct b
 static struct error *show(const text_list *sources, const struct wishes *wishes,
 			  const struct options *options, struct diag *diag, int *status_out)
 {
-	if (*options->http && web_run)
+	if (*options->http)
 		return web_run(sources, options, diag);
 	CLEANUP(profile_destroyp) struct profile *profile = NULL;
 	TRY(load_profile(sources, options, diag, &profile));

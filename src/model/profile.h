@@ -18,9 +18,10 @@ struct mapping {
 	bool has_functions, has_filenames, has_line_numbers, has_inline_frames;
 
 	// These help to find symbols, and are never written out.
-	str_id local_path;     // Where the file can be opened, if not at `file`.
-	str_id origin;	       // The URL that the profile came from, if any.
-	uint64_t origin_start; // `start` in that server, which a merge may have moved.
+	str_id local_path;	   // Where the file can be opened, if not at `file`.
+	str_id origin;		   // The URL that the profile came from, if any.
+	uint64_t origin_start;	   // `start` in that server, which a merge may have moved.
+	int64_t origin_nanos_left; // What the fetch left of its time limit, for asking for symbols.
 };
 
 struct function {

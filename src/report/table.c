@@ -2,10 +2,13 @@
 
 #include "report/callgrind.h"
 #include "report/compare.h"
+#include "report/disasm.h"
 #include "report/dot.h"
 #include "report/flamegraph.h"
 #include "report/folded.h"
+#include "report/html.h"
 #include "report/image.h"
+#include "report/list.h"
 #include "report/raw.h"
 #include "report/rows.h"
 #include "report/speedscope.h"
@@ -16,13 +19,7 @@
 #include "report/topproto.h"
 #include "report/traces.h"
 #include "report/tree.h"
-
-#define OPTIONAL(name)                                                                             \
-	struct error *name(struct report *report, struct buffer *out) __attribute__((weak))
-OPTIONAL(list_write);
-OPTIONAL(disasm_write);
-OPTIONAL(weblist_write);
-OPTIONAL(html_write);
+#include "report/weblist.h"
 
 #define GRAPH .default_nodecount = 80
 #define WHOLE_PROFILE .is_untrimmed = true, .granularity = GRANULARITY_ADDRESSES
@@ -91,16 +88,13 @@ static const struct report_type types[] = {
 
 const struct report_type *report_type_at(size_t index)
 {
-	for (size_t i = 0; i < ARRAY_LEN(types); i++)
-		if (types[i].write && index-- == 0)
-			return &types[i];
-	return NULL;
+	return index < ARRAY_LEN(types) ? &types[index] : NULL;
 }
 
 const struct report_type *report_type_named(struct span name)
 {
 	for (size_t i = 0; i < ARRAY_LEN(types); i++)
-		if (types[i].write && span_is(name, types[i].name))
+		if (span_is(name, types[i].name))
 			return &types[i];
 	return NULL;
 }

@@ -6,10 +6,9 @@
 
 #include "base/file.h"
 #include "format/reader.h"
+#include "source/pid.h"
+#include "source/stored.h"
 #include "source/url.h"
-
-extern const struct source_kind pid_source __attribute__((weak));
-extern const struct source_kind store_source __attribute__((weak));
 
 static bool is_standard_input(const char *name)
 {
@@ -48,7 +47,7 @@ static const struct source_kind *const kinds[] = {&file_source, &pid_source, &st
 const struct source_kind *source_kind_of(const char *name)
 {
 	for (size_t i = 0; i < ARRAY_LEN(kinds); i++)
-		if (kinds[i] && kinds[i]->recognizes(name))
+		if (kinds[i]->recognizes(name))
 			return kinds[i];
 	return &file_source;
 }

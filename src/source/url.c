@@ -20,7 +20,7 @@ struct fetch {
 	struct diag *diag;
 	char *url, *origin;
 	int64_t seconds; // How long the server will be silent, as far as we know.
-	int64_t start;
+	int64_t start, deadline;
 };
 
 static void fetch_deinit(struct fetch *fetch)
@@ -128,11 +128,12 @@ static struct error *download(struct fetch *fetch, struct http_response *respons
 	AUTO_FREE char *shown = url_without_secrets(fetch->url);
 	diag_note(fetch->diag, "Fetching profile over HTTP from %s", shown);
 	fetch->start = clock_monotonic();
+	fetch->deadline = fetch->start + seconds_allowed(fetch) * NANOS_PER_SECOND;
 	struct http_request request = {
 		.url = fetch->url,
 		.settings = &fetch->settings->http,
 		.headers = (const char *const[]){"Accept-Encoding: gzip", NULL},
-		.deadline = fetch->start + seconds_allowed(fetch) * NANOS_PER_SECOND,
+		.deadline = fetch->deadline,
 		.max_bytes = fetch->settings->max_input,
 		.on_progress = show_progress,
 		.context = fetch,
@@ -173,17 +174,15 @@ static struct error *refuse_index_page(struct span page)
 			 buffer_string(&names));
 }
 
-static void set_origin(struct profile *profile, const char *url)
+static void set_origin(struct profile *profile, const struct fetch *fetch)
 {
-	if (profile->mappings.len == 0) {
-		profile_add_mapping(profile, (struct mapping){0});
-		vec_for_each (location, &profile->locations)
-			location->mapping = 0;
-	}
-	str_id origin = profile_intern(profile, span_of(url));
+	profile_ensure_mapping(profile);
+	str_id origin = profile_intern(profile, span_of(fetch->origin));
+	int64_t nanos_left = fetch->deadline - clock_monotonic();
 	vec_for_each (mapping, &profile->mappings) {
 		mapping->origin = origin;
 		mapping->origin_start = mapping->start;
+		mapping->origin_nanos_left = nanos_left;
 	}
 }
 
@@ -204,7 +203,7 @@ static struct error *load_url(const char *name, const struct source_settings *se
 	}
 	TRY(refuse_index_page(content));
 	TRY(reader_read_any(content, settings->max_input, profile, diag));
-	set_origin(profile, fetch.origin);
+	set_origin(profile, &fetch);
 	return NULL;
 }
 

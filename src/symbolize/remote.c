@@ -13,6 +13,7 @@ enum { DEFAULT_TIMEOUT_SECONDS = 30, MAX_THREADS = 256, MAX_WARNINGS = 3 };
 
 struct inquiry {
 	struct symbol_server server;
+	int64_t nanos_left;
 	struct error *err;
 };
 
@@ -27,6 +28,7 @@ struct run {
 	struct number_map function_by_name;
 	uint64_t last_function_id;
 	struct http_request request;
+	int64_t max_nanos;
 	struct diag *diag;
 };
 
@@ -47,7 +49,8 @@ static uint32_t inquiry_for(struct run *run, const struct mapping *mapping)
 	for (uint32_t i = 0; i < run->inquiries.len; i++)
 		if (strcmp(run->inquiries.items[i].server.url, url) == 0)
 			return i;
-	vec_push(&run->inquiries, (struct inquiry){.server.url = TAKE(url)});
+	vec_push(&run->inquiries, (struct inquiry){.server.url = TAKE(url),
+						   .nanos_left = mapping->origin_nanos_left});
 	return (uint32_t)run->inquiries.len - 1;
 }
 
@@ -88,6 +91,7 @@ static void ask(void *context, size_t index)
 	struct run *run = context;
 	struct inquiry *inquiry = &run->inquiries.items[index];
 	struct http_request request = run->request;
+	request.deadline = clock_monotonic() + MIN(inquiry->nanos_left, run->max_nanos);
 	if (index == run->questions.items->inquiry) { // One thread may use the diag.
 		request.on_progress = show_progress;
 		request.context = run->diag;
@@ -151,10 +155,9 @@ void remote_symbolize(struct profile *profile, const struct symbolize_settings *
 	if (!run.questions.len)
 		return;
 
-	int64_t seconds = settings->timeout_seconds > 0 ? MIN(settings->timeout_seconds, INT32_MAX)
-							: DEFAULT_TIMEOUT_SECONDS;
 	run.request.settings = settings->http;
-	run.request.deadline = clock_monotonic() + seconds * NANOS_PER_SECOND;
+	run.max_nanos = settings->timeout_seconds > 0 ? INT64_MAX
+						      : DEFAULT_TIMEOUT_SECONDS * NANOS_PER_SECOND;
 	parallel_for(run.inquiries.len, MAX_THREADS, ask, &run);
 	diag_progress_end(diag);
 

@@ -80,6 +80,7 @@ static uint32_t find_mapping(struct merger *merger, struct mapping mapping)
 		if (!known->origin) {
 			known->origin = mapping.origin;
 			known->origin_start = mapping.origin_start;
+			known->origin_nanos_left = mapping.origin_nanos_left;
 		}
 		known->local_path = known->local_path ? known->local_path : mapping.local_path;
 		return i;
