@@ -7,8 +7,8 @@
 
 #define ARRAY_LEN(array) (sizeof(array) / sizeof((array)[0]))
 
-// Calls release(&variable) when the variable goes out of scope.
-#define CLEANUP(release) __attribute__((cleanup(release)))
+// Calls release(&variable) when the variable goes out of scope. To clang that is no use of it.
+#define CLEANUP(release) __attribute__((cleanup(release), unused))
 
 // Yields a guarded pointer and clears it, so that its guard releases nothing.
 #define TAKE(pointer)                                                                              \

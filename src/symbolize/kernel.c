@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "object/loaded_code.h"
 #include "object/symbol_table.h"
 
 // The list has no sizes, and there are wide gaps between modules.
@@ -13,9 +14,8 @@ static struct error *require_running_kernel(const char *build_id)
 {
 	if (!build_id[0])
 		return error_new("the profile has no build id for the kernel");
-	CLEANUP(blob_deinit) struct blob notes = {0};
-	TRY(error_wrap(blob_read_regular(&notes, "/sys/kernel/notes"), "/sys/kernel/notes"));
-	AUTO_FREE char *running = elf_notes_build_id(notes.bytes);
+	AUTO_FREE char *running = NULL;
+	TRY(loaded_code_kernel_build_id(&running));
 	if (strcasecmp(running, build_id) == 0)
 		return NULL;
 	return error_new("build id mismatch: the profile has %s, the running kernel has %s",

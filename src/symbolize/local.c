@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "model/builder.h"
 #include "object/binary.h"
+#include "object/loaded_code.h"
 #include "symbolize/jit_map.h"
 #include "symbolize/kernel.h"
 
@@ -260,17 +261,6 @@ static void name_kernel(struct run *run, const struct batch *batch, uint64_t *ad
 		err ? error_message(err) : "some addresses are not in /proc/kallsyms");
 }
 
-// Memory that no file lies behind, under the names that the kernel and perf give it.
-static bool is_anonymous(struct span file)
-{
-	static const char *const prefixes[] = {"//anon",  "[anon",     "[heap",		 "[stack",
-					       "/memfd:", "/dev/zero", "/anon_hugepage", "/SYSV"};
-	for (size_t i = 0; i < ARRAY_LEN(prefixes); i++)
-		if (span_starts_with(file, prefixes[i]))
-			return true;
-	return false;
-}
-
 static void name_batch(struct run *run, const struct batch *batch)
 {
 	const struct profile *profile = run->profile;
@@ -289,7 +279,7 @@ static void name_batch(struct run *run, const struct batch *batch)
 		name_kernel(run, batch, addresses);
 	} else {
 		CLEANUP(error_destroyp) struct error *err = name_from_binary(run, batch, addresses);
-		if (err && is_anonymous(file) && !batch->mapping->build_id)
+		if (err && loaded_code_is_generated(file) && !batch->mapping->build_id)
 			add_gap(run, batch, GAP_GENERATED_CODE, "this code was made at run time");
 		else if (err)
 			add_gap(run, batch, GAP_NO_FILE, error_message(err));

@@ -4,15 +4,18 @@
 
 #include "format/paste/unwrap.h"
 #include "format/proto.h"
+#include "stacks.h"
 
 enum { MAX_UNPACKED = 1 << 20 };
+enum { TARGET_ANY, TARGET_UNWIND, FIRST_READER };
 
 bool fuzz_target_name(size_t target, struct buffer *out)
 {
-	const struct reader *reader = target ? reader_at(target - 1) : NULL;
-	if (target && !reader)
+	const struct reader *reader =
+		target >= FIRST_READER ? reader_at(target - FIRST_READER) : NULL;
+	if (target >= FIRST_READER && !reader)
 		return false;
-	struct span name = span_of(reader ? reader->name : "any");
+	struct span name = span_of(reader ? reader->name : target == TARGET_ANY ? "any" : "unwind");
 	if (!span_strip_prefix(&name, "a "))
 		span_strip_prefix(&name, "an ");
 	for (size_t i = 0; i < name.len; i++) {
@@ -57,9 +60,13 @@ static void check_round_trip(const struct profile *profile, struct diag *diag)
 
 void fuzz_target_run(size_t target, struct span input)
 {
+	if (target == TARGET_UNWIND) {
+		fuzz_unwind(input);
+		return;
+	}
 	CLEANUP(profile_destroyp) struct profile *profile = profile_create();
 	CLEANUP(diag_deinit) struct diag diag = {0};
-	if (target ? read_with(reader_at(target - 1), input, profile, &diag)
+	if (target ? read_with(reader_at(target - FIRST_READER), input, profile, &diag)
 		   : succeeded(reader_read_any(input, MAX_UNPACKED, profile, &diag)))
 		check_round_trip(profile, &diag);
 }
