@@ -1,5 +1,8 @@
 // libFuzzer's entry points. --target=NAME picks what to fuzz; without it the names are listed.
 // libFuzzer itself ignores flags that start with two dashes.
+#include <stdio.h>
+#include <stdlib.h>
+
 #include "targets.h"
 
 int LLVMFuzzerInitialize(int *count, char ***arguments);

@@ -1,4 +1,6 @@
 // Runs every fuzz target on each file in the folders given. It needs no libFuzzer.
+#include <stdio.h>
+
 #include "base/file.h"
 #include "targets.h"
 
