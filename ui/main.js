@@ -5,11 +5,13 @@ import { serverBackend } from './data/server.js';
 import { fill, h } from './dom.js';
 import { hideTooltip } from './flame/tooltip.js';
 import { createHeader } from './frame/header.js';
+import { createTimeline } from './frame/timeline.js';
 import { listenForKeys } from './frame/keys.js';
 import { createPanel } from './frame/panel.js';
 import { createSearch } from './frame/search.js';
 import { createStatus } from './frame/status.js';
 import { startTheme } from './frame/theme.js';
+import { setup } from './options.js';
 import * as state from './state.js';
 import { currentViewType, viewChanges, viewTypes } from './views/views.js';
 import { notice } from './widgets/cells.js';
@@ -31,6 +33,7 @@ const tabs = h('nav', { class: 'tabs', 'aria-label': 'Views' });
 const search = createSearch(focusView);
 const status = createStatus(backend.fixedFilters);
 const panel = createPanel();
+const timeline = setup.isStore ? createTimeline() : null;
 let latestRefresh = 0;
 
 /**
@@ -87,6 +90,7 @@ async function refresh() {
     orError(backend.summary()),
     orError(view.load()),
     state.get('q') ? orError(backend.search(state.get('q'))) : null,
+    timeline?.update(),
   ]);
   if (thisRefresh !== latestRefresh) return;
 
@@ -111,6 +115,7 @@ async function refresh() {
 fill(
   document.body,
   header.element,
+  timeline?.element,
   h('div', 'toolbar', tabs, search.element, panel.button),
   status.element,
   h('div', 'workspace', stage, panel.element),

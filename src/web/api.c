@@ -9,7 +9,6 @@ enum {
 	MAX_FRAMES = 40000,
 	MAX_ROWS = 50000,
 	DEFAULT_STACKS = 100,
-	MAX_STACKS = 5000,
 };
 
 static struct error *write_summary(struct page *page, UNUSED const struct visit *visit)
@@ -47,9 +46,9 @@ static struct error *write_peek(struct page *page, const struct visit *visit)
 
 static struct error *write_stacks(struct page *page, const struct visit *visit)
 {
-	int64_t count = page->report->settings.nodecount;
-	return page_write_stacks(page, query_get(visit->query, "q"),
-				 count > 0 ? (size_t)MIN(count, MAX_STACKS) : MAX_STACKS);
+	uint64_t count = DEFAULT_STACKS;
+	span_to_u64(span_of(query_get(visit->query, "groups")), 10, &count);
+	return page_write_stacks(page, query_get(visit->query, "q"), count);
 }
 
 static struct error *write_graph(struct page *page, UNUSED const struct visit *visit)
@@ -87,8 +86,7 @@ static const struct endpoint {
 	{"graph", write_graph, "svg"},
 	{"source", write_source, "list"},
 	{"disasm", write_disassembly, "disasm"},
-	{"stacks", write_stacks, .type = {"stacks", SIDES, .default_nodecount = DEFAULT_STACKS},
-	 GRANULARITY_LINES},
+	{"stacks", write_stacks, .type = {"stacks", SIDES}, GRANULARITY_LINES},
 };
 
 static struct error *start_report(const struct endpoint *endpoint, struct visit *visit,
@@ -99,17 +97,15 @@ static struct error *start_report(const struct endpoint *endpoint, struct visit 
 	struct report_settings *settings = &visit->options.report;
 	if (settings->granularity == GRANULARITY_DEFAULT)
 		settings->granularity = endpoint->granularity;
-	const char *subject = visit_subject(visit);
-	return report_init(report, type, visit->profile, *subject ? subject : ".", settings,
-			   &visit->diag);
+	return visit_start_report(visit, type, report);
 }
 
-static struct error *write_result(const struct endpoint *endpoint, const struct site *site,
+static struct error *write_result(const struct endpoint *endpoint, struct site *site,
 				  const struct query *query, struct buffer *out)
 {
 	CLEANUP(visit_deinit) struct visit visit;
 	TRY(visit_init(&visit, site, query));
-	CLEANUP(report_deinit) struct report report;
+	CLEANUP(report_deinit) struct report report = {0};
 	TRY(start_report(endpoint, &visit, &report));
 
 	CLEANUP(page_deinit) struct page page;
@@ -121,11 +117,15 @@ static struct error *write_result(const struct endpoint *endpoint, const struct 
 	return NULL;
 }
 
-static struct error *write_configs(struct buffer *out)
+// For the answers that need no profile.
+static struct error *write_choices(const struct site *site, bool is_timeline,
+				   const struct query *query, struct buffer *out)
 {
 	struct json_writer json = {.out = out};
 	json_write_open(&json, '{');
-	TRY(configs_write_list(json_write_key(&json, "result")));
+	json_write_key(&json, "result");
+	TRY(is_timeline ? timeline_write(&site->timeline, query, site->options, &json)
+		       : configs_write_list(&json));
 	json_write_close(&json, '}');
 	return NULL;
 }
@@ -138,16 +138,15 @@ static const struct endpoint *endpoint_named(struct span name)
 	return NULL;
 }
 
-bool api_answer(const struct site *site, struct span name, const struct query *query,
-		struct buffer *out)
+bool api_answer(struct site *site, struct span name, const struct query *query, struct buffer *out)
 {
 	const struct endpoint *endpoint = endpoint_named(name);
 	size_t start = out->len;
 	CLEANUP(error_destroyp) struct error *err = NULL;
 	if (endpoint)
 		err = write_result(endpoint, site, query, out);
-	else if (span_is(name, "configs"))
-		err = write_configs(out);
+	else if (span_is(name, "configs") || (span_is(name, "timeline") && !site->profile))
+		err = write_choices(site, span_is(name, "timeline"), query, out);
 	else
 		return false;
 	if (err) {
@@ -160,11 +159,15 @@ bool api_answer(const struct site *site, struct span name, const struct query *q
 	return true;
 }
 
-struct error *api_check_query(const struct site *site, const struct query *query)
+struct error *api_check_query(struct site *site, const struct query *query)
 {
+	// A store is slow to read, and the page is about to ask for it anyway.
+	struct options options = *site->options;
+	if (!site->profile)
+		return query_apply(query, &options);
 	CLEANUP(visit_deinit) struct visit visit;
 	TRY(visit_init(&visit, site, query));
-	CLEANUP(report_deinit) struct report report;
+	CLEANUP(report_deinit) struct report report = {0};
 	return start_report(endpoint_named(SPAN("summary")), &visit, &report);
 }
 
@@ -201,6 +204,8 @@ void api_write_setup(const struct site *site, struct buffer *out)
 {
 	struct json_writer json = {.out = out};
 	json_write_open(&json, '{');
+	json_write_bool(json_write_key(&json, "isStore"), !site->profile);
+	json_write_integer(json_write_key(&json, "now"), clock_wall() / NANOS_PER_SECOND + 1);
 	json_write_open(json_write_key(&json, "options"), '[');
 	vec_for_each (option, &options_table)
 		if (query_name_of(option))

@@ -21,7 +21,7 @@ enum status {
 enum { MIN_COMPRESSED_BYTES = 4096 };
 
 struct exchange {
-	const struct site *site;
+	struct site *site;
 	const struct guard *guard;
 	const struct http_question *question;
 	const struct query *query;

@@ -6,7 +6,7 @@
 #include "web/site.h"
 
 struct routes {
-	const struct site *site;
+	struct site *site;
 	const struct guard *guard;
 };
 

@@ -1,13 +1,108 @@
 #include "web/site.h"
 
-struct error *visit_init(struct visit *visit, const struct site *site, const struct query *query)
+#include "driver/load.h"
+
+// A profile from a store.
+struct loaded {
+	struct profile *profile;
+	struct diag diag;
+};
+
+// What the filters leave of a profile.
+struct filtered {
+	struct lease *loaded;
+	struct report report; // Only its view and its total outlast the visit that made it.
+	struct diag diag;
+};
+
+static void loaded_destroy(void *value)
+{
+	struct loaded *loaded = value;
+	profile_destroy(loaded->profile);
+	diag_deinit(&loaded->diag);
+	free(loaded);
+}
+
+static void filtered_destroy(void *value)
+{
+	struct filtered *filtered = value;
+	report_deinit(&filtered->report);
+	diag_deinit(&filtered->diag);
+	lease_end(filtered->loaded);
+	free(filtered);
+}
+
+struct error *site_init(struct site *site, const text_list *sources, const struct options *options,
+			struct diag *diag)
+{
+	*site = (struct site){
+		.options = options,
+		.loaded = {PTHREAD_MUTEX_INITIALIZER, loaded_destroy},
+		.filtered = {PTHREAD_MUTEX_INITIALIZER, filtered_destroy},
+	};
+	return timeline_is_wanted(sources) ? timeline_init(&site->timeline, sources->items[0], options)
+					  : load_profile(sources, options, diag, &site->profile);
+}
+
+void site_deinit(struct site *site)
+{
+	latest_deinit(&site->filtered);
+	latest_deinit(&site->loaded);
+	profile_destroy(site->profile);
+}
+
+// With their lengths, so that no two lists give the same key.
+static void add_to_key(struct buffer *key, const char *const *parts, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		buffer_printf(key, "%zu:%s", strlen(parts[i]), parts[i]);
+}
+
+static struct error *load_from_store(void *context, void **value_out)
+{
+	const struct visit *visit = context;
+	struct loaded *loaded = *value_out = NEW(struct loaded);
+	return timeline_load(&visit->site->timeline, visit->query, &visit->options, &loaded->diag,
+			    &loaded->profile);
+}
+
+struct error *visit_init(struct visit *visit, struct site *site, const struct query *query)
 {
 	*visit = (struct visit){site, query, *site->options, site->profile};
-	return query_apply(query, &visit->options);
+	TRY(query_apply(query, &visit->options));
+	if (site->profile)
+		return NULL;
+
+	// The tag options decide which stored labels reach the samples.
+	const struct report_settings *settings = &visit->options.report;
+	const char *const parts[] = {
+		query_get(query, "store"),
+		query_get(query, "range"),
+		query_get(query, "baserange"),
+		query_get(query, "now"),
+		settings->filters.tagfocus,
+		settings->filters.tagignore,
+		settings->filters.tagshow,
+		settings->tagroot,
+		settings->tagleaf,
+		visit->options.normalize ? "normalize" : "",
+	};
+	CLEANUP(buffer_deinit) struct buffer key = {0};
+	add_to_key(&key, parts, ARRAY_LEN(parts));
+	// Only a page can say that it has asked before. Anyone else gets what is stored by now.
+	if (!*query_get(query, "now"))
+		buffer_add_i64(&key, clock_monotonic());
+	TRY(latest_get(&site->loaded, buffer_string(&key), load_from_store, visit, &visit->loaded));
+	const struct loaded *loaded = visit->loaded->value;
+	visit->profile = loaded->profile;
+	buffer_add(&visit->diag.kept, buffer_span(&loaded->diag.kept));
+	return NULL;
 }
 
 void visit_deinit(struct visit *visit)
 {
+	lease_end(visit->filtered);
+	lease_end(visit->loaded);
 	diag_deinit(&visit->diag);
 }
 
@@ -15,4 +110,51 @@ const char *visit_subject(const struct visit *visit)
 {
 	const char *pattern = query_get(visit->query, "p");
 	return *pattern ? pattern : visit->options.report.filters.focus;
+}
+
+static struct error *apply_filters(void *context, void **value_out)
+{
+	static const struct report_type type = {"filters", .needs_no_stacks = true,
+						.tells_sides_apart = true,
+						.inlines = INLINES_ALWAYS};
+	const struct visit *visit = context;
+	struct filtered *filtered = *value_out = NEW(struct filtered);
+	filtered->loaded = lease_share(visit->loaded);
+	return report_init(&filtered->report, &type, visit->profile, NULL, &visit->options.report,
+			   &filtered->diag);
+}
+
+static void add_options_to_key(struct buffer *key, const struct options *options)
+{
+	CLEANUP(buffer_deinit) struct buffer value = {0};
+	vec_for_each (option, &options_table) {
+		if (!query_name_of(option) || option->type == OPTION_CHOICE)
+			continue;
+		value.len = 0;
+		option_format(option, options, &value);
+		add_to_key(key, (const char *[]){buffer_string(&value)}, 1);
+	}
+}
+
+struct error *visit_start_report(struct visit *visit, const struct report_type *type,
+				 struct report *report)
+{
+	// The address stays the profile's own for as long as what was filtered from it is kept.
+	CLEANUP(buffer_deinit) struct buffer key = {0};
+	buffer_printf(&key, "%p ", (const void *)visit->profile);
+	add_options_to_key(&key, &visit->options);
+	TRY(latest_get(&visit->site->filtered, buffer_string(&key), apply_filters, visit,
+		       &visit->filtered));
+	const struct filtered *filtered = visit->filtered->value;
+	buffer_add(&visit->diag.kept, buffer_span(&filtered->diag.kept));
+
+	struct report_settings rest = visit->options.report;
+	rest.filters = (struct filters){0};
+	rest.tagroot = rest.tagleaf = "";
+	const char *subject = visit_subject(visit);
+	TRY(report_init(report, type, filtered->report.view, *subject ? subject : ".", &rest,
+			&visit->diag));
+	report->whole = visit->profile;
+	report->total = filtered->report.total;
+	return NULL;
 }

@@ -1,28 +1,41 @@
 // web/site.h: what is served, and one visit to it.
 #pragma once
 
-#include "base/diag.h"
-#include "driver/options.h"
-#include "web/query.h"
+#include "report/report.h"
+#include "web/timeline.h"
+#include "web/latest.h"
 
-// It does not change while the server runs.
+// Any number of threads may visit it at once.
 struct site {
 	const struct options *options;
-	const struct profile *profile;
+	struct profile *profile; // NULL for a store, where each visit chooses its own.
+	struct timeline timeline;
+	struct latest loaded, filtered;
 };
+
+// The sources and the options must outlive the site. Call site_deinit() even if this fails.
+struct error *site_init(struct site *site, const text_list *sources, const struct options *options,
+			struct diag *diag);
+void site_deinit(struct site *site);
 
 // The profile and the options that a URL asks for.
 struct visit {
-	const struct site *site;
+	struct site *site;
 	const struct query *query;
 	struct options options;
 	const struct profile *profile;
 	struct diag diag; // Its warnings go to the page.
+	struct lease *loaded, *filtered;
 };
 
 // Call visit_deinit() whether or not this fails.
-struct error *visit_init(struct visit *visit, const struct site *site, const struct query *query);
+struct error *visit_init(struct visit *visit, struct site *site, const struct query *query);
 void visit_deinit(struct visit *visit);
 
 // The pattern of the function that a view is about. pprof: without `p` it is the focus.
 const char *visit_subject(const struct visit *visit);
+
+// As report_init(), but the filters are applied only once for visits that have the same ones.
+// The report must be all zeros before, and must not outlive the visit.
+struct error *visit_start_report(struct visit *visit, const struct report_type *type,
+				 struct report *report);

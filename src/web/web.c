@@ -2,7 +2,6 @@
 
 #include <signal.h>
 
-#include "driver/load.h"
 #include "driver/viewer.h"
 #include "web/routes.h"
 
@@ -63,8 +62,7 @@ struct error *web_run(const text_list *sources, const struct options *options, s
 	struct guard guard;
 	TRY(guard_init(&guard, host, &server, options));
 
-	CLEANUP(profile_destroyp) struct profile *profile = NULL;
-	TRY(load_profile(sources, options, diag, &profile));
-	struct site site = {options, profile};
+	CLEANUP(site_deinit) struct site site;
+	TRY(site_init(&site, sources, options, diag));
 	return serve(&server, &(struct routes){&site, &guard}, diag);
 }

@@ -52,7 +52,10 @@ function findRows(rows, text) {
     if (found.length) return found;
     throw new Error(`search: invalid regex: ${String(error).split(': ').at(-1)}`);
   }
-  return rows.filter(({ func }) => func.name.includes(text) || regex.test(func.name));
+  return rows.filter(
+    ({ func }) =>
+      func.name.includes(text) || regex.test(func.name) || (func.symbol && regex.test(func.symbol)),
+  );
 }
 
 /**

@@ -21,7 +21,12 @@ const answers = new Map();
  */
 export function routeLink(route, extra = {}) {
   const names = [...setup.options.map(({ parameter }) => parameter), ...OTHER_PARAMETERS];
-  const all = { ...Object.fromEntries(names.map((name) => [name, state.get(name)])), ...extra };
+  const now = setup.isStore ? String(setup.now) : '';
+  const all = {
+    ...Object.fromEntries(names.map((name) => [name, state.get(name)])),
+    now,
+    ...extra,
+  };
   return `${route}?${new URLSearchParams(Object.entries(all).filter(([, value]) => value))}`;
 }
 
@@ -44,12 +49,19 @@ export async function fetchAnswer(url) {
   return answer;
 }
 
+/** @param {string} messages A line each. Those that are no warnings are of no use here. */
+function readWarnings(messages = '') {
+  return [...new Set(messages.split('\n'))].flatMap(
+    (line) => /^warning: (.*)/.exec(line)?.[1] ?? [],
+  );
+}
+
 /**
  * The same question gets the same object back, so a view can tell that nothing has changed.
  * @template T
  * @param {string} name
  * @param {Record<string, string>} parameters
- * @param {(result: any, functions: Func[], warnings: string) => T} read
+ * @param {(result: any, functions: Func[], warnings: string[]) => T} read
  * @returns {Promise<T>}
  */
 export function ask(name, parameters, read) {
@@ -57,7 +69,7 @@ export function ask(name, parameters, read) {
   const answer =
     answers.get(url) ??
     fetchAnswer(url).then((wire) =>
-      read(wire.result, wire.functions ? readFunctions(wire) : [], wire.warnings),
+      read(wire.result, wire.functions ? readFunctions(wire) : [], readWarnings(wire.warnings)),
     );
   answers.delete(url);
   answers.set(url, answer);
@@ -71,7 +83,7 @@ export const serverBackend = {
   summary: () =>
     ask('summary', {}, (summary, _, warnings) => ({
       ...summary,
-      warnings: warnings.split('\n').flatMap((line) => /^warning: (.*)/.exec(line)?.[1] ?? []),
+      warnings,
     })),
   table: () => ask('table', {}, readTable),
   tree: ({ isInverted, zoom, pivot = '' }) =>

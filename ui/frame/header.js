@@ -4,6 +4,7 @@ import { routeLink } from '../data/server.js';
 import { fill, h } from '../dom.js';
 import { formatValue, formatWithShare, TIME_UNITS } from '../format.js';
 import { baseName } from '../names.js';
+import { setup } from '../options.js';
 import * as state from '../state.js';
 import { openDialog } from '../widgets/dialog.js';
 import { menuButton } from '../widgets/menu.js';
@@ -97,7 +98,7 @@ export function createHeader(toggleTheme) {
       ),
     );
     types.selectedIndex = summary.typeIndex;
-    types.hidden = false;
+    types.hidden = Boolean(setup.isStore);
     total.textContent = describeTotal(summary);
   }
   return { element, show };

@@ -37,14 +37,20 @@ const FOLDED_FIELDS = {
 /** @param {Option} option */
 function createControl({ isFlag, choices, hint, usual }) {
   if (isFlag) return h('input', { type: 'checkbox' });
-  if (choices.length) return h('select', {}, ...choices.map((choice) => h('option', {}, choice)));
+  if (choices.length)
+    return h(
+      'select',
+      {},
+      h('option', { value: '' }, 'automatic'),
+      ...choices.map((choice) => h('option', {}, choice)),
+    );
   const placeholder = usual === '-1' ? 'automatic' : usual || hint.toLowerCase();
   return h('input', { type: 'text', placeholder, spellcheck: 'false', autocomplete: 'off' });
 }
 
 /** @param {Option} option */
 function createField(option) {
-  const { name, help, isFlag, choices, usual } = option;
+  const { name, help, isFlag, usual } = option;
   const control = createControl(option);
   const box = isFlag && control instanceof HTMLInputElement ? control : null;
   const problem = h('p', { class: 'field-error', id: `${name}-error`, role: 'alert' });
@@ -70,7 +76,7 @@ function createField(option) {
     const value = valueOf(name);
     // What is being typed stays, unless the option itself has changed.
     if (box) box.checked = value === 'true';
-    else if (value !== shown) control.value = value === usual ? (choices[0] ?? '') : value;
+    else if (value !== shown) control.value = value === usual ? '' : value;
     shown = value;
     const isMine = message.startsWith(`${name}: `);
     problem.textContent = isMine ? message.slice(name.length + 2) : '';

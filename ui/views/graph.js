@@ -83,7 +83,10 @@ export function createGraphView(backend) {
         showsChanges(summary) && h('span', 'key', 'shrank', h('i', 'swatch changes'), 'grew'),
         ...notes.map((note) => h('span', {}, note)),
       );
-      viewport.show(drawing);
+      viewport.show(
+        drawing,
+        drawing.querySelector('.node.found') ?? drawing.querySelector('#node1'),
+      );
     };
   }
   return { element: h('div', 'view graph-view', viewport.element, footer), load };

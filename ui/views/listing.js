@@ -79,13 +79,20 @@ function renderRoutine({ name, file, problem, flat, cum, lines }, summary) {
  */
 export const listingView = (kind) => (backend) =>
   createSubjectView(backend, {
-    /** @returns {Promise<{routines: Routine[], count: number}>} */
-    load: (pattern) => ask(kind, { p: pattern }, (listing) => listing),
-    render({ routines, count }, { summary }) {
+    /** @returns {Promise<{routines: Routine[], count: number, warnings: string[]}>} */
+    load: (pattern) =>
+      ask(kind, { p: pattern }, (listing, _, warnings) => ({ ...listing, warnings })),
+    render({ routines, count, warnings }, { summary }) {
       const cards = [...routines]
         .sort((a, b) => Math.abs(b.flat) - Math.abs(a.flat))
         .map((routine) => renderRoutine(routine, summary));
       const rest = count - routines.length;
-      return rest ? [...cards, h('p', 'none', `And ${formatCount(rest, 'more function')}`)] : cards;
+      return [
+        ...warnings
+          .filter((warning) => !summary.warnings.includes(warning))
+          .map((warning) => h('p', 'problem', warning)),
+        ...cards,
+        ...(rest ? [h('p', 'none', `And ${formatCount(rest, 'more function')}`)] : []),
+      ];
     },
   });

@@ -4,7 +4,6 @@ import { ask } from '../data/server.js';
 import { classes, fill, h, pointBelow } from '../dom.js';
 import { formatChange, formatCount, formatShare, formatValue, toneOf } from '../format.js';
 import { baseName, placeOf, shortNames } from '../names.js';
-import { changesFor } from '../options.js';
 import * as state from '../state.js';
 import { badge, notice } from '../widgets/cells.js';
 import { openFunctionMenu } from '../widgets/function_menu.js';
@@ -21,6 +20,7 @@ import { stateLink } from '../widgets/link.js';
  * @property {import('../data/types.js').Label[]} labels
  * @property {number[]} wait The shortest and the longest in seconds, or nothing.
  * @property {number[]} frames The leaf first.
+ * @property {number[]} found Which of them match the search.
  * @property {number} own Which of them is the first of the program's own.
  * @typedef {{groups: Group[], count: number, functions: Func[]}} Stacks
  */
@@ -49,9 +49,9 @@ function describeLabel({ count, values }, summary) {
 /**
  * @param {Func} func
  * @param {boolean} isFirstOwn
- * @param {Context} context
+ * @param {boolean} isFound
  */
-function renderFrame(func, isFirstOwn, { search }) {
+function renderFrame(func, isFirstOwn, isFound) {
   const row = h(
     'button',
     {
@@ -59,7 +59,7 @@ function renderFrame(func, isFirstOwn, { search }) {
         'row',
         isFirstOwn && 'first-own',
         !func.isOwn && 'library',
-        search?.keys.has(func.key) && 'found',
+        isFound && 'found',
       ),
       onclick: () => openFunctionMenu(pointBelow(row), func),
     },
@@ -80,7 +80,7 @@ function renderFrame(func, isFirstOwn, { search }) {
  * @param {boolean} isOpen
  */
 function renderGroup(
-  { value, base, panic, labels, wait, frames, own },
+  { value, base, panic, labels, wait, frames, own, found },
   functions,
   context,
   isOpen,
@@ -102,7 +102,7 @@ function renderGroup(
       h(
         'div',
         {},
-        ...frames.map((number, i) => renderFrame(functions[number], i === own, context)),
+        ...frames.map((number, i) => renderFrame(functions[number], i === own, found.includes(i))),
       ),
     );
   if (isOpen) fillBody();
@@ -148,7 +148,10 @@ export function createStacksView(backend) {
         () => '',
       ));
     /** @type {Stacks} */
-    const stacks = await ask('stacks', { q }, (result, functions) => ({ ...result, functions }));
+    const stacks = await ask('stacks', { q, groups: state.get('groups') }, (result, functions) => ({
+      ...result,
+      functions,
+    }));
     return (/** @type {Context} */ context) => {
       const { groups, count, functions } = stacks;
       const isPartial = groups.length < count;
@@ -160,8 +163,7 @@ export function createStacksView(backend) {
           (isPartial ? `The first ${groups.length} of ` : '') +
             formatCount(count, context.summary.isDiff ? 'changed stack' : 'distinct stack'),
         ),
-        isPartial &&
-          stateLink(changesFor({ nodecount: String(groups.length * 4) }), {}, 'Show more'),
+        isPartial && stateLink({ groups: String(groups.length * 2 || 100) }, {}, 'Show more'),
       );
       if (stacks === shown) return;
       shown = stacks;

@@ -4,6 +4,7 @@ import { h, handleKey } from '../dom.js';
 
 const STEP = 1.4;
 const PAN_PIXELS = 80;
+const LEGIBLE_SCALE = 0.65;
 const MARGIN = 16;
 const CLICK_PIXELS = 4;
 
@@ -61,12 +62,32 @@ export class Viewport {
     );
   }
 
-  /** @param {SVGGElement} drawing */
-  show(drawing) {
+  /**
+   * @param {SVGGElement} drawing
+   * @param {SVGGElement | null} landmark What to show if the whole would be too small to read.
+   */
+  show(drawing, landmark) {
     if (drawing === this.#drawing) return;
     this.#drawing = drawing;
     this.#svg.replaceChildren(drawing);
     this.#fit();
+    if (!landmark || this.#at.scale >= LEGIBLE_SCALE) return;
+
+    // The window goes to the landmark, but not beyond the drawing's edge.
+    const [all, mark] = [drawing.getBBox(), landmark.getBBox()];
+    /** @type {(start: 'x' | 'y', size: 'width' | 'height', room: number) => number} */
+    const centre = (start, size, room) => {
+      const half = Math.min((room / 2 - MARGIN) / LEGIBLE_SCALE, all[size] / 2);
+      const wanted = mark[start] + mark[size] / 2;
+      const middle = Math.min(Math.max(wanted, all[start] + half), all[start] + all[size] - half);
+      return room / 2 - middle * LEGIBLE_SCALE;
+    };
+    const { clientWidth, clientHeight } = this.element;
+    this.#moveTo({
+      x: centre('x', 'width', clientWidth),
+      y: centre('y', 'height', clientHeight),
+      scale: LEGIBLE_SCALE,
+    });
   }
 
   /** @param {{x: number, y: number, scale: number}} at */

@@ -34,6 +34,24 @@ void page_write_integers(struct page *page, const int64_t *values, size_t count)
 		json_write_integer(&page->json, values[i]);
 }
 
+void page_write_units(struct json_writer *json, struct scale scale, double divide_by)
+{
+	struct span last = {0};
+	json_write_open(json_write_key(json, "units"), '[');
+	for (int64_t value = 1; value <= INT64_MAX / 10; value *= 10) {
+		struct quantity quantity = scale_apply(scale, value);
+		if (value > 1 && span_equal(quantity.unit, last))
+			continue;
+		last = quantity.unit;
+		json_write_open(json, '[');
+		json_write_text(json, quantity.unit);
+		json_write_real(json,
+				(double)value / quantity.number * (divide_by > 0 ? divide_by : 1));
+		json_write_close(json, ']');
+	}
+	json_write_close(json, ']');
+}
+
 void page_write_label_value(struct page *page, str_id text, int64_t sum, struct span range)
 {
 	struct json_writer *json = &page->json;

@@ -29,6 +29,9 @@ void page_mention(struct page *page, uint32_t node);
 
 void page_write_integers(struct page *page, const int64_t *values, size_t count);
 
+// The member "units": each that a value may be shown in, with its size in raw values.
+void page_write_units(struct json_writer *json, struct scale scale, double divide_by);
+
 // `range`, unless it is empty, is the tagfocus that selects a value which is a number.
 void page_write_label_value(struct page *page, str_id text, int64_t sum, struct span range);
 

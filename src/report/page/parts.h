@@ -23,7 +23,7 @@ struct error *page_write_tree(struct page *page, const struct page_tree *tree);
 // The nodes that a search finds, and the total of the samples that have one.
 struct error *page_write_search(struct page *page, const char *text);
 
-// The callers and the callees of the matching nodes.
+// The callers and the callees of the matching nodes. It narrows the view to their samples.
 struct error *page_write_peek(struct page *page, const char *pattern);
 
 // The groups of equal stacks; with a search, those that it finds.

@@ -1,6 +1,7 @@
 #include "analysis/graph_edges.h"
 #include "analysis/graph_order.h"
 #include "report/page/parts.h"
+#include "report/page/search.h"
 
 enum { MAX_FUNCTIONS = 50 };
 
@@ -21,6 +22,11 @@ static void write_calls(struct page *page, const char *key, const struct graph *
 	json_write_close(json, ']');
 }
 
+static bool is_marked(void *marks, UNUSED struct sample *sample, size_t index)
+{
+	return ((const bool *)marks)[index];
+}
+
 struct error *page_write_peek(struct page *page, const char *pattern)
 {
 	CLEANUP(vec_deinit) index_vec found = {0};
@@ -28,6 +34,9 @@ struct error *page_write_peek(struct page *page, const char *pattern)
 	AUTO_FREE bool *is_found = NEW_ARRAY(bool, page->nodes.nodes.len);
 	vec_for_each (node, &found)
 		is_found[*node] = true;
+	// Counting calls is slow, and the other samples have none that will be shown.
+	AUTO_FREE bool *is_needed = search_samples(&page->nodes, is_found);
+	profile_retain_samples(page->report->view, is_marked, is_needed);
 
 	CLEANUP(graph_deinit) struct graph graph;
 	graph_init(&graph, &page->nodes, page->report->measure, false);

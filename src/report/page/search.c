@@ -23,36 +23,49 @@ struct error *search_nodes(struct node_table *nodes, const char *text, bool *mat
 	bool has_match = false;
 	for (uint32_t i = 0; i < nodes->nodes.len; i++) {
 		struct span name = node_table_name(nodes, i);
-		matches[i] = span_contains(name, text) || (regex && regex_search(regex, name));
+		struct span function = profile_text(nodes->profile, nodes->nodes.items[i].name);
+		matches[i] = span_contains(name, text) || (regex && regex_search(regex, name)) ||
+			     (regex && function.len && function.len < name.len &&
+			      regex_search(regex, function));
 		has_match |= matches[i];
 	}
 	return has_match ? NULL : error_wrap(TAKE(invalid), "search: invalid regex");
 }
 
-// Returns, by sample, whether it has a match. `is_used` is by location.
-static bool *match_samples(const struct page *page, const bool *matches, bool *is_used)
+bool *search_samples(const struct node_table *nodes, const bool *matches)
 {
-	const struct profile *view = page->nodes.profile;
-	const struct step_map *map = &page->nodes.steps;
-	AUTO_FREE bool *has_match = NEW_ARRAY(bool, view->locations.len);
+	const struct profile *view = nodes->profile;
+	const struct step_map *map = &nodes->steps;
+	AUTO_FREE bool *by_location = NEW_ARRAY(bool, view->locations.len);
 	for (size_t i = 0; i < view->locations.len; i++)
 		for (uint32_t at = map->ends.items[i]; at < map->ends.items[i + 1]; at++)
-			has_match[i] |= matches[step_node(map->steps.items[at])];
+			by_location[i] |= matches[step_node(map->steps.items[at])];
 
-	bool *is_counted = NEW_ARRAY(bool, view->samples.len);
+	bool *by_sample = NEW_ARRAY(bool, view->samples.len);
 	for (size_t i = 0; i < view->samples.len; i++) {
-		if (weight_is_zero(measure_sample(page->report->measure, view, i)))
-			continue;
-		const struct sample *sample = &view->samples.items[i];
-		const uint32_t *stack = profile_stack(view, sample);
+		const uint32_t *stack = profile_stack(view, &view->samples.items[i]);
 		bool is_found = false;
-		for (size_t depth = 0; depth < sample->depth; depth++) {
-			is_found |= has_match[stack[depth]];
-			is_used[stack[depth]] = true;
-		}
-		is_counted[i] = is_found;
+		for (size_t depth = view->samples.items[i].depth; depth--;)
+			is_found |= by_location[stack[depth]];
+		by_sample[i] = is_found;
 	}
-	return is_counted;
+	return by_sample;
+}
+
+// By location, whether one of the samples has it and a value. The caller frees the result.
+static bool *find_used_locations(const struct page *page, const bool *is_counted)
+{
+	const struct profile *view = page->nodes.profile;
+	bool *is_used = NEW_ARRAY(bool, view->locations.len);
+	for (size_t i = 0; i < view->samples.len; i++) {
+		if (!is_counted[i] ||
+		    weight_is_zero(measure_sample(page->report->measure, view, i)))
+			continue;
+		const uint32_t *stack = profile_stack(view, &view->samples.items[i]);
+		for (size_t depth = view->samples.items[i].depth; depth--;)
+			is_used[stack[depth]] = true;
+	}
+	return is_used;
 }
 
 struct error *page_write_search(struct page *page, const char *text)
@@ -61,8 +74,8 @@ struct error *page_write_search(struct page *page, const char *text)
 	const struct step_map *map = &page->nodes.steps;
 	AUTO_FREE bool *matches = NEW_ARRAY(bool, page->nodes.nodes.len);
 	TRY(search_nodes(&page->nodes, text, matches));
-	AUTO_FREE bool *is_used = NEW_ARRAY(bool, view->locations.len);
-	AUTO_FREE bool *is_counted = match_samples(page, matches, is_used);
+	AUTO_FREE bool *is_counted = search_samples(&page->nodes, matches);
+	AUTO_FREE bool *is_used = find_used_locations(page, is_counted);
 
 	struct json_writer *json = &page->json;
 	json_write_open(json, '{');

@@ -28,7 +28,7 @@ static void write_tallies(struct page *page, const struct stack_groups *groups,
 }
 
 static void write_group(struct page *page, const struct stack_groups *groups,
-			const struct stack_group *group, const path_vec *path)
+			const struct stack_group *group, const path_vec *path, const bool *matches)
 {
 	struct json_writer *json = &page->json;
 	json_write_open(json, '{');
@@ -51,15 +51,12 @@ static void write_group(struct page *page, const struct stack_groups *groups,
 	for (size_t i = path->len; i--;)
 		page_mention(page, step_node(path->items[i]));
 	json_write_close(json, ']');
+	json_write_open(json_write_key(json, "found"), '[');
+	for (size_t i = 0; i < path->len; i++)
+		if (matches[step_node(path->items[i])])
+			json_write_integer(json, (int64_t)(path->len - 1 - i));
+	json_write_close(json, ']');
 	json_write_close(json, '}');
-}
-
-static bool has_match(const path_vec *path, const bool *matches)
-{
-	vec_for_each (step, path)
-		if (matches[step_node(*step)])
-			return true;
-	return false;
 }
 
 struct error *page_write_stacks(struct page *page, const char *search, size_t max_groups)
@@ -67,9 +64,10 @@ struct error *page_write_stacks(struct page *page, const char *search, size_t ma
 	const struct report *report = page->report;
 	if (report->measure.is_mean)
 		return error_new("mean: stacks are shown with sums only");
-	AUTO_FREE bool *matches = *search ? NEW_ARRAY(bool, page->nodes.nodes.len) : NULL;
-	if (matches)
+	AUTO_FREE bool *matches = NEW_ARRAY(bool, page->nodes.nodes.len);
+	if (*search)
 		TRY(search_nodes(&page->nodes, search, matches));
+	AUTO_FREE bool *is_found = *search ? search_samples(&page->nodes, matches) : NULL;
 	CLEANUP(stack_groups_deinit) struct stack_groups groups;
 	stack_groups_init(&groups, &page->nodes, report->measure.column);
 
@@ -79,14 +77,11 @@ struct error *page_write_stacks(struct page *page, const char *search, size_t ma
 	json_write_open(json, '{');
 	json_write_open(json_write_key(json, "groups"), '[');
 	vec_for_each (group, &groups.groups) {
-		if (matches || count < max_groups)
-			node_table_path(&page->nodes, &report->view->samples.items[group->sample],
-					&path);
-		if ((matches && !has_match(&path, matches)) ||
-		    (report->settings.drop_negative && group->sum < 0))
+		if ((is_found && !is_found[group->sample]) ||
+		    (report->settings.drop_negative && group->sum < 0) || count++ >= max_groups)
 			continue;
-		if (count++ < max_groups)
-			write_group(page, &groups, group, &path);
+		node_table_path(&page->nodes, &report->view->samples.items[group->sample], &path);
+		write_group(page, &groups, group, &path, matches);
 	}
 	json_write_close(json, ']');
 	json_write_integer(json_write_key(json, "count"), (int64_t)count);

@@ -12,27 +12,6 @@ static void write_string(struct page *page, const char *key, str_id text)
 	json_write_text(json_write_key(&page->json, key), profile_text(page->report->view, text));
 }
 
-// Each unit that a value may be shown in, with its size in raw values, the smallest first.
-static void write_units(struct page *page)
-{
-	const struct report *report = page->report;
-	struct json_writer *json = &page->json;
-	double divisor = report->settings.divide_by > 0 ? report->settings.divide_by : 1;
-	struct span last = {0};
-	json_write_open(json_write_key(json, "units"), '[');
-	for (int64_t value = 1; value <= INT64_MAX / 10; value *= 10) {
-		struct quantity quantity = scale_apply(report->scale, value);
-		if (value > 1 && span_equal(quantity.unit, last))
-			continue;
-		last = quantity.unit;
-		json_write_open(json, '[');
-		json_write_text(json, quantity.unit);
-		json_write_real(json, (double)value / quantity.number * divisor);
-		json_write_close(json, ']');
-	}
-	json_write_close(json, ']');
-}
-
 static void write_description(struct page *page)
 {
 	struct report *report = page->report;
@@ -108,7 +87,7 @@ void page_write_summary(struct page *page)
 	struct json_writer *json = &page->json;
 	json_write_open(json, '{');
 	write_description(page);
-	write_units(page);
+	page_write_units(json, page->report->scale, page->report->settings.divide_by);
 	json_write_integer(json_write_key(json, "total"), page->report->total);
 
 	struct page_totals shown = page_totals_count(page, NULL);

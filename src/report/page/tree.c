@@ -78,6 +78,21 @@ static uint64_t width_for_count(const tree_box_vec *tree, size_t count)
 	return MIN(widths.items[count] + 1, widths.items[0] / 100);
 }
 
+static void cut_thin_boxes(tree_box_vec *tree, uint64_t min_width)
+{
+	vec_for_each (box, tree) {
+		for (; box->child_count; box->child_count--, box->thin_count++) {
+			const struct tree_sums *last =
+				&tree->items[box->first_child + box->child_count - 1].all;
+			if (last->width >= min_width)
+				break;
+			weight_add(&box->thin.total, last->total);
+			box->thin.base += last->base;
+			box->thin.width += last->width;
+		}
+	}
+}
+
 static tree_box_vec build(struct call_tree_request *request, size_t max_frames)
 {
 	tree_box_vec tree = call_tree_build(request);
@@ -86,11 +101,8 @@ static tree_box_vec build(struct call_tree_request *request, size_t max_frames)
 		vec_deinit(&tree);
 		tree = call_tree_build(request);
 	}
-	if (tree.len > max_frames) {
-		request->min_width = width_for_count(&tree, max_frames);
-		vec_deinit(&tree);
-		tree = call_tree_build(request);
-	}
+	if (tree.len > max_frames)
+		cut_thin_boxes(&tree, width_for_count(&tree, max_frames));
 	return tree;
 }
 

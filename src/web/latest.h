@@ -1,0 +1,35 @@
+// web/latest.h: keeps the latest of something costly, since a page asks for it many times in a row.
+#pragma once
+
+#include <pthread.h>
+
+#include "base/error.h"
+#include "base/span.h"
+
+// Start from {.lock = PTHREAD_MUTEX_INITIALIZER, .destroy = ...}. Any thread may use it.
+struct latest {
+	pthread_mutex_t lock;
+	void (*destroy)(void *value);
+	struct lease *kept;
+};
+
+// Keeps a value alive, even once another has become the latest. Its users only read the value.
+struct lease {
+	void *value;
+	void (*destroy)(void *value);
+	char *key;
+	_Atomic size_t users;
+};
+
+// It must set the value even if it fails, and then the value is destroyed.
+typedef struct error *latest_maker(void *context, void **value_out);
+
+// Calls make() unless the latest value has this key. Other callers wait meanwhile.
+struct error *latest_get(struct latest *latest, const char *key, latest_maker *make, void *context,
+			 struct lease **lease_out);
+
+void latest_deinit(struct latest *latest);
+
+// Both take NULL.
+struct lease *lease_share(struct lease *lease);
+void lease_end(struct lease *lease);

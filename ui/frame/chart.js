@@ -1,0 +1,162 @@
+// A store's totals over time, as bars. A drag across them picks a range of whole bars.
+
+import { classes, fill, h } from '../dom.js';
+import { formatCount, formatValue } from '../format.js';
+import * as state from '../state.js';
+
+/** @typedef {[from: number | null, until: number | null]} Range In milliseconds; null is open. */
+
+/**
+ * @typedef {object} Totals
+ * @property {number} from
+ * @property {number} step
+ * @property {[total: number, profiles: number][]} buckets
+ * @property {import('../data/types.js').Units} units
+ * @property {string} problem Why there are no buckets.
+ * @property {Range} range
+ * @property {Range} [baserange]
+ */
+
+const DAY = 24 * 3600e3;
+const TICKS = 6;
+
+/**
+ * RFC 3339 in the reader's time zone, which is also that of the chart.
+ * @param {number} time
+ */
+function formatTime(time) {
+  const offset = -new Date(time).getTimezoneOffset() * 60e3;
+  const local = new Date(time + offset).toISOString().replace(/(\.000)?Z$/, '');
+  const zone = new Date(Math.abs(offset)).toISOString().slice(11, 16);
+  return local + (offset === 0 ? 'Z' : (offset < 0 ? '-' : '+') + zone);
+}
+
+/** @param {Range} range */
+export function formatRange(range) {
+  return range.map((end) => (end === null ? '' : formatTime(end))).join('..');
+}
+
+/**
+ * No finer than the bars are.
+ * @param {number} time
+ * @param {number} step
+ * @param {boolean} hasDate
+ */
+function formatTick(time, step, hasDate) {
+  return new Date(time).toLocaleString('en-US', {
+    ...(hasDate && { month: 'short', day: 'numeric' }),
+    ...(step < DAY && { hour: '2-digit', minute: '2-digit', hourCycle: 'h23' }),
+    ...(step < 60e3 && { second: '2-digit' }),
+  });
+}
+
+export class Chart {
+  #bars = h('div', 'chart-bars');
+  #axis = h('div', 'chart-axis');
+  #reading = h('div', 'chart-reading');
+  /** @type {Totals | null} */
+  #totals = null;
+  element = h('div', 'chart', this.#reading, this.#bars, this.#axis);
+
+  /** @param {(press: PointerEvent) => 'range' | 'baserange'} rangeFor Which one a drag picks. */
+  constructor(rangeFor) {
+    this.#bars.addEventListener(
+      'pointerdown',
+      (press) => press.button === 0 && this.#drag(press, rangeFor(press)),
+    );
+    this.#bars.addEventListener('pointermove', (event) => this.#read(this.#bucketAt(event)));
+    this.#bars.addEventListener('pointerleave', () => this.#read(null));
+  }
+
+  /** @param {Totals} totals */
+  show(totals) {
+    this.#totals = totals;
+    const { from, step, buckets } = totals;
+    const stride = Math.ceil(buckets.length / TICKS);
+    const ticks = [...buckets.keys()].filter((i) => i % stride === 0 && i < buckets.length * 0.92);
+    fill(
+      this.#axis,
+      ...ticks.map((i) =>
+        h(
+          'span',
+          { '--at': i / buckets.length },
+          formatTick(from + i * step, step, i === 0 || buckets.length * step > DAY),
+        ),
+      ),
+    );
+    this.#drawBars(totals);
+    this.#read(null);
+  }
+
+  get #highest() {
+    return Math.max(0, ...(this.#totals?.buckets ?? []).map(([total]) => total));
+  }
+
+  /** @param {Totals} totals */
+  #drawBars({ from, step, buckets, range, baserange }) {
+    /** @type {(wanted: Range | undefined, start: number) => boolean} */
+    const touches = (wanted, start) =>
+      wanted !== undefined &&
+      (wanted[0] ?? -Infinity) < start + step &&
+      start < (wanted[1] ?? Infinity);
+    const highest = this.#highest || 1;
+    fill(
+      this.#bars,
+      ...buckets.map(([total, profiles], i) =>
+        h('i', {
+          class: classes(
+            touches(range, from + i * step) && 'in-range',
+            touches(baserange, from + i * step) && 'in-base',
+          ),
+          '--height': profiles ? Math.max(total / highest, 0.02) : 0,
+        }),
+      ),
+    );
+  }
+
+  /** @param {number | null} index Of the bucket to describe; without one it gives the scale. */
+  #read(index) {
+    if (!this.#totals) return;
+    const { from, step, buckets, problem } = this.#totals;
+    if (buckets.length === 0) {
+      this.#reading.textContent = problem || 'No stored profile matches';
+    } else if (index === null) {
+      this.#reading.textContent = `Totals over time; the highest bar is ${formatValue(this.#highest, this.#totals)}`;
+    } else {
+      const [start, [total, profiles]] = [from + index * step, buckets[index]];
+      const times = `${formatTick(start, step, true)} to ${formatTick(start + step, step, step >= DAY)}`;
+      this.#reading.textContent = `${times}: ${formatValue(total, this.#totals)} in ${formatCount(profiles, 'profile')}`;
+    }
+  }
+
+  /** @param {PointerEvent} event */
+  #bucketAt({ x }) {
+    const { left, width } = this.#bars.getBoundingClientRect();
+    const count = this.#totals?.buckets.length ?? 0;
+    return Math.max(0, Math.min(Math.floor(((x - left) / width) * count), count - 1));
+  }
+
+  /**
+   * @param {PointerEvent} press
+   * @param {'range' | 'baserange'} parameter
+   */
+  #drag(press, parameter) {
+    const totals = this.#totals;
+    if (!totals?.buckets.length) return;
+    /** @type {(event: PointerEvent) => Range} */
+    const rangeTo = (event) => {
+      const ends = [this.#bucketAt(press), this.#bucketAt(event)];
+      return [
+        totals.from + Math.min(...ends) * totals.step,
+        totals.from + (Math.max(...ends) + 1) * totals.step,
+      ];
+    };
+    this.#bars.setPointerCapture(press.pointerId);
+    this.#bars.onpointermove = (event) =>
+      this.#drawBars({ ...totals, [parameter]: rangeTo(event) });
+    this.#bars.onpointerup = (event) => state.set({ [parameter]: formatRange(rangeTo(event)) });
+    this.#bars.onlostpointercapture = () => {
+      this.#bars.onpointermove = this.#bars.onpointerup = null;
+    };
+  }
+}

@@ -1,0 +1,191 @@
+// On a store: the choice of type, labels and times, above a chart of the totals.
+
+import { ask } from '../data/server.js';
+import { fill, h } from '../dom.js';
+import { changesFor } from '../options.js';
+import * as state from '../state.js';
+import { stateLink } from '../widgets/link.js';
+import { Chart, formatRange } from './chart.js';
+
+/** @typedef {import('./chart.js').Range} Range */
+/** @typedef {[key: string, test: string, value: string]} Matcher */
+
+/**
+ * @typedef {object} Choices
+ * @property {string} type
+ * @property {Matcher[]} matchers
+ * @property {string[]} types
+ * @property {string[][]} labels Each is a key and then its values.
+ * @typedef {Choices & import('./chart.js').Totals} Timeline
+ */
+
+/** @param {string} text */
+function quote(text) {
+  const escaped = text
+    .replace(/["\\]/g, '\\$&')
+    .replace(
+      /[^ -~\u0080-\uffff]/g,
+      (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, '0')}`,
+    );
+  return `"${escaped}"`;
+}
+
+/**
+ * @param {string} type
+ * @param {Matcher[]} matchers
+ */
+function printSelector(type, matchers) {
+  /** @param {string} name */
+  const bare = (name) => (/^\w+$/.test(name) ? name : quote(name));
+  const tests = matchers.map(([key, test, value]) => `${bare(key)}${test}${quote(value)}`);
+  return bare(type) + (tests.length ? `{${tests.join(',')}}` : '');
+}
+
+/**
+ * @param {string} label
+ * @param {string[]} choices
+ * @param {number} chosen
+ * @param {(index: number) => state.Changes} changesAt
+ */
+function picker(label, choices, chosen, changesAt) {
+  const select = h(
+    'select',
+    { name: `store-${label}` },
+    ...choices.map((choice) => h('option', {}, choice)),
+  );
+  select.selectedIndex = chosen;
+  select.addEventListener('change', () => state.set(changesAt(select.selectedIndex)));
+  return h('label', {}, h('span', 'muted', label), select);
+}
+
+/** @param {Choices} choices */
+function pickers({ type, matchers, types, labels }) {
+  const typePicker = picker('type', types, types.indexOf(type), (index) => ({
+    ...changesFor({ sample_index: '' }),
+    // Each type comes from its own kind of profile.
+    store: printSelector(
+      types[index],
+      matchers.filter(([key]) => key !== 'profile'),
+    ),
+  }));
+  // A key that is tested but not stored needs a picker too, or the test could not be removed.
+  const valuesByKey = new Map([
+    ...matchers.map(([key]) => /** @type {[string, string[]]} */ ([key, []])),
+    ...labels.map(([key, ...values]) => /** @type {[string, string[]]} */ ([key, values])),
+  ]);
+  const labelPickers = [...valuesByKey].map(([key, values]) => {
+    const own = matchers.filter((matcher) => matcher[0] === key);
+    const others = matchers.filter((matcher) => matcher[0] !== key);
+    const choices = ['any', ...values];
+    let chosen = own.length === 1 && own[0][1] === '=' ? values.indexOf(own[0][2]) + 1 : 0;
+    if (own.length && !chosen)
+      chosen = choices.push(own.map(([, test, value]) => `${test} ${value}`).join(', ')) - 1;
+    return picker(key, choices, chosen, (index) => ({
+      store: printSelector(type, index ? [...others, [key, '=', values[index - 1]]] : others),
+    }));
+  });
+  return [typePicker, ...labelPickers];
+}
+
+/**
+ * @param {'range' | 'baserange'} parameter
+ * @param {string} label
+ * @param {{placeholder: string, cleared: string}} empty What it says, and its parameter, without a range.
+ */
+function rangeField(parameter, label, { placeholder, cleared }) {
+  const radio = h('input', { type: 'radio', name: 'dragged', checked: parameter === 'range' });
+  const input = h('input', {
+    type: 'text',
+    name: parameter,
+    placeholder,
+    'aria-label': label,
+    spellcheck: 'false',
+    title: 'FROM..UNTIL, such as now-2h..now',
+  });
+  input.addEventListener('change', () => state.set({ [parameter]: input.value || cleared }));
+  const clear = h(
+    'button',
+    {
+      class: 'remove',
+      'aria-label': `Clear ${label}`,
+      onclick: () => state.set({ [parameter]: cleared }),
+    },
+    '×',
+  );
+  return {
+    element: h(
+      'div',
+      `range-field ${parameter}`,
+      h('label', { title: 'What a drag across the chart picks' }, radio, label),
+      input,
+      clear,
+    ),
+    radio,
+    /** @param {Range | undefined} range */
+    show(range) {
+      const text = state.get(parameter) || (range ? formatRange(range) : cleared);
+      input.value = text === cleared ? '' : text;
+      clear.hidden = input.value === '';
+    },
+  };
+}
+
+/** @param {Timeline} timeline */
+function windowLinks({ range, baserange = range }) {
+  const [from, until] = [
+    [range[0], baserange[0]],
+    [range[1], baserange[1]],
+  ];
+  /** @type {(ends: (number | null)[], pick: (...ends: number[]) => number) => number | null} */
+  const outer = (ends, pick) => (ends.includes(null) ? null : pick(...ends.map(Number)));
+  const hull = formatRange([outer(from, Math.min), outer(until, Math.max)]);
+  return [
+    hull !== '..' && hull !== state.get('window') && stateLink({ window: hull }, {}, 'Zoom in'),
+    state.get('window') && stateLink({ window: '' }, {}, 'Zoom out'),
+  ].filter(Boolean);
+}
+
+export function createTimeline() {
+  const range = rangeField('range', 'Show', {
+    placeholder: 'all time; drag across the chart',
+    cleared: '..',
+  });
+  const base = rangeField('baserange', 'Compare with', {
+    placeholder: 'nothing; drag with Shift',
+    cleared: 'none',
+  });
+  const chart = new Chart((event) =>
+    event.shiftKey || base.radio.checked ? 'baserange' : 'range',
+  );
+  const [choices, links] = [h('div', 'timeline-row'), h('span', 'window-links')];
+  const element = h(
+    'section',
+    { class: 'timeline', 'aria-label': 'Stored profiles' },
+    choices,
+    chart.element,
+    h('div', 'timeline-row', range.element, base.element, links),
+  );
+  let latestUpdate = 0;
+  /** @type {Timeline | undefined} */
+  let shown;
+
+  // The view shows what is wrong with a selector or a range, so here an error changes nothing.
+  async function update() {
+    const thisUpdate = ++latestUpdate;
+    /** @type {Timeline | undefined} */
+    const timeline = await ask('timeline', { window: state.get('window') }, (result) => result).catch(
+      () => undefined,
+    );
+    if (thisUpdate !== latestUpdate) return;
+    range.show(timeline?.range);
+    base.show(timeline?.baserange);
+    if (!timeline || timeline === shown) return;
+    shown = timeline;
+    const focused = choices.querySelector(':focus')?.getAttribute('name');
+    fill(choices, ...pickers(timeline));
+    [...choices.querySelectorAll('select')].find(({ name }) => name === focused)?.focus();
+    fill(links, ...windowLinks(timeline));
+    chart.show(timeline);
+  }
+  return { element, update };
+}
