@@ -125,7 +125,7 @@ static struct error *write_choices(const struct site *site, bool is_timeline,
 	json_write_open(&json, '{');
 	json_write_key(&json, "result");
 	TRY(is_timeline ? timeline_write(&site->timeline, query, site->options, &json)
-		       : configs_write_list(&json));
+			: configs_write_list(&json));
 	json_write_close(&json, '}');
 	return NULL;
 }

@@ -40,8 +40,9 @@ struct error *site_init(struct site *site, const text_list *sources, const struc
 		.loaded = {PTHREAD_MUTEX_INITIALIZER, loaded_destroy},
 		.filtered = {PTHREAD_MUTEX_INITIALIZER, filtered_destroy},
 	};
-	return timeline_is_wanted(sources) ? timeline_init(&site->timeline, sources->items[0], options)
-					  : load_profile(sources, options, diag, &site->profile);
+	return timeline_is_wanted(sources)
+		       ? timeline_init(&site->timeline, sources->items[0], options)
+		       : load_profile(sources, options, diag, &site->profile);
 }
 
 void site_deinit(struct site *site)
@@ -63,7 +64,7 @@ static struct error *load_from_store(void *context, void **value_out)
 	const struct visit *visit = context;
 	struct loaded *loaded = *value_out = NEW(struct loaded);
 	return timeline_load(&visit->site->timeline, visit->query, &visit->options, &loaded->diag,
-			    &loaded->profile);
+			     &loaded->profile);
 }
 
 struct error *visit_init(struct visit *visit, struct site *site, const struct query *query)

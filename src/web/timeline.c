@@ -54,7 +54,7 @@ static struct error *open_store(const struct options *options, struct store **st
 }
 
 struct error *timeline_init(struct timeline *timeline, const char *source,
-			   const struct options *options)
+			    const struct options *options)
 {
 	*timeline = (struct timeline){source};
 	AUTO_FREE char *own = NULL;
@@ -101,7 +101,8 @@ static struct error *choice_init(struct choice *choice, const struct timeline *t
 {
 	*choice = (struct choice){0};
 	int64_t now = now_of(query);
-	const char *text = *query_get(query, "store") ? query_get(query, "store") : timeline->source;
+	const char *text =
+		*query_get(query, "store") ? query_get(query, "store") : timeline->source;
 	TRY(error_wrap(selector_parse(span_of(text), now, &choice->selector), "store"));
 	struct time_range *range = &choice->selector.range;
 	if (range->from == ALL_TIME.from && range->until == ALL_TIME.until)
@@ -117,8 +118,8 @@ static struct error *choice_init(struct choice *choice, const struct timeline *t
 }
 
 struct error *timeline_load(const struct timeline *timeline, const struct query *query,
-			   const struct options *given, struct diag *diag,
-			   struct profile **profile_out)
+			    const struct options *given, struct diag *diag,
+			    struct profile **profile_out)
 {
 	CLEANUP(choice_deinit) struct choice choice;
 	TRY(choice_init(&choice, timeline, query));
@@ -210,7 +211,7 @@ static void write_totals(struct json_writer *json, const struct store_totals *to
 }
 
 struct error *timeline_write(const struct timeline *timeline, const struct query *query,
-			    const struct options *options, struct json_writer *json)
+			     const struct options *options, struct json_writer *json)
 {
 	CLEANUP(choice_deinit) struct choice choice;
 	TRY(choice_init(&choice, timeline, query));

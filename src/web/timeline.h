@@ -20,12 +20,12 @@ bool timeline_is_wanted(const text_list *sources);
 
 // It checks the selectors and the store, but loads nothing.
 struct error *timeline_init(struct timeline *timeline, const char *source,
-			   const struct options *options);
+			    const struct options *options);
 
 struct error *timeline_load(const struct timeline *timeline, const struct query *query,
-			   const struct options *options, struct diag *diag,
-			   struct profile **profile_out);
+			    const struct options *options, struct diag *diag,
+			    struct profile **profile_out);
 
 // What can be chosen, what is chosen, and its totals over the range in the parameter `window`.
 struct error *timeline_write(const struct timeline *timeline, const struct query *query,
-			    const struct options *options, struct json_writer *json);
+			     const struct options *options, struct json_writer *json);

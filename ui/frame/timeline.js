@@ -173,9 +173,11 @@ export function createTimeline() {
   async function update() {
     const thisUpdate = ++latestUpdate;
     /** @type {Timeline | undefined} */
-    const timeline = await ask('timeline', { window: state.get('window') }, (result) => result).catch(
-      () => undefined,
-    );
+    const timeline = await ask(
+      'timeline',
+      { window: state.get('window') },
+      (result) => result,
+    ).catch(() => undefined);
     if (thisUpdate !== latestUpdate) return;
     range.show(timeline?.range);
     base.show(timeline?.baserange);
