@@ -47,9 +47,9 @@ static inline void node_table_path(const struct node_table *table, const struct 
 }
 
 // As reports print it: "ADDRESS FUNCTION FILE:LINE", as far as known. Valid as long as the table.
-struct span node_table_name(struct node_table *table, uint32_t node);
+struct span node_table_name(struct node_table *table, uint32_t index);
 
-enum frame_origin node_table_origin(const struct node_table *table, uint32_t node);
+enum frame_origin node_table_origin(const struct node_table *table, uint32_t index);
 
 // The parts of a name, for a report that joins or escapes them in its own way.
 struct node_name_style {
