@@ -5,10 +5,16 @@
 #include "format/legacy/values.h"
 #include "format/lines.h"
 #include "format/losses.h"
+#include "format/sample_queue.h"
 #include "format/text_map.h"
 #include "format/verbatim.h"
 
-enum { SURVEY_LINES = 200, SURVEY_BYTES = 128 * 1024, MOST_COUNTS = 2 };
+enum {
+	SURVEY_LINES = 200,
+	SURVEY_BYTES = 128 * 1024,
+	MOST_COUNTS = SAMPLE_QUEUE_VALUES,
+	BATCH_NAMES = 256
+};
 
 // What the first lines say about the whole text. Comments and blank lines are not counted.
 struct survey {
@@ -21,18 +27,14 @@ struct survey {
 	bool is_foreign;
 };
 
-struct name {
-	struct span text;
-	struct hash128 key;
-};
-
 struct folded {
 	struct builder builder;
 	struct survey survey;
 	size_t counts_per_line;
 	struct text_map location_by_name;
-	VEC(struct name) names; // Of the current line.
+	VEC(struct text_piece) names; // Of the current line.
 	index_vec stack;
+	struct sample_queue queue;
 	VEC(double) fractions; // Beside the profile's values, as far as any has one.
 	struct losses losses;
 };
@@ -43,6 +45,7 @@ static void folded_deinit(struct folded *folded)
 	text_map_deinit(&folded->location_by_name);
 	vec_deinit(&folded->names);
 	vec_deinit(&folded->stack);
+	sample_queue_deinit(&folded->queue);
 	vec_deinit(&folded->fractions);
 }
 
@@ -132,7 +135,7 @@ static bool recognizes_folded(struct span input)
 	return survey.counted && survey.counted == survey.lines && !survey.sentences;
 }
 
-static uint32_t find_location(struct folded *folded, const struct name *name)
+static uint32_t find_location(struct folded *folded, const struct text_piece *name)
 {
 	uint32_t location = text_map_get(&folded->location_by_name, name->key);
 	if (LIKELY(location != NO_INDEX))
@@ -141,34 +144,42 @@ static uint32_t find_location(struct folded *folded, const struct name *name)
 	return text_map_put(&folded->location_by_name, name->key, location);
 }
 
-static uint32_t find_sample(struct folded *folded, struct span stack)
+static void find_locations(struct folded *folded, struct span stack)
 {
 	folded->names.len = folded->stack.len = 0;
-	for (struct span name; span_next_field(&stack, ';', &name);)
-		if (name.len)
-			vec_push(&folded->names,
-				 {name, text_map_key(&folded->location_by_name, name)});
+	while (stack.len) {
+		vec_reserve(&folded->names, BATCH_NAMES);
+		folded->names.len +=
+			text_map_split(&folded->location_by_name, &stack, ';',
+				       folded->names.items + folded->names.len, BATCH_NAMES);
+	}
 	for (size_t i = folded->names.len; i-- > 0;)
-		vec_push(&folded->stack, find_location(folded, &folded->names.items[i]));
-	return builder_sample(&folded->builder, folded->stack.items, folded->stack.len, 0);
+		if (folded->names.items[i].text.len)
+			vec_push(&folded->stack, find_location(folded, &folded->names.items[i]));
 }
 
-static struct error *add_stack(struct folded *folded, struct span stack, const struct span *counts)
+static void add_fraction(struct folded *folded, size_t column, double fraction)
 {
-	uint32_t sample = find_sample(folded, stack);
-	int64_t values[MOST_COUNTS];
+	size_t sample = builder_sample(&folded->builder, folded->stack.items, folded->stack.len, 0);
+	size_t at = sample * folded->counts_per_line + column;
+	while (folded->fractions.len <= at)
+		vec_push(&folded->fractions, 0);
+	folded->fractions.items[at] += fraction;
+}
+
+static struct error *add_stack(struct folded *folded, const struct lines *lines, struct span stack,
+			       const struct span *counts)
+{
+	find_locations(folded, stack);
+	int64_t values[MOST_COUNTS] = {0};
 	for (size_t i = 0; i < folded->counts_per_line; i++) {
 		struct span whole = span_head(counts[i], span_find_char(counts[i], '.'));
-		TRY(value_parse(whole, &values[i]));
+		TRY(lines_blame(lines, value_parse(whole, &values[i])));
 		double fraction;
-		if (!span_to_double(span_skip(counts[i], whole.len), &fraction))
-			continue;
-		size_t at = sample * folded->counts_per_line + i;
-		while (folded->fractions.len <= at)
-			vec_push(&folded->fractions, 0);
-		folded->fractions.items[at] += whole.data[0] == '-' ? -fraction : fraction;
+		if (span_to_double(span_skip(counts[i], whole.len), &fraction))
+			add_fraction(folded, i, whole.data[0] == '-' ? -fraction : fraction);
 	}
-	return builder_add_values(&folded->builder, sample, values);
+	return sample_queue_add(&folded->queue, &folded->builder, &folded->stack, 0, values);
 }
 
 static struct error *read_line(struct folded *folded, const struct lines *lines, bool is_prose)
@@ -181,7 +192,7 @@ static struct error *read_line(struct folded *folded, const struct lines *lines,
 	bool is_document =
 		folded->survey.counted < folded->survey.lines || folded->losses.skipped.count;
 	if (is_counted && !is_prose && !(is_document && may_be_sentence(stack)))
-		return add_stack(folded, stack, counts);
+		return add_stack(folded, lines, stack, counts);
 	if (!is_counted && !is_prose && lines_at_open_end(lines) && span_contains(stack, ";"))
 		folded->losses.is_cut_off = true;
 	else if (is_counted || !is_prose)
@@ -229,8 +240,9 @@ static struct error *read_folded(struct span input, struct profile *profile, str
 		if (folded.survey.is_fenced && is_fence(lines.line))
 			is_prose = !is_prose;
 		else if (!is_blank_or_comment(lines.line))
-			TRY(lines_blame(&lines, read_line(&folded, &lines, is_prose)));
+			TRY(read_line(&folded, &lines, is_prose));
 	}
+	TRY(sample_queue_flush(&folded.queue, &folded.builder));
 	if (!profile->samples.len)
 		return error_new("the text holds no stack with a count");
 	losses_report(&folded.losses, diag);

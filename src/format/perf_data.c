@@ -142,7 +142,7 @@ static struct error *read_perf_data(struct span input, struct profile *profile, 
 	recording.stacks.machine = &recording.machine;
 	TRY(perf_file_open(&recording.file, input));
 	TRY(perf_replay(&recording.file, handle_record, &recording));
-	if (recording.file.is_cut_off && !profile->samples.len)
+	if (recording.file.is_cut_off && !recording.tally.origins.len)
 		return error_new("the recording is truncated, or holds no samples");
 
 	for (size_t i = 0; i < recording.tally.events.len; i++)

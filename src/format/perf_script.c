@@ -7,7 +7,7 @@
 #include "format/perf/tally.h"
 #include "format/text_map.h"
 
-enum { SURVEY_BYTES = 128 * 1024, BATCH_LINES = 64 };
+enum { SURVEY_BYTES = 128 * 1024, BATCH_LINES = 64, ADDRESS_PLACES = 16 };
 
 enum layout {
 	LAYOUT_NONE,
@@ -16,12 +16,12 @@ enum layout {
 };
 
 struct script {
-	struct lines lines;
+	struct span input;
 	enum layout layout;
 	struct perf_tally tally;
 	struct losses losses;
-	struct text_map location_by_line, function_by_name;
-	struct number_map mapping_by_file, event_by_name;
+	struct text_map location_by_line, function_by_name, mapping_by_file;
+	struct number_map event_by_name;
 	bool has_chains, has_symbols, has_files; // So far. They show what a whole line looks like.
 
 	// The sample being read.
@@ -35,7 +35,7 @@ static void script_deinit(struct script *script)
 	perf_tally_deinit(&script->tally);
 	text_map_deinit(&script->location_by_line);
 	text_map_deinit(&script->function_by_name);
-	number_map_deinit(&script->mapping_by_file);
+	text_map_deinit(&script->mapping_by_file);
 	number_map_deinit(&script->event_by_name);
 	vec_deinit(&script->stack);
 }
@@ -48,12 +48,14 @@ static bool parse_only_frame(const struct script_heading *heading, struct script
 	return !may_be_details && script_parse_frame(heading->rest, frame_out);
 }
 
-// As perf prints it: a tab, and an address that is padded to 16 places.
+// As perf prints it: a tab, and a padded address.
 static bool is_untouched_frame(struct span line)
 {
-	uint64_t address;
-	return span_strip_prefix(&line, "\t") && line.len > 16 && line.data[16] == ' ' &&
-	       span_to_u64(span_trim_left(span_head(line, 16)), 16, &address);
+	if (!span_strip_prefix(&line, "\t") || line.len <= ADDRESS_PLACES ||
+	    line.data[ADDRESS_PLACES] != ' ')
+		return false;
+	struct span address = span_trim_left(span_head(line, ADDRESS_PLACES));
+	return token_take_while(&address, char_is_hex).len && !address.len;
 }
 
 // The --show-*-events options print perf's other records in the shape of samples.
@@ -102,12 +104,14 @@ static uint32_t find_mapping(struct script *script, struct span file)
 {
 	if (!file.len || span_is(file, "[unknown]") || span_is(file, "inlined"))
 		return NO_INDEX;
+	struct hash128 key = text_map_key(&script->mapping_by_file, file);
+	uint32_t index = text_map_get(&script->mapping_by_file, key);
+	if (index != NO_INDEX)
+		return index;
 	struct profile *profile = script->tally.builder.profile;
 	// perf has named what can be named, and does not print where the file was loaded.
 	struct mapping mapping = {.file = profile_intern(profile, file), .has_functions = true};
-	uint32_t next = (uint32_t)profile->mappings.len;
-	uint32_t index = number_map_intern(&script->mapping_by_file, mapping.file, next);
-	return index == next ? profile_add_mapping(profile, mapping) : index;
+	return text_map_put(&script->mapping_by_file, key, profile_add_mapping(profile, mapping));
 }
 
 static struct line verbatim_line(struct builder *builder, struct span name)
@@ -316,7 +320,8 @@ static void read_other_line(struct script *script, struct span line)
 
 static struct error *read_new_line(struct script *script, struct span line)
 {
-	if (lines_at_open_end(&script->lines) && is_cut_short(script, line))
+	bool is_open_end = line.data + line.len == script->input.data + script->input.len;
+	if (is_open_end && is_cut_short(script, line))
 		return cut_off(script, line);
 	struct span text = span_trim(line);
 	if (!text.len)
@@ -347,44 +352,33 @@ static struct error *read_new_line(struct script *script, struct span line)
 }
 
 // Nearly every line is a frame that has been seen before.
-static struct error *read_batch(struct script *script)
+static struct error *read_batch(struct script *script, struct span *rest)
 {
-	struct {
-		struct lines at;
-		struct hash128 key;
-	} batch[BATCH_LINES];
-	size_t count = 0;
-	struct lines ahead = script->lines;
-	for (; count < BATCH_LINES && lines_next(&ahead); count++) {
-		batch[count].at = ahead;
-		batch[count].key = text_map_key(&script->location_by_line, ahead.line);
-	}
+	struct text_piece batch[BATCH_LINES];
+	size_t count = text_map_split(&script->location_by_line, rest, '\n', batch, BATCH_LINES);
 	for (size_t i = 0; i < count; i++) {
 		uint32_t location = text_map_get(&script->location_by_line, batch[i].key);
-		if (LIKELY(location != NO_INDEX && script->is_open && script->has_chains)) {
+		if (LIKELY(location != NO_INDEX && script->is_open && script->has_chains))
 			push_frame(script, location);
-			continue;
-		}
-		script->lines = batch[i].at;
-		TRY(lines_blame(&script->lines, read_new_line(script, script->lines.line)));
+		else
+			TRY(read_new_line(script, batch[i].text));
 	}
-	script->lines = ahead;
 	return NULL;
 }
 
 static struct error *read_perf_script(struct span input, struct profile *profile, struct diag *diag)
 {
 	CLEANUP(script_deinit)
-	struct script script = {{input}, find_layout(input), perf_tally_start(profile)};
-	while (script.lines.rest.len)
-		TRY(read_batch(&script));
+	struct script script = {input, find_layout(input), perf_tally_start(profile)};
+	while (input.len)
+		TRY(read_batch(&script, &input));
 	// A heading alone, with not even the blank line of an empty call chain.
 	if (script.is_open && script.has_chains && !script.stack.len && !script.heading.rest.len) {
 		script.is_open = false;
 		script.losses.is_cut_off = true;
 	}
 	TRY(close_sample(&script));
-	if (!profile->samples.len && script.losses.is_cut_off)
+	if (!script.tally.origins.len && script.losses.is_cut_off)
 		return error_new("the text is cut off in its first stack");
 	losses_report(&script.losses, diag);
 	return perf_tally_finish(&script.tally, diag);

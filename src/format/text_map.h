@@ -35,12 +35,17 @@ static inline struct hash128 text_map_key(const struct text_map *map, struct spa
 	struct hash128 key = hash_bytes_128(text.data, text.len);
 	if (LIKELY(map->slots))
 		__builtin_prefetch(&map->slots[(uint32_t)key.low & map->mask]);
-	// Callers walk through a mapped file, and the processor does not fetch across pages itself.
-	enum { PAGE = 4096, CACHE_LINE = 64 };
-	__builtin_prefetch((const void *)((uintptr_t)text.data + PAGE));
-	__builtin_prefetch((const void *)((uintptr_t)text.data + PAGE + CACHE_LINE));
 	return key;
 }
+
+struct text_piece {
+	struct span text;
+	struct hash128 key;
+};
+
+// Takes up to `most` fields off `rest`, as span_next_field() does, and makes their keys.
+size_t text_map_split(const struct text_map *map, struct span *rest, char separator,
+		      struct text_piece *pieces_out, size_t most);
 
 // Returns NO_INDEX for an unknown key.
 static inline uint32_t text_map_get(const struct text_map *map, struct hash128 key)

@@ -84,7 +84,7 @@ def test_folded_counts(read, source, stacks, warning):
 
 @pytest.mark.parametrize("source, words", [
     (f"a;b {2**63}\n", "line 1: a value overflows"),
-    (f"a;b {2**62}\n" * 2, "line 2: the sum"),
+    (f"a;b {2**62}\n" * 2, "the sum of the samples values overflows"),
     ("# TYPE go_threads gauge\ngo_threads 12\n", "unrecognized"),
     ("the answer is 42\n", "unrecognized"),
 ])

@@ -19,6 +19,7 @@ struct perf_tally perf_tally_start(struct profile *profile)
 void perf_tally_deinit(struct perf_tally *tally)
 {
 	builder_deinit(&tally->builder);
+	sample_queue_deinit(&tally->queue);
 	vec_deinit(&tally->events);
 	vec_deinit(&tally->origins);
 	hash_index_deinit(&tally->origin_index);
@@ -46,8 +47,8 @@ struct error *perf_tally_add(struct perf_tally *tally, struct perf_origin origin
 		tally->first_time = MIN(tally->first_time, time);
 		tally->last_time = MAX(tally->last_time, time);
 	}
-	return builder_add(&tally->builder, stack->items, stack->len, intern_origin(tally, origin),
-			   (int64_t[DRAFT_VALUES]){[COUNT] = 1, [PERIOD] = (int64_t)period});
+	return sample_queue_add(&tally->queue, &tally->builder, stack, intern_origin(tally, origin),
+				(int64_t[DRAFT_VALUES]){[COUNT] = 1, [PERIOD] = (int64_t)period});
 }
 
 static bool are_modifiers(struct span text)
@@ -254,6 +255,7 @@ static void explain_events(const struct perf_tally *tally, struct diag *diag)
 struct error *perf_tally_finish(struct perf_tally *tally, struct diag *diag)
 {
 	struct profile *profile = tally->builder.profile;
+	TRY(sample_queue_flush(&tally->queue, &tally->builder));
 	if (!profile->samples.len)
 		return error_new("the recording holds no samples");
 	AUTO_FREE uint32_t *types = add_event_types(tally);

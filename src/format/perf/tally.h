@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/diag.h"
-#include "model/builder.h"
+#include "format/sample_queue.h"
 
 #define PERF_NO_ID (-1)
 
@@ -23,6 +23,7 @@ struct perf_event {
 
 struct perf_tally {
 	struct builder builder;
+	struct sample_queue queue;
 	VEC(struct perf_event) events; // The first that has samples is the default.
 	VEC(struct perf_origin) origins;
 	struct hash_index origin_index;
