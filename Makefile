@@ -65,7 +65,7 @@ fuzz:
 	@scripts/fuzz $(EACH) $(ONLY)
 
 bench:
-	@scripts/packages install $(test_lists) bench
+	@scripts/packages install $(test_lists) bench cluster
 	@$(call build_target,all)
 	@PYTHON=$(PYTHON) BINARY="$(BINARY)" scripts/bench $(ONLY)
 

@@ -27,7 +27,7 @@ install(FILES ${share}/_stacktop DESTINATION "${CMAKE_INSTALL_DATADIR}/zsh/\${zs
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
 install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
-install(FILES packaging/stacktop-collect.service DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
+install(FILES packaging/stacktop-collect.service DESTINATION ${CMAKE_INSTALL_DOCDIR}/packaging)
 # The notices of the libraries that are linked in.
 foreach(name bsd deflate edit iberty jansson lzma ncurses re2 sqlite3 xxhash zstd)
 	file(REAL_PATH /usr/share/doc/lib${name}-dev/copyright notice)

@@ -176,7 +176,8 @@ static void drop_thin_children(struct tree_builder *tree, struct tree_box *paren
 	tree->places.len = 0;
 	vec_for_each (child, &tree->children) {
 		vec_push(&tree->places, SIZE_MAX);
-		if (child->box.all.width >= tree->min_width) {
+		if (child->box.all.width >= tree->min_width &&
+		    !(tree->request->drops_negative && child->box.all.total.sum < 0)) {
 			tree->children.items[kept++] = *child;
 			continue;
 		}

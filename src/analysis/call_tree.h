@@ -25,6 +25,7 @@ struct call_tree_request {
 	// A box is left out if it is narrower than either of these.
 	double min_share; // Of the root's width.
 	uint64_t min_width;
+	bool drops_negative; // So is one whose total is below 0.
 };
 
 struct tree_sums {

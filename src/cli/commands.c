@@ -6,7 +6,7 @@
 #include "cli/collect.h"
 #include "cli/record.h"
 #include "cli/store.h"
-#include "driver/help.h"
+#include "cli/usage.h"
 
 static const struct command *const commands[] = {&record_command, &collect_command, &store_command};
 
@@ -33,8 +33,6 @@ struct error *command_print(struct span text)
 struct error *command_print_help(const struct command *command)
 {
 	CLEANUP(buffer_deinit) struct buffer text = {0};
-	buffer_printf(&text, "usage: stacktop %s %s\n\n%s\n\n", command->name, command->usage,
-		      command->help);
-	help_list_options(command->options, HELP_FLAGS, &text);
+	usage_write(command, &text);
 	return command_print(buffer_span(&text));
 }

@@ -1,6 +1,7 @@
 #include "cli/manual.h"
 
 #include "cli/flag_list.h"
+#include "cli/usage.h"
 
 static const char opening[] =
 	".TH STACKTOP 1 \"\" \"stacktop " STACKTOP_VERSION "\" \"User Commands\"\n"
@@ -31,27 +32,12 @@ static const char description[] =
 	"with =false. A REGEX has the syntax of RE2, and matches anywhere in a name.\n"
 	".SH OPTIONS\n";
 
-static const char *const examples[][2] = {
+static const struct term examples[] = {
 	{"stacktop -top cpu.pb.gz", "The functions that cost most"},
 	{"stacktop -http=: localhost:6060/debug/pprof/heap", "A Go server's heap, in the browser"},
 	{"stacktop -top -diff_base=before.pb.gz after.pb.gz", "What changed between two profiles"},
 	{"stacktop -proto -output=all.pb.gz profiles/", "Merge a folder of profiles"},
-};
-
-static const char *const environment[][2] = {
-	{"PPROF_BINARY_PATH", "Folders with binaries and debug files; ~/pprof/binaries if unset"},
-	{"PPROF_TMPDIR", "Where copies of fetched profiles are saved; ~/pprof if unset"},
-	{"DEBUGINFOD_URLS", "Servers to ask for debug files; none is asked if unset"},
-	{"BROWSER", "The command that opens a page"},
-	{"XDG_STATE_HOME",
-	 "The shell's history is stacktop/history in it; ~/.local/state if unset"},
-	{"NO_COLOR", "Turns off colour and progress bars"},
-};
-
-static const char *const statuses[][2] = {
-	{"0", "Done, even if only some of the sources could be read"},
-	{"1", "A function grew by more than -fail_above allows"},
-	{"2", "An error"},
+	{0},
 };
 
 static const char closing[] = ".SH SEE ALSO\n"
@@ -82,13 +68,12 @@ static void add_line(struct buffer *out, const char *markup, const char *text)
 	buffer_add_char(out, '\n');
 }
 
-static void add_section(struct buffer *out, const char *title, const char *const entries[][2],
-			size_t count)
+static void add_section(struct buffer *out, const char *title, const struct term *terms)
 {
 	add_line(out, ".SH ", title);
-	for (size_t i = 0; i < count; i++) {
-		add_line(out, ".TP\n.B ", entries[i][0]);
-		add_line(out, "", entries[i][1]);
+	for (const struct term *term = terms; term->name; term++) {
+		add_line(out, ".TP\n.B ", term->name);
+		add_line(out, "", term->meaning);
 	}
 }
 
@@ -124,8 +109,8 @@ void manual_write(struct buffer *out)
 		add_line(out, "", command->help);
 		add_flags(out, command);
 	}
-	add_section(out, "EXAMPLES", examples, ARRAY_LEN(examples));
-	add_section(out, "ENVIRONMENT", environment, ARRAY_LEN(environment));
-	add_section(out, "EXIT STATUS", statuses, ARRAY_LEN(statuses));
+	add_section(out, "EXAMPLES", examples);
+	add_section(out, "ENVIRONMENT", usage_environment);
+	add_section(out, "EXIT STATUS", usage_statuses);
 	buffer_add_string(out, closing);
 }

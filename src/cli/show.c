@@ -99,6 +99,8 @@ static struct error *check_combination(const struct wishes *wishes, const struct
 		return error_new("-base and -diff_base conflict; choose one");
 	if (options->normalize && !options->base.len && !options->diff_base.len)
 		return error_new("-normalize needs -base or -diff_base");
+	if (options->report.fail_above != NEVER_FAIL && !(options->report.fail_above >= 0))
+		return error_new("-fail_above must be a percentage of 0 or more");
 	if (options->report.fail_above >= 0 && wishes->type != report_type_named(SPAN("compare")))
 		return error_new("-fail_above needs -compare");
 	return NULL;
@@ -119,7 +121,7 @@ static struct error *describe_program(const struct flag_parser *parser, struct b
 {
 	const struct wishes *wishes = parser->context;
 	if (parser->wants_help)
-		usage_write(out);
+		usage_write(NULL, out);
 	else if (wishes->wants_version)
 		buffer_add_string(out, "stacktop " STACKTOP_VERSION "\n");
 	else if (wishes->wants_manual)

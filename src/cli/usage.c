@@ -1,6 +1,6 @@
 #include "cli/usage.h"
 
-#include "cli/show.h"
+#include "cli/flag_list.h"
 #include "driver/help.h"
 
 static const char introduction[] =
@@ -10,39 +10,62 @@ static const char introduction[] =
 	"  FILE, FOLDER or -          A profile or a stack dump, in any format that stacktop knows\n"
 	"  URL or HOST:PORT/PATH      A running server, such as localhost:6060/debug/pprof/heap\n"
 	"  pid:N                      A running process, recorded for -seconds\n"
-	"  store:TYPE{K=\"V\"}@FROM..TO Profiles that stacktop collect has stored\n"
-	"\n"
-	"Reports:\n";
+	"  store:TYPE{K=\"V\"}@FROM..TO Profiles that stacktop collect has stored\n";
 
-static const char closing[] =
-	"\n"
-	"This program:\n"
-	"  -help, -version            This text, or the version\n"
-	"  -manual                    The manual page, for man -l -\n"
-	"  -completion=SHELL          The completion script for bash or zsh\n"
-	"\n"
-	"Environment:\n"
-	"  PPROF_BINARY_PATH          Folders with binaries and debug files; ~/pprof/binaries\n"
-	"  PPROF_TMPDIR               Where fetched profiles are saved; ~/pprof\n"
-	"  DEBUGINFOD_URLS            Servers to ask for debug files\n"
-	"  BROWSER                    The browser to open\n"
-	"\n"
-	"Exit status: 0 done, 1 a regression under -fail_above, 2 an error.\n";
+const struct term usage_environment[] = {
+	{"PPROF_BINARY_PATH", "Folders with binaries and debug files; ~/pprof/binaries if unset"},
+	{"PPROF_TMPDIR", "Where copies of fetched profiles are saved; ~/pprof if unset"},
+	{"DEBUGINFOD_URLS", "Servers to ask for debug files; none is asked if unset"},
+	{"BROWSER", "The command that opens a page"},
+	{"XDG_STATE_HOME",
+	 "The shell's history is stacktop/history in it; ~/.local/state if unset"},
+	{"NO_COLOR", "Turns off colour and progress bars"},
+	{0},
+};
 
-void usage_write(struct buffer *out)
+const struct term usage_statuses[] = {
+	{"0", "Done, even if only some of the sources could be read"},
+	{"1", "A function grew by more than -fail_above allows"},
+	{"2", "An error"},
+	{0},
+};
+
+static void add_terms(struct buffer *out, const char *heading, const struct term *terms)
 {
+	buffer_printf(out, "\n%s:\n", heading);
+	for (const struct term *term = terms; term->name; term++)
+		help_add_entry(out, term->name, term->meaning);
+}
+
+static void add_flags(struct buffer *out, const struct command *command)
+{
+	CLEANUP(flag_list_deinit) struct flag_list list = flag_list_of(command);
+	const char *group = NULL;
+	vec_for_each (flag, &list.flags) {
+		const char *heading = flag->group ? flag->group : "Options";
+		if (!span_is(span_of(group), heading))
+			buffer_printf(out, "\n%s:\n", heading);
+		group = heading;
+		AUTO_FREE char *usage =
+			memory_printf("-%s%s%s", flag->name, flag->value_name ? "=" : "",
+				      flag->value_name ? flag->value_name : "");
+		help_add_entry(out, usage, flag->help);
+	}
+}
+
+void usage_write(const struct command *command, struct buffer *out)
+{
+	if (command) {
+		buffer_printf(out, "usage: stacktop %s %s\n\n%s\n", command->name, command->usage,
+			      command->help);
+		add_flags(out, command);
+		return;
+	}
 	buffer_add_string(out, "usage: stacktop [REPORT] [OPTION]... [BINARY] SOURCE...\n");
-	const struct command *command;
 	for (size_t i = 0; (command = command_at(i)); i++)
 		buffer_printf(out, "       stacktop %s %s\n", command->name, command->usage);
 	buffer_add_string(out, introduction);
-	help_list_reports(HELP_FLAGS, out);
-	help_list_options(&options_table, HELP_FLAGS, out);
-
-	buffer_add_string(out, "\nShorthands:\n");
-	const struct shorthand *shorthand;
-	for (size_t i = 0; (shorthand = show_shorthand_at(i)); i++)
-		buffer_printf(out, "  -%-25s -sample_index=%s%s\n", shorthand->name,
-			      shorthand->sample_type, shorthand->is_mean ? " -mean" : "");
-	buffer_add_string(out, closing);
+	add_flags(out, NULL);
+	add_terms(out, "Environment", usage_environment);
+	add_terms(out, "Exit status", usage_statuses);
 }

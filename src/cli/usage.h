@@ -1,6 +1,14 @@
-// cli/usage.h: the text of -help.
+// cli/usage.h: the text of -help, and the lists that it shares with the manual page.
 #pragma once
 
-#include "base/buffer.h"
+#include "cli/commands.h"
 
-void usage_write(struct buffer *out);
+// NULL stands for the main command.
+void usage_write(const struct command *command, struct buffer *out);
+
+struct term {
+	const char *name; // NULL ends a list.
+	const char *meaning;
+};
+
+extern const struct term usage_environment[], usage_statuses[];

@@ -3,8 +3,9 @@
 
 #include "driver/options.h"
 
-// Flags are shown as -name=VALUE. The shell's list has no dashes, and only what it can change.
-enum help_style { HELP_FLAGS, HELP_SHELL };
+// One line of a list.
+void help_add_entry(struct buffer *out, const char *term, const char *meaning);
 
-void help_list_reports(enum help_style style, struct buffer *out);
-void help_list_options(const struct option_table *table, enum help_style style, struct buffer *out);
+// As the shell takes them.
+void help_list_reports(struct buffer *out);
+void help_list_variables(struct buffer *out);

@@ -148,7 +148,7 @@ struct options options_default(void)
 			   .edgefraction = 0.001,
 			   .trim = true,
 			   .tools = getenv("PPROF_TOOLS"),
-			   .fail_above = -1},
+			   .fail_above = NEVER_FAIL},
 		.source = {.max_input = UINT64_C(4) << 30, .seconds = -1, .timeout_seconds = -1},
 		.binary = "",
 	};

@@ -229,6 +229,7 @@ struct error *flamegraph_write(struct report *report, struct buffer *out)
 		.nodes = &flame.nodes,
 		.measure = report->measure,
 		.min_share = report->settings.trim ? MIN_BOX_WIDTH / GRAPH_WIDTH : 0,
+		.drops_negative = report->settings.drop_negative,
 	});
 	draw_page(&flame);
 	return NULL;

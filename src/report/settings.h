@@ -1,8 +1,12 @@
 // report/settings.h: the options that shape a report, by the names that the user knows.
 #pragma once
 
+#include <math.h>
+
 #include "analysis/granularity.h"
 #include "transform/filters.h"
+
+#define NEVER_FAIL (-INFINITY)
 
 enum sort_order { SORT_FLAT, SORT_CUM };
 
@@ -28,5 +32,5 @@ struct report_settings {
 
 	bool split_threads; // Numbered threads of a pool get a tree each.
 	bool normalize;	    // Set only for a report that does this itself.
-	double fail_above;  // In percent; below 0 means never.
+	double fail_above;  // In percent; or NEVER_FAIL.
 };

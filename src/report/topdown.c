@@ -31,6 +31,7 @@ static void build_trees(struct thread_trees *all)
 		.measure = report->measure,
 		.is_inverted = all->is_inverted,
 		.min_share = report->settings.nodefraction,
+		.drops_negative = report->settings.drop_negative,
 	};
 	vec_reserve(&all->trees, all->threads.len);
 	all->trees.len = all->threads.len;

@@ -41,8 +41,8 @@ static bool list_builtins(const char *only, struct buffer *out)
 static void explain_all(struct buffer *out)
 {
 	buffer_add_string(out, "Reports:\n");
-	help_list_reports(HELP_SHELL, out);
-	help_list_options(&options_table, HELP_SHELL, out);
+	help_list_reports(out);
+	help_list_variables(out);
 	buffer_add_string(out, "\nOther commands:\n");
 	list_builtins(NULL, out);
 	buffer_printf(out, "%s\n%s", sample_types, modifiers);

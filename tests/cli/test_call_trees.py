@@ -93,3 +93,10 @@ def test_each_row_is_the_sum_of_the_paths_that_start_with_it(stacktop, tmp_path,
         path[(len(name) - len(name.lstrip())) // 2 - 1:] = name.split()[:1]
         found[tuple(path)] = total
     assert found == expected
+
+
+def test_drop_negative_leaves_what_grew(stacktop, tmp_path):
+    before = Profile().sample(["shrank"], 9).sample(["grew"], 1).save(tmp_path / "before")
+    after = Profile().sample(["shrank"], 4).sample(["grew"], 3).save(tmp_path / "after")
+    text = stacktop("-topdown", "-drop_negative", "-diff_base", before, after).out
+    assert rows(text) == [(-3, 0, "(all)"), (2, 2, "  grew")]

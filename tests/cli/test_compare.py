@@ -100,4 +100,5 @@ def test_without_counts_size_alone_decides(stacktop, tmp_path):
 def test_misuse_is_explained(stacktop, tmp_path):
     path = cpu_profile(tmp_path / "a", {"a": 1})
     assert "-diff_base" in stacktop.fails("-compare", path)
+    assert "0 or more" in stacktop.fails("-compare", "-fail_above=-1", "-diff_base", path, path)
     assert "-compare" in stacktop.fails("-top", "-fail_above=1", path)
