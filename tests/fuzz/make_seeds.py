@@ -1,4 +1,5 @@
-"""Writes into a folder the seeds that tests make as they run, and so are not among the fixtures."""
+"""Writes seeds into FOLDER/TARGET for the targets that have their own, and into FOLDER/profiles
+those that tests make as they run, and so are not among the fixtures."""
 import json
 import struct
 import sys
@@ -7,6 +8,8 @@ from pathlib import Path
 TESTS = Path(__file__).resolve().parent.parent
 sys.path[:0] = [str(TESTS / "support"), str(TESTS / "cli")]
 
+import command_seeds  # noqa: E402
+import program_seeds  # noqa: E402
 from pasting import WAYS  # noqa: E402
 from perf_data import FORMS  # noqa: E402
 from test_legacy import LAYOUTS, java_cpu, native_cpu  # noqa: E402
@@ -55,7 +58,10 @@ seeds += [paste(dump.read_text()) for dump in sorted(TESTS.glob("fixtures/dumps/
           for paste in WAYS.values()]
 seeds += [make() for make in FORMS.values()]
 
-folder = Path(sys.argv[1])
+folder = Path(sys.argv[1]).resolve()
 folder.mkdir(exist_ok=True)
-for number, seed in enumerate(seeds):
-    (folder / str(number)).write_bytes(seed)
+by_target = {"profiles": seeds, **command_seeds.make(), **program_seeds.make(folder)}
+for target, own in by_target.items():
+    (folder / target).mkdir(exist_ok=True)
+    for number, seed in enumerate(own):
+        (folder / target / str(number)).write_bytes(seed)

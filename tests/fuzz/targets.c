@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include "commands.h"
+#include "programs.h"
 #include "readers.h"
 #include "stacks.h"
 
@@ -11,6 +13,13 @@ static const struct {
 } table[] = {
 	{"any", fuzz_any_reader},
 	{"unwind", fuzz_unwind},
+	{"elf-file", fuzz_elf_file},
+	{"go-table", fuzz_go_table},
+	{"dwarf-lines", fuzz_dwarf_lines},
+	{"demangler", fuzz_demangler},
+	{"shell", fuzz_shell},
+	{"tag-filters", fuzz_tag_filters},
+	{"reports", fuzz_reports},
 };
 
 bool fuzz_target_name(size_t target, struct buffer *out)
