@@ -146,19 +146,19 @@ static char *write_form(const struct statement *statement, struct buffer *form)
 
 static struct error *check_response(struct client *client, const struct http_response *response)
 {
-	struct span body = span_trim(buffer_span(&response->body)), line = {0}, before, cause;
-	if (response->status == 200)
-		return NULL;
+	struct span body = buffer_span(&response->body), before, after;
 	client->is_down = response->status >= 500;
-	if (!span_starts_with(body, "Code: "))
+	if (response->status == 200 || !span_starts_with(body, "Code: "))
 		return http_response_check(response);
-	span_next_line(&body, &line);
-	if (span_cut(line, "Exception: ", &before, &cause))
-		line = cause;
-	span_cut(line, ", e.what()", &line, &cause);
-	bool is_stranger = response->status == 401 || response->status == 403;
-	return error_new("ClickHouse: %.*s%s", SPAN_ARG(span_head(line, QUOTED_BYTES)),
-			 is_stranger ? "; see CLICKHOUSE_USER and CLICKHOUSE_PASSWORD" : "");
+	if (span_cut(body, "Exception: ", &before, &after))
+		body = after;
+	span_cut(body, ", e.what()", &body, &after);
+	CLEANUP(buffer_deinit) struct buffer line = {0};
+	for (struct span word; line.len < QUOTED_BYTES && span_next_word(&body, &word);)
+		buffer_printf(&line, " %.*s", SPAN_ARG(span_head(word, QUOTED_BYTES)));
+	if (response->status == 401 || response->status == 403)
+		buffer_add_string(&line, "; see CLICKHOUSE_USER and CLICKHOUSE_PASSWORD");
+	return error_new("ClickHouse:%s", buffer_string(&line));
 }
 
 struct error *client_send(struct client *client, const struct statement *statement,

@@ -2,6 +2,19 @@
 
 #include <errno.h>
 
+// After a commit has failed, only the file that it failed on still knows why.
+static int last_errno(sqlite3 *handle)
+{
+	int number = sqlite3_system_errno(handle);
+	sqlite3_file *log = NULL;
+	sqlite3_file_control(handle, "main", SQLITE_FCNTL_JOURNAL_POINTER, &log);
+	if (!number && log && log->pMethods)
+		log->pMethods->xFileControl(log, SQLITE_FCNTL_LAST_ERRNO, &number);
+	if (!number)
+		sqlite3_file_control(handle, "main", SQLITE_FCNTL_LAST_ERRNO, &number);
+	return number;
+}
+
 struct error *database_failure(struct database *database)
 {
 	int status = sqlite3_errcode(database->handle) & 0xff;
@@ -12,10 +25,10 @@ struct error *database_failure(struct database *database)
 		return backend_damaged(message);
 	if (status == SQLITE_BUSY)
 		return error_new("another process keeps it locked; -timeout=SECONDS waits longer");
-	int number = sqlite3_system_errno(database->handle);
-	return number && (status == SQLITE_IOERR || status == SQLITE_CANTOPEN)
-		       ? error_errno(number, "%s", message)
-		       : error_new("%s", message);
+	int number = status == SQLITE_IOERR	 ? last_errno(database->handle)
+		     : status == SQLITE_CANTOPEN ? sqlite3_system_errno(database->handle)
+						 : 0;
+	return number ? error_errno(number, "%s", message) : error_new("%s", message);
 }
 
 static int prepare(struct database *database, const char *sql, sqlite3_stmt **statement_out)
