@@ -1,0 +1,195 @@
+"""The collector's targets, schedule and spool. What it stores is tested in store_suite.py."""
+import json
+import re
+import subprocess
+import threading
+
+import go_server
+import pytest
+
+from clickhouse import free_ports
+from collecting import NOON, Target, collecting, cpu, heap, in_turn, leaves, wait_for
+from profiles import Profile
+
+
+def ticks(turn):
+    return cpu({f"f{turn}": 1}, time=0)
+
+
+def write_targets(path, *groups):
+    path.with_suffix(".new").write_text(json.dumps(groups))
+    path.with_suffix(".new").replace(path)
+
+
+def test_what_can_be_read_is_stored_and_the_rest_is_an_error(stacktop, tmp_path):
+    (tmp_path / "in").mkdir()
+    cpu({"a": 1}).save(tmp_path / "in/good")
+    (tmp_path / "in/bad").write_bytes(b"\x00\x01")
+    log = stacktop.fails("collect", "in", "missing")
+    assert "in/bad" in log and "missing" in log and "2 of 3 sources" in log
+    assert leaves(stacktop, "store:cpu") == {"a": 1}
+
+
+def test_flags_override_the_file_which_overrides_the_defaults(stacktop, tmp_path):
+    with Target(ticks=ticks) as target:
+        write_targets(tmp_path / "fleet.json", {
+            "targets": [target.url("ticks")] * 2,
+            "labels": {"instance": "shop-1", "zone": "east", "team": "red", "__meta": "x"}})
+        stacktop("collect", "-targets=fleet.json", "-label=zone=west", "-label=team=")
+    assert len(target.requests["ticks"]) == 1
+    assert stacktop("store", "list", "cpu").out.splitlines()[1:] == [
+        "  instance: shop-1", "  profile: ticks", "  zone: west"]
+
+
+def test_secrets_in_a_url_are_not_stored(stacktop, tmp_path):
+    with Target(ticks=ticks) as target:
+        url = target.url("ticks?token=hunter2").replace("//", "//me:hunter2@")
+        assert "hunter2" not in stacktop("collect", "-store=a.db", url).err
+    assert b"hunter2" not in (tmp_path / "a.db").read_bytes()
+
+
+def test_targets_are_read_again_when_they_change(stacktop, tmp_path):
+    listing = tmp_path / "fleet.json"
+    with Target(heap=lambda turn: heap({"a": 1000 + 10 * turn}) if turn < 3 else None,
+                old=ticks, new=ticks) as target:
+        write_targets(listing, {"targets": [target.url("old")]})
+        with collecting(stacktop, "-every=20ms", "-targets=fleet.json") as service:
+            target.wait_for("old", 1)
+            listing.write_text("[{")
+            service.wait_for("the targets stay as they were")
+            target.wait_for("old", len(target.requests["old"]))
+            write_targets(listing, {"targets": [target.url("new"), target.url("heap")]})
+            target.wait_for("new", 5)
+            retired_count = len(target.requests["old"])
+            target.wait_for("new", 10)
+            target.wait_for("heap", 3)
+            service.stop()
+        assert len(target.requests["old"]) <= retired_count + 1
+    assert leaves(stacktop, "store:alloc_space") == {"a": 20}
+
+
+def test_a_target_that_hangs_or_fails_delays_no_other_and_is_logged_once(stacktop):
+    release = threading.Event()
+    with Target(hangs=lambda _: release.wait() and None, works=ticks,
+                flaky=lambda turn: ticks(turn) if turn >= 5 else None) as target:
+        urls = map(target.url, ["hangs", "flaky", "works"])
+        with collecting(stacktop, "-every=10ms", "-timeout=600", *urls) as service:
+            target.wait_for("works", 10)
+            service.wait_for("flaky works again")
+            log = service.stop()
+        release.set()
+    assert len(target.requests["hangs"]) == 1
+    assert log.count("503") == 1 and "Fetches failed: 5," in log and "Fetching" not in log
+    assert len(leaves(stacktop, 'store:cpu{profile="works"}')) >= 10
+
+
+@pytest.mark.parametrize("every, query", [("7s", "seconds=7"), ("1h", "seconds=30"),
+                                          ("100ms", "seconds=1")])
+def test_a_cpu_profile_lasts_the_interval(stacktop, every, query):
+    with Target(profile=ticks) as target, collecting(stacktop, f"-every={every}", target.address):
+        target.wait_for("profile", 0)
+    assert target.requests["profile"][0] == query
+
+
+def test_a_first_look_at_counters_stores_nothing_unless_the_server_made_the_delta(stacktop):
+    def blocked(delay):
+        return Profile("contentions/count", "delay/nanoseconds").sample(["lock"], 1, delay)
+    with Target(block=in_turn(blocked(50), blocked(58)), mutex=in_turn(blocked(3), blocked(4))) \
+            as target, collecting(stacktop, "-every=10ms", target.url("block"),
+                                  target.url("mutex?seconds=1")) as service:
+        target.wait_for("block", 2)
+        target.wait_for("mutex", 2)
+        service.stop()
+    assert leaves(stacktop, 'store:delay{profile="block"}') == {"lock": 8}
+    assert leaves(stacktop, 'store:delay{profile="mutex"}') == {"lock": 7}
+
+
+def test_a_real_go_program_has_counted_its_hoard_before_the_baseline(stacktop):
+    def profile_count():
+        found = re.search(r"(\d+) profiles", stacktop("store", "list", "alloc_space").out)
+        return int(found[1]) if found else 0
+    with go_server.running(go_server.build(stacktop.folder)) as address, \
+            collecting(stacktop, "-every=200ms", f"{address}/debug/pprof/heap?gc=1") as service:
+        service.wait_for("Collecting")
+        wait_for(lambda: profile_count() >= 4)
+        service.stop()
+    in_use = leaves(stacktop, "store:inuse_space")
+    assert in_use["main.hoard"] >> 20 == 8 * (profile_count() + 1)
+    allocated = leaves(stacktop, "store:alloc_space")
+    assert allocated and "main.hoard" not in allocated
+
+
+def test_a_process_is_stored_with_its_names(stacktop):
+    with subprocess.Popen(["sleep", "600"]) as sleeper:
+        try:
+            stacktop("collect", "-seconds=1", f"pid:{sleeper.pid}")
+        finally:
+            sleeper.kill()
+    assert "nanosleep" in stacktop("-top", "-symbolize=none", 'store:wall{profile="wall"}').out
+
+
+def test_a_folder_is_watched(stacktop, tmp_path):
+    (tmp_path / "in").mkdir()
+    with collecting(stacktop, "-every=10ms", "in") as service:
+        service.wait_for("Collecting")
+        heap({"a": 10}).save(tmp_path / "new").replace(tmp_path / "in/new")
+        wait_for(lambda: "alloc_space" in stacktop("store", "list").out)
+        assert "Profiles stored: 1," in service.stop()
+    assert leaves(stacktop, "store:alloc_space") == {"a": 10}
+
+
+def test_the_spool_is_bounded_counts_its_losses_and_outlives_the_collector(stacktop, tmp_path):
+    absent = f"-store=clickhouse://127.0.0.1:{free_ports(1)[0]}/profiles"
+    with Target(ticks=in_turn(*map(ticks, range(20)))) as target, \
+            collecting(stacktop, absent, "-every=10ms", "-spool=spool", "-spool_size=2KB",
+                       target.url("ticks")) as service:
+        target.wait_for("ticks", 20)
+        log = service.stop()
+    files = sorted(tmp_path.glob("spool/*/*"))
+    assert 2 < len(files) < 20 and sum(file.stat().st_size for file in files) <= 2048
+    assert f"stored: 0, in the spool: {len(files)}, dropped: {20 - len(files)}." in log
+    assert re.search(r"dropped \d+ profiles?, \d+ in all: the spool is full", log)
+
+    # The folder is named after the store, so move the files to that of one which works.
+    (tmp_path / "empty").mkdir()
+    with Target(ticks=lambda _: cpu({"other": 1}, NOON)) as target, collecting(
+            stacktop, "-every=10ms", "-spool=kept", "-timeout=1", target.url("ticks")) as service:
+        service.wait_for("Collecting")
+        (tmp_path / "home/.local/share/stacktop/store.db").unlink()
+        service.wait_for("moved or removed")
+        service.stop()
+    folder, = tmp_path.glob("kept/*")
+    files[0].write_bytes(files[0].read_bytes()[:-9])
+    for file in files:
+        file.replace(folder / file.name)
+    with collecting(stacktop, "-every=1h", "-spool=kept", "empty") as service:
+        wait_for(lambda: not list(folder.iterdir()))
+        assert "dropped: 1." in service.stop()
+    assert leaves(stacktop, "store:cpu") == {
+        "other": 1, **{f"f{turn}": 1 for turn in range(21 - len(files), 20)}}
+
+
+@pytest.mark.parametrize("args, words", [
+    ([], "name a source"),
+    (["-every=10", "a"], "not a duration"),
+    (["-every=0s", "a"], "not between"),
+    (["-every=1s", "-"], "standard input"),
+    (["-label=zone", "a"], "KEY=VALUE"),
+    (["store:cpu"], "stored already"),
+    (["-targets=missing.json"], "missing.json"),
+    (["-every=1s", "-targets=missing.json"], "missing.json"),
+    (["-every=1s", "-store=no/such/folder/a.db", "a"], "no/such/folder/a.db"),
+])
+def test_mistakes_are_explained(stacktop, args, words):
+    assert words in stacktop.fails("collect", *args)
+
+
+@pytest.mark.parametrize("listing, words", [
+    ({"targets": []}, "expected a list"),
+    ([{"targets": "a:1"}], '"targets" must be a list'),
+    ([{"targets": []}, {"targets": [1]}], "group 2: target 1"),
+    ([{"targets": [], "labels": {"zone": 1}}], "zone must be a string"),
+])
+def test_a_bad_file_of_targets_is_explained(stacktop, tmp_path, listing, words):
+    (tmp_path / "fleet.json").write_text(json.dumps(listing))
+    assert words in stacktop.fails("collect", "-targets=fleet.json")
