@@ -73,6 +73,13 @@ static void list_threads(struct recorder *recorder, struct process *process)
 	}
 }
 
+// A zombie is listed until it is reaped.
+static bool is_alive(pid_t pid)
+{
+	return proc_status_number(pid, "Threads:", 10) > 1 ||
+	       proc_status_number(pid, "VmSize:", 10);
+}
+
 // Returns false once the process has ended.
 static bool update_threads(struct recorder *recorder, struct process *process)
 {
@@ -84,8 +91,11 @@ static bool update_threads(struct recorder *recorder, struct process *process)
 		list_threads(recorder, process);
 		drop_gone_threads(recorder, process);
 	}
-	return process->threads.len > 1 ||
-	       (process->threads.len == 1 && !process->threads.items[0]->is_zombie);
+	if (process->threads.len > 1 ||
+	    (process->threads.len && !process->threads.items[0]->is_zombie))
+		return true;
+	// It also looks like this while a thread that runs exec takes the place of the main one.
+	return is_alive(process->pid);
 }
 
 static void destroy_process(struct recorder *recorder, struct process *process)
@@ -111,10 +121,8 @@ static bool is_followed(const struct recorder *recorder, pid_t pid)
 
 static void add_process(struct recorder *recorder, pid_t pid)
 {
-	// We may be a descendant of the target ourselves. A zombie is listed until it is reaped.
-	if (is_followed(recorder, pid) || pid == getpid() ||
-	    (!proc_status_number(pid, "VmSize:", 10) &&
-	     proc_status_number(pid, "Threads:", 10) < 2))
+	// We may be a descendant of the target ourselves.
+	if (is_followed(recorder, pid) || pid == getpid() || !is_alive(pid))
 		return;
 	AUTO_FREE char *path = memory_printf("/proc/%d/task", pid);
 	struct process *process = NEW(struct process);

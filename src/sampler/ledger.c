@@ -99,6 +99,13 @@ static struct account open_stack(struct ledger *ledger, unsigned outcome,
 	return (struct account){sample + 1, (uint8_t)outcome};
 }
 
+static struct span mark_of(unsigned outcome)
+{
+	if (outcome == STACK_EXITING)
+		return SPAN("[exiting]");
+	return outcome == STACK_MISSED ? SPAN(UNSAMPLED_FRAME) : SPAN(UNWIND_INCOMPLETE_FRAME);
+}
+
 struct account ledger_open(struct ledger *ledger, struct code_map *map,
 			   const unwind_frame_vec *frames, unsigned outcome,
 			   const struct sample_labels *labels)
@@ -115,12 +122,9 @@ struct account ledger_open(struct ledger *ledger, struct code_map *map,
 		};
 		vec_push(&ledger->stack, builder_location(&ledger->builder, location, NULL, 0));
 	}
-	if (outcome != UNWIND_COMPLETE) {
-		const char *mark =
-			outcome == STACK_MISSED ? UNSAMPLED_FRAME : UNWIND_INCOMPLETE_FRAME;
+	if (outcome != UNWIND_COMPLETE)
 		vec_push(&ledger->stack,
-			 builder_named_frame(&ledger->builder, span_of(mark), SPAN(""), 0));
-	}
+			 builder_named_frame(&ledger->builder, mark_of(outcome), SPAN(""), 0));
 	return open_stack(ledger, outcome, labels);
 }
 
@@ -212,8 +216,7 @@ void ledger_finish(struct ledger *ledger, struct recording *recording, struct di
 	int64_t total = 0;
 	for (unsigned outcome = 0; outcome < STACK_OUTCOME_COUNT; outcome++)
 		total += ledger->nanos_by_outcome[outcome];
-	for (unsigned outcome = UNWIND_COMPLETE + 1; total && outcome < STACK_OUTCOME_COUNT;
-	     outcome++) {
+	for (unsigned outcome = UNWIND_COMPLETE + 1; total && outcome <= STACK_MISSED; outcome++) {
 		double share = (double)ledger->nanos_by_outcome[outcome] / (double)total;
 		recording->incomplete_share += outcome == STACK_MISSED ? 0 : share;
 		if (share >= WARNING_SHARE)

@@ -7,7 +7,12 @@
 #include "sampler/sampler.h"
 
 // Beside those of enum unwind_stop, the reasons why a sample has no stack at all.
-enum { STACK_HIDDEN = UNWIND_STOP_COUNT, STACK_MISSED, STACK_OUTCOME_COUNT };
+enum {
+	STACK_HIDDEN = UNWIND_STOP_COUNT,
+	STACK_MISSED,
+	STACK_EXITING, // The thread had left its code for good, so nothing is lacking.
+	STACK_OUTCOME_COUNT,
+};
 
 struct weight {
 	int64_t samples, nanos;
@@ -43,7 +48,8 @@ void ledger_deinit(struct ledger *ledger);
 // The region's mapping in the profile. The first that is asked for counts as the main program.
 uint32_t ledger_mapping(struct ledger *ledger, struct code_region *region);
 
-// `outcome` is an enum unwind_stop, and the frames' tags are regions of the map.
+// `outcome` is an enum unwind_stop or one of the above, and the frames' tags are regions of the
+// map.
 struct account ledger_open(struct ledger *ledger, struct code_map *map,
 			   const unwind_frame_vec *frames, unsigned outcome,
 			   const struct sample_labels *labels);

@@ -16,6 +16,11 @@ static void add_weight(struct weight *sum, struct weight weight)
 	sum->nanos += weight.nanos;
 }
 
+static bool is_nothing(struct weight weight)
+{
+	return !weight.samples && !weight.nanos;
+}
+
 static struct weight take_weight(struct weight *weight)
 {
 	struct weight taken = *weight;
@@ -110,6 +115,7 @@ static bool predates_recording(const struct recorder *recorder, int64_t cpu_time
 void observe_begin(struct recorder *recorder, struct thread *thread)
 {
 	thread->seen = recorder->previous;
+	thread->seen.time -= recorder->lateness / 2;
 	thread->copy_size = FIRST_COPY_SIZE;
 	read_name(recorder, thread);
 	struct task_times times = {0};
@@ -154,30 +160,44 @@ static enum task_state find_state(struct recorder *recorder, struct thread *thre
 
 // A snapshot comes within microseconds of running. Without one, a thread that was seen running was
 // all but where it slept.
-static void place_awaiting(struct recorder *recorder, struct thread *thread, struct account slept)
+static void place_awaiting(struct recorder *recorder, struct thread *thread)
 {
-	if (!thread->awaiting.samples || !slept.sample_plus_one)
+	if (is_nothing(thread->awaiting) || !thread->blocked.sample_plus_one)
 		return;
 	struct sample_labels labels = labels_for(thread, NULL);
-	ledger_add(&recorder->ledger, ledger_relabel(&recorder->ledger, slept, &labels),
+	ledger_add(&recorder->ledger, ledger_relabel(&recorder->ledger, thread->blocked, &labels),
 		   take_weight(&thread->awaiting));
 }
 
-// A quiet thread has woken at some time since its last turn. The scheduler says for how long it has
-// run; for the rest of the ticks that it was left alone, it counts as where it slept.
+// The time from the last look up to `previous` goes to what was seen then. A quiet thread may have
+// missed many ticks, and woken in any of them, so the scheduler is asked how long it `ran`.
 static void place_unwatched(struct recorder *recorder, struct thread *thread, int64_t ran)
 {
-	struct weight asleep = {recorder->previous.tick - thread->seen.tick,
-				recorder->previous.time - thread->seen.time};
-	if (asleep.samples <= 0 || !thread->blocked.sample_plus_one)
+	struct weight held = {recorder->previous.tick - thread->seen.tick,
+			      recorder->previous.time - thread->seen.time};
+	if (held.samples < 0 || held.nanos <= 0 ||
+	    (!thread->was_running && !thread->blocked.sample_plus_one))
 		return;
-	int64_t awake =
-		MIN(MAX(ran - (recorder->now.time - recorder->previous.time), 0), asleep.nanos);
-	struct weight running = {MIN(awake / recorder->period, asleep.samples), awake};
-	add_weight(&thread->unplaced, running);
-	add_weight(&asleep, (struct weight){-running.samples, -running.nanos});
-	ledger_add(&recorder->ledger, thread->blocked, asleep);
 	thread->seen = recorder->previous;
+	if (thread->is_gone) // Like a birth, an end is taken to lie in the middle of a delay.
+		held.nanos = MAX(held.nanos - recorder->lateness / 2, 0);
+	if (thread->was_running) {
+		bool is_awaited = !is_nothing(thread->awaiting) ||
+				  thread->blocked.sample_plus_one ||
+				  !thread->running.sample_plus_one;
+		if (is_awaited)
+			add_weight(&thread->awaiting, held);
+		else
+			ledger_add(&recorder->ledger, thread->running, held);
+		place_awaiting(recorder, thread);
+		return;
+	}
+	int64_t watched = recorder->now.time - recorder->previous.time;
+	int64_t awake = held.samples ? MIN(MAX(ran - watched, 0), held.nanos) : 0;
+	struct weight running = {MIN(awake / recorder->period, held.samples), awake};
+	add_weight(&thread->unplaced, running);
+	add_weight(&held, (struct weight){-running.samples, -running.nanos});
+	ledger_add(&recorder->ledger, thread->blocked, held);
 }
 
 static enum task_state observe_wall(struct recorder *recorder, struct thread *thread,
@@ -186,24 +206,24 @@ static enum task_state observe_wall(struct recorder *recorder, struct thread *th
 	bool is_renamed = !has_moved &&
 			  recorder->now.time - thread->named_at > RENAME_CHECK_PERIOD &&
 			  read_name(recorder, thread);
-	struct account slept = thread->blocked;
-	if (has_moved || is_renamed) {
-		place_unwatched(recorder, thread, ran);
+
+	place_unwatched(recorder, thread, ran);
+	if (has_moved || is_renamed)
 		thread->blocked = (struct account){0};
-	}
 	bool is_surely_asleep = thread->is_quiet && thread->blocked.sample_plus_one;
 	enum task_state state = is_surely_asleep ? TASK_BLOCKED : find_state(recorder, thread);
 	struct weight weight = {recorder->now.tick - thread->seen.tick,
 				recorder->now.time - thread->seen.time};
 	thread->seen = recorder->now;
+	thread->was_running = state == TASK_RUNNING;
 
 	if (state == TASK_BLOCKED) {
 		ledger_add(&recorder->ledger, thread->blocked, weight);
-		place_awaiting(recorder, thread, thread->blocked);
+		place_awaiting(recorder, thread);
 	} else if (state == TASK_RUNNING) {
 		add_weight(&thread->awaiting, weight);
 		if (thread->blocked.sample_plus_one) // It is awake, but has had no CPU to move on.
-			place_awaiting(recorder, thread, thread->blocked);
+			place_awaiting(recorder, thread);
 		else
 			running_request(recorder, thread);
 	} else if (state == TASK_HIDDEN) {
@@ -212,7 +232,7 @@ static enum task_state observe_wall(struct recorder *recorder, struct thread *th
 		ledger_add(&recorder->ledger,
 			   open_without_stack(recorder, thread, STACK_HIDDEN, call), weight);
 	} else {
-		place_awaiting(recorder, thread, slept);
+		observe_no_snapshot(recorder, thread, STACK_EXITING);
 	}
 	return state;
 }
@@ -254,8 +274,6 @@ void observe_snapshot(struct recorder *recorder, struct thread *thread)
 	if (is_cpu_mode(recorder)) {
 		read_times(recorder, thread);
 		thread->awaiting.samples = 1;
-	} else if (!thread->awaiting.samples && !thread->unplaced.nanos) {
-		return;
 	}
 	recorder->snapshot->memory.is_changing = true;
 	thread->running = open_unwound(recorder, thread, unwind_snapshot(recorder, thread), NULL);
@@ -263,12 +281,21 @@ void observe_snapshot(struct recorder *recorder, struct thread *thread)
 	ledger_add(&recorder->ledger, thread->running, take_weight(&thread->awaiting));
 }
 
+void observe_no_snapshot(struct recorder *recorder, struct thread *thread, unsigned outcome)
+{
+	if (!is_nothing(thread->awaiting))
+		ledger_add(&recorder->ledger, open_without_stack(recorder, thread, outcome, NULL),
+			   take_weight(&thread->awaiting));
+}
+
 void observe_end(struct recorder *recorder, struct thread *thread)
 {
 	place_unwatched(recorder, thread, 0);
-	place_awaiting(recorder, thread, thread->blocked);
+	if (thread->is_gone)
+		observe_no_snapshot(recorder, thread, STACK_EXITING);
+	place_awaiting(recorder, thread);
 	add_weight(&thread->unplaced, take_weight(&thread->awaiting));
-	if (!thread->unplaced.nanos)
+	if (is_nothing(thread->unplaced))
 		return;
 	if (!thread->running.sample_plus_one)
 		thread->running = open_without_stack(recorder, thread, STACK_MISSED, NULL);

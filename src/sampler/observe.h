@@ -1,6 +1,6 @@
 // sampler/observe.h: gives each stretch of a thread's time to a stack.
 //
-// On the wall clock, a look at a thread weighs the time since the last, so a late tick loses
+// On the wall clock, a look at a thread weighs the time since the last, and a late tick loses
 // nothing. CPU time is what the scheduler has counted since the thread's last snapshot.
 #pragma once
 
@@ -14,6 +14,9 @@ bool observe(struct recorder *recorder, struct thread *thread);
 
 // Takes recorder->snapshot as where the thread has been running.
 void observe_snapshot(struct recorder *recorder, struct thread *thread);
+
+// Gives up on the snapshot that was asked for. `outcome` is as for ledger_open().
+void observe_no_snapshot(struct recorder *recorder, struct thread *thread, unsigned outcome);
 
 // Places whatever time is left.
 void observe_end(struct recorder *recorder, struct thread *thread);

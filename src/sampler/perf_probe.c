@@ -1,5 +1,6 @@
 #include "sampler/perf_probe.h"
 
+#include <errno.h>
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -48,6 +49,7 @@ bool perf_probe_open(struct perf_probe *probe, pid_t tid, int file_budget)
 			     : MAP_FAILED;
 	if (ring == MAP_FAILED) {
 		close(fd);
+		errno = ENOMEM;
 		return false;
 	}
 	*probe = (struct perf_probe){.ring = ring, .fd = fd, .delay = PERF_PROBE_LEAST_DELAY};

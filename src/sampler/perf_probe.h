@@ -18,7 +18,8 @@ struct perf_probe {
 // set up for its first event, and holding this one keeps that from happening at a sample.
 int perf_probe_open_idle(void);
 
-// Returns false if the thread is gone, or if we have run out of descriptors or locked memory.
+// Fails with ESRCH if the thread is ending, and otherwise when descriptors or locked memory run
+// out.
 bool perf_probe_open(struct perf_probe *probe, pid_t tid, int file_budget);
 void perf_probe_close(struct perf_probe *probe);
 

@@ -24,6 +24,7 @@ struct thread {
 	struct moment seen; // Its time up to here is accounted for.
 	struct task_times times;
 	int64_t quiet_from; // Unless its times move again.
+	bool was_running;
 	bool is_quiet;
 	bool is_zombie; // A main thread stays listed until the others have ended.
 	bool is_gone;
@@ -57,7 +58,11 @@ struct recorder {
 	const struct sampler_settings *settings;
 	struct recording *recording;
 	int64_t period;
+	// A look weighs the time between these two. If a tick is late, `previous` is moved on by as
+	// much, and that time goes to the look before: what delays us is often the very work that
+	// has just ended when we get a CPU.
 	struct moment previous, now;
+	int64_t lateness;
 	uint64_t random;
 	int file_budget;
 

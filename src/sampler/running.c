@@ -1,5 +1,6 @@
 #include "sampler/running.h"
 
+#include <errno.h>
 #include <poll.h>
 
 #include "base/clock.h"
@@ -31,7 +32,8 @@ static bool open_perf(struct recorder *recorder, struct thread *thread)
 {
 	if (recorder->has_perf && !thread->perf.ring && !thread->lacks_perf)
 		thread->lacks_perf =
-			!perf_probe_open(&thread->perf, thread->task.tid, recorder->file_budget);
+			!perf_probe_open(&thread->perf, thread->task.tid, recorder->file_budget) &&
+			errno != ESRCH;
 	return thread->perf.ring != NULL;
 }
 
@@ -74,6 +76,8 @@ static void request_stop(struct recorder *recorder, struct thread *thread)
 		thread->is_stopping = recorder->recording->has_stopped_threads = true;
 		recorder->may_hold_threads = true;
 		await(recorder, thread);
+	} else {
+		observe_no_snapshot(recorder, thread, STACK_MISSED);
 	}
 }
 
@@ -81,9 +85,12 @@ void running_request(struct recorder *recorder, struct thread *thread)
 {
 	if (thread->is_stopping)
 		return;
-	if (!open_perf(recorder, thread))
-		request_stop(recorder, thread);
-	else if (recorder->settings->mode == SAMPLER_CPU && thread->running.sample_plus_one)
+	if (!open_perf(recorder, thread)) {
+		if (!recorder->has_perf || thread->lacks_perf) // Else it is about to end.
+			request_stop(recorder, thread);
+		return;
+	}
+	if (recorder->settings->mode == SAMPLER_CPU && thread->running.sample_plus_one)
 		running_request_later(recorder, thread);
 	else
 		arm(recorder, thread, 0);

@@ -22,6 +22,7 @@
 enum {
 	QUIET_LOOKS_PER_SECOND = 6400,
 	SCHEDULER_SLICE_NANOS = 100000,
+	PROMPT_NICENESS = -10,
 	SPARE_FILES = 256,
 	EXPECTED_FILES = 8192,
 };
@@ -61,6 +62,9 @@ static void ask_to_be_prompt(void)
 	if (sched_getscheduler(0) == SCHED_OTHER)
 		syscall(SYS_sched_setattr, 0, &attributes, 0);
 	prctl(PR_SET_TIMERSLACK, 1);
+	// On busy cores a tick is late unless we come first. This takes privilege, and may fail.
+	if (attributes.nice == 0)
+		setpriority(PRIO_PROCESS, 0, PROMPT_NICENESS);
 }
 
 // Returns how many descriptors may be held just to save opening them again.
@@ -99,12 +103,14 @@ static void wait_until(struct session *session, int64_t time)
 	} while (now < deadline && !is_told_to_stop(session->recorder.settings));
 }
 
-static bool tick(struct session *session, bool is_last)
+static bool tick(struct session *session, int64_t due, bool is_last)
 {
 	struct recorder *recorder = &session->recorder;
 	recorder->previous = recorder->now;
 	recorder->now =
 		(struct moment){recorder->now.tick + 1, clock_monotonic() - session->origin};
+	recorder->lateness = MAX(recorder->now.time - MAX(due, recorder->previous.time), 0);
+	recorder->previous.time += recorder->lateness;
 	size_t quiet_turns = (size_t)(QUIET_LOOKS_PER_SECOND / recorder->settings->hz) + 1;
 	bool is_alive = census_tick(recorder, is_last ? SIZE_MAX : quiet_turns);
 	session->elapsed = recorder->now.time;
@@ -122,7 +128,7 @@ static void tick_until_done(struct session *session)
 			slot * recorder->period + recorder_random(recorder, recorder->period);
 		wait_until(session, MIN(time, end));
 		bool is_last = time >= end || is_told_to_stop(recorder->settings);
-		if (!tick(session, is_last) || is_last)
+		if (!tick(session, MIN(time, end), is_last) || is_last)
 			break;
 	}
 	// A thread that we abandon in mid-stop is released by the kernel, but may see EINTR.

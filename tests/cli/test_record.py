@@ -299,6 +299,17 @@ def test_children_of_a_command_are_followed_through_exec(stacktop, build):
     assert len({sample.labels["pid"] for sample in alone.samples}) == 1
 
 
+def test_exec_from_another_thread_does_not_end_the_recording(stacktop, build, either_way):
+    recorder = stacktop.start("record", "-hz=10000", "-output=out.pb.gz", "--", build(),
+                              "restarting", env={"RESTARTS": 40 * "x"},
+                              stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    assert recorder.stdout.readline() == b"ready\n"
+    time.sleep(0.3)
+    recorder.communicate(timeout=PATIENCE)
+    assert recorder.returncode == 0
+    assert seconds(written(stacktop), "own_sleep") > 0
+
+
 def test_children_of_a_pid_are_followed_on_request(stacktop, build, start):
     shell = start("sh", "-c", f"{build()} sleep; true")
     assert not seconds(record(stacktop, *BRIEFLY, f"-pid={shell.pid}").profile, "own_sleep")
