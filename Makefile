@@ -4,6 +4,7 @@
 #   make demo             install what is missing, build, and show an example
 #   make test             the unit tests and the command-line tests
 #   make test-sanitized   the same under AddressSanitizer and UndefinedBehaviorSanitizer
+#   make test-threads     the tests of what runs on several threads, under ThreadSanitizer
 #   make test-cluster     the tests that start a ClickHouse cluster on loopback
 #   make lint             formatting, static analysis, types and layers
 #   make fuzz             fuzz every parser for EACH seconds; ONLY=name picks one
@@ -29,7 +30,7 @@ test_lists = $(filter-out bench cluster deb fuzz lint,$(lists))
 build_target = { test -f $(BUILD)/build.ninja || cmake -S . -B $(BUILD) -G Ninja $(CMAKE_FLAGS); } \
 	&& cmake --build $(BUILD) --target $(1) || { scripts/packages missing build; exit 1; }
 
-.PHONY: all demo test test-sanitized test-cluster lint fuzz bench install deb clean
+.PHONY: all demo test test-sanitized test-threads test-cluster lint fuzz bench install deb clean
 .NOTPARALLEL:
 
 all:
@@ -49,6 +50,13 @@ test:
 test-sanitized:
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)-asan \
 		CMAKE_FLAGS="$(CMAKE_FLAGS) -DSTACKTOP_SANITIZE=address,undefined"
+
+test-threads:
+	@scripts/packages install $(test_lists)
+	@$(MAKE) --no-print-directory all BUILD=$(BUILD)-tsan \
+		CMAKE_FLAGS="$(CMAKE_FLAGS) -DSTACKTOP_SANITIZE=thread"
+	STACKTOP=$(abspath $(BUILD))-tsan/stacktop $(PYTHON) -m pytest \
+		$(patsubst %,tests/cli/test_%.py,collect fetch record)
 
 test-cluster:
 	@scripts/packages install build test cluster
@@ -77,4 +85,4 @@ deb:
 	@$(call build_target,all package)
 
 clean:
-	rm -rf $(BUILD) $(BUILD)-asan build-clang build-fuzz
+	rm -rf $(BUILD) $(BUILD)-asan $(BUILD)-tsan build-clang build-fuzz
