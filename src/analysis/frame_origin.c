@@ -26,6 +26,11 @@ static const char go_packages[] =
 static const char library_folders[] =
 	"/usr/include/ /sysdeps/ /nptl/ /csu/ /libstdc++ /include/c++/ /rustc/ /lib/python node:";
 
+// Distributions record glibc's files relative to the top of its tree.
+static const char libc_paths[] =
+	"sysdeps/ nptl/ csu/ libio/ stdio-common/ resolv/ nss/ dlfcn/ malloc/malloc.c malloc/arena.c "
+	"elf/dl- stdlib/abort.c stdlib/exit.c stdlib/msort.c assert/assert.c";
+
 static bool any_word(const char *list, bool (*test)(struct span text, struct span word),
 		     struct span text)
 {
@@ -71,6 +76,9 @@ enum frame_origin frame_origin_guess(struct span name, struct span file)
 		    any_word(library_names, span_equal, bare) || is_in_go_library(name, file))
 			return ORIGIN_STANDARD_LIBRARY;
 	}
+	span_strip_prefix(&file, "./");
+	if (!is_python && !span_ends_with(file, ".go") && any_word(libc_paths, starts_with, file))
+		return ORIGIN_STANDARD_LIBRARY;
 	bool is_installed_package = is_python && span_contains(file, "-packages/");
 	return !is_installed_package && any_word(library_folders, contains, file)
 		       ? ORIGIN_STANDARD_LIBRARY

@@ -98,9 +98,11 @@ void stack_groups_init(struct stack_groups *groups, struct node_table *nodes, si
 	list_members(groups, group_of, profile->samples.len);
 
 	size_t kept = 0;
-	vec_for_each (group, &groups->groups)
+	vec_for_each (group, &groups->groups) {
+		groups->has_shared_stack |= group->base && group->sum + group->base;
 		if (group->sum)
 			groups->groups.items[kept++] = *group;
+	}
 	groups->groups.len = kept;
 	vec_sort(&groups->groups, compare_groups, NULL);
 }

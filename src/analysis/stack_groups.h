@@ -28,6 +28,7 @@ struct stack_groups {
 	index_vec members;		// The samples of each group.
 	uint8_t *marks;			// By label set.
 	bool is_diff;
+	bool has_shared_stack; // One is in both the base and the sources, changed or not.
 };
 
 // Stacks are equal if they pass the same nodes. Groups with a sum of 0 are left out.

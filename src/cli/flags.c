@@ -1,9 +1,15 @@
 #include "cli/flags.h"
 
+#include <sys/stat.h>
+
+#include "cli/slips.h"
+#include "net/http_client.h"
+
 void flag_parser_deinit(struct flag_parser *parser)
 {
 	vec_deinit(&parser->arguments);
 	vec_deinit(&parser->choices);
+	string_vec_deinit(&parser->piped_headers);
 }
 
 struct error *flags_take_value(struct flag_parser *parser, struct flag flag, const char **value_out)
@@ -11,6 +17,8 @@ struct error *flags_take_value(struct flag_parser *parser, struct flag flag, con
 	if (!flag.value && !*parser->rest)
 		return error_new("the flag -%.*s needs a value", SPAN_ARG(flag.name));
 	*value_out = flag.value ? flag.value : *parser->rest++;
+	if (!flag.value)
+		parser->last_split = (struct flag){flag.name, *value_out};
 	return NULL;
 }
 
@@ -42,6 +50,24 @@ static struct error *take_choice(struct flag_parser *parser, const struct option
 	return option_set(option, parser->target, choice->name);
 }
 
+// A file of headers is read for each request, but a pipe gives its content only once.
+static struct error *take_piped_headers(struct flag_parser *parser, const struct option *option,
+					const char *value)
+{
+	string_vec *lines = &parser->piped_headers;
+	size_t first = lines->len;
+	TRY(error_wrap(http_read_header_pipe(value + 1, lines), "-header=%s", value));
+	for (size_t i = first; i < lines->len; i++)
+		TRY(option_set(option, parser->target, lines->items[i]));
+	return NULL;
+}
+
+static bool is_pipe(const char *path)
+{
+	struct stat status;
+	return stat(path, &status) == 0 && S_ISFIFO(status.st_mode);
+}
+
 static struct error *take_flag(struct flag_parser *parser, struct flag flag)
 {
 	if (span_is(flag.name, "h") || span_is(flag.name, "help")) {
@@ -53,6 +79,8 @@ static struct error *take_flag(struct flag_parser *parser, struct flag flag)
 		const char *value = flag.value ? flag.value : "";
 		if (option->type != OPTION_BOOL)
 			TRY(flags_take_value(parser, flag, &value));
+		if (span_is(flag.name, "header") && *value == '@' && is_pipe(value + 1))
+			return take_piped_headers(parser, option, value);
 		return option_set(option, parser->target, value);
 	}
 	option = option_with_choice(parser->table, flag.name);
@@ -62,9 +90,7 @@ static struct error *take_flag(struct flag_parser *parser, struct flag flag)
 	bool is_known = false;
 	if (parser->take_other)
 		TRY(parser->take_other(parser, flag, &is_known));
-	return is_known
-		       ? NULL
-		       : error_new("there is no flag -%.*s; -help lists them", SPAN_ARG(flag.name));
+	return is_known ? NULL : slips_unknown_flag(parser->table, flag.name);
 }
 
 struct error *flags_parse(struct flag_parser *parser, char **words)

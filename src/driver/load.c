@@ -92,6 +92,20 @@ static struct error *finish(struct profile *profile, const struct options *optio
 	return NULL;
 }
 
+static void explain_empty(const struct profile *profile, struct diag *diag)
+{
+	struct span type = profile_text(profile, vec_last(&profile->sample_types).type);
+	const char *advice = "";
+	if (span_is(type, "delay"))
+		advice = "; Go records waiting only after runtime.SetMutexProfileFraction or "
+			 "SetBlockProfileRate";
+	else if (span_is(type, "cpu"))
+		advice =
+			"; if the program was idle, a goroutine dump or pid:N shows where it waits";
+	diag_warn(diag, "%s: the profile has no samples%s",
+		  profile_string(profile, profile->source_name), advice);
+}
+
 static struct gather_request request_for(const text_list *names, const struct options *options,
 					 const struct source_settings *settings)
 {
@@ -131,13 +145,19 @@ struct error *load_profile(const text_list *sources, const struct options *optio
 	TRY(TAKE(base.err));
 
 	struct profile **profile = &source.result.profile;
+	bool is_transitory =
+		source.result.has_transitory_source || base.result.has_transitory_source;
+	if (settings.seconds > 0 && !is_transitory)
+		diag_warn(diag, "ignoring -seconds, which is for a URL or pid:N");
+	if ((*profile)->samples.len == 0)
+		explain_empty(*profile, diag);
 	if (bases->len) {
 		AUTO_FREE char *base_name = source_display_name(bases->items[0]);
 		struct error *err = subtract(profile, &base.result.profile, options);
 		TRY(error_wrap(err, "subtracting %s", base_name));
 	}
 	TRY(finish(*profile, options, diag));
-	if (source.result.has_transitory_source || base.result.has_transitory_source)
+	if (is_transitory)
 		saved_copy_write(*profile, diag);
 	*profile_out = TAKE(*profile);
 	return NULL;

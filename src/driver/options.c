@@ -85,6 +85,17 @@ static struct error *expect(bool is_valid, const struct option *option, const ch
 	return is_valid ? NULL : error_new("%s: \"%s\" is not %s", option->name, value, expected);
 }
 
+// As in -seconds=5s and -fail_above=2%.
+static struct span without_unit(const struct option *option, const char *value)
+{
+	struct span number = span_of(value), kind = span_of(option->value_name);
+	if (span_is(kind, "SECONDS") || strcmp(option->name, "seconds") == 0)
+		span_strip_suffix(&number, "s");
+	else if (span_is(kind, "PERCENT"))
+		span_strip_suffix(&number, "%");
+	return number;
+}
+
 struct error *option_set(const struct option *option, void *target, const char *value)
 {
 	void *field = (char *)target + option->offset;
@@ -93,9 +104,11 @@ struct error *option_set(const struct option *option, void *target, const char *
 	case OPTION_BOOL:
 		return expect(option_parse_bool(value, field), option, value, "true or false");
 	case OPTION_INTEGER:
-		return expect(span_to_i64(span_of(value), field), option, value, "a whole number");
+		return expect(span_to_i64(without_unit(option, value), field), option, value,
+			      "a whole number");
 	case OPTION_REAL:
-		TRY(expect(span_to_double(span_of(value), &real), option, value, "a number"));
+		TRY(expect(span_to_double(without_unit(option, value), &real), option, value,
+			   "a number"));
 		*(double *)field = real;
 		break;
 	case OPTION_SIZE:

@@ -1,9 +1,11 @@
 #include "net/http_client.h"
 
-#include "base/file.h"
+#include <errno.h>
+#include <fcntl.h>
+
 #include "net/http_transfer.h"
 
-enum { MAX_REDIRECTS = 10, QUOTED_BYTES = 300 };
+enum { MAX_REDIRECTS = 10, QUOTED_BYTES = 300, MAX_PIPED_BYTES = 1 << 20 };
 
 void http_response_deinit(struct http_response *response)
 {
@@ -18,11 +20,22 @@ static struct error *add_header(string_vec *headers, struct span line)
 	bool is_valid = span_cut(line, ":", &name, &value) && name.len;
 	for (size_t i = 0; i < line.len; i++) {
 		uint8_t c = (uint8_t)line.data[i];
-		is_valid &= i < name.len ? c > ' ' && c < 0x7f : c >= ' ' || c == '\t';
+		is_valid &= i < name.len ? c > ' ' && c < 0x7f && c != '@' : c >= ' ' || c == '\t';
 	}
 	if (!is_valid)
 		return error_new("expected one line of the form \"Name: value\"");
 	vec_push(headers, span_to_string(line));
+	return NULL;
+}
+
+static struct error *add_header_lines(string_vec *headers, struct span rest)
+{
+	struct span line;
+	for (size_t number = 1; span_next_line(&rest, &line); number++) {
+		line = span_trim(line);
+		if (line.len && line.data[0] != '#')
+			TRY(error_wrap(add_header(headers, line), "line %zu", number));
+	}
 	return NULL;
 }
 
@@ -31,13 +44,21 @@ static struct error *add_header_file(string_vec *headers, const char *path)
 {
 	CLEANUP(blob_deinit) struct blob file = {0};
 	TRY(blob_read_regular(&file, path));
-	struct span rest = file.bytes, line;
-	for (size_t number = 1; span_next_line(&rest, &line); number++) {
-		line = span_trim(line);
-		if (line.len && line.data[0] != '#')
-			TRY(error_wrap(add_header(headers, line), "line %zu", number));
-	}
-	return NULL;
+	return add_header_lines(headers, file.bytes);
+}
+
+struct error *http_read_header_pipe(const char *path, string_vec *headers)
+{
+	CLEANUP(file_closep) int fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return error_errno(errno, "cannot open it");
+	CLEANUP(blob_deinit) struct blob text = {0};
+	CLEANUP(error_destroyp) struct error *unread = blob_read_fd(&text, fd, MAX_PIPED_BYTES);
+	if (unread)
+		return error_new("cannot read it to its end within %d bytes", MAX_PIPED_BYTES);
+	size_t before = headers->len;
+	TRY(add_header_lines(headers, text.bytes));
+	return headers->len > before ? NULL : error_new("it gave no header; did its command fail?");
 }
 
 static struct error *collect_headers(const struct http_request *request, string_vec *headers)

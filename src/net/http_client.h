@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 
 #include "base/buffer.h"
-#include "base/error.h"
+#include "base/file.h"
 #include "net/http_settings.h"
 
 // Everything is borrowed for the length of the call, and only `url` is required.
@@ -42,6 +42,9 @@ void http_response_deinit(struct http_response *response);
 // Redirects are followed to http and https. Another server gets no credentials, no headers and no
 // client certificate, and never a POST: there the redirect itself is the answer.
 struct error *http_send(const struct http_request *request, struct http_response *response);
+
+// Appends the headers that come through a pipe, as settings take them. Getting none is an error.
+struct error *http_read_header_pipe(const char *path, string_vec *headers);
 
 // The value of the first header of this name, in any case. It is empty if there is none.
 struct span http_response_header(const struct http_response *response, const char *name);

@@ -1,5 +1,7 @@
 #include "report/listing.h"
 
+#include "transform/near_misses.h"
+
 enum { VALUE_COLUMNS = 10 };
 
 bool tally_is_left_out(const struct tally *tally, const struct report *report)
@@ -25,8 +27,9 @@ bool listing_matches(const struct profile *profile, const struct function *funct
 
 struct error *listing_no_match(const struct report *report)
 {
-	return error_new("no matches found for %s among the functions that have samples",
-			 report->pattern_text);
+	AUTO_FREE char *advice = near_miss_function(report->view, report->pattern_text);
+	return error_new("no matches found for %s among the functions that have samples%s",
+			 report->pattern_text, advice);
 }
 
 struct span listing_value(struct report *report, int64_t value)

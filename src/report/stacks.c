@@ -258,6 +258,12 @@ struct error *stacks_write(struct report *report, struct buffer *out)
 			writer.base -= value;
 	}
 
+	if (writer.base && writer.sum + writer.base && !writer.groups.has_shared_stack)
+		diag_warn(
+			report->diag,
+			"no stack is on both sides, so all show as new or gone; for two builds add "
+			"-functions, and for a Go dump against a profile -hide='^runtime\\.'");
+
 	const struct stack_group *groups = writer.groups.groups.items;
 	size_t count = writer.groups.groups.len;
 	int64_t limit = report->settings.nodecount;

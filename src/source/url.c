@@ -14,6 +14,8 @@ enum {
 };
 
 #define DEFAULT_PATH "/debug/pprof/profile"
+#define WHERE_PROFILES_ARE                                                                         \
+	"a Go program that imports net/http/pprof serves profiles under /debug/pprof/"
 
 struct fetch {
 	const struct source_settings *settings;
@@ -150,7 +152,11 @@ static struct error *download(struct fetch *fetch, struct http_response *respons
 	err = http_response_check(response);
 	if (response->status == 401 || response->status == 403)
 		return add_remedy(err, "-header='Authorization: ...' sends credentials");
-	return err;
+	if (response->status != 404)
+		return err;
+	if (http_response_header(response, "X-Go-Pprof").len)
+		return add_remedy(err, "the path /debug/pprof/ lists the profiles");
+	return add_remedy(err, WHERE_PROFILES_ARE);
 }
 
 // Go's index page links each profile as <a href='NAME?debug=1'>, among pages that are none.
@@ -202,7 +208,12 @@ static struct error *load_url(const char *name, const struct source_settings *se
 		content = decoded.bytes;
 	}
 	TRY(refuse_index_page(content));
-	TRY(reader_read_any(content, settings->max_input, profile, diag));
+	struct error *err = reader_read_any(content, settings->max_input, profile, diag);
+	// Many services answer any path with a page of their own.
+	if (err && !strstr(fetch.origin, "/pprof/") &&
+	    span_starts_with(http_response_header(&response, "Content-Type"), "text/"))
+		return add_remedy(err, WHERE_PROFILES_ARE);
+	TRY(err);
 	set_origin(profile, &fetch);
 	return NULL;
 }

@@ -2,6 +2,7 @@
 
 #include "transform/frame_filters.h"
 #include "transform/label_filters.h"
+#include "transform/near_misses.h"
 #include "transform/prune.h"
 
 // All are compiled before any is applied, so that a bad one costs no work and no warnings.
@@ -43,7 +44,8 @@ struct error *filters_compile(const struct profile *profile, const char *option,
 	struct span pattern = span_of(value);
 	struct error *err = pattern.len ? regex_compile(pattern, regex_out) : NULL;
 	if (!err || !is_function_name(profile, pattern))
-		return error_wrap(err, "%s: invalid regex", option);
+		return error_wrap(err, "%s: invalid regex%s", option,
+				  span_starts_with(pattern, "*") ? " (any text is .*, not *)" : "");
 	error_destroy(err);
 	*regex_out = regex_compile_literal(pattern);
 	return NULL;
@@ -105,12 +107,6 @@ static bool is_label_shown(void *context, const struct label *label)
 	return is_shown && !is_hidden;
 }
 
-static void warn_unless(bool has_matched, const char *option, const char *value, struct diag *diag)
-{
-	if (!has_matched && span_of(value).len)
-		diag_warn(diag, "%s=%s matched no samples", option, value);
-}
-
 struct error *filters_apply(struct profile *view, const struct filters *filters,
 			    const struct label_units *units, struct diag *diag)
 {
@@ -119,24 +115,24 @@ struct error *filters_apply(struct profile *view, const struct filters *filters,
 	TRY(compile_all(view, filters, units, diag, &compiled));
 
 	struct name_matches matches = frame_filters_apply(view, &compiled.names);
-	warn_unless(matches.focus, "focus", filters->focus, diag);
-	warn_unless(matches.ignore, "ignore", filters->ignore, diag);
-	warn_unless(matches.hide, "hide", filters->hide, diag);
-	warn_unless(matches.show, "show", filters->show, diag);
+	near_miss_warn(matches.focus, "focus", filters->focus, view, diag);
+	near_miss_warn(matches.ignore, "ignore", filters->ignore, view, diag);
+	near_miss_warn(matches.hide, "hide", filters->hide, view, diag);
+	near_miss_warn(matches.show, "show", filters->show, view, diag);
 
 	if (compiled.show_from.regex)
-		warn_unless(frame_filters_show_from(view, &compiled.show_from), "show_from",
-			    filters->show_from, diag);
+		near_miss_warn(frame_filters_show_from(view, &compiled.show_from), "show_from",
+			       filters->show_from, view, diag);
 
 	if (compiled.tagfocus || compiled.tagignore)
 		profile_retain_samples(view, passes_tag_filters, &compiled);
-	warn_unless(compiled.tagfocus_matched, "tagfocus", filters->tagfocus, diag);
-	warn_unless(compiled.tagignore_matched, "tagignore", filters->tagignore, diag);
+	near_miss_warn(compiled.tagfocus_matched, "tagfocus", filters->tagfocus, view, diag);
+	near_miss_warn(compiled.tagignore_matched, "tagignore", filters->tagignore, view, diag);
 
 	if (compiled.tagshow.regex || compiled.taghide.regex)
 		labels_retain(view, is_label_shown, &compiled);
-	warn_unless(compiled.tagshow_matched, "tagshow", filters->tagshow, diag);
-	warn_unless(compiled.taghide_matched, "taghide", filters->taghide, diag);
+	near_miss_warn(compiled.tagshow_matched, "tagshow", filters->tagshow, view, diag);
+	near_miss_warn(compiled.taghide_matched, "taghide", filters->taghide, view, diag);
 
 	if (compiled.prune_from.regex)
 		prune_from(view, compiled.prune_from.regex);

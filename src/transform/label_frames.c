@@ -2,6 +2,7 @@
 
 #include "model/labels.h"
 #include "model/units.h"
+#include "transform/near_misses.h"
 
 // The frames for one end of the stacks.
 struct stack_end {
@@ -124,8 +125,6 @@ void label_frames_add(struct profile *view, const char *root_keys, const char *l
 	vec_deinit(&view->frames);
 	view->frames = frames;
 
-	if (span_of(root_keys).len && !maker.root.has_matched)
-		diag_warn(diag, "tagroot=%s matched no samples", root_keys);
-	if (span_of(leaf_keys).len && !maker.leaf.has_matched)
-		diag_warn(diag, "tagleaf=%s matched no samples", leaf_keys);
+	near_miss_warn(maker.root.has_matched, "tagroot", root_keys, view, diag);
+	near_miss_warn(maker.leaf.has_matched, "tagleaf", leaf_keys, view, diag);
 }
