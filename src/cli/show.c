@@ -3,6 +3,7 @@
 #include "cli/completion.h"
 #include "cli/flags.h"
 #include "cli/manual.h"
+#include "cli/slips.h"
 #include "cli/usage.h"
 #include "driver/load.h"
 #include "driver/render.h"
@@ -138,6 +139,9 @@ static struct error *show(const text_list *sources, const struct wishes *wishes,
 		return web_run(sources, options, diag);
 	CLEANUP(profile_destroyp) struct profile *profile = NULL;
 	TRY(load_profile(sources, options, diag, &profile));
+	if (!wishes->type && span_of(options->output).len)
+		diag_note(diag,
+			  "-output names no report, so the shell opens; add one, such as -html");
 	if (!wishes->type)
 		return shell_run(profile, options, diag);
 
@@ -155,6 +159,7 @@ struct error *show_run(char **words, struct diag *diag, int *status_out)
 	struct wishes wishes = {0};
 	CLEANUP(flag_parser_deinit)
 	struct flag_parser parser = {&options_table, &options, take_wish, &wishes};
+	TRY(slips_check_words(words));
 	TRY(flags_parse(&parser, words));
 
 	CLEANUP(buffer_deinit) struct buffer description = {0};
@@ -163,6 +168,9 @@ struct error *show_run(char **words, struct diag *diag, int *status_out)
 		return command_print(buffer_span(&description));
 
 	text_list sources = {parser.arguments.items, parser.arguments.len};
+	if (sources.len == 0 && parser.last_split.value)
+		return error_new("name a profile; -%.*s took the word after it as its value",
+				 SPAN_ARG(parser.last_split.name));
 	if (sources.len == 0)
 		return error_new("name a profile, as in: stacktop -top cpu.pb.gz; -help says more");
 	if (sources.len > 1 && symbolize_is_binary(sources.items[0])) {

@@ -1,6 +1,7 @@
 #include "report/tree.h"
 
 #include "report/top.h"
+#include "transform/near_misses.h"
 
 enum { CALL_COLUMNS = 50 };
 
@@ -36,8 +37,10 @@ struct error *tree_write(struct report *report, struct buffer *out)
 	vec_for_each (vertex, &graph->shown)
 		if (!report->pattern || regex_search(report->pattern, graph_name(graph, *vertex)))
 			vec_push(&chosen, *vertex);
-	if (report->pattern && chosen.len == 0)
-		return error_new("no function matches %s", report->pattern_text);
+	if (report->pattern && chosen.len == 0) {
+		AUTO_FREE char *advice = near_miss_function(report->view, report->pattern_text);
+		return error_new("no function matches %s%s", report->pattern_text, advice);
+	}
 
 	CLEANUP(adjacency_deinit) struct adjacency callers;
 	CLEANUP(adjacency_deinit) struct adjacency callees;

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "format/reader.h"
+#include "source/missing_file.h"
 #include "source/pid.h"
 #include "source/stored.h"
 #include "source/url.h"
@@ -28,7 +29,8 @@ static struct error *load_file(const char *name, const struct source_settings *s
 	int fd = is_standard_input(name) ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
 					 : open(name, O_RDONLY | O_NOCTTY | O_CLOEXEC);
 	if (fd < 0)
-		return error_errno(errno, "cannot open it");
+		return errno == ENOENT ? missing_file_error(name)
+				       : error_errno(errno, "cannot open it");
 	CLEANUP(blob_deinit) struct blob content = {0};
 	TRY(blob_read_fd(&content, fd, settings->max_input));
 	return reader_read_any(content.bytes, settings->max_input, profile, diag);
