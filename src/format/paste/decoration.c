@@ -51,14 +51,23 @@ static size_t count_of(struct span text, const char *needle)
 	return count;
 }
 
-// A few inside lines may be part of names.
+static bool has_line_without_other_blanks(struct span sample)
+{
+	for (struct span line; span_next_line(&sample, &line);)
+		if (!span_contains(span_trim(line), " ") && count_of(line, NO_BREAK_SPACE) > 1)
+			return true;
+	return false;
+}
+
+// A few inside lines, beside plain blanks, may be part of names.
 static bool has_no_break_layout(struct span sample)
 {
 	if (span_find_char(sample, NO_BREAK_SPACE[0]) == NOT_FOUND)
 		return false;
 	return span_contains(sample, "\n" NO_BREAK_SPACE) ||
 	       span_contains(sample, NO_BREAK_SPACE "\n") ||
-	       count_of(sample, NO_BREAK_SPACE) > count_of(sample, "\n") / 4 + 1;
+	       count_of(sample, NO_BREAK_SPACE) > count_of(sample, "\n") / 4 + 1 ||
+	       has_line_without_other_blanks(sample);
 }
 
 // "| TEXT |", perhaps with empty cells on either side.
