@@ -1,5 +1,6 @@
 #include "commands.h"
 
+#include "codec/json.h"
 #include "driver/render.h"
 #include "format/proto.h"
 #include "report/disasm.h"
@@ -112,6 +113,24 @@ static bool needs_a_program(const struct report_type *type)
 	return type->viewer_package || type->write == image_write || type->write == disasm_write;
 }
 
+// What is written for other programs must be in the format that it claims.
+static void check_output(const struct report_type *type, struct span output)
+{
+	struct span extension = span_of(type->extension);
+	CLEANUP(json_destroyp) struct json *json = NULL;
+	CLEANUP(profile_destroyp) struct profile *copy = profile_create();
+	CLEANUP(diag_deinit) struct diag diag = {0};
+	struct error *err = NULL;
+	if (span_is(span_of(type->name), "json") || span_ends_with(extension, ".json"))
+		err = json_parse(output, &json);
+	else if (span_is(extension, "pb.gz"))
+		err = reader_read_any(output, UINT32_MAX, copy, &diag);
+	if (err) {
+		fprintf(stderr, "-%s cannot be read back: %s\n", type->name, error_message(err));
+		abort();
+	}
+}
+
 void fuzz_reports(struct span input)
 {
 	CLEANUP(scene_deinit) struct scene scene = scene_of(input);
@@ -130,8 +149,9 @@ void fuzz_reports(struct span input)
 	CLEANUP(buffer_deinit) struct buffer out = {0};
 	for (size_t i = 0; (request.type = report_type_at(i)); i++, out.len = 0) {
 		options->report.normalize = options->normalize && request.type->normalizes_itself;
-		if (!needs_a_program(request.type))
-			error_destroy(render_to_buffer(&request, &out, NULL));
+		if (!needs_a_program(request.type) &&
+		    succeeded(render_to_buffer(&request, &out, NULL)))
+			check_output(request.type, buffer_span(&out));
 	}
 	error_destroy(render_summary(request.profile, options, &out));
 }

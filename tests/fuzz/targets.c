@@ -5,6 +5,7 @@
 #include "commands.h"
 #include "programs.h"
 #include "readers.h"
+#include "selector.h"
 #include "stacks.h"
 
 static const struct {
@@ -20,6 +21,7 @@ static const struct {
 	{"shell", fuzz_shell},
 	{"tag-filters", fuzz_tag_filters},
 	{"reports", fuzz_reports},
+	{"store-selector", fuzz_selector},
 };
 
 bool fuzz_target_name(size_t target, struct buffer *out)
