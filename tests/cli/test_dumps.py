@@ -194,3 +194,9 @@ def test_text_without_a_heading_is_cleaned_too(fold, way):
 def test_names_that_start_alike_are_no_prefix(fold):
     stacks = ["worker 1: [io] main;read 3", "worker 2: [io] main;write 5"]
     assert fold("\n".join(stacks)) == (stacks, "")
+
+
+def test_no_break_spaces_in_one_line(fold, dump):
+    text = dump("faulthandler").replace(" ", "\xa0", 4)
+    assert fold(text, "-tagfocus=panic=Segmentation fault") == (["<module>;serve 1"], "")
+    assert fold("a\xa0b\xa0c 1\n" + "d 1\n" * 8) == (["a\xa0b\xa0c 1", "d 8"], "")
