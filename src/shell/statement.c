@@ -1,5 +1,6 @@
 #include "shell/statement.h"
 
+#include "base/spelling.h"
 static const struct builtin builtins[] = {
 	{"options", STATEMENT_LIST_OPTIONS, "List the options with their values"},
 	{"o", STATEMENT_LIST_OPTIONS},
@@ -175,6 +176,16 @@ static struct error *unknown_command(struct span name, struct span rest)
 	if (option && option->is_variable)
 		return error_new("%.*s is an option; did you mean %.*s=%.*s", SPAN_ARG(name),
 				 SPAN_ARG(name), SPAN_ARG(rest));
+	struct spelling spelling = {name, .completes = true};
+	const struct report_type *type;
+	for (size_t i = 0; (type = report_type_at(i)); i++)
+		spelling_offer(&spelling, span_of(type->name));
+	vec_for_each (known, &options_table)
+		if (known->is_variable)
+			spelling_offer(&spelling, span_of(known->name));
+	if (spelling.nearest.len)
+		return error_new("unknown command \"%.*s\"; did you mean %.*s?", SPAN_ARG(name),
+				 SPAN_ARG(spelling.nearest));
 	return error_new("unknown command \"%.*s\"; type help for a list", SPAN_ARG(name));
 }
 

@@ -41,3 +41,8 @@ def test_a_file_may_be_named_like_a_flag(stacktop, tmp_path):
 
 def test_output_without_a_report(stacktop):
     assert "-output names no report" in stacktop("-output=cpu.html", "cpu.pb.gz").err
+
+
+def test_a_mistyped_shell_command(stacktop):
+    message = stacktop("cpu.pb.gz", stdin="tpo\nfocsu x\n").err
+    assert "did you mean top?" in message and "did you mean focus?" in message
