@@ -39,11 +39,11 @@ void batch_deinit(struct store_batch *batch)
 	vec_for_each (profile, &batch->profiles)
 		profile_columns_deinit(profile);
 	vec_deinit(&batch->profiles);
-	vec_deinit(&batch->stacks);
-	vec_deinit(&batch->parts);
+	vec_deinit(&batch->stacks.list);
+	vec_deinit(&batch->parts.list);
 	number_map_deinit(&batch->profile_places);
-	number_map_deinit(&batch->stack_places);
-	number_map_deinit(&batch->part_places);
+	number_map_deinit(&batch->stacks.places);
+	number_map_deinit(&batch->parts.places);
 	number_map_deinit(&batch->days);
 	arena_deinit(&batch->bytes);
 	*batch = (struct store_batch){0};
@@ -54,14 +54,9 @@ static uint64_t on_day(uint64_t key, int32_t day)
 	return key + (uint64_t)day;
 }
 
-uint32_t batch_find_stack(const struct store_batch *batch, uint64_t key, int32_t day)
+uint32_t batch_find(const struct piece_set *pieces, uint64_t key, int32_t day)
 {
-	return number_map_get(&batch->stack_places, on_day(key, day));
-}
-
-uint32_t batch_find_part(const struct store_batch *batch, uint64_t key, int32_t day)
-{
-	return number_map_get(&batch->part_places, on_day(key, day));
+	return number_map_get(&pieces->places, on_day(key, day));
 }
 
 static bool is_new(struct number_map *places, uint64_t key, size_t next_place)
@@ -69,16 +64,24 @@ static bool is_new(struct number_map *places, uint64_t key, size_t next_place)
 	return number_map_intern(places, key, (uint32_t)next_place) == next_place;
 }
 
+static uint64_t add_piece(struct splitter *splitter, bool is_stack, struct span bytes)
+{
+	struct store_batch *batch = splitter->batch;
+	uint64_t key = parts_key(bytes);
+	if (!batch)
+		return key;
+	struct piece_set *pieces = is_stack ? &batch->stacks : &batch->parts;
+	if (is_new(&pieces->places, on_day(key, splitter->day), pieces->list.len)) {
+		vec_push(&pieces->list, {key, splitter->day, arena_copy(&batch->bytes, bytes)});
+		batch->size += bytes.len;
+	}
+	return key;
+}
+
 // Takes the part out of the splitter's buffer.
 static uint64_t add_part(struct splitter *splitter)
 {
-	struct store_batch *batch = splitter->batch;
-	struct span bytes = buffer_span(&splitter->bytes);
-	uint64_t key = parts_key(bytes);
-	if (batch && is_new(&batch->part_places, on_day(key, splitter->day), batch->parts.len)) {
-		vec_push(&batch->parts, {key, splitter->day, arena_copy(&batch->bytes, bytes)});
-		batch->size += bytes.len;
-	}
+	uint64_t key = add_piece(splitter, false, buffer_span(&splitter->bytes));
 	splitter->bytes.len = 0;
 	return key;
 }
@@ -96,19 +99,8 @@ static uint64_t add_stack(struct splitter *splitter, const struct sample *sample
 		}
 		vec_push(&splitter->stack, splitter->frame_keys[location]);
 	}
-
-	struct store_batch *batch = splitter->batch;
-	struct span bytes = {(const char *)splitter->stack.items, sample->depth * sizeof(uint64_t)};
-	uint64_t key = parts_key(bytes);
-	if (batch && is_new(&batch->stack_places, on_day(key, splitter->day), batch->stacks.len)) {
-		uint64_t *frames = NULL;
-		if (bytes.len)
-			frames = memcpy(arena_alloc(&batch->bytes, bytes.len), bytes.data,
-					bytes.len);
-		vec_push(&batch->stacks, {key, splitter->day, sample->depth, frames});
-		batch->size += bytes.len;
-	}
-	return key;
+	struct span keys = {(const char *)splitter->stack.items, sample->depth * sizeof(uint64_t)};
+	return add_piece(splitter, true, keys);
 }
 
 static uint64_t add_labels(struct splitter *splitter, uint32_t label_set)

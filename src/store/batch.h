@@ -8,17 +8,16 @@
 // Keys are hashed, and sent to ClickHouse, as they lie in memory.
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the store's format is little-endian");
 
-struct batch_part {
+// A part, or a stack, whose bytes are the keys of its frames.
+struct piece {
 	uint64_t key;
 	int32_t day;
 	struct span bytes;
 };
 
-struct batch_stack {
-	uint64_t key;
-	int32_t day;
-	uint32_t depth;
-	const uint64_t *frames; // Keys of parts, the leaf first.
+struct piece_set {
+	VEC(struct piece) list;
+	struct number_map places;
 };
 
 struct batch_sample {
@@ -45,9 +44,8 @@ struct batch_profile {
 
 struct store_batch {
 	VEC(struct batch_profile) profiles; // No id stands twice.
-	VEC(struct batch_stack) stacks;
-	VEC(struct batch_part) parts;
-	struct number_map profile_places, stack_places, part_places, days;
+	struct piece_set stacks, parts;
+	struct number_map profile_places, days;
 	struct arena bytes;
 	size_t size;
 };
@@ -66,6 +64,5 @@ void batch_add(struct store_batch *batch, const struct profile *profile, const s
 // Whether it is time to write it.
 bool batch_is_full(const struct store_batch *batch);
 
-// Indexes of `stacks` and `parts`, for a key that a profile of this day refers to.
-uint32_t batch_find_stack(const struct store_batch *batch, uint64_t key, int32_t day);
-uint32_t batch_find_part(const struct store_batch *batch, uint64_t key, int32_t day);
+// An index of the list, or NO_INDEX.
+uint32_t batch_find(const struct piece_set *pieces, uint64_t key, int32_t day);

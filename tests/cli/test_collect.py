@@ -9,6 +9,7 @@ import pytest
 
 from clickhouse import free_ports
 from collecting import NOON, Target, collecting, cpu, heap, in_turn, leaves, wait_for
+from native import tool
 from profiles import Profile
 
 
@@ -119,13 +120,16 @@ def test_a_real_go_program_has_counted_its_hoard_before_the_baseline(stacktop):
     assert allocated and "main.hoard" not in allocated
 
 
-def test_a_process_is_stored_with_its_names(stacktop):
-    with subprocess.Popen(["sleep", "600"]) as sleeper:
-        try:
-            stacktop("collect", "-seconds=1", f"pid:{sleeper.pid}")
-        finally:
-            sleeper.kill()
-    assert "nanosleep" in stacktop("-top", "-symbolize=none", 'store:wall{profile="wall"}').out
+def test_a_process_is_stored_with_its_names(stacktop, fixtures, tmp_path):
+    program = tmp_path / "subject"
+    tool("gcc", "-O2", "-pthread", "-fno-optimize-sibling-calls", fixtures / "record/subject.c",
+         "-o", program)
+    with subprocess.Popen([program, "deep_sleep"], stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE) as subject:
+        assert subject.stdout.readline() == b"ready\n"
+        stacktop("collect", "-seconds=1", f"pid:{subject.pid}")
+    program.unlink()
+    assert "descend" in stacktop("-top", 'store:wall{profile="wall"}').out
 
 
 def test_a_folder_is_watched(stacktop, tmp_path):

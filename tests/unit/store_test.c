@@ -129,8 +129,8 @@ TEST(a_batch_spans_fewer_days_than_one_insert_may)
 		add_at(&batch, day * DAY, 1);
 		add_at(&batch, day * DAY + 1, 1);
 	}
-	assert_in_range(batch.stacks.len, 2, 100);
-	assert_int_equal(batch.profiles.len, 2 * batch.stacks.len);
+	assert_in_range(batch.stacks.list.len, 2, 100);
+	assert_int_equal(batch.profiles.len, 2 * batch.stacks.list.len);
 }
 
 TEST(totals_fall_into_round_buckets)

@@ -102,32 +102,30 @@ static struct error *read_samples(struct store *store, const entry_vec *entries,
 		vec_push(&uploads, entry->upload);
 	struct statement statement = {.tables = {{"wanted", series.keys}, {"uploads", &uploads}}};
 	CLEANUP(answer_deinit) struct answer answer = {0};
-	TRY(client_send(
-		client_of(store), &statement, &answer,
-		"SELECT %s, stack, labels, sum(value) FROM stacktop_samples"
-		" WHERE %s AND series IN wanted AND upload IN uploads GROUP BY %sstack, labels",
-		by_series ? "series" : "toUInt64(0)", in_range(series.range).text,
-		by_series ? "series, " : ""));
+	// Keys are hashes, so their XOR is as good a key. Grouping by one is over twice as fast.
+	TRY(client_send(client_of(store), &statement, &answer,
+			"SELECT %s, any(stack), any(labels), sum(value) FROM stacktop_samples"
+			" WHERE %s AND series IN wanted AND upload IN uploads"
+			" GROUP BY bitXor(stack, %s)",
+			by_series ? "any(series)" : "toUInt64(0)", in_range(series.range).text,
+			by_series ? "bitXor(labels, series)" : "labels"));
 	for (struct stored_sample sample; take_row(&answer, &sample, sizeof(sample));)
 		TRY(visitor->sample(visitor->context, &sample));
 	return answer_finish(&answer);
 }
 
-// Stacks and parts come alike: a key, a count, and that many items whose hash the key is.
-static struct error *read_bodies(struct store *store, const char *table, const char *column,
-				 size_t item_size, struct lookup lookup,
+static struct error *read_bodies(struct store *store, const char *table, struct lookup lookup,
 				 const struct visitor *visitor)
 {
 	CLEANUP(answer_deinit) struct answer answer = {0};
 	TRY(client_send(client_of(store), &(struct statement){.tables = {{"wanted", lookup.keys}}},
 			&answer,
-			"SELECT key, any(%s) FROM %s WHERE %s AND key IN wanted"
+			"SELECT key, any(body) FROM %s WHERE %s AND key IN wanted"
 			" GROUP BY key ORDER BY key",
-			column, table, on_days(lookup.range).text));
+			table, on_days(lookup.range).text));
 	while (cursor_left(&answer.rows)) {
 		uint64_t key = cursor_u64(&answer.rows);
-		struct span body =
-			cursor_take(&answer.rows, cursor_varint(&answer.rows) * item_size);
+		struct span body = answer_text(&answer);
 		TRY(answer_finish(&answer));
 		if (parts_key(body) != key)
 			return backend_damaged("a checksum is wrong");
@@ -148,14 +146,14 @@ static struct error *visit_stack(void *context, uint64_t key, struct span body)
 static struct error *read_stacks(struct store *store, struct lookup stacks,
 				 const struct visitor *visitor)
 {
-	return read_bodies(store, "stacktop_stacks", "frames", sizeof(uint64_t), stacks,
+	return read_bodies(store, "stacktop_stacks", stacks,
 			   &(struct visitor){(void *)visitor, .part = visit_stack});
 }
 
 static struct error *read_parts(struct store *store, struct lookup parts,
 				const struct visitor *visitor)
 {
-	return read_bodies(store, "stacktop_parts", "body", 1, parts, visitor);
+	return read_bodies(store, "stacktop_parts", parts, visitor);
 }
 
 static void destroy(struct store *store)

@@ -15,7 +15,7 @@ static const struct table {
 	{"stacktop_samples",
 	 "series UInt64, time Int64, upload UInt64, stack UInt64, labels UInt64, value Int64",
 	 "MergeTree", "(series, time)", "stack"},
-	{"stacktop_stacks", "key UInt64, frames Array(UInt64)", "ReplacingMergeTree", "key", "key"},
+	{"stacktop_stacks", "key UInt64, body String", "ReplacingMergeTree", "key", "key"},
 	{"stacktop_parts", "key UInt64, body String", "ReplacingMergeTree", "key", "key"},
 };
 

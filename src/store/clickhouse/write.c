@@ -13,7 +13,6 @@ struct block {
 	const char *table;
 	const char *const *columns; // Each is "name Type"; NULL ends them.
 	struct buffer data[MAX_COLUMNS];
-	struct buffer elements; // Of the array in the last column, if there is one.
 	size_t row_count, next_column;
 };
 
@@ -21,7 +20,6 @@ static void block_deinit(struct block *block)
 {
 	for (size_t i = 0; i < MAX_COLUMNS; i++)
 		buffer_deinit(&block->data[i]);
-	buffer_deinit(&block->elements);
 }
 
 static void start_row(struct block *block, int32_t day)
@@ -65,7 +63,6 @@ static struct error *insert(struct client *client, struct block *block)
 		buffer_add(&rows, buffer_span(&block->data[i]));
 		buffer_deinit(&block->data[i]);
 	}
-	buffer_add(&rows, buffer_span(&block->elements));
 	return client_send(client, &(struct statement){.rows = buffer_span(&rows)}, NULL,
 			   "INSERT INTO %s (%s) FORMAT Native", block->table,
 			   buffer_string(&names));
@@ -112,68 +109,38 @@ static struct error *find_new_profiles(struct writer *writer)
 	return answer_finish(&answer);
 }
 
-typedef uint32_t find_in_batch(const struct store_batch *batch, uint64_t key, int32_t day);
-
-// Marks the stacks or parts that the table has for their day. Asking each time, rather than
+// Inserts the stacks or parts that the table lacks for their day. Asking each time, rather than
 // remembering, stays right whoever prunes the store.
-static struct error *find_known(struct writer *writer, const char *table, const u64_vec *keys,
-				find_in_batch *find, bool *is_known)
+static struct error *write_pieces(struct writer *writer, const char *table,
+				  const struct piece_set *pieces)
 {
-	if (keys->len == 0)
+	if (pieces->list.len == 0)
 		return NULL;
+	CLEANUP(vec_deinit) u64_vec keys = {0};
+	vec_for_each (piece, &pieces->list)
+		vec_push(&keys, piece->key);
 	CLEANUP(answer_deinit) struct answer answer = {0};
-	TRY(client_send(writer->client, &(struct statement){.tables = {{"wanted", keys}}}, &answer,
+	TRY(client_send(writer->client, &(struct statement){.tables = {{"wanted", &keys}}}, &answer,
 			"SELECT key, day FROM %s"
 			" WHERE day >= %" PRId32 " AND day <= %" PRId32 " AND key IN wanted",
 			table, writer->first_day, writer->last_day));
+	AUTO_FREE bool *is_known = NEW_ARRAY(bool, keys.len);
 	while (cursor_left(&answer.rows)) {
 		uint64_t key = cursor_u64(&answer.rows);
-		uint32_t index = find(writer->batch, key, (int32_t)cursor_u32(&answer.rows));
+		uint32_t index = batch_find(pieces, key, (int32_t)cursor_u32(&answer.rows));
 		if (index != NO_INDEX)
 			is_known[index] = true;
 	}
-	return answer_finish(&answer);
-}
+	TRY(answer_finish(&answer));
 
-static struct error *write_parts(struct writer *writer)
-{
 	static const char *const columns[] = {"day Int32", "key UInt64", "body String", NULL};
-	CLEANUP(block_deinit) struct block block = {"stacktop_parts", columns};
-	const struct store_batch *batch = writer->batch;
-	CLEANUP(vec_deinit) u64_vec keys = {0};
-	vec_for_each (part, &batch->parts)
-		vec_push(&keys, part->key);
-	AUTO_FREE bool *is_known = NEW_ARRAY(bool, keys.len);
-	TRY(find_known(writer, block.table, &keys, batch_find_part, is_known));
-	vec_for_each (part, &batch->parts) {
-		if (is_known[part - batch->parts.items])
+	CLEANUP(block_deinit) struct block block = {table, columns};
+	vec_for_each (piece, &pieces->list) {
+		if (is_known[piece - pieces->list.items])
 			continue;
-		start_row(&block, part->day);
-		add_number(&block, part->key);
-		add_text(&block, part->bytes);
-	}
-	return insert(writer->client, &block);
-}
-
-static struct error *write_stacks(struct writer *writer)
-{
-	static const char *const columns[] = {"day Int32", "key UInt64", "frames Array(UInt64)",
-					      NULL};
-	CLEANUP(block_deinit) struct block block = {"stacktop_stacks", columns};
-	const struct store_batch *batch = writer->batch;
-	CLEANUP(vec_deinit) u64_vec keys = {0};
-	vec_for_each (stack, &batch->stacks)
-		vec_push(&keys, stack->key);
-	AUTO_FREE bool *is_known = NEW_ARRAY(bool, keys.len);
-	TRY(find_known(writer, block.table, &keys, batch_find_stack, is_known));
-	vec_for_each (stack, &batch->stacks) {
-		if (is_known[stack - batch->stacks.items])
-			continue;
-		start_row(&block, stack->day);
-		add_number(&block, stack->key);
-		buffer_add(&block.elements, (struct span){(const char *)stack->frames,
-							  stack->depth * sizeof(uint64_t)});
-		add_number(&block, block.elements.len / sizeof(uint64_t));
+		start_row(&block, piece->day);
+		add_number(&block, piece->key);
+		add_text(&block, piece->bytes);
 	}
 	return insert(writer->client, &block);
 }
@@ -249,7 +216,7 @@ struct error *clickhouse_put(struct store *store, const struct store_batch *batc
 	*new_count_out = writer.new_profiles.len;
 	if (writer.new_profiles.len == 0)
 		return NULL;
-	TRY(write_parts(&writer));
-	TRY(write_stacks(&writer));
+	TRY(write_pieces(&writer, "stacktop_parts", &batch->parts));
+	TRY(write_pieces(&writer, "stacktop_stacks", &batch->stacks));
 	return write_profiles(&writer);
 }

@@ -69,12 +69,12 @@ static struct error *save_row(struct writer *writer, const struct table *table, 
 
 static struct error *write_part(struct writer *writer, uint64_t key, int32_t day, uint64_t *id_out)
 {
-	uint32_t index = batch_find_part(writer->batch, key, day);
+	uint32_t index = batch_find(&writer->batch->parts, key, day);
 	if (!writer->part_ids[index]) {
 		struct row row = {0};
 		TRY(find_row(writer, &parts_table, key, day, &row));
 		if (!row.is_current) {
-			buffer_add(&writer->part, writer->batch->parts.items[index].bytes);
+			buffer_add(&writer->part, writer->batch->parts.list.items[index].bytes);
 			TRY(save_row(writer, &parts_table, key, day, &writer->part, &row));
 		}
 		writer->part_ids[index] = row.id;
@@ -86,14 +86,14 @@ static struct error *write_part(struct writer *writer, uint64_t key, int32_t day
 // The frames of a stack that is current are current too, and so are not looked at.
 static struct error *write_stack(struct writer *writer, uint64_t key, int32_t day, uint64_t *id_out)
 {
-	uint32_t index = batch_find_stack(writer->batch, key, day);
+	uint32_t index = batch_find(&writer->batch->stacks, key, day);
 	if (!writer->stack_ids[index]) {
-		const struct batch_stack *stack = &writer->batch->stacks.items[index];
+		struct cursor frames = cursor_over(writer->batch->stacks.list.items[index].bytes);
 		struct row row = {0};
 		TRY(find_row(writer, &stacks_table, key, day, &row));
-		for (size_t i = 0; !row.is_current && i < stack->depth; i++) {
+		while (!row.is_current && cursor_left(&frames)) {
 			uint64_t frame = 0;
-			TRY(write_part(writer, stack->frames[i], day, &frame));
+			TRY(write_part(writer, cursor_u64(&frames), day, &frame));
 			protobuf_add_varint(&writer->stack, frame);
 		}
 		if (!row.is_current)
@@ -191,8 +191,9 @@ struct error *sqlite_put(struct store *store, const struct store_batch *batch,
 			 size_t *new_count_out)
 {
 	CLEANUP(writer_deinit)
-	struct writer writer = {database_of(store), batch, NEW_ARRAY(int64_t, batch->stacks.len),
-				NEW_ARRAY(int64_t, batch->parts.len)};
+	struct writer writer = {database_of(store), batch,
+				NEW_ARRAY(int64_t, batch->stacks.list.len),
+				NEW_ARRAY(int64_t, batch->parts.list.len)};
 	TRY(database_begin_writing(writer.database));
 	struct error *err = NULL;
 	for (size_t i = 0; i < batch->profiles.len && !err; i++)
