@@ -131,9 +131,21 @@ static bool print_with_nameless_parts(struct buffer *out, const char *name)
 	return print(out, NULL, changed) && remove_stand_ins(out) == found;
 }
 
+// libiberty counts through all the lifetimes of a `for<...>`, even where it prints nothing, and
+// "FG" or "DG" with a long number asks for 2^64. But those letters also occur in words and hashes.
+// Only there can the G be another letter, so the name is tried with one.
+static bool binds_few_lifetimes(struct buffer *scratch, const char *name)
+{
+	AUTO_FREE char *changed = memory_string(name);
+	for (char *at = changed + 1; (at = strchr(at, 'G')); at++)
+		if ((at[-1] == 'F' || at[-1] == 'D') && strcspn(at + 1, "_") > 1)
+			*at = 'H';
+	return strcmp(changed, name) == 0 || print(scratch, NULL, changed);
+}
+
 static bool demangle_rust_v0(struct buffer *out, const char *name, enum demangle_mode mode)
 {
-	if (!print_with_nameless_parts(out, name))
+	if (!binds_few_lifetimes(out, name) || !print_with_nameless_parts(out, name))
 		return false;
 	if (mode == DEMANGLE_SIMPLE)
 		empty_generic_lists(out);
