@@ -78,6 +78,10 @@ TEST(endless_names_stay_mangled)
 		buffer_printf(&name, "S_IS%c_S%c_E", *digit, *digit);
 	check(buffer_string(&name), DEMANGLE_FULL, name.data);
 	check(name.data, DEMANGLE_SIMPLE, "f");
+
+	const char *endless_lifetimes = "_RMINvC1a1bFGZZZZZZZZZZ_EuEu";
+	check(endless_lifetimes, DEMANGLE_FULL, endless_lifetimes);
+	check("_RINvCs1FGabc_1a7FGColorFG_EuE", DEMANGLE_FULL, "a::FGColor::<for<'a> fn()>");
 }
 
 int main(void)
