@@ -48,7 +48,7 @@ export function formatChange(value, summary) {
 export function formatPercent(value, total, isSigned = false) {
   if (value === 0 || total === 0) return '0%';
   const percent = Math.abs(value / total) * 100;
-  const sign = value < 0 ? '−' : isSigned ? '+' : '';
+  const sign = value / total < 0 ? '−' : isSigned ? '+' : '';
   const digits = percent < 0.01 ? percent.toPrecision(1) : decimal.format(percent);
   return `${sign}${percent === 100 ? 100 : digits}%`;
 }

@@ -43,9 +43,6 @@ let latestRefresh = 0;
 const orError = (promise) => promise.catch((/** @type {Error} */ error) => error);
 
 /** @param {Summary} summary */
-const isEmpty = ({ shown, hasNegatives }) => shown.value === 0 && !hasNegatives;
-
-/** @param {Summary} summary */
 function emptyNotice({ total, types }) {
   return notice(
     'No samples',
@@ -100,7 +97,7 @@ async function refresh() {
   status.show(summary);
   search.show(found, summary);
   panel.show(summary, error?.message ?? '');
-  if (summary && isEmpty(summary)) {
+  if (summary?.isEmpty) {
     putOnStage(emptyNotice(summary));
   } else if (error) {
     putOnStage(errorNotice(error));

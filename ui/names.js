@@ -50,6 +50,18 @@ export function placeOf({ file, line, binary }) {
 }
 
 /**
+ * The same, with only the innermost folder.
+ * @param {Func} func
+ */
+export function shortPlaceOf(func) {
+  return placeOf(func)
+    .split('/')
+    .slice(-2)
+    .join('/')
+    .replace(/^\.+\//, '');
+}
+
+/**
  * A regex for exactly this text. Label filters give commas and equal signs a meaning of their own,
  * so those are spelled in hex, like control characters.
  * @param {string} text

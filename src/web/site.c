@@ -32,17 +32,13 @@ static void filtered_destroy(void *value)
 	free(filtered);
 }
 
-struct error *site_init(struct site *site, const text_list *sources, const struct options *options,
-			struct diag *diag)
+void site_init(struct site *site, const struct options *options)
 {
 	*site = (struct site){
 		.options = options,
 		.loaded = {PTHREAD_MUTEX_INITIALIZER, loaded_destroy},
 		.filtered = {PTHREAD_MUTEX_INITIALIZER, filtered_destroy},
 	};
-	return timeline_is_wanted(sources)
-		       ? timeline_init(&site->timeline, sources->items[0], options)
-		       : load_profile(sources, options, diag, &site->profile);
 }
 
 void site_deinit(struct site *site)
@@ -137,15 +133,20 @@ static void add_options_to_key(struct buffer *key, const struct options *options
 	}
 }
 
-struct error *visit_start_report(struct visit *visit, const struct report_type *type,
-				 struct report *report)
+static struct error *filter(struct visit *visit)
 {
 	// The address stays the profile's own for as long as what was filtered from it is kept.
 	CLEANUP(buffer_deinit) struct buffer key = {0};
 	buffer_printf(&key, "%p ", (const void *)visit->profile);
 	add_options_to_key(&key, &visit->options);
-	TRY(latest_get(&visit->site->filtered, buffer_string(&key), apply_filters, visit,
-		       &visit->filtered));
+	return latest_get(&visit->site->filtered, buffer_string(&key), apply_filters, visit,
+			  &visit->filtered);
+}
+
+struct error *visit_start_report(struct visit *visit, const struct report_type *type,
+				 struct report *report)
+{
+	TRY(filter(visit));
 	const struct filtered *filtered = visit->filtered->value;
 	buffer_add(&visit->diag.kept, buffer_span(&filtered->diag.kept));
 
@@ -158,4 +159,18 @@ struct error *visit_start_report(struct visit *visit, const struct report_type *
 	report->whole = visit->profile;
 	report->total = filtered->report.total;
 	return NULL;
+}
+
+struct error *site_load(struct site *site, const text_list *sources, struct diag *diag)
+{
+	const struct options *options = site->options;
+	if (timeline_is_wanted(sources))
+		return timeline_init(&site->timeline, sources->items[0], options);
+	TRY(load_profile(sources, options, diag, &site->profile));
+
+	// A bad option on the command line is an error there, not in the page.
+	const struct query none = {0};
+	CLEANUP(visit_deinit) struct visit visit;
+	TRY(visit_init(&visit, site, &none));
+	return filter(&visit);
 }

@@ -13,9 +13,9 @@ struct site {
 	struct latest loaded, filtered;
 };
 
-// The sources and the options must outlive the site. Call site_deinit() even if this fails.
-struct error *site_init(struct site *site, const text_list *sources, const struct options *options,
-			struct diag *diag);
+// The options and the sources must outlive the site.
+void site_init(struct site *site, const struct options *options);
+struct error *site_load(struct site *site, const text_list *sources, struct diag *diag);
 void site_deinit(struct site *site);
 
 // The profile and the options that a URL asks for.

@@ -63,6 +63,7 @@ struct error *web_run(const text_list *sources, const struct options *options, s
 	TRY(guard_init(&guard, host, &server, options));
 
 	CLEANUP(site_deinit) struct site site;
-	TRY(site_init(&site, sources, options, diag));
+	site_init(&site, options);
+	TRY(site_load(&site, sources, diag));
 	return serve(&server, &(struct routes){&site, &guard}, diag);
 }

@@ -7,6 +7,7 @@
 #include "readers.h"
 #include "selector.h"
 #include "stacks.h"
+#include "url_parameters.h"
 
 static const struct {
 	const char *name;
@@ -22,6 +23,7 @@ static const struct {
 	{"tag-filters", fuzz_tag_filters},
 	{"reports", fuzz_reports},
 	{"store-selector", fuzz_selector},
+	{"url-parameters", fuzz_url_parameters},
 };
 
 bool fuzz_target_name(size_t target, struct buffer *out)

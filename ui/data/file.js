@@ -62,9 +62,10 @@ function findRows(rows, text) {
  * Matches may hide among the frames that were left out, and then the total is not exact.
  * @param {Tree} tree
  * @param {import('./types.js').Row[]} found
+ * @param {boolean} hasNegatives
  * @returns {import('./types.js').Search}
  */
-function addUp(tree, found) {
+function addUp(tree, found, hasNegatives) {
   const keys = new Set(found.map(({ func }) => func.key));
   const total = { value: 0, base: 0 };
   if (found.length <= 1) return { keys, total: found[0]?.cum ?? total, isExact: true };
@@ -76,6 +77,10 @@ function addUp(tree, found) {
     isExact &&= isMatch || frame.thin.count === 0;
     return !isMatch;
   });
+  // No sample is flat in two functions, and each function's cum is exact.
+  const flat = found.reduce((sum, row) => sum + row.flat.value, 0);
+  const least = found.reduce((most, row) => Math.max(most, row.cum.value), flat);
+  if (!isExact && !hasNegatives) total.value = Math.max(total.value, least);
   return { keys, total, isExact };
 }
 
@@ -105,7 +110,7 @@ export async function openFileBackend() {
     async search(text) {
       const { summary, tree, table } = chosen();
       const found = findRows(table().rows, text);
-      const search = addUp(tree(), found);
+      const search = addUp(tree(), found, summary.hasNegatives);
       // Means do not add up.
       return summary.isMean && found.length > 1 ? { ...search, total: null } : search;
     },

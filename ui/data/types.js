@@ -37,6 +37,7 @@
  * @property {Units} units
  * @property {number} total What shares are of.
  * @property {Amount} shown What the filters leave.
+ * @property {boolean} isEmpty
  * @property {boolean} isMean
  * @property {boolean} isDiff
  * @property {boolean} hasNegatives

@@ -12,8 +12,8 @@ const FULL_CHANGE = 0.5; // Of before plus after: three times as much, or a thir
 const CHANGE_STEPS = 12;
 
 const THEMES = {
-  light: { own: [0.84, 0.095], library: [0.89, 0.04], plain: 0.91, strongest: 0.72, faded: 0.95 },
-  dark: { own: [0.47, 0.085], library: [0.37, 0.035], plain: 0.34, strongest: 0.55, faded: 0.26 },
+  light: { own: [0.84, 0.095], library: [0.89, 0.04], plain: 0.91, strongest: 0.76, faded: 0.95 },
+  dark: { own: [0.51, 0.11], library: [0.4, 0.05], plain: 0.34, strongest: 0.53, faded: 0.26 },
 };
 
 /** @type {WeakMap<Func, number>} */
@@ -64,7 +64,7 @@ export function createPalette({ summary, search }) {
     const strength = Math.round(Math.min(Math.abs(change), 1) ** 0.7 * CHANGE_STEPS) / CHANGE_STEPS;
     return oklch(
       theme.plain + (theme.strongest - theme.plain) * strength,
-      0.005 + 0.14 * strength,
+      0.005 + 0.12 * strength,
       strength === 0 ? 270 : value > 0 ? GREW_HUE : SHRANK_HUE,
     );
   };

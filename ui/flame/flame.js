@@ -180,7 +180,7 @@ export class Flame {
     this.element.classList.toggle('is-pointing', spot !== null);
     if (!spot || !this.#shown) return hideTooltip();
     const { layout, context, isInverted } = this.#shown;
-    const zoomed = layout.tree.root.func ? layout.tree.root : null;
+    const zoomed = layout.rootRow > 0 ? layout.tree.root : null;
     showTooltip(point ?? this.#pointOf(spot), spot, {
       summary: context.summary,
       isInverted,

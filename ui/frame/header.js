@@ -13,6 +13,9 @@ import { openHelp } from './keys.js';
 
 /** @typedef {import('../data/types.js').Summary} Summary */
 
+/** The end of a store's query. */
+export const RANGE = /@([^"]*)$/;
+
 function downloadEntries() {
   /** @type {(label: string, detail: string, as: string) => import('../widgets/menu.js').Item} */
   const item = (label, detail, as) => ({ label, detail, download: routeLink('download', { as }) });
@@ -32,7 +35,7 @@ function downloadEntries() {
 function describeTotal(summary) {
   const { total, shown, duration, isDiff, isMean, hasNegatives, baseSource } = summary;
   if (isDiff) return '';
-  const whole = `${formatValue(total, summary)}${isMean ? ' on average' : ''}`;
+  const whole = `${formatValue(total, summary)}${isMean ? ' on average' : hasNegatives ? '' : ' total'}`;
   const time = duration && !baseSource ? ` in ${formatValue(duration, { units: TIME_UNITS })}` : '';
   if (hasNegatives) return `net ${formatValue(shown.value, summary)}, of ${whole} that changed`;
   return `${shown.value === total ? '' : `${formatWithShare(shown.value, summary)} of `}${whole}${time}`;
@@ -78,7 +81,10 @@ export function createHeader(toggleTheme) {
 
   /** @param {Summary} summary */
   function show(summary) {
-    const [source, program] = [shortSource(summary.source), baseName(summary.program)];
+    const [source, program] = [
+      setup.isStore ? summary.source.replace(RANGE, '') : shortSource(summary.source),
+      baseName(summary.program),
+    ];
     document.title = `${program || source} ${summary.types[summary.typeIndex]} · stacktop`;
     fill(title, h('b', {}, program || source), program && h('span', 'muted', source));
     title.onclick = () =>

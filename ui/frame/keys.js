@@ -9,7 +9,7 @@ import { directionChanges, isInverted } from '../widgets/tree_bar.js';
 /** @type {Record<string, [keys: string, meaning: string][]>} */
 const HELP = {
   Anywhere: [
-    [`1 ${viewTypes.length}`, 'Go to the first to the last view'],
+    [`1–${viewTypes.length}`, 'Go to a view'],
     ['/', 'Search; Enter goes on to the view'],
     ['f', 'Show or hide the side panel'],
     ['i', 'Invert the flame graph and the call tree'],

@@ -12,6 +12,7 @@ import { stateLink } from '../widgets/link.js';
 /** @typedef {import('../data/types.js').Summary} Summary */
 
 const FIRST_VALUES = 6;
+const MANY_VALUES = 100;
 
 /**
  * Tests without a key can be joined: tagfocus wants all of those between commas, and a bar within
@@ -74,10 +75,22 @@ function splitLink(key) {
   );
 }
 
+/**
+ * Labels that divide the samples into a few kinds come first, then numbers and ids.
+ * @param {Label} label
+ */
+function rankOf({ key, count, values }) {
+  if (count === 1) return 3;
+  if (count > MANY_VALUES || values[0].range || /^\d+$/.test(values[0].text)) return 2;
+  return key === 'state' || key === 'thread' ? 0 : 1;
+}
+
 export function createLabels() {
   const element = h('section', 'labels');
   /** @type {Set<string>} */
   const expanded = new Set();
+  /** @type {Map<string, number>} As first seen, so that a click does not move a label away. */
+  const ranks = new Map();
 
   /** @param {Summary} summary */
   function show(summary) {
@@ -102,9 +115,10 @@ export function createLabels() {
           ),
       );
     };
-    // A label with a value for nearly every sample, such as an id, tells the least.
+    for (const label of summary.labels)
+      if (!ranks.has(label.key)) ranks.set(label.key, rankOf(label));
     const labels = [...summary.labels].sort(
-      (a, b) => Number(a.count > 100) - Number(b.count > 100),
+      (a, b) => Number(ranks.get(a.key)) - Number(ranks.get(b.key)),
     );
     fill(
       element,

@@ -111,7 +111,7 @@ export function createPanel() {
   const button = h(
     'button',
     { class: 'button', title: 'Show or hide the panel (f)', onclick: toggle },
-    state.isStandalone ? 'Labels' : 'Filters and labels',
+    state.isStandalone ? 'Labels' : 'Filters',
   );
 
   /** @param {boolean} isOpen */

@@ -17,7 +17,7 @@ function describe({ keys, total, isExact }, summary) {
   if (keys.size === 0) return 'no match';
   const count = formatCount(keys.size, 'function');
   const bound = isExact ? '' : summary.hasNegatives ? 'about ' : 'at least ';
-  return total ? `${count}: ${bound}${formatWithShare(total.value, summary)}` : count;
+  return total ? `${bound}${formatWithShare(total.value, summary)} in ${count}` : count;
 }
 
 /** @param {() => void} focusView */

@@ -5,23 +5,38 @@ import { formatChange, formatGrowth, formatValue, toneOf } from '../format.js';
 import { describePattern } from '../names.js';
 import { changesFor, setup, valueOf } from '../options.js';
 import { stateLink } from '../widgets/link.js';
-import { shortSource } from './header.js';
+import { RANGE, shortSource } from './header.js';
 
 /** @typedef {import('../data/types.js').Summary} Summary */
 
 // These have a control of their own in sight, or mean nothing to the page.
 const UNLISTED = ['sample_index', 'sort', 'compact_labels', 'normalize'];
 
+/**
+ * The range of a store's query, without its date the second time.
+ * @param {string} source
+ */
+function timesOf(source) {
+  return RANGE.exec(source)?.[1].replace(/^([\d-]+T)(.*\.\.)\1/, '$1$2') ?? 'all time';
+}
+
 /** @param {Summary} summary */
 function describeSides(summary) {
   const { source, baseSource, shown, isDiff } = summary;
+  const differsInName = shortSource(source) !== shortSource(baseSource);
+  const differsInTime =
+    source.startsWith('store:') && source.replace(RANGE, '') === baseSource.replace(RANGE, '');
   /** @type {(role: string, name: string, value: number) => HTMLElement} */
   const side = (role, name, value) =>
     h(
       'span',
       'side',
       h('span', 'muted', role),
-      h('span', { class: 'side-name', title: name }, shortSource(name)),
+      h(
+        'span',
+        { class: 'side-name', title: name },
+        differsInTime ? timesOf(name) : differsInName ? shortSource(name) : name,
+      ),
       isDiff && h('b', {}, formatValue(value, summary)),
     );
   const before = side('before', baseSource || 'the base', shown.base);

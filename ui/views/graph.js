@@ -30,6 +30,11 @@ function readPicture(text) {
   drawing.querySelector('polygon')?.remove(); // The white ground.
   for (const title of drawing.querySelectorAll('title')) title.remove();
 
+  // It was laid out for Times, which is narrower than the page's font.
+  for (const label of drawing.querySelectorAll('text')) {
+    label.setAttribute('font-size', String(Number(label.getAttribute('font-size')) * 0.9));
+  }
+
   // The legend is a box like the others, but without a number.
   const boxes = [...drawing.querySelectorAll('.node')];
   const legend = boxes.find((box) => box.textContent?.includes('Showing nodes accounting for'));

@@ -64,7 +64,7 @@ function renderRoutine({ name, file, problem, flat, cum, lines }, summary) {
         `flat ${formatWithShare(flat, summary)} · cum ${formatWithShare(cum, summary)}`,
       ),
     ),
-    problem && h('p', 'problem', problem),
+    problem && h('p', 'none', problem),
     h(
       'div',
       'listing',

@@ -2,7 +2,7 @@
 
 import { ask } from '../data/server.js';
 import { h, pointBelow } from '../dom.js';
-import { formatCount, formatPercent, formatWithShare } from '../format.js';
+import { formatCount, formatPercent, formatWithShare, toneOf } from '../format.js';
 import { badge, nameParts, notice, valueCell } from '../widgets/cells.js';
 import { openFunctionMenu, subjectChanges } from '../widgets/function_menu.js';
 import { stateLink } from '../widgets/link.js';
@@ -37,7 +37,11 @@ function renderCalls(side, entry, functions, summary) {
         },
       },
       valueCell(value, summary),
-      h('span', { class: 'number share', '--share': share }, formatPercent(value, entry.cum)),
+      h(
+        'span',
+        { class: `number share ${toneOf(value, summary)}`, '--share': share },
+        formatPercent(value, entry.cum),
+      ),
       h('span', 'name', ...nameParts(func, isInlined && badge('inlined'))),
     );
   });
@@ -48,7 +52,7 @@ function renderCalls(side, entry, functions, summary) {
       'h3',
       {},
       side === 'callers' ? 'Called by' : 'Calls',
-      h('span', 'muted', 'with the share of its cum'),
+      rows.length > 0 && h('span', 'muted', 'with the share of its cum'),
     ),
     ...rows,
     rows.length === 0 && h('p', 'none', 'Nothing'),

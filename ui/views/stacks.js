@@ -3,7 +3,7 @@
 import { ask } from '../data/server.js';
 import { classes, fill, h, pointBelow } from '../dom.js';
 import { formatChange, formatCount, formatShare, formatValue, toneOf } from '../format.js';
-import { baseName, placeOf, shortNames } from '../names.js';
+import { baseName, placeOf, shortNames, shortPlaceOf } from '../names.js';
 import * as state from '../state.js';
 import { badge, notice } from '../widgets/cells.js';
 import { openFunctionMenu } from '../widgets/function_menu.js';
@@ -26,6 +26,7 @@ import { stateLink } from '../widgets/link.js';
  */
 
 const UNFOLDED_GROUPS = 5;
+const MAX_FRAMES = 1000;
 
 /** @param {number[]} range */
 function describeWait(range) {
@@ -67,7 +68,7 @@ function renderFrame(func, isFirstOwn, isFound) {
       'span',
       'name',
       h('span', 'function', func.symbol || func.name),
-      h('span', 'place', placeOf(func)),
+      h('span', { class: 'place', title: placeOf(func) }, shortPlaceOf(func)),
     ),
   );
   return row;
@@ -102,8 +103,12 @@ function renderGroup(
       h(
         'div',
         {},
-        ...frames.map((number, i) => renderFrame(functions[number], i === own, found.includes(i))),
+        ...frames
+          .slice(0, MAX_FRAMES)
+          .map((number, i) => renderFrame(functions[number], i === own, found.includes(i))),
       ),
+      frames.length > MAX_FRAMES &&
+        h('p', 'muted', `And ${formatCount(frames.length - MAX_FRAMES, 'outer frame')}`),
     );
   if (isOpen) fillBody();
 

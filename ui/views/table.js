@@ -25,6 +25,7 @@ const MEASURES = {
   name: () => 0,
 };
 
+const BOTH = /** @type {const} */ (['flat', 'cum']);
 const MEANINGS = { flat: 'In the function itself', cum: 'In the function and all that it calls' };
 
 // The parameter `by` is a column, with a minus for the opposite order.
@@ -86,50 +87,56 @@ function heading(column, label, kind) {
   );
 }
 
+/**
+ * @param {'flat' | 'cum'} measure
+ * @param {string} column The one that is sorted by.
+ */
+const sortMark = (measure, column) => column.startsWith('cum') === (measure === 'cum') && 'sorted';
+
 /** @param {Summary} summary */
 function headings({ isDiff }) {
-  const measures = /** @type {const} */ (['flat', 'cum']);
-  const columns = measures.flatMap((name) =>
+  const { column } = currentOrder();
+  /** @param {'flat' | 'cum'} name */
+  const columnsOf = (name) =>
     isDiff
       ? [
-          heading(`${name}before`, 'before', 'number'),
-          heading(`${name}after`, 'after', 'number'),
+          heading(`${name}before`, 'before', 'number one-side'),
+          heading(`${name}after`, 'after', 'number one-side'),
           heading(name, 'change', 'number'),
           heading(`${name}growth`, '% of total', 'number share'),
         ]
-      : [
-          heading(name, name, 'number'),
-          h('span', { class: 'number share', title: MEANINGS[name] }, `${name} %`),
-        ],
+      : [heading(name, name, 'number'), h('span', 'number share', `${name} %`)];
+  const measures = BOTH.map((name) =>
+    h(
+      'span',
+      { class: classes('measure', sortMark(name, column)), title: MEANINGS[name] },
+      ...columnsOf(name),
+    ),
   );
-  const groups = measures.map((name) => h('span', { class: 'group', title: MEANINGS[name] }, name));
+  const groups = BOTH.map((name) => h('span', classes('group', sortMark(name, column)), name));
   return [
     ...(isDiff ? [h('div', 'row', ...groups)] : []),
-    h('div', { class: 'row', role: 'row' }, ...columns, heading('name', 'function', 'name')),
+    h('div', { class: 'row', role: 'row' }, ...measures, heading('name', 'function', 'name')),
   ];
 }
 
 /**
  * @param {Row} row
- * @param {Summary} summary
- * @param {boolean} judgesNoise
+ * @param {{summary: Summary, judgesNoise: boolean, column: string}} table
  */
-function renderRow({ func, flat, cum, isNew, isGone }, summary, judgesNoise) {
-  const cells = [flat, cum].flatMap((amount) => {
-    const parts = amountCells(amount, summary);
-    if (judgesNoise)
-      for (const part of parts.slice(2)) part.classList.add(amount.exceedsNoise ? 'real' : 'noise');
-    return parts;
+function renderRow(row, { summary, judgesNoise, column }) {
+  const measures = BOTH.map((name) => {
+    const cells = amountCells(row[name], summary);
+    for (const change of judgesNoise ? cells.slice(2) : [])
+      change.classList.add(row[name].exceedsNoise ? 'real' : 'noise');
+    return h('span', classes('measure', sortMark(name, column)), ...cells);
   });
+  const marks = [row.isNew && badge('new', 'grew'), row.isGone && badge('gone', 'shrank')];
   return h(
     'div',
     'row',
-    ...cells,
-    h(
-      'span',
-      { class: 'name', role: 'gridcell' },
-      ...nameParts(func, isNew && badge('new', 'grew'), isGone && badge('gone', 'shrank')),
-    ),
+    ...measures,
+    h('span', { class: 'name', role: 'gridcell' }, ...nameParts(row.func, ...marks)),
   );
 }
 
@@ -142,7 +149,7 @@ export function createTableView(backend) {
   const openMenu = (row, point) => openFunctionMenu(point, row.func);
   const list = new Rows({ label: 'Functions', activate: openMenu, openMenu });
   const footer = h('div', 'footer');
-  const element = h('div', 'view', list.element, footer);
+  const element = h('div', 'view table', list.element, footer);
   let lastChoice = '';
 
   async function load() {
@@ -150,8 +157,8 @@ export function createTableView(backend) {
     return (/** @type {import('../data/types.js').Context} */ { summary, search }) => {
       const found = search ? rows.filter(({ func }) => search.keys.has(func.key)) : rows;
       const shown = trimRows(sortRows(found, currentOrder()), summary);
-      list.element.className = classes('rows', summary.isDiff && 'is-diff');
-      list.show(shown, (row) => renderRow(row, summary, judgesNoise), ...headings(summary));
+      const table = { summary, judgesNoise, column: currentOrder().column };
+      list.show(shown, (row) => renderRow(row, table), ...headings(summary));
       const choice = `${state.get('by')} ${state.get('q')}`;
       if (choice !== lastChoice) list.select(0);
       lastChoice = choice;

@@ -2,7 +2,7 @@
 
 import { classes, h } from '../dom.js';
 import { formatChange, formatShare, formatValue, toneOf } from '../format.js';
-import { placeOf } from '../names.js';
+import { placeOf, shortPlaceOf } from '../names.js';
 
 /** @typedef {import('../data/types.js').Summary} Summary */
 
@@ -49,7 +49,7 @@ export function shareCell(value, summary) {
 export function amountCells({ value, base }, summary) {
   const sides = summary.isDiff ? [base, base + value] : [];
   return [
-    ...sides.map((side) => cell(formatValue(side, summary))),
+    ...sides.map((side) => cell(formatValue(side, summary), 'one-side')),
     valueCell(value, summary),
     shareCell(value, summary),
   ];
@@ -65,7 +65,7 @@ export function nameParts(func, ...badges) {
   return [
     h('span', { class: 'function', title: func.name }, func.name),
     ...badges,
-    place && h('span', { class: 'place', title: place }, place),
+    place && h('span', { class: 'place', title: place }, shortPlaceOf(func)),
   ];
 }
 

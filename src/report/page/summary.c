@@ -92,6 +92,7 @@ void page_write_summary(struct page *page)
 
 	struct page_totals shown = page_totals_count(page, NULL);
 	json_write_bool(json_write_key(json, "isDiff"), page_is_diff(page));
+	json_write_bool(json_write_key(json, "isEmpty"), !shown.has_values);
 	json_write_bool(json_write_key(json, "hasNegatives"), shown.has_negatives);
 	page_totals_write(page, "shown", &shown);
 	write_labels(page);

@@ -25,6 +25,7 @@ struct page_totals page_totals_count(const struct page *page, const bool *is_cou
 		struct weight weight = measure_sample(page->report->measure, view, i);
 		weight_add(&totals.total, weight);
 		totals.base -= mark & MARK_BASE ? weight.sum : 0;
+		totals.has_values |= weight.sum != 0;
 		totals.has_negatives |= weight.sum < 0;
 	}
 	return totals;

@@ -6,7 +6,7 @@
 struct page_totals {
 	struct weight total; // In a diff, the change.
 	int64_t base;
-	bool has_negatives;
+	bool has_values, has_negatives;
 };
 
 // Whether values come with what a -diff_base had. Means do not: theirs are not differences.
