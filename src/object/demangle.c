@@ -280,8 +280,21 @@ static void separate_closing_brackets(struct buffer *text)
 	}
 }
 
+// In a conversion operator, libiberty parses the arguments after a template parameter ("T_I") on
+// trial, and then again. Where they nest, each doubles the time.
+static bool needs_too_many_trials(const char *name)
+{
+	enum { MAX_TRIALS = 12 };
+	size_t trials = 0;
+	for (const char *at = strstr(name, "cv"); at && (at = strchr(at + 1, 'T'));)
+		trials += strncmp(at + 1 + strspn(at + 1, "0123456789"), "_I", 2) == 0;
+	return trials > MAX_TRIALS;
+}
+
 static bool demangle_cxx(struct buffer *out, const char *name, int options, enum demangle_mode mode)
 {
+	if (needs_too_many_trials(name))
+		return false;
 	if (mode == DEMANGLE_SIMPLE && print_cxx(out, name, options, mode))
 		return true;
 	// A name that refers to its own template arguments cannot be printed without them.
