@@ -218,7 +218,8 @@ static void add_total(struct stacks_writer *writer)
 		buffer_add(out, report->sample_type);
 		bool is_singular = span_is(report->sample_type, "goroutine") ||
 				   span_is(report->sample_type, "thread");
-		buffer_add_string(out, is_singular && writer->sum != 1 ? "s" : "");
+		buffer_add_string(out,
+				  is_singular && (writer->sum != 1 || writer->base) ? "s" : "");
 	}
 	buffer_printf(out, " in %zu %s %s\n", count,
 		      writer->groups.is_diff ? "changed" : "distinct",

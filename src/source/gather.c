@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/parallel.h"
+#include "base/path.h"
 #include "transform/merge.h"
 
 enum { MAX_WAITING_THREADS = 256 };
@@ -61,6 +62,25 @@ static struct error *expand_folders(struct gathering *all)
 	return NULL;
 }
 
+// Without a build id, another program of the same size would give wrong names unnoticed.
+static void doubt_binary(const struct profile *profile, const char *binary, struct diag *diag)
+{
+	const struct mapping *program = profile->mappings.items;
+	if (!span_of(binary).len || !profile->mappings.len || !program->file || program->build_id ||
+	    program->has_functions)
+		return;
+	struct span ran = path_base(profile_text(profile, program->file));
+	struct span given = path_base(span_of(binary));
+	// A copy with symbols is often named like server.debug, or the program like
+	// server-stripped.
+	if (!span_equal(span_head(ran, given.len), span_head(given, ran.len)))
+		diag_warn(
+			diag,
+			"%s: the names may be wrong; the profile is of %.*s, and has no build id to "
+			"check by",
+			binary, SPAN_ARG(ran));
+}
+
 // Every profile has a main mapping, which the command line can name.
 static void name_program(struct profile *profile, const struct gather_request *request)
 {
@@ -103,6 +123,8 @@ static struct error *load_source(struct gathering *all, struct run *run, size_t 
 		return NULL;
 
 	profile->source_name = profile_intern(profile, span_of(display_name));
+	if (index == 0)
+		doubt_binary(profile, all->request->binary, diag);
 	name_program(profile, all->request);
 	run->has_transitory_source |= kind->is_transitory;
 	if (run->loaded++ == 0) {

@@ -129,3 +129,18 @@ def test_sides_that_share_no_stack(stacktop, tmp_path):
     assert "-hide='^runtime\\.'" in stacktop(*words).err
     mended = stacktop("-hide=^runtime\\.", *words)
     assert "+100 (20 -> 120) in main.leak" in mended.out and mended.err == ""
+
+
+def test_a_diff_of_one_goroutine_is_of_goroutines(stacktop, tmp_path):
+    for count in 4, 5:
+        Profile("goroutine/count").sample(["main"], count).save(tmp_path / f"dump{count}")
+    assert "+1 (4 -> 5) goroutines" in stacktop("-stacks", "-diff_base=dump4", "dump5").out
+
+
+@pytest.mark.parametrize("given, is_doubted", [("client", True), ("server.debug", False)])
+def test_a_binary_that_no_build_id_vouches_for(stacktop, tmp_path, given, is_doubted):
+    (tmp_path / given).symlink_to(stacktop.path)
+    profile = Profile()
+    profile.sample([profile.location(0x1008, profile.mapping("/srv/server", 0x1000, 0x2000))], 1)
+    message = stacktop("-top", given, profile.save(tmp_path / "bare")).err
+    assert ("the profile is of server" in message) == is_doubted
