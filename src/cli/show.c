@@ -178,6 +178,9 @@ struct error *show_run(char **words, struct diag *diag, int *status_out)
 		sources.len--;
 	}
 	TRY(check_combination(&wishes, &options));
+	// A profile may replace its source, as when more is merged into it.
+	if (wishes.type != report_type_named(SPAN("proto")))
+		TRY(slips_check_output(&options, &sources));
 	apply_shorthands(&wishes, &options.report, diag);
 	keep_last_base(&options.base, "base", diag);
 	keep_last_base(&options.diff_base, "diff_base", diag);

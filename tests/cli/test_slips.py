@@ -46,3 +46,10 @@ def test_output_without_a_report(stacktop):
 def test_a_mistyped_shell_command(stacktop):
     message = stacktop("cpu.pb.gz", stdin="tpo\nfocsu x\n").err
     assert "did you mean top?" in message and "did you mean focus?" in message
+
+
+def test_only_a_profile_replaces_a_source(stacktop):
+    for words in ["cpu.pb.gz"], ["-diff_base=cpu.pb.gz", "runs"]:
+        assert "would replace" in stacktop.fails("-html", "-output=./cpu.pb.gz", *words)
+    stacktop("-proto", "-output=cpu.pb.gz", "cpu.pb.gz", "runs")
+    assert stacktop("-folded", "cpu.pb.gz").out == "checkout 2\n"
