@@ -13,6 +13,7 @@ enum { MAX_NESTING = 1000, MAX_REFERENCES = 16 };
 struct dwarf_reader {
 	Dwarf *dwarf, *shared;
 	struct line_sections sections;
+	struct span range_lists;
 	char *folder;		   // Of the file, with links resolved.
 	const char *missing_split; // The first .dwo file that was needed and not found.
 };
@@ -64,6 +65,7 @@ struct dwarf_reader *dwarf_reader_open(struct elf_file *file, struct elf_file *s
 		.is_big_endian = file->header.e_ident[EI_DATA] == ELFDATA2MSB,
 		.code_start = find_code_start(file),
 	};
+	reader->range_lists = elf_file_section(file, ".debug_rnglists").bytes;
 	reader->folder = elf_file_real_folder(file);
 	return reader;
 }
@@ -84,6 +86,35 @@ static const char *text_attribute(Dwarf_Die *entry, unsigned name)
 	return dwarf_formstring(dwarf_attr(entry, name, &attribute));
 }
 
+static bool number_attribute(Dwarf_Die *entry, unsigned name, Dwarf_Word *value_out)
+{
+	Dwarf_Attribute attribute;
+	return dwarf_formudata(dwarf_attr(entry, name, &attribute), value_out) == 0;
+}
+
+// A list of ranges may be named by its place in a table of offsets. libdw follows the offset
+// unchecked, and one of 64 bits can wrap around to anywhere.
+static bool has_wild_range_list(const struct dwarf_reader *reader, Dwarf_Die *entry)
+{
+	Dwarf_Half version;
+	uint8_t type, size;
+	Dwarf_Attribute attribute;
+	if (dwarf_cu_info(entry->cu, &version, &type, NULL, NULL, NULL, NULL, &size) != 0 ||
+	    size != sizeof(uint64_t) || type == DW_UT_split_compile ||
+	    !dwarf_attr(entry, DW_AT_ranges, &attribute) || attribute.form != DW_FORM_rnglistx)
+		return false;
+	Dwarf_Die unit;
+	Dwarf_Word table, index;
+	if (version < 5 || dwarf_formudata(&attribute, &index) != 0 ||
+	    !number_attribute(dwarf_diecu(entry, &unit, NULL, NULL), DW_AT_rnglists_base, &table))
+		return true;
+	struct span lists = span_skip(reader->range_lists, table);
+	struct cursor cur = cursor_over(span_skip(lists, index * size));
+	uint64_t offset = cursor_u64(&cur);
+	return cur.fault ||
+	       (reader->sections.is_big_endian ? __builtin_bswap64(offset) : offset) >= lists.len;
+}
+
 // Start from {.entry = entry}.
 struct ranges {
 	Dwarf_Die *entry;
@@ -93,6 +124,8 @@ struct ranges {
 
 static bool next_range(const struct dwarf_reader *reader, struct ranges *ranges)
 {
+	if (!ranges->next && has_wild_range_list(reader, ranges->entry))
+		return false;
 	do
 		ranges->next = dwarf_ranges(ranges->entry, ranges->next, &ranges->base,
 					    &ranges->start, &ranges->end);
@@ -333,9 +366,8 @@ static void read_unit(struct dwarf_reader *reader, Dwarf_Die *unit, const query_
 		walk_children(&walk, &root, (struct place){.scope = NO_INDEX});
 
 	CLEANUP(line_table_deinit) struct line_table lines = {0};
-	Dwarf_Attribute attribute;
 	Dwarf_Word offset;
-	if (dwarf_formudata(dwarf_attr(unit, DW_AT_stmt_list, &attribute), &offset) == 0)
+	if (number_attribute(unit, DW_AT_stmt_list, &offset))
 		line_table_init(&lines, &reader->sections, offset,
 				text_attribute(unit, DW_AT_comp_dir));
 	AUTO_FREE struct line_position *positions = NEW_ARRAY(struct line_position, queries->len);
