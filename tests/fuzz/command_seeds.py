@@ -20,6 +20,10 @@ ODD_NUMBERS = [0, 1, -1, 7, 2**31, 2**53 + 1, 2**61, -2**61, 2**62, 2**63 - 1, -
 SELECTORS = ['cpu{service="shop",zone!="a",host=~"web-.*",tier!~"x|y"}@now-1h..now',
              'store:"odd type"{"a b"="\\x00\\n"}@2024-01-02T03:04:05.5+01:00..2024-02-29',
              "inuse_space@1700000000..", "cpu{}@..-7d"]
+QUERIES = ["f=wo%72k&i=x&h=main&s=.&sf=work&prunefrom=work&unset=f,h", "p=work&z=0&q=ma&invert=t",
+           "g=lines&sort=cum&si=cpu&unit=ms&mean=t&rel=t&n=2&nf=0.1&ef=1e-3&trim=f&dropneg=t",
+           "tf=bytes%3D1kb:&ti=state:idle&ts=.&th=x&tagroot=state&tagleaf=bytes&groups=2",
+           "f=main.(*T).Put&noinlines=t&showcolumns=t&calltree=t&norm=t"]
 
 
 def two_sides():
@@ -76,4 +80,5 @@ def make():
             "reports": join([*zip(options, itertools.cycle(profiles)),
                              *itertools.product(MORE_OPTIONS, profiles),
                              *(extreme(random.Random(seed)) for seed in range(600))]),
-            "store-selector": [selector.encode() for selector in SELECTORS]}
+            "store-selector": [selector.encode() for selector in SELECTORS],
+            "url-parameters": [query.encode() for query in QUERIES]}

@@ -25,7 +25,7 @@ def make(scratch):
     library, section = scratch / "library", scratch / "section"
     files, lines = [], []
     for build in BUILDS:
-        output_of(*build.split(), *SMALL.split(), "-o", library)
+        output_of(*build.split(), *SMALL.split(), f"-fdebug-prefix-map={TESTS}=.", "-o", library)
         files.append(library.read_bytes())
         if "-gdwarf" in build:
             output_of("objcopy", f"--dump-section=.debug_line={section}", library)
