@@ -21,7 +21,7 @@ def assert_frames(stacktop, program, expected):
     "gcc -O2 -gdwarf-2", "gcc -O2 -gdwarf-4 -fno-pie -no-pie", "gcc -O2 -gdwarf-5 -gdwarf64",
     "gcc -O0 -g -shared -fPIC", "gcc -O2 -g -gz=zlib", "gcc -O2 -g -gz=zlib-gnu",
     "gcc -O2 -g -static", "gcc -O2 -g -flto", "clang -O2 -gdwarf-4",
-    "clang -O2 -gdwarf-5 -fuse-ld=lld -ffunction-sections",
+    "clang -O2 -gdwarf-5 -fuse-ld=lld -ffunction-sections", "clang -O2 -gdwarf-5 -gdwarf64",
 ])
 def test_c(stacktop, tmp_path, command):
     program = build(tmp_path / "app", command)
