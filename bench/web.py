@@ -20,7 +20,9 @@ ROUNDS = 5
 MEGABYTE = 1 << 20
 
 DRAWN = """
-    while (!document.querySelector('[aria-busy=false]')) await new Promise(requestAnimationFrame);
+    const changes = {subtree: true, attributeFilter: ['aria-busy']};
+    while (!document.querySelector('[aria-busy=false]'))
+        await new Promise((wake) => new MutationObserver(wake).observe(document, changes));
     await new Promise(requestAnimationFrame);
 """
 TRANSFERRED = "return performance.getEntries().reduce((sum, e) => sum + (e.transferSize ?? 0), 0)"

@@ -3,11 +3,14 @@
 /** @typedef {import('./data/types.js').Summary} Summary */
 /** @typedef {import('./data/types.js').Amount} Amount */
 
-const whole = new Intl.NumberFormat('en-US');
-const decimal = new Intl.NumberFormat('en-US', {
-  minimumFractionDigits: 2,
-  maximumFractionDigits: 2,
-});
+/**
+ * With commas between the thousands. Intl would do, but takes long to start.
+ * @param {number} number
+ * @param {number} decimals
+ */
+export function formatNumber(number, decimals = 0) {
+  return number.toFixed(decimals).replace(/\B(?=(\d{3})+(\.|$))/g, ',');
+}
 
 /** @type {import('./data/types.js').Units} */
 export const TIME_UNITS = [
@@ -26,7 +29,7 @@ export const TIME_UNITS = [
 export function formatValue(value, { units }) {
   const fitting = units.filter(([, size]) => Math.abs(value) >= size * (1 - 1e-12));
   const [unit, size] = fitting.at(-1) ?? units[0];
-  const digits = decimal.format(Math.abs(value) / size).replace(/\.00$/, '');
+  const digits = formatNumber(Math.abs(value) / size, 2).replace(/\.00$/, '');
   return digits === '0' ? digits : `${value < 0 ? '−' : ''}${digits}${unit}`;
 }
 
@@ -49,7 +52,7 @@ export function formatPercent(value, total, isSigned = false) {
   if (value === 0 || total === 0) return '0%';
   const percent = Math.abs(value / total) * 100;
   const sign = value / total < 0 ? '−' : isSigned ? '+' : '';
-  const digits = percent < 0.01 ? percent.toPrecision(1) : decimal.format(percent);
+  const digits = percent < 0.01 ? percent.toPrecision(1) : formatNumber(percent, 2);
   return `${sign}${percent === 100 ? 100 : digits}%`;
 }
 
@@ -86,7 +89,7 @@ export function formatGrowth({ value, base }) {
  * @param {string} noun
  */
 export function formatCount(count, noun) {
-  return `${whole.format(count)} ${noun}${count === 1 ? '' : 's'}`;
+  return `${formatNumber(count)} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 /**

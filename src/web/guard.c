@@ -7,6 +7,16 @@
 #include <sys/random.h>
 #include <unistd.h>
 
+struct error *guard_make_secret(char text[TOKEN_CHARS + 1])
+{
+	uint8_t secret[TOKEN_CHARS / 2];
+	if (getrandom(secret, sizeof(secret), 0) != sizeof(secret))
+		return error_errno(errno, "cannot get random bytes");
+	for (size_t i = 0; i < sizeof(secret); i++)
+		snprintf(text + 2 * i, 3, "%02x", secret[i]);
+	return NULL;
+}
+
 struct error *guard_init(struct guard *guard, const char *host, const struct http_server *server,
 			 const struct options *options)
 {
@@ -18,11 +28,7 @@ struct error *guard_init(struct guard *guard, const char *host, const struct htt
 	if (is_open || (server->is_loopback && !is_locked))
 		return NULL;
 
-	uint8_t secret[TOKEN_CHARS / 2];
-	if (getrandom(secret, sizeof(secret), 0) != sizeof(secret))
-		return error_errno(errno, "cannot make a token");
-	for (size_t i = 0; i < sizeof(secret); i++)
-		snprintf(guard->token + 2 * i, 3, "%02x", secret[i]);
+	TRY(guard_make_secret(guard->token));
 	// The ports of a host share their cookies.
 	snprintf(guard->cookie, sizeof(guard->cookie), "stacktop_%u", server->port);
 	return NULL;

@@ -15,11 +15,14 @@ struct guard {
 	char cookie[32];	     // The name of the one that holds the token.
 };
 
+// Random hexadecimal digits.
+struct error *guard_make_secret(char text[TOKEN_CHARS + 1]);
+
 struct error *guard_init(struct guard *guard, const char *host, const struct http_server *server,
 			 const struct options *options);
 
 // The error says why the question is refused, and what would allow it. A token that comes in the
-// URL is handed back as a cookie, for the files that the page goes on to load.
+// URL is handed back as a cookie, so that links without one work from then on.
 struct error *guard_check(const struct guard *guard, const struct http_question *question,
 			  const struct query *query, struct http_answer *answer);
 

@@ -3,7 +3,6 @@
 #include "base/process.h"
 #include "codec/compression.h"
 #include "driver/render.h"
-#include "report/page/assets.h"
 #include "report/page/document.h"
 #include "web/api.h"
 #include "web/configs.h"
@@ -27,7 +26,8 @@ struct exchange {
 	const struct query *query;
 	struct span rest; // Of the path, after a route that is a folder.
 	struct http_answer *answer;
-	const char *type; // Of the body.
+	const char *type;	     // Of the body.
+	char nonce[TOKEN_CHARS + 1]; // Marks the scripts and styles of a page as ours.
 };
 
 static const char plain_text[] = "text/plain; charset=utf-8";
@@ -47,7 +47,8 @@ static struct error *serve_page(struct exchange *exchange)
 				   api_check_query(exchange->site, exchange->query)));
 	CLEANUP(buffer_deinit) struct buffer setup = {0};
 	api_write_setup(exchange->site, &setup);
-	document_write_served(&exchange->answer->body, buffer_span(&setup));
+	TRY(guard_make_secret(exchange->nonce));
+	document_write_served(&exchange->answer->body, exchange->nonce, buffer_span(&setup));
 	exchange->type = "text/html; charset=utf-8";
 	return NULL;
 }
@@ -62,21 +63,6 @@ static struct error *serve_graph_page(struct exchange *exchange)
 static struct error *serve_nothing(struct exchange *exchange)
 {
 	return fail(exchange, UNKNOWN_PATH, error_new("there is no such page"));
-}
-
-static struct error *serve_asset(struct exchange *exchange)
-{
-	for (const struct asset *asset = assets; asset->name; asset++) {
-		if (!span_is(exchange->rest, asset->name))
-			continue;
-		buffer_add_string(&exchange->answer->body, asset->text);
-		exchange->type =
-			span_ends_with(exchange->rest, ".js")	 ? "text/javascript; charset=utf-8"
-			: span_ends_with(exchange->rest, ".css") ? "text/css; charset=utf-8"
-								 : "image/svg+xml";
-		return NULL;
-	}
-	return serve_nothing(exchange);
 }
 
 static struct error *serve_api(struct exchange *exchange)
@@ -156,7 +142,6 @@ static const struct route {
 	{"/ui/download", serve_download},
 	{"/ui/saveconfig", save_config, .makes_changes = true},
 	{"/ui/deleteconfig", delete_config, .makes_changes = true},
-	{"/ui/assets/", serve_asset, .is_folder = true},
 	{"/ui/api/", serve_api, .is_folder = true},
 };
 
@@ -214,12 +199,15 @@ static void compress_body(const struct http_question *question, struct http_answ
 	http_answer_add_header(answer, "Content-Encoding", "gzip");
 }
 
-static void add_safeguards(struct http_answer *answer)
+static void add_safeguards(struct http_answer *answer, const char *nonce)
 {
+	AUTO_FREE char *own = *nonce ? memory_printf("'nonce-%s'", nonce) : memory_string("'none'");
+	http_answer_add_header(answer, "Content-Security-Policy",
+			       "default-src 'none'; script-src %s; style-src %s; img-src data:; "
+			       "connect-src 'self'; base-uri 'none'; form-action 'none'; "
+			       "frame-ancestors 'self'",
+			       own, own);
 	static const char *const headers[][2] = {
-		{"Content-Security-Policy",
-		 "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
-		 "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'self'"},
 		{"X-Content-Type-Options", "nosniff"},
 		{"Cross-Origin-Resource-Policy", "same-origin"},
 		{"Referrer-Policy", "same-origin"},
@@ -244,6 +232,6 @@ void routes_answer(void *context, const struct http_question *question, struct h
 		exchange.type = plain_text;
 	}
 	http_answer_add_header(answer, "Content-Type", "%s", exchange.type);
-	add_safeguards(answer);
+	add_safeguards(answer, exchange.nonce);
 	compress_body(question, answer);
 }

@@ -4,6 +4,7 @@ import concurrent.futures
 import gzip
 import json
 import random
+import re
 import time
 
 import profiles
@@ -35,19 +36,23 @@ def test_redirects_are_relative_and_keep_the_query(serve, shop):
 
 def test_pages_load_nothing_from_elsewhere(serve, shop):
     server = serve(shop)
+    policies = set()
     for page in PAGES:
         answer = server.ask(f"/ui/{page}?f=serve&si=samples&g=lines&n=5&trim=f&unknown=1")
         assert answer.status == 200
-        assert answer.headers["Content-Security-Policy"].startswith("default-src 'none';")
-        assert b"://" not in answer.body and b'="/' not in answer.body
+        policy = answer.headers["Content-Security-Policy"]
+        assert policy.startswith("default-src 'none';") and "unsafe" not in policy
+        policies.add(policy)
+        assert set(re.findall(rb'(?:src|href)="(.{5})', answer.body)) == {b"data:"}
+    assert len(policies) == len(PAGES)
 
 
 def test_statuses_of_faults(serve, shop):
     server = serve(shop)
     for query in ["f=(", "n=many", "si=heap", "g=pages", "mean=perhaps", "tf=a%3D("]:
         assert server.ask(f"/ui/top?{query}").status == 400
-    for path in ["/top", "/ui/none", "/ui/top/", "/ui/api/none", "/ui/api/timeline", "/ui/assets/",
-                 "/ui/assets/../../shop.pb.gz", f"/ui/assets/{shop}"]:
+    for path in ["/top", "/ui/none", "/ui/top/", "/ui/api/none", "/ui/api/timeline", "/shop.pb.gz",
+                 "/ui/api/../../shop.pb.gz", f"/ui/{shop}"]:
         assert server.ask(path).status == 404
     assert server.ask("/ui/top", "POST").status == 405
     assert server.ask("/ui/download?as=web").status == 400

@@ -16,19 +16,11 @@ const THEMES = {
   dark: { own: [0.51, 0.11], library: [0.4, 0.05], plain: 0.34, strongest: 0.53, faded: 0.26 },
 };
 
-/** @type {WeakMap<Func, number>} */
-const hashes = new WeakMap();
-
-/** @param {Func} func */
-function packageHash(func) {
-  let hash = hashes.get(func);
-  if (hash === undefined) {
-    hash = 0;
-    for (const character of packageOf(func))
-      hash = Math.imul(hash ^ character.charCodeAt(0), 0x9e3779b1);
-    hashes.set(func, (hash >>>= 12));
-  }
-  return hash;
+/** @param {string} text */
+function hashOf(text) {
+  let hash = 0;
+  for (let i = 0; i < text.length; i++) hash = Math.imul(hash ^ text.charCodeAt(i), 0x9e3779b1);
+  return hash >>> 12;
 }
 
 /**
@@ -52,9 +44,11 @@ export function createPalette({ summary, search }) {
   const plain = oklch(theme.plain, 0.005, 270);
   const faded = oklch(theme.faded, 0.004, 270);
 
+  /** @type {Map<Func, string>} */
+  const known = new Map();
   /** @param {Func} func */
   const byPackage = (func) => {
-    const hash = packageHash(func);
+    const hash = hashOf(packageOf(func));
     const [lightness, chroma] = func.isOwn ? theme.own : theme.library;
     return oklch(lightness + ((hash % 3) - 1) * 0.02, chroma, ((hash >> 2) % 24) * 15);
   };
@@ -76,17 +70,21 @@ export function createPalette({ summary, search }) {
   );
   return {
     plain,
-    faded,
     text,
     muted,
     accent,
     isFaded,
+    /** @param {Func | null} func One of those above the zoom. */
+    fillAbove: (func) => (search && !isFaded(func) ? match : faded),
     /** @param {Frame} frame */
     fill(frame) {
       if (isFaded(frame.func)) return faded;
       if (showsChanges(summary)) return byChange(frame);
       if (search) return match;
-      return frame.func ? byPackage(frame.func) : plain;
+      if (!frame.func) return plain;
+      const colour = known.get(frame.func) ?? byPackage(frame.func);
+      known.set(frame.func, colour);
+      return colour;
     },
   };
 }

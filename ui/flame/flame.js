@@ -9,6 +9,7 @@ import { Layout } from './layout.js';
 import { paint, ROW_HEIGHT } from './paint.js';
 import { hideTooltip, showTooltip } from './tooltip.js';
 
+/** @typedef {import('./colours.js').Palette} Palette */
 /** @typedef {import('./layout.js').Spot} Spot */
 /** @typedef {import('../data/types.js').Context} Context */
 
@@ -22,12 +23,13 @@ export class Flame {
   #sheet = h('div', 'flame-sheet', this.#canvas);
   #parameter;
   #growsUp;
-  /** @type {{layout: Layout, context: Context, isInverted: boolean} | null} */
+  /** @type {{layout: Layout, context: Context, isInverted: boolean, palette: Palette} | null} */
   #shown = null;
   /** @type {Spot | null} */
   #current = null;
   #glide = { from: WHOLE, start: -Infinity };
   #isPaintPending = false;
+  #paintedSize = { width: 0, height: 0 };
 
   /**
    * @param {string} label
@@ -55,7 +57,11 @@ export class Flame {
       },
       this.#sheet,
     );
-    new ResizeObserver(() => this.#paint()).observe(this.element);
+    new ResizeObserver(() => {
+      const { clientWidth, clientHeight } = this.element;
+      if (this.#paintedSize.width !== clientWidth || this.#paintedSize.height !== clientHeight)
+        this.#paint();
+    }).observe(this.element);
   }
 
   /**
@@ -66,7 +72,7 @@ export class Flame {
   show(tree, context, isInverted) {
     const old = this.#shown?.layout;
     const layout = old?.tree.root === tree.root ? old : new Layout(tree);
-    this.#shown = { layout, context, isInverted };
+    this.#shown = { layout, context, isInverted, palette: createPalette(context) };
     this.#sheet.style.height = `${layout.rows.length * ROW_HEIGHT}px`;
     if (layout !== old) {
       this.#point(null);
@@ -137,16 +143,18 @@ export class Flame {
   #paint() {
     const { clientWidth: width, clientHeight: height } = this.element;
     if (!this.#shown || !width) return;
-    const { layout, context } = this.#shown;
+    const { layout, context, palette } = this.#shown;
+    this.#paintedSize = { width, height };
+    const rootTop = this.#topOf(0);
     const first = Math.max(0, Math.floor(this.#offset / ROW_HEIGHT));
     paint(
       this.#canvas,
       { width, height },
       {
         rows: layout.rows.slice(first, first + height / ROW_HEIGHT + 2),
-        topOf: (row) => this.#topOf(row),
+        topOf: (row) => rootTop + row * (this.#growsUp ? -ROW_HEIGHT : ROW_HEIGHT),
         window: this.#window(),
-        palette: createPalette(context),
+        palette,
         summary: context.summary,
         current: this.#current,
       },

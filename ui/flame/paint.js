@@ -77,14 +77,10 @@ function paintCorner(pen, { x, y }) {
 
 /**
  * @param {CanvasRenderingContext2D} pen
- * @param {string} colour
+ * @param {Box} box
  */
-function createHatching(pen, colour) {
-  const tile = new OffscreenCanvas(3, 1);
-  const tilePen = /** @type {OffscreenCanvasRenderingContext2D} */ (tile.getContext('2d'));
-  tilePen.fillStyle = colour;
-  tilePen.fillRect(0, 0, 2, 1);
-  return pen.createPattern(tile, 'repeat') ?? colour;
+function paintStripes(pen, { x, y, width, height }) {
+  for (let at = 0; at < width; at += 3) pen.fillRect(x + at, y, Math.min(2, width - at), height);
 }
 
 /**
@@ -95,15 +91,15 @@ function createHatching(pen, colour) {
 export function paint(canvas, size, scene) {
   const { palette, window, current } = scene;
   const density = devicePixelRatio;
-  canvas.width = Math.round(size.width * density);
-  canvas.height = Math.round(size.height * density);
+  const [width, height] = [Math.round(size.width * density), Math.round(size.height * density)];
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
   canvas.style.width = `${canvas.width / density}px`;
   canvas.style.height = `${canvas.height / density}px`;
   const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d'));
-  pen.scale(density, density);
+  pen.setTransform(density, 0, 0, density, 0, 0);
+  pen.clearRect(0, 0, size.width + 1, size.height + 1);
   pen.font = `12px ${getComputedStyle(canvas).fontFamily}`;
   pen.textBaseline = 'middle';
-  const hatching = createHatching(pen, palette.plain);
 
   // Edges fall on the screen's own pixels, or they would blur.
   /** @param {number} length */
@@ -123,8 +119,9 @@ export function paint(canvas, size, scene) {
       width: end - x - (end - x > 2 ? snap(1) : 0),
       height: snap(ROW_HEIGHT - 1),
     };
-    pen.fillStyle = !frame ? palette.faded : isThin ? hatching : palette.fill(frame);
-    pen.fillRect(x, y, box.width, box.height);
+    pen.fillStyle = !frame ? palette.fillAbove(func) : isThin ? palette.plain : palette.fill(frame);
+    if (isThin) paintStripes(pen, box);
+    else pen.fillRect(x, y, box.width, box.height);
 
     pen.fillStyle = palette.text;
     if (frame?.isInlined && !isThin && box.width >= MIN_MARKED_WIDTH) paintCorner(pen, box);

@@ -1,7 +1,7 @@
 // The table: a row for each function, sorted by any column.
 
 import { classes, fill, h } from '../dom.js';
-import { formatCount } from '../format.js';
+import { formatCount, formatNumber } from '../format.js';
 import { optionNamed, valueOf } from '../options.js';
 import * as state from '../state.js';
 import { amountCells, badge, nameParts } from '../widgets/cells.js';
@@ -163,7 +163,7 @@ export function createTableView(backend) {
       if (choice !== lastChoice) list.select(0);
       lastChoice = choice;
 
-      const part = shown.length < count ? `${shown.length.toLocaleString('en-US')} of ` : '';
+      const part = shown.length < count ? `${formatNumber(shown.length)} of ` : '';
       fill(
         footer,
         h('span', {}, part + formatCount(count, 'row')),

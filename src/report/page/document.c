@@ -4,39 +4,9 @@
 #include "codec/compression.h"
 #include "report/page/assets.h"
 
-static void open_document(struct buffer *out)
-{
-	buffer_add_string(out, "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n"
-			       "<meta charset=\"utf-8\">\n"
-			       "<meta name=\"viewport\" content=\"width=device-width\">\n"
-			       "<title>stacktop</title>\n");
-}
-
-static void close_document(struct buffer *out)
-{
-	buffer_add_string(out, "</head>\n<body><noscript>This page needs JavaScript.</noscript>"
-			       "</body>\n</html>\n");
-}
-
 static bool has_extension(const struct asset *asset, const char *extension)
 {
 	return span_ends_with(span_of(asset->name), extension);
-}
-
-void document_write_served(struct buffer *out, struct span setup)
-{
-	open_document(out);
-	// With every module named here, a distant browser fetches them all at once.
-	for (const struct asset *asset = assets; asset->name; asset++)
-		buffer_printf(out, "<link rel=\"%s\" href=\"assets/%s\">\n",
-			      has_extension(asset, ".js")    ? "modulepreload"
-			      : has_extension(asset, ".css") ? "stylesheet"
-							     : "icon",
-			      asset->name);
-	buffer_printf(out, "<script type=\"application/json\" id=\"setup\">%.*s</script>\n",
-		      SPAN_ARG(setup));
-	buffer_add_string(out, "<script type=\"module\" src=\"assets/main.js\"></script>\n");
-	close_document(out);
 }
 
 // For a data: URL that stands between double quotes, in HTML or in JSON.
@@ -68,11 +38,12 @@ static void add_module(struct buffer *out, const struct asset *module)
 		buffer_printf(out, " from '%s'", buffer_string(&name));
 	}
 	add_url_text(out, code);
+	buffer_printf(out, "//%%23 sourceURL=ui/%s", module->name);
 }
 
-static void add_import_map(struct buffer *out)
+static void add_import_map(struct buffer *out, const char *nonce)
 {
-	buffer_add_string(out, "<script type=\"importmap\">{\"imports\": {");
+	buffer_printf(out, "<script type=\"importmap\" nonce=\"%s\">{\"imports\": {", nonce);
 	const char *separator = "";
 	for (const struct asset *asset = assets; asset->name; asset++) {
 		if (!has_extension(asset, ".js"))
@@ -100,29 +71,54 @@ static void add_base64(struct buffer *out, struct span bytes)
 	}
 }
 
-void document_write_standalone(struct buffer *out, struct span report)
+static void open_document(struct buffer *out)
 {
-	open_document(out);
-	buffer_add_string(out, "<meta http-equiv=\"Content-Security-Policy\" content=\""
-			       "default-src 'none'; script-src 'unsafe-inline' data:; "
-			       "style-src 'unsafe-inline'; img-src data:; base-uri 'none'; "
-			       "form-action 'none'\">\n");
+	buffer_add_string(out, "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n"
+			       "<meta charset=\"utf-8\">\n"
+			       "<meta name=\"viewport\" content=\"width=device-width\">\n"
+			       "<title>stacktop</title>\n");
+}
+
+static void finish_document(struct buffer *out, const char *nonce)
+{
 	for (const struct asset *asset = assets; asset->name; asset++) {
 		if (has_extension(asset, ".css")) {
-			buffer_printf(out, "<style>\n%s</style>\n", asset->text);
+			buffer_printf(out, "<style nonce=\"%s\">\n%s</style>\n", nonce,
+				      asset->text);
 		} else if (has_extension(asset, ".svg")) {
 			buffer_add_string(out, "<link rel=\"icon\" href=\"data:image/svg+xml,");
 			add_url_text(out, span_of(asset->text));
 			buffer_add_string(out, "\">\n");
 		}
 	}
-	add_import_map(out);
+	add_import_map(out, nonce);
+	buffer_printf(
+		out,
+		"<script type=\"module\" nonce=\"%s\">import 'ui/main.js';</script>\n</head>\n"
+		"<body><noscript>This page needs JavaScript.</noscript></body>\n</html>\n",
+		nonce);
+}
 
+void document_write_served(struct buffer *out, const char *nonce, struct span setup)
+{
+	open_document(out);
+	buffer_printf(out, "<script type=\"application/json\" id=\"setup\">%.*s</script>\n",
+		      SPAN_ARG(setup));
+	finish_document(out, nonce);
+}
+
+void document_write_standalone(struct buffer *out, struct span report)
+{
+	// A file can keep no nonce secret, so its policy only keeps it off the network.
+	open_document(out);
+	buffer_add_string(out, "<meta http-equiv=\"Content-Security-Policy\" content=\""
+			       "default-src 'none'; script-src 'unsafe-inline' data:; "
+			       "style-src 'unsafe-inline'; img-src data:; base-uri 'none'; "
+			       "form-action 'none'\">\n");
 	CLEANUP(buffer_deinit) struct buffer packed = {0};
 	compression_add_gzip(&packed, report);
 	buffer_add_string(out, "<script type=\"application/gzip\" id=\"report\">");
 	add_base64(out, buffer_span(&packed));
-	buffer_add_string(out,
-			  "</script>\n<script type=\"module\">import 'ui/main.js';</script>\n");
-	close_document(out);
+	buffer_add_string(out, "</script>\n");
+	finish_document(out, "");
 }

@@ -3,8 +3,10 @@
 
 #include "base/buffer.h"
 
-// It links to the assets, under assets/. `setup` is JSON from codec/json_writer.h.
-void document_write_served(struct buffer *out, struct span setup);
+// Both hold all of ui/, since a request for each file would delay the first picture.
 
-// It holds the assets, and the JSON of the whole report in a packed form.
+// `setup` is JSON from codec/json_writer.h. The server's security policy must allow the nonce.
+void document_write_served(struct buffer *out, const char *nonce, struct span setup);
+
+// `report` is the JSON of all that the page will show.
 void document_write_standalone(struct buffer *out, struct span report);
