@@ -11,6 +11,8 @@ struct job *job_create(struct job_context *context, struct target *target, int64
 	job->context = context;
 	job->target = *target;
 	job->due = due;
+	int64_t length = target->lasts ? context->settings.source.seconds * NANOS_PER_SECOND : 0;
+	job->interval = MAX(context->interval, length);
 	*target = (struct target){0};
 	return job;
 }
@@ -83,11 +85,8 @@ static void log_outcome(struct job *job)
 static void schedule_next(struct job *job)
 {
 	struct job_context *context = job->context;
-	int64_t length =
-		job->target.lasts ? context->settings.source.seconds * NANOS_PER_SECOND : 0;
-	int64_t interval = MAX(context->interval, length), now = clock_monotonic();
-	int64_t missed = (now - job->due) / interval - 1;
-	job->due = MAX(job->due + interval, now);
+	int64_t now = clock_monotonic(), missed = (now - job->due) / job->interval - 1;
+	job->due = MAX(job->due + job->interval, now);
 	if (missed <= 0 || job->last_err)
 		return;
 	context->missed_count += (uint64_t)missed;
