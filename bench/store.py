@@ -38,6 +38,11 @@ def stacktop(*args: str | Path, output: Path = Path(os.devnull)) -> Command:
     return Command([programs.stacktop(), *args], output)
 
 
+def cpu_seconds(pid: int) -> float:
+    ticks = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+
+
 def sqlite(scratch: Path) -> bool:
     fleet = Path(os.environ.get("FLEET") or workloads.folder() / "fleet")
     files, store = list(fleet.iterdir()), scratch / "store.db"
@@ -91,14 +96,13 @@ async def collect_from(fleet: Fleet, scratch: Path) -> tuple[str, float, float]:
     try:
         await asyncio.sleep(ROUNDS * INTERVAL + 1)
         status = Path(f"/proc/{process.pid}/status").read_text()
-        ticks = Path(f"/proc/{process.pid}/stat").read_text().split()[13:15]
+        core_share = cpu_seconds(process.pid) / (ROUNDS * INTERVAL + 1)
     finally:
         process.send_signal(signal.SIGTERM)
     log = (await process.communicate())[1].decode()
     for server in servers:
         server.close()
-    return (log, int(status.partition("VmHWM:")[2].split()[0]) / 1024,
-            sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK") / (ROUNDS * INTERVAL + 1))
+    return log, int(status.partition("VmHWM:")[2].split()[0]) / 1024, core_share
 
 
 def collector(scratch: Path) -> bool:
@@ -147,14 +151,20 @@ def cluster(scratch: Path) -> bool:
         store = f"-store=clickhouse://{shards[0].address}/bench?cluster={CLUSTER}"
         storing = measure.run(stacktop("collect", store, scratch / "history"))
         shutil.rmtree(scratch / "history")
-        query, = measure.best_of(stacktop("-top", store, "store:samples", output=scratch / "top"),
-                                 seconds=10)
+        merge = stacktop("-top", store, "store:samples", output=scratch / "top")
+        query, = measure.best_of(merge, seconds=10)
+        servers = [shard.process.pid for shard in shards if shard.process]
+        before = sum(map(cpu_seconds, servers))
+        measure.run(merge)
+        server_cpu = sum(map(cpu_seconds, servers)) - before
         rows = [int(shard.query("SELECT count() FROM bench.stacktop_samples_local"))
                 for shard in shards]
         size = sum(int(shard.query("SELECT sum(bytes) FROM system.parts WHERE active"
                                    " AND database = 'bench'")) for shard in shards)
     print(f"ClickHouse: shards of {rows[0]:,} and {rows[1]:,} samples take {size / 1e6:.0f} MB,"
-          f" and {duration(storing.wall)} to store.\n  Merging them takes {duration(query.wall)}.")
+          f" and {duration(storing.wall)} to store.\n"
+          f"  Merging them takes {duration(query.wall)}, with {duration(server_cpu)} of CPU time"
+          f" in the shards and {duration(query.cpu)} in stacktop.")
     is_exact = f" of {total} total" in (scratch / "top").read_text()
     return verdict(is_exact and query.wall < MAX_MERGE_SECONDS,
                    f"the exact total in under {MAX_MERGE_SECONDS} s")
