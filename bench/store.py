@@ -30,7 +30,7 @@ PROFILES, SAMPLES_EACH, DISTINCT_STACKS, MAX_MERGE_SECONDS = 5000, 2000, 100_000
 
 
 def verdict(is_met: bool, target: str) -> bool:
-    print(f"  {'met' if is_met else 'MISSED'}: {target}\n", flush=True)
+    print(f"  {'met' if is_met else 'MISSED'}: {target}", flush=True)
     return is_met
 
 
@@ -166,8 +166,8 @@ def cluster(scratch: Path) -> bool:
           f"  Merging them takes {duration(query.wall)}, with {duration(server_cpu)} of CPU time"
           f" in the shards and {duration(query.cpu)} in stacktop.")
     is_exact = f" of {total} total" in (scratch / "top").read_text()
-    return verdict(is_exact and query.wall < MAX_MERGE_SECONDS,
-                   f"the exact total in under {MAX_MERGE_SECONDS} s")
+    return all([verdict(is_exact, "the exact total"),
+                verdict(query.wall < MAX_MERGE_SECONDS, f"under {MAX_MERGE_SECONDS} s")])
 
 
 CASES: dict[str, Callable[[Path], bool]] = {"sqlite": sqlite, "collector": collector,
