@@ -63,7 +63,7 @@ extern const struct option_table options_table;
 struct options options_default(void);
 
 // Frees the lists, so it is not for copies.
-void options_deinit(struct options *options);
+void options_deinit(struct options *target);
 
 // NULL for an unknown name.
 const struct option *option_named(const struct option_table *table, struct span name);
