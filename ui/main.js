@@ -56,11 +56,9 @@ function emptyNotice({ total, types }) {
 
 /** @param {Error} error */
 function errorNotice({ message }) {
-  // Without its control, a sample type that does not exist could not be taken back.
-  const remedy =
-    state.get('si') &&
-    message.includes('sample') &&
-    stateLink({ si: '' }, {}, 'Show the usual sample type');
+  // These have no control of their own while there is nothing to show.
+  const remedy = state.get('p') && !currentViewType().hasSubject ? stateLink({ p: '' }, {}, 'Show the whole profile')
+    : state.get('si') && message.includes('sample') && stateLink({ si: '' }, {}, 'Show the usual sample type');
   return notice('This cannot be shown', message, remedy);
 }
 

@@ -122,9 +122,9 @@ static struct error *delete_config(struct exchange *exchange)
 static const struct route {
 	const char *path;
 	struct error *(*serve)(struct exchange *exchange);
-	bool is_folder, makes_changes;
 	const char *target; // Where it redirects to, if it serves nothing.
 	enum status status;
+	bool is_folder, makes_changes;
 } table[] = {
 	{"/", .target = "ui", TEMPORARILY_MOVED},
 	{"/ui", .target = "ui/", TEMPORARILY_MOVED},

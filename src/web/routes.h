@@ -11,4 +11,4 @@ struct routes {
 };
 
 // An http_handler, whose context is a struct routes.
-void routes_answer(void *routes, const struct http_question *question, struct http_answer *answer);
+void routes_answer(void *context, const struct http_question *question, struct http_answer *answer);

@@ -42,7 +42,7 @@ struct page_key {
 	char text[PAGE_KEY_CHARS];
 };
 
-struct page_key page_key_of(const struct page *page, uint32_t node);
+struct page_key page_key_of(const struct page *page, uint32_t index);
 
 // Appends the nodes whose function matches. For one without a function its file counts, or its
 // binary. An error starts with `parameter`.

@@ -18,7 +18,7 @@ struct page_tree {
 };
 
 // A zoom that leads nowhere is shortened until it leads somewhere.
-struct error *page_write_tree(struct page *page, const struct page_tree *tree);
+struct error *page_write_tree(struct page *page, const struct page_tree *wanted);
 
 // The nodes that a search finds, and the total of the samples that have one.
 struct error *page_write_search(struct page *page, const char *text);
