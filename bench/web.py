@@ -63,8 +63,9 @@ class Chromium:
         request = {"id": 1, "method": method, "params": parameters, **self.tab}
         commands.write(json.dumps(request).encode() + b"\0")
         commands.flush()
+        read = answers.read
         while True:
-            answer = json.loads(b"".join(iter(lambda: answers.read(1) or b"\0", b"\0")))
+            answer = json.loads(b"".join(iter(lambda: read(1) or b"\0", b"\0")))
             if "id" in answer:
                 return answer["result"]
 
@@ -118,7 +119,7 @@ def main(profile: Path) -> int:
             Command([programs.stacktop(), "-html", profile], report))[0].wall
         best["its size"] = report.stat().st_size / MEGABYTE
 
-    seconds = {"first flame graph": 1, **dict.fromkeys(ACTIONS, 0.3), "-html": 2}
+    seconds = {"first flame graph": 1.0, **dict.fromkeys(ACTIONS, 0.3), "-html": 2}
     megabytes = {"transferred": 5, "server's peak": 200, "its size": 5}
     print(f"{profile.name}, the best of {ROUNDS} rounds")
     table = measure.Table("", "measured", "target", first_width=18)

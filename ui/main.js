@@ -57,8 +57,12 @@ function emptyNotice({ total, types }) {
 /** @param {Error} error */
 function errorNotice({ message }) {
   // These have no control of their own while there is nothing to show.
-  const remedy = state.get('p') && !currentViewType().hasSubject ? stateLink({ p: '' }, {}, 'Show the whole profile')
-    : state.get('si') && message.includes('sample') && stateLink({ si: '' }, {}, 'Show the usual sample type');
+  const remedy =
+    state.get('p') && !currentViewType().hasSubject
+      ? stateLink({ p: '' }, {}, 'Show the whole profile')
+      : state.get('si') &&
+        message.includes('sample') &&
+        stateLink({ si: '' }, {}, 'Show the usual sample type');
   return notice('This cannot be shown', message, remedy);
 }
 

@@ -23,7 +23,8 @@ struct error *timeline_init(struct timeline *timeline, const char *source,
 			    const struct options *options);
 
 struct error *timeline_load(const struct timeline *timeline, const struct query *query,
-			    const struct options *given, struct diag *diag, struct profile **profile_out);
+			    const struct options *given, struct diag *diag,
+			    struct profile **profile_out);
 
 // What can be chosen, what is chosen, and its totals over the range in the parameter `window`.
 struct error *timeline_write(const struct timeline *timeline, const struct query *query,
