@@ -20,7 +20,12 @@ FUNCTIONS, CALLEES, STACKS = 7000, 4, 30_000
 WORDS = "parcel route depot label crate ledger ticket harbor pallet courier".split()
 STATES = ["select", "chan receive", "IO wait", "semacquire, 12 minutes"]
 
-LEGEND = "wall and CPU are md5sum's time over stacktop's: higher is better.\n"
+FLAMEGRAPH_PL = "/usr/share/perl5/Devel/NYTProf/flamegraph.pl"
+
+LEGEND = """\
+wall and CPU are the peer's time over stacktop's: higher is better.
+The peer is md5sum, and for the flame graph of the folded stacks flamegraph.pl.
+"""
 
 Stack = Sequence[int]  # Of functions, the leaf first.
 
@@ -105,14 +110,24 @@ def compare(case: str, report: Path, table: measure.Table) -> bool:
     return True
 
 
+def compare_flame_graphs(picture: Path, table: measure.Table) -> None:
+    path, _ = generate("folded")
+    ours, theirs = measure.best_of(Command([programs.stacktop(), "-flamegraph", path], picture),
+                                   Command(["perl", FLAMEGRAPH_PL, path], picture))
+    table.row("flame graph", f"{path.stat().st_size / 10**6:.0f} MB", duration(ours.wall),
+              duration(theirs.wall), ratio(theirs.wall, ours.wall), ratio(theirs.cpu, ours.cpu))
+
+
 def main(patterns: list[str]) -> int:
     chosen = [case for case in CASES if any(fnmatch.fnmatch(case, pattern) for pattern in patterns)]
     if not chosen:
         sys.exit(f"{__doc__}\nThe cases are: {' '.join(CASES)}")
     print(LEGEND)
-    table = measure.Table("case", "size", "stacktop", "md5sum", "wall", "CPU")
+    table = measure.Table("case", "size", "stacktop", "peer", "wall", "CPU")
     with tempfile.TemporaryDirectory() as scratch:
         results = [compare(case, Path(scratch) / "report", table) for case in chosen]
+        if "folded" in chosen:
+            compare_flame_graphs(Path(scratch) / "picture", table)
     return 0 if all(results) else 1
 
 

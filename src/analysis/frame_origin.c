@@ -69,7 +69,10 @@ enum frame_origin frame_origin_guess(struct span name, struct span file)
 	if (!is_python) {
 		struct span bare =
 			span_head(name, span_find_char(name, '@')); // As in read@GLIBC_2.2.5.
-		if (name.len == 0 || any_word(runtime_prefixes, starts_with, name) ||
+		// Go's runtime has routines without a package, such as aeshashbody.
+		bool is_go_routine = span_ends_with(file, ".s") && span_contains(file, "runtime/");
+		if (name.len == 0 || is_go_routine ||
+		    any_word(runtime_prefixes, starts_with, name) ||
 		    any_word(runtime_names, span_equal, bare))
 			return ORIGIN_RUNTIME;
 		if (any_word(library_prefixes, starts_with, name) ||

@@ -68,6 +68,7 @@ def test_filters_and_nodecount_say_what_is_missing(stacktop, tmp_path):
       ("std::condition_variable::wait", "")], ("Queue::pop", "queue.cc")),
     ([("jdk.internal.misc.Unsafe.park", ""), ("java.util.concurrent.locks.LockSupport.park", "")],
      ("com.example.Pool.take", "Pool.java")),
+    ([("aeshashbody", "runtime/asm_amd64.s")], ("main.count", "main.go")),
     ([("wait", "/usr/lib/python3.11/threading.py")], ("read", "/srv/app/jobs.py")),
     ([("internal/poll.runtime_pollWait", "a.go"), ("net/http.(*Client).Do", "b.go")],
      ("go.etcd.io/etcd.Get", "c.go")),
