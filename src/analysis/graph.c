@@ -65,14 +65,37 @@ static void count_graph(struct graph *graph)
 	}
 }
 
+// Most of a tree is the unshared ends of stacks, where each vertex directly follows its parent.
+// Such a child is found by its place, so the map holds only one entry for each fork.
+static bool is_followed_by(const struct graph *graph, uint32_t parent, uint32_t node)
+{
+	uint32_t after = parent + 1; // 0 for a root.
+	return after < graph->vertices.len && graph->parents.items[after] == parent &&
+	       graph->vertices.items[after].node == node;
+}
+
+static uint32_t find_child(const struct graph *graph, uint32_t parent, uint32_t node)
+{
+	return is_followed_by(graph, parent, node)
+		       ? parent + 1
+		       : number_map_get(&graph->children, number_pair(parent, node));
+}
+
+// Returns the number of vertices if the child is new.
+static uint32_t intern_child(struct graph *graph, uint32_t parent, uint32_t node)
+{
+	uint32_t next = (uint32_t)graph->vertices.len;
+	return parent + 1 == next || is_followed_by(graph, parent, node)
+		       ? parent + 1
+		       : number_map_intern(&graph->children, number_pair(parent, node), next);
+}
+
 static void count_tree_sample(struct graph *graph, const path_vec *path, struct weight weight)
 {
 	uint32_t parent = NO_INDEX;
 	vec_for_each (step, path) {
-		uint32_t next = (uint32_t)graph->vertices.len;
-		uint32_t child = number_map_intern(&graph->children,
-						   number_pair(parent, step_node(*step)), next);
-		if (child == next) {
+		uint32_t child = intern_child(graph, parent, step_node(*step));
+		if (child == graph->vertices.len) {
 			vec_push(&graph->vertices, {.node = step_node(*step)});
 			vec_push(&graph->parents, parent);
 			vec_push(&graph->edges,
@@ -133,8 +156,7 @@ void graph_path(const struct graph *graph, const struct sample *sample, path_vec
 	node_table_path(graph->nodes, sample, path);
 	uint32_t vertex = NO_INDEX;
 	for (size_t i = 0; graph->is_tree && i < path->len; i++) {
-		vertex = number_map_get(&graph->children,
-					number_pair(vertex, step_node(path->items[i])));
+		vertex = find_child(graph, vertex, step_node(path->items[i]));
 		path->items[i] = step_to(vertex, step_is_inlined(path->items[i]));
 	}
 }

@@ -35,7 +35,8 @@ struct graph {
 
 	// Once trimmed: by vertex, whether it is part of the graph at all. Else NULL.
 	bool *is_kept;
-	// In a tree: the child of a vertex for a node, and each vertex's parent or NO_INDEX.
+	// In a tree: the children that do not directly follow their parent, by parent and node, and
+	// each vertex's parent or NO_INDEX.
 	struct number_map children;
 	index_vec parents;
 };

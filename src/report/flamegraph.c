@@ -75,10 +75,28 @@ static struct colour colour_of(const struct flame *flame, const struct tree_box 
 	return box->depth ? colour_of_name(name) : unchanged;
 }
 
+// There can be a million of these attributes, and printf would take most of the time.
 static void add_colour(struct buffer *out, struct colour colour)
 {
-	buffer_printf(out, " fill=\"#%02x%02x%02x\"", (unsigned)colour.red, (unsigned)colour.green,
-		      (unsigned)colour.blue);
+	unsigned bits =
+		(unsigned)colour.red << 16 | (unsigned)colour.green << 8 | (unsigned)colour.blue;
+	buffer_add_string(out, " fill=\"#");
+	for (int shift = 20; shift >= 0; shift -= 4)
+		buffer_add_char(out, "0123456789abcdef"[bits >> shift & 15]);
+	buffer_add_char(out, '"');
+}
+
+static inline void add_pixels(struct buffer *out, const char *attribute, double pixels)
+{
+	uint64_t tenths = (uint64_t)llround(pixels * 10);
+	buffer_add_string(out, attribute);
+	buffer_add_string(out, "=\"");
+	buffer_add_u64(out, tenths / 10);
+	if (tenths % 10) {
+		buffer_add_char(out, '.');
+		buffer_add_u64(out, tenths % 10);
+	}
+	buffer_add_char(out, '"');
 }
 
 // The last line of a tooltip.
@@ -126,15 +144,21 @@ static void draw_box(struct flame *flame, const struct tree_box *box, uint64_t s
 	buffer_add_u64(out, start);
 	buffer_add_char(out, ' ');
 	buffer_add_u64(out, box->all.width);
-	buffer_printf(out, " %u\"><title>", box->depth);
+	buffer_add_char(out, ' ');
+	buffer_add_u64(out, box->depth);
+	buffer_add_string(out, "\"><title>");
 	xml_add_escaped(out, name);
 	buffer_add_char(out, '\n');
 	add_amounts(flame, &box->all);
-	buffer_printf(out, "%s</title><rect x=\"%.1f\" y=\"%u\" width=\"%.1f\" height=\"%d\"",
-		      box->is_inlined ? ", inlined" : "", x, box->depth * ROW_HEIGHT, width,
-		      ROW_HEIGHT);
+	buffer_add_string(out, box->is_inlined ? ", inlined</title><rect" : "</title><rect");
+	add_pixels(out, " x", x);
+	add_pixels(out, " y", box->depth * ROW_HEIGHT);
+	add_pixels(out, " width", width);
+	add_pixels(out, " height", ROW_HEIGHT);
 	add_colour(out, colour_of(flame, box, name));
-	buffer_printf(out, "/><text x=\"%d\" y=\"%u\">", (int)x + 3, box->depth * ROW_HEIGHT + 13);
+	add_pixels(out, "/><text x", floor(x) + 3);
+	add_pixels(out, " y", box->depth * ROW_HEIGHT + 13);
+	buffer_add_char(out, '>');
 	add_label(out, name, width);
 	buffer_add_string(out, "</text></g>\n");
 }
