@@ -23,7 +23,7 @@ static struct error *write_views(struct page *page)
 	struct json_writer *json = &page->json;
 	json_write_open(json, '{');
 	json_write_key(json, "summary");
-	page_write_summary(page);
+	page_write_summary(page, page->report->measure.column == 0);
 	json_write_key(json, "table");
 	TRY(page_write_table(page, SIZE_MAX));
 	TRY(write_tree(page, "tree", false));

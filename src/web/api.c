@@ -13,7 +13,7 @@ enum {
 
 static struct error *write_summary(struct page *page, UNUSED const struct visit *visit)
 {
-	page_write_summary(page);
+	page_write_summary(page, true);
 	return NULL;
 }
 

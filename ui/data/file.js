@@ -10,7 +10,7 @@ import { readFunctions, readTable, readTree } from './wire.js';
 
 /**
  * @typedef {object} WireType
- * @property {Omit<Summary, 'warnings'>} summary
+ * @property {Omit<Summary, 'warnings'>} summary Only the first lists the types.
  * @property {import('./wire.js').WireTable} table
  * @property {WireTree} tree
  * @property {WireTree} inverted
@@ -89,7 +89,7 @@ export async function openFileBackend() {
   const report = await unpack();
   const functions = readFunctions(report);
   const types = report.types.map((wire) => ({
-    summary: { ...wire.summary, warnings: [] },
+    summary: { ...wire.summary, types: report.types[0].summary.types, warnings: [] },
     table: once(() => readTable(wire.table, functions)),
     tree: once(() => readTree(wire.tree, functions)),
     inverted: once(() => readTree(wire.inverted, functions)),

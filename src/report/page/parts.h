@@ -3,8 +3,9 @@
 
 #include "report/page/page.h"
 
-// What the profile is, its totals, its units and the shares of its labels.
-void page_write_summary(struct page *page);
+// What the profile is, its totals, its units and the shares of its labels. Of several
+// summaries of one profile, only one need list the sample types.
+void page_write_summary(struct page *page, bool lists_types);
 
 // A row for each node, or for the `max_rows` with the largest cum.
 struct error *page_write_table(struct page *page, size_t max_rows);

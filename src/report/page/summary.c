@@ -25,13 +25,17 @@ static void write_description(struct page *page)
 	CLEANUP(buffer_deinit) struct buffer legend = {0};
 	legend_add_profile(report, &legend);
 	json_write_text(json_write_key(json, "legend"), buffer_span(&legend));
-
-	json_write_open(json_write_key(json, "types"), '[');
-	vec_for_each (type, &view->sample_types)
-		json_write_text(json, profile_text(view, type->type));
-	json_write_close(json, ']');
 	json_write_integer(json_write_key(json, "typeIndex"), (int64_t)report->measure.column);
 	json_write_bool(json_write_key(json, "isMean"), report->measure.is_mean);
+}
+
+static void write_types(struct page *page)
+{
+	const struct profile *view = page->report->view;
+	json_write_open(json_write_key(&page->json, "types"), '[');
+	vec_for_each (type, &view->sample_types)
+		json_write_text(&page->json, profile_text(view, type->type));
+	json_write_close(&page->json, ']');
 }
 
 // The tagfocus that selects the numbers which are shown as one value.
@@ -82,11 +86,13 @@ static void write_labels(struct page *page)
 	json_write_close(&page->json, ']');
 }
 
-void page_write_summary(struct page *page)
+void page_write_summary(struct page *page, bool lists_types)
 {
 	struct json_writer *json = &page->json;
 	json_write_open(json, '{');
 	write_description(page);
+	if (lists_types)
+		write_types(page);
 	page_write_units(json, page->report->scale, page->report->settings.divide_by);
 	json_write_integer(json_write_key(json, "total"), page->report->total);
 
