@@ -100,10 +100,13 @@ static void deliver_spooled(struct delivery *delivery)
 {
 	CLEANUP(batch_deinit) struct store_batch batch = {0};
 	CLEANUP(buffer_deinit) struct buffer parcel = {0};
-	while (!batch_is_full(&batch) && !(delivery->failure && batch.profiles.len) &&
-	       spool_lend(delivery->spool, &parcel)) {
+	while (!batch_is_full(&batch) && !(delivery->failure && batch.profiles.len)) {
+		struct error *err = spool_lend(delivery->spool, &parcel);
+		if (err)
+			report_failure(delivery, err);
+		if (parcel.len == 0)
+			break;
 		add_parcel(delivery, &parcel, &batch);
-		parcel.len = 0;
 	}
 	spool_settle(delivery->spool, put(delivery, &batch));
 }

@@ -137,12 +137,23 @@ static void put_growth(struct profile *profile, const index_vec *columns,
 			profile_values(profile, *sample)[*column] = *growth++;
 }
 
-struct error *delta_apply(struct baseline *baseline, struct profile *profile)
+// Go scales all that it ever counted by the rate of the moment, so a new rate changes the past.
+static const char *why_incomparable(const struct baseline *before, const struct baseline *now)
+{
+	if (before->shape != now->shape)
+		return "sample types have";
+	return before->layout == now->layout && before->period != now->period ? "sampling rate has"
+									      : NULL;
+}
+
+struct error *delta_apply(struct baseline *baseline, struct profile *profile, struct diag *diag)
 {
 	CLEANUP(vec_deinit) index_vec counters = {0};
 	CLEANUP(vec_deinit) index_vec others = {0};
 	CLEANUP(baseline_deinit)
-	struct baseline now = {.layout = hash_layout(profile), .time = profile->time_nanos};
+	struct baseline now = {.layout = hash_layout(profile),
+			       .time = profile->time_nanos,
+			       .period = profile->period};
 	for (uint32_t i = 0; i < profile->sample_types.len; i++) {
 		struct value_type type = profile->sample_types.items[i];
 		index_vec *columns =
@@ -155,7 +166,8 @@ struct error *delta_apply(struct baseline *baseline, struct profile *profile)
 	CLEANUP(vec_deinit) index_vec first_samples = {0};
 	TRY(take_counters(profile, &counters, &now, &first_samples));
 
-	if (baseline->shape == now.shape) {
+	const char *change = why_incomparable(baseline, &now);
+	if (!change) {
 		CLEANUP(vec_deinit) i64_vec growth = {0};
 		vec_append(&growth, now.values.items, now.values.len);
 		bool has_run_on = baseline->layout == now.layout &&
@@ -165,6 +177,9 @@ struct error *delta_apply(struct baseline *baseline, struct profile *profile)
 		if (now.time > baseline->time && baseline->time > 0)
 			profile->duration_nanos = now.time - baseline->time;
 	} else {
+		if (baseline->shape)
+			diag_warn(diag, "its %s changed, so one round of its counters is left out",
+				  change);
 		values_select_columns(profile, others.items, others.len);
 	}
 	struct baseline old = *baseline;

@@ -2,6 +2,7 @@
 // last look, so that they can be summed over time.
 #pragma once
 
+#include "base/diag.h"
 #include "base/error.h"
 #include "model/profile.h"
 
@@ -9,7 +10,7 @@
 struct baseline {
 	uint64_t shape;	 // Stands for the sample types; 0 before the first look.
 	uint64_t layout; // Stands for where the program was loaded.
-	int64_t time;
+	int64_t time, period;
 	u64_vec keys;	// Of the samples, in rising order.
 	i64_vec values; // For each key, one per cumulative type.
 };
@@ -17,5 +18,6 @@ struct baseline {
 void baseline_deinit(struct baseline *baseline);
 
 // Replaces the cumulative values of `profile`, and makes it the baseline. At the first look those
-// types are removed, which may leave none. After a restart, all that is shown is new.
-struct error *delta_apply(struct baseline *baseline, struct profile *profile);
+// types are removed, which may leave none. So they are, with a warning, when the counters cannot be
+// compared with the last ones. After a restart, all that is shown is new.
+struct error *delta_apply(struct baseline *baseline, struct profile *profile, struct diag *diag);

@@ -31,7 +31,7 @@ static struct error *pack(const struct harvest_request *request, struct profile 
 			  struct diag *diag, struct buffer *parcel)
 {
 	if (request->baseline && request->target->may_accumulate)
-		TRY(delta_apply(request->baseline, profile));
+		TRY(delta_apply(request->baseline, profile, diag));
 	if (profile->sample_types.len == 0)
 		return NULL;
 

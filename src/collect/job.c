@@ -23,6 +23,7 @@ void job_destroy(struct job *job)
 	baseline_deinit(&job->baseline);
 	diag_deinit(&job->diag);
 	error_destroy(job->last_err);
+	number_map_deinit(&job->warnings);
 	free(job);
 }
 
@@ -56,17 +57,25 @@ static void *run(void *argument)
 	return NULL;
 }
 
+// One that differs from an earlier one only in its numbers is not.
+static bool is_new_warning(struct job *job, struct span text)
+{
+	uint64_t kind = 0;
+	for (size_t i = 0; i < text.len; i++)
+		if (!char_is_digit(text.data[i]) && text.data[i] != '.')
+			kind = hash_mix(kind, (uint8_t)text.data[i]);
+	uint32_t next = (uint32_t)job->warnings.count;
+	return number_map_intern(&job->warnings, kind, next) == next;
+}
+
 // A log that repeats itself every few seconds hides what is new.
 static void log_outcome(struct job *job)
 {
 	struct diag *log = job->context->log;
 	struct span rest = buffer_span(&job->diag.kept);
-	bool had_warned = job->has_warned;
-	for (struct span line; !had_warned && span_next_line(&rest, &line);)
-		if (span_strip_prefix(&line, "warning: ")) {
+	for (struct span line; span_next_line(&rest, &line);)
+		if (span_strip_prefix(&line, "warning: ") && is_new_warning(job, line))
 			diag_warn(log, "%.*s", SPAN_ARG(line));
-			job->has_warned = true;
-		}
 	buffer_deinit(&job->diag.kept);
 
 	if (job->err &&

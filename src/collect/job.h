@@ -31,7 +31,7 @@ struct job {
 	struct baseline baseline;
 	struct diag diag;
 	struct error *err, *last_err;
-	bool has_warned;
+	struct number_map warnings; // Those that were logged.
 };
 
 // Takes the target over, and leaves it empty.

@@ -216,8 +216,8 @@ struct error *service_run(const struct service_settings *settings, struct diag *
 	adopt_targets(&service, &targets);
 
 	run_until_signal(&service);
-	pthread_sigmask(SIG_UNBLOCK, &signals,
-			NULL); // A second signal does not wait for the store.
+	// A second signal does not wait for the store.
+	pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
 	stop(&service);
 	return NULL;
 }

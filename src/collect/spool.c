@@ -1,5 +1,7 @@
 #include "collect/spool.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <sys/stat.h>
@@ -111,35 +113,47 @@ void spool_add(struct spool *spool, struct span parcel)
 	pthread_mutex_unlock(&spool->lock);
 }
 
-static struct error *read_file(const char *path, struct buffer *parcel)
+static struct error *read_parcel(int fd, struct buffer *parcel)
 {
 	CLEANUP(blob_deinit) struct blob packed = {0};
 	CLEANUP(blob_deinit) struct blob plain = {0};
-	TRY(blob_read_regular(&packed, path));
-	if (!compression_is_packed(packed.bytes))
-		return error_new("it is damaged");
-	TRY(compression_unpack(packed.bytes, INT64_MAX, &plain));
+	TRY(blob_read_fd(&packed, fd, UINT64_MAX));
+	if (compression_is_packed(packed.bytes))
+		TRY(compression_unpack(packed.bytes, INT64_MAX, &plain));
 	buffer_add(parcel, plain.bytes);
+	return parcel->len ? NULL : error_new("it is damaged");
+}
+
+// Lends the next file, or gives it up.
+static struct error *try_next_file(struct spool *spool, struct buffer *parcel)
+{
+	const char *path = spool->files.items[spool->lent_count].path;
+	CLEANUP(file_closep) int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	int failure = fd < 0 ? errno : 0;
+	if (failure == EMFILE || failure == ENFILE)
+		return error_errno(failure, "%s", path);
+	if (failure != ENOENT) { // Else another collector with this spool has stored it.
+		struct error *err =
+			failure ? error_errno(failure, "cannot open it") : read_parcel(fd, parcel);
+		if (err)
+			note_loss(spool, error_wrap(err, "%s", path));
+	}
+	if (parcel->len)
+		spool->lent_count++;
+	else
+		remove_files(spool, spool->lent_count, 1);
 	return NULL;
 }
 
-bool spool_lend(struct spool *spool, struct buffer *parcel)
+struct error *spool_lend(struct spool *spool, struct buffer *parcel)
 {
+	struct error *err = NULL;
+	parcel->len = 0;
 	pthread_mutex_lock(&spool->lock);
-	bool has_lent = false;
-	while (!has_lent && spool->lent_count < spool->files.len) {
-		const char *path = spool->files.items[spool->lent_count].path;
-		struct error *err = error_wrap(read_file(path, parcel), "%s", path);
-		has_lent = !err;
-		// Another collector with this spool may have stored it.
-		if (err && access(path, F_OK) == 0)
-			note_loss(spool, TAKE(err));
-		error_destroy(err);
-		remove_files(spool, spool->lent_count, !has_lent);
-	}
-	spool->lent_count += has_lent;
+	while (!err && !parcel->len && spool->lent_count < spool->files.len)
+		err = try_next_file(spool, parcel);
 	pthread_mutex_unlock(&spool->lock);
-	return has_lent;
+	return err;
 }
 
 void spool_settle(struct spool *spool, bool were_stored)

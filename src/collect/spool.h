@@ -13,8 +13,9 @@ void spool_destroy(struct spool *spool);
 
 void spool_add(struct spool *spool, struct span parcel);
 
-// Lends out the oldest parcel, or returns false. A file that cannot be read is dropped.
-bool spool_lend(struct spool *spool, struct buffer *parcel);
+// Lends out the oldest parcel, or leaves the buffer empty. A damaged file is dropped. After an
+// error nothing is lost, and a later call may succeed.
+struct error *spool_lend(struct spool *spool, struct buffer *parcel);
 
 // Ends all loans. The parcels are removed if they were stored, and else wait again.
 void spool_settle(struct spool *spool, bool were_stored);

@@ -1,6 +1,7 @@
 """The collector's targets, schedule and spool. What it stores is tested in store_suite.py."""
 import json
 import re
+import resource
 import subprocess
 import threading
 
@@ -8,7 +9,7 @@ import go_server
 import pytest
 
 from clickhouse import free_ports
-from collecting import NOON, Target, collecting, cpu, heap, in_turn, leaves, wait_for
+from collecting import NOON, Target, collecting, cpu, heap, in_turn, leaves, limited, wait_for
 from native import tool
 from profiles import Profile
 
@@ -105,6 +106,19 @@ def test_a_first_look_at_counters_stores_nothing_unless_the_server_made_the_delt
     assert leaves(stacktop, 'store:delay{profile="mutex"}') == {"lock": 7}
 
 
+def test_a_new_sampling_rate_is_a_new_baseline_unless_the_program_has_restarted(stacktop):
+    page = in_turn(heap({"a": 100}), heap({"a": 110}),
+                   heap({"a": 12000}, rate=100), heap({"a": 12200}, rate=100),
+                   heap({"a": 130}), heap({"a": 170}),
+                   heap({"a": 3000}, rate=100, vdso=0x7f1000000000))
+    with Target(heap=page) as target, \
+            collecting(stacktop, "-every=10ms", target.url("heap")) as service:
+        target.wait_for("heap", 7)
+        assert service.stop().count("its sampling rate has changed") == 1
+    assert leaves(stacktop, "store:alloc_space") == {"a": 10 + 200 + 40 + 3000}
+    assert leaves(stacktop, "store:inuse_space") == {"a": 7 * 7}
+
+
 def test_a_real_go_program_has_counted_its_hoard_before_the_baseline(stacktop):
     def profile_count():
         found = re.search(r"(\d+) profiles", stacktop("store", "list", "alloc_space").out)
@@ -171,6 +185,17 @@ def test_the_spool_is_bounded_counts_its_losses_and_outlives_the_collector(stack
         assert "dropped: 1." in service.stop()
     assert leaves(stacktop, "store:cpu") == {
         "other": 1, **{f"f{turn}": 1 for turn in range(21 - len(files), 20)}}
+
+
+def test_the_spool_outlasts_a_lack_of_descriptors(stacktop, tmp_path):
+    absent = f"-store=clickhouse://127.0.0.1:{free_ports(1)[0]}/profiles"
+    with Target(ticks=in_turn(*map(ticks, range(3)))) as target, \
+            collecting(stacktop, absent, "-every=50ms", "-spool=spool",
+                       target.url("ticks")) as service:
+        wait_for(lambda: len(list(tmp_path.glob("spool/*/*.parcel.gz"))) == 3)
+        with limited(service.process.pid, resource.RLIMIT_NOFILE, 3):
+            service.wait_for("parcel.gz: Too many open files")
+        assert "in the spool: 3, dropped: 0." in service.stop()
 
 
 @pytest.mark.parametrize("args, words", [

@@ -28,9 +28,10 @@ def cpu(weights, time=NOON, unit="nanoseconds"):
     return profile
 
 
-def heap(allocated, in_use=7, start=0x400000):
-    profile = Profile(*HEAP_TYPES, period=("space/bytes", 1))
+def heap(allocated, in_use=7, start=0x400000, vdso=0x7f0000000000, rate=1):
+    profile = Profile(*HEAP_TYPES, period=("space/bytes", rate))
     profile.mapping("/srv/shop", start, start + 0x1000, has_functions=True)
+    profile.mapping("[vdso]", vdso, vdso + 0x2000)
     for name, size in allocated.items():
         profile.sample([name, "main"], size // 10, size, 1, in_use, labels={"bytes": 10})
     return profile
@@ -74,12 +75,16 @@ def wait_for(condition, what="a condition", seconds=90):
 
 
 @contextlib.contextmanager
-def file_size_limit(pid, size):
-    usual = resource.prlimit(pid, resource.RLIMIT_FSIZE)
-    resource.prlimit(pid, resource.RLIMIT_FSIZE, (size, usual[1]))
+def limited(pid, kind, limit):
+    usual = resource.prlimit(pid, kind)
+    resource.prlimit(pid, kind, (limit, usual[1]))
     yield
     with contextlib.suppress(ProcessLookupError):
-        resource.prlimit(pid, resource.RLIMIT_FSIZE, usual)
+        resource.prlimit(pid, kind, usual)
+
+
+def file_size_limit(pid, size):
+    return limited(pid, resource.RLIMIT_FSIZE, size)
 
 
 class Target(http.server.ThreadingHTTPServer):
