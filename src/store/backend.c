@@ -5,10 +5,10 @@
 struct error *backend_check_version(int64_t version)
 {
 	if (version > STORE_FORMAT_VERSION)
-		return error_new("it has format version %" PRId64
-				 ", from a newer stacktop; this one "
-				 "knows version %d, so upgrade it",
-				 version, STORE_FORMAT_VERSION);
+		return error_new(
+			"it has format version %" PRId64
+			", from a newer stacktop; this one knows version %d, so upgrade it",
+			version, STORE_FORMAT_VERSION);
 	return version < 1 ? backend_damaged("it has no format version") : NULL;
 }
 

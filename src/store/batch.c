@@ -193,7 +193,7 @@ static struct error *check_column(const struct batch_profile *split, size_t inde
 struct error *batch_identify(const struct profile *profile, const store_labels *labels,
 			     struct hash128 *id_out)
 {
-	if (profile->time_nanos == ALL_TIME.until)
+	if (profile->time_nanos == ALL_TIME.from || profile->time_nanos == ALL_TIME.until)
 		return error_new("its time lies beyond any range");
 	CLEANUP(profile_columns_deinit)
 	struct batch_profile split = split_profile(NULL, profile, labels);

@@ -6,6 +6,11 @@
 static const char *const operators[] = {
 	[TEST_EQUAL] = "=", [TEST_UNEQUAL] = "!=", [TEST_MATCHES] = "=~", [TEST_MISMATCHES] = "!~"};
 
+const char *selector_operator(enum label_test test)
+{
+	return operators[test];
+}
+
 static size_t find_place(const store_labels *labels, struct span key)
 {
 	size_t at = 0;
@@ -169,19 +174,6 @@ static struct error *take_matchers(struct parser *parser, struct selector *selec
 	return NULL;
 }
 
-static struct error *parse_range(struct span text, int64_t now, struct time_range *range)
-{
-	struct span from, until;
-	if (!span_cut(text, "..", &from, &until))
-		return error_new("expected FROM..UNTIL after the @; either may be left out, as in "
-				 "@now-1h..");
-	if (span_trim(from).len)
-		TRY(times_parse(span_trim(from), now, &range->from));
-	if (span_trim(until).len)
-		TRY(times_parse(span_trim(until), now, &range->until));
-	return range->from < range->until ? NULL : error_new("the range must end after it starts");
-}
-
 struct error *selector_parse(struct span text, int64_t now, struct selector *selector)
 {
 	span_strip_prefix(&text, SELECTOR_PREFIX);
@@ -191,7 +183,7 @@ struct error *selector_parse(struct span text, int64_t now, struct selector *sel
 	if (take_token(&parser, "{"))
 		TRY(take_matchers(&parser, selector));
 	if (take_token(&parser, "@"))
-		return parse_range(parser.rest, now, &selector->range);
+		return times_parse_range(parser.rest, now, &selector->range);
 	// A shell turns cpu{a="b",c="d"} into two words without braces.
 	return parser.rest.len ? expected(&parser, "{ or @ (is the selector in single quotes?)")
 			       : NULL;

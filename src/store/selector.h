@@ -30,6 +30,9 @@ struct error *store_labels_parse(struct span text, struct arena *texts, store_la
 
 enum label_test { TEST_EQUAL, TEST_UNEQUAL, TEST_MATCHES, TEST_MISMATCHES };
 
+// Such as "!=".
+const char *selector_operator(enum label_test test);
+
 struct label_matcher {
 	struct span key, value;
 	enum label_test test;

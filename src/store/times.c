@@ -149,6 +149,20 @@ struct error *times_parse(struct span text, int64_t now, int64_t *time_out)
 	return NULL;
 }
 
+struct error *times_parse_range(struct span text, int64_t now, struct time_range *range_out)
+{
+	struct span from, until;
+	if (!span_cut(text, "..", &from, &until))
+		return error_new("expected FROM..UNTIL; either may be left out, as in now-1h..");
+	struct time_range range = ALL_TIME;
+	if (span_trim(from).len)
+		TRY(times_parse(span_trim(from), now, &range.from));
+	if (span_trim(until).len)
+		TRY(times_parse(span_trim(until), now, &range.until));
+	*range_out = range;
+	return range.from < range.until ? NULL : error_new("the range must end after it starts");
+}
+
 void times_print(struct buffer *out, int64_t time)
 {
 	time_t seconds = divide_down(time, NANOS_PER_SECOND);

@@ -18,6 +18,9 @@ struct error *times_parse_duration(struct span text, int64_t *nanos_out);
 // RFC 3339, Unix seconds, `now`, or `now` less or plus a duration.
 struct error *times_parse(struct span text, int64_t now, int64_t *time_out);
 
+// FROM..UNTIL, where either may be left out.
+struct error *times_parse_range(struct span text, int64_t now, struct time_range *range_out);
+
 // RFC 3339 in UTC, with as many decimals as it takes to be exact.
 void times_print(struct buffer *out, int64_t time);
 

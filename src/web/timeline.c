@@ -68,23 +68,20 @@ struct error *timeline_init(struct timeline *timeline, const char *source,
 	return open_store(options, &store);
 }
 
-// An empty text leaves the range as it is.
-static struct error *take_range(const char *prefix, const char *text, int64_t now,
-				struct time_range *range)
+static struct error *take_range_of_source(const char *source, int64_t now, struct time_range *range)
 {
-	if (!*text)
-		return NULL;
-	AUTO_FREE char *source = memory_printf("%s%s", prefix, text);
 	CLEANUP(selector_deinit) struct selector selector = {0};
 	TRY(selector_parse(span_of(source), now, &selector));
 	*range = selector.range;
 	return NULL;
 }
 
+// Without the parameter, the range stays as it is.
 static struct error *take_range_parameter(const struct query *query, const char *name, int64_t now,
 					  struct time_range *range)
 {
-	return error_wrap(take_range("any@", query_get(query, name), now, range), "%s", name);
+	struct span text = span_of(query_get(query, name));
+	return text.len ? error_wrap(times_parse_range(text, now, range), "%s", name) : NULL;
 }
 
 // A page holds `now` still, so that all its answers are about the same profiles.
@@ -106,7 +103,7 @@ static struct error *choice_init(struct choice *choice, const struct timeline *t
 	TRY(error_wrap(selector_parse(span_of(text), now, &choice->selector), "store"));
 	struct time_range *range = &choice->selector.range;
 	if (range->from == ALL_TIME.from && range->until == ALL_TIME.until)
-		TRY(take_range("", timeline->source, now, range));
+		TRY(take_range_of_source(timeline->source, now, range));
 	TRY(take_range_parameter(query, "range", now, range));
 
 	struct span base_range = span_of(query_get(query, "baserange"));
@@ -114,7 +111,7 @@ static struct error *choice_init(struct choice *choice, const struct timeline *t
 	if (!choice->has_base)
 		return NULL;
 	return base_range.len ? take_range_parameter(query, "baserange", now, &choice->base_range)
-			      : take_range("", timeline->base, now, &choice->base_range);
+			      : take_range_of_source(timeline->base, now, &choice->base_range);
 }
 
 struct error *timeline_load(const struct timeline *timeline, const struct query *query,
@@ -151,18 +148,12 @@ static void write_range(struct json_writer *json, struct time_range range)
 
 static void write_choice(struct json_writer *json, const struct choice *choice)
 {
-	static const char *const tests[] = {
-		[TEST_EQUAL] = "=",
-		[TEST_UNEQUAL] = "!=",
-		[TEST_MATCHES] = "=~",
-		[TEST_MISMATCHES] = "!~",
-	};
 	json_write_text(json_write_key(json, "type"), choice->selector.type);
 	json_write_open(json_write_key(json, "matchers"), '[');
 	vec_for_each (matcher, &choice->selector.matchers) {
 		json_write_open(json, '[');
 		json_write_text(json, matcher->key);
-		json_write_text(json, span_of(tests[matcher->test]));
+		json_write_text(json, span_of(selector_operator(matcher->test)));
 		json_write_text(json, matcher->value);
 		json_write_close(json, ']');
 	}

@@ -14,7 +14,8 @@ import pytest
 pytest.register_assert_rewrite("store_suite")
 
 from clickhouse import CLUSTER, PASSWORD, USER, two_shards  # noqa: E402
-from collecting import NOON, Target, collecting, cpu, file_size_limit, leaves, varied  # noqa: E402
+from collecting import (DAY, NOON, Target, collecting, cpu, file_size_limit, leaves,  # noqa: E402
+                        varied)
 from store_suite import StoreSuite  # noqa: E402
 
 TABLES = ["profiles", "samples", "stacks", "parts"]
@@ -174,6 +175,14 @@ def test_one_server_needs_no_cluster(stacktop, place, tmp_path):
     stacktop("store", "prune", flag, "-before=2026-01-01T12:00:01Z")
     assert leaves(stacktop, flag, "store:cpu") == {"b": 2}
     assert "without a cluster" in stacktop.fails("store", "list", place.flag)
+
+
+def test_a_limit_of_the_server_is_an_error_and_never_a_smaller_total(stacktop, place, tmp_path):
+    flag = place.flag_for(place.shards[0].address, cluster=None)
+    stacktop("collect", flag, *(cpu({"a": 1}, NOON + day * DAY).save(tmp_path / f"{day}.pb")
+                                for day in range(20)))
+    env = {"CLICKHOUSE_USER": "rationed"}
+    assert "Limit for rows" in stacktop.fails("-top", flag, "store:cpu", env=env)
 
 
 def test_nodes_on_other_ports_are_listed(stacktop, place, tmp_path):

@@ -13,7 +13,13 @@ from pathlib import Path
 CLUSTER = "pair"
 USER, PASSWORD = "keeper", "s3cret &?'"
 
-USERS = f"""<yandex><profiles><default/></profiles><quotas><default/></quotas><users>
+# The user "rationed" gets only a part of a larger answer, without an error.
+USERS = f"""<yandex><profiles><default/><rationed><readonly>2</readonly>
+  <max_rows_to_group_by>2</max_rows_to_group_by><max_block_size>1</max_block_size>
+  <group_by_overflow_mode>break</group_by_overflow_mode></rationed></profiles>
+<quotas><default/></quotas><users>
+<rationed><password/><networks><ip>127.0.0.0/8</ip></networks>
+  <profile>rationed</profile><quota>default</quota></rationed>
 <default><password/><networks><ip>127.0.0.0/8</ip></networks>
   <profile>default</profile><quota>default</quota></default>
 <{USER}><password>{PASSWORD.replace("&", "&amp;")}</password>

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "store/clickhouse/prune.h"
 #include "store/clickhouse/schema.h"
 #include "store/clickhouse/write.h"
 #include "store/parts.h"
@@ -146,14 +147,14 @@ static struct error *visit_stack(void *context, uint64_t key, struct span body)
 static struct error *read_stacks(struct store *store, struct lookup stacks,
 				 const struct visitor *visitor)
 {
-	return read_bodies(store, "stacktop_stacks", stacks,
+	return read_bodies(store, schema_stacks.name, stacks,
 			   &(struct visitor){(void *)visitor, .part = visit_stack});
 }
 
 static struct error *read_parts(struct store *store, struct lookup parts,
 				const struct visitor *visitor)
 {
-	return read_bodies(store, "stacktop_parts", parts, visitor);
+	return read_bodies(store, schema_parts.name, parts, visitor);
 }
 
 static void destroy(struct store *store)
@@ -165,7 +166,7 @@ static void destroy(struct store *store)
 static const struct backend backend = {
 	.destroy = destroy,
 	.put = clickhouse_put,
-	.prune = schema_prune,
+	.prune = clickhouse_prune,
 	.read_series = read_series,
 	.read_entries = read_entries,
 	.read_samples = read_samples,

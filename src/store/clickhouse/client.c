@@ -111,7 +111,12 @@ static void write_url(const struct client *client, const struct statement *state
 		      statement->address ? statement->address : client->addresses.items[0]);
 	if (!statement->lacks_database)
 		buffer_printf(url, "&database=%s", client->database);
-	// Whatever the server's defaults are, no shard may be skipped or written to later.
+	// Whatever the server's defaults are, a limit must be an error and not cut an answer short,
+	// and no shard may be skipped or written to later.
+	static const char *const limits[] = {"read", "result",	 "timeout", "group_by",
+					     "sort", "distinct", "set",	    "transfer"};
+	for (size_t i = 0; i < ARRAY_LEN(limits); i++)
+		buffer_printf(url, "&%s_overflow_mode=throw", limits[i]);
 	if (*client->cluster)
 		buffer_add_string(url, "&skip_unavailable_shards=0&insert_distributed_sync=1");
 	for (size_t i = 0; i < ARRAY_LEN(statement->tables) && statement->tables[i].name; i++)

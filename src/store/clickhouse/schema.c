@@ -1,27 +1,22 @@
 #include "store/clickhouse/schema.h"
 
-#include <inttypes.h>
-#include <unistd.h>
+const struct table schema_profiles = {
+	"stacktop_profiles",
+	"day Int32, type String, unit String, labels String, series UInt64, time Int64,"
+	" id_low UInt64, id_high UInt64, duration Int64, total Int64, header UInt64, upload UInt64",
+	"MergeTree", "(type, series, time)", "id_low"};
+const struct table schema_samples = {
+	"stacktop_samples",
+	"day Int32, series UInt64, time Int64, upload UInt64, stack UInt64, labels UInt64,"
+	" value Int64",
+	"MergeTree", "(series, time)", "stack"};
 
-enum { POLL_MICROS = 50 * 1000 };
+#define PIECES "day Int32, key UInt64, body String", "ReplacingMergeTree", "key", "key"
 
-static const struct table {
-	const char *name, *columns, *engine, *order, *sharding_key;
-} tables[] = {
-	{"stacktop_profiles",
-	 "type String, unit String, labels String, series UInt64, time Int64, id_low UInt64,"
-	 " id_high UInt64, duration Int64, total Int64, header UInt64, upload UInt64",
-	 "MergeTree", "(type, series, time)", "id_low"},
-	{"stacktop_samples",
-	 "series UInt64, time Int64, upload UInt64, stack UInt64, labels UInt64, value Int64",
-	 "MergeTree", "(series, time)", "stack"},
-	{"stacktop_stacks", "key UInt64, body String", "ReplacingMergeTree", "key", "key"},
-	{"stacktop_parts", "key UInt64, body String", "ReplacingMergeTree", "key", "key"},
-};
+const struct table schema_stacks = {"stacktop_stacks", PIECES};
+const struct table schema_parts = {"stacktop_parts", PIECES};
 
-// On a cluster the plain name is a view of all shards, and this ends the name of a node's own
-// table.
-static const char *local_suffix(const struct client *client)
+const char *schema_local_suffix(const struct client *client)
 {
 	return *client->cluster ? "_local" : "";
 }
@@ -70,7 +65,7 @@ static bool has_repeats(const string_vec *texts)
 
 // A cluster does not know the HTTP ports of its nodes. Unless the location lists them all, each is
 // taken to have the same.
-static struct error *list_nodes(struct client *client, string_vec *nodes)
+struct error *schema_list_nodes(struct client *client, string_vec *nodes)
 {
 	if (!*client->cluster) {
 		vec_push(nodes, memory_string(client->addresses.items[0]));
@@ -117,15 +112,18 @@ static struct error *create_tables(struct client *client, const char *node)
 	struct statement on_node = {node};
 	TRY(client_send(client, &(struct statement){node, .lacks_database = true}, NULL,
 			"CREATE DATABASE IF NOT EXISTS `%s`", client->database));
-	for (const struct table *table = tables; table < tables + ARRAY_LEN(tables); table++) {
+	const struct table *const tables[] = {&schema_profiles, &schema_samples, &schema_stacks,
+					      &schema_parts};
+	for (size_t i = 0; i < ARRAY_LEN(tables); i++) {
+		const struct table *table = tables[i];
 		TRY(client_send(client, &on_node, NULL,
-				"CREATE TABLE IF NOT EXISTS %s%s (day Int32, %s)"
+				"CREATE TABLE IF NOT EXISTS %s%s (%s)"
 				" ENGINE = %s() PARTITION BY day ORDER BY %s",
-				table->name, local_suffix(client), table->columns, table->engine,
-				table->order));
+				table->name, schema_local_suffix(client), table->columns,
+				table->engine, table->order));
 		if (*client->cluster)
 			TRY(client_send(client, &on_node, NULL,
-					"CREATE TABLE IF NOT EXISTS %s (day Int32, %s)"
+					"CREATE TABLE IF NOT EXISTS %s (%s)"
 					" ENGINE = Distributed('%s', '%s', '%s_local', %s)",
 					table->name, table->columns, client->cluster,
 					client->database, table->name, table->sharding_key));
@@ -139,7 +137,7 @@ static struct error *create_tables(struct client *client, const char *node)
 static struct error *create(struct client *client)
 {
 	CLEANUP(string_vec_deinit) string_vec nodes = {0};
-	TRY(list_nodes(client, &nodes));
+	TRY(schema_list_nodes(client, &nodes));
 	TRY(refuse_replicas(client));
 	bool is_there;
 	vec_for_each (node, &nodes)
@@ -161,62 +159,4 @@ struct error *schema_prepare(struct store *store)
 	return is_there				? NULL
 	       : client->access == STORE_CREATE ? create(client)
 						: backend_missing();
-}
-
-static struct error *drop_days(struct client *client, const char *node, const char *table,
-			       int32_t first_kept)
-{
-	CLEANUP(answer_deinit) struct answer days = {0};
-	TRY(client_send(client, &(struct statement){node}, &days,
-			"SELECT DISTINCT day FROM %s%s WHERE day < %" PRId32, table,
-			local_suffix(client), first_kept));
-	while (cursor_left(&days.rows) >= sizeof(int32_t))
-		TRY(client_send(client, &(struct statement){node}, NULL,
-				"ALTER TABLE %s%s DROP PARTITION %" PRId32, table,
-				local_suffix(client), (int32_t)cursor_u32(&days.rows)));
-	return NULL;
-}
-
-// A deletion of rows runs in the background.
-static struct error *delete_profiles(struct client *client, const char *node, int64_t before)
-{
-	struct statement on_node = {node};
-	TRY(drop_days(client, node, tables[0].name, times_day(before)));
-	int64_t deadline = clock_monotonic() + client->timeout_seconds * NANOS_PER_SECOND;
-	for (bool has_asked = false; clock_monotonic() < deadline; has_asked = true) {
-		CLEANUP(answer_deinit) struct answer left = {0};
-		TRY(client_send(client, &on_node, &left,
-				"SELECT 1 FROM stacktop_profiles%s WHERE time < %" PRId64
-				" LIMIT 1",
-				local_suffix(client), before));
-		if (left.bytes.len == 0)
-			return NULL;
-		if (!has_asked)
-			TRY(client_send(
-				client, &on_node, NULL,
-				"ALTER TABLE stacktop_profiles%s DELETE WHERE time < %" PRId64,
-				local_suffix(client), before));
-		usleep(POLL_MICROS);
-	}
-	return error_new("%s has not deleted the profiles in time; run this again", node);
-}
-
-struct error *schema_prune(struct store *store, int64_t before, uint64_t *count_out)
-{
-	struct client *client = client_of(store);
-	CLEANUP(string_vec_deinit) string_vec nodes = {0};
-	TRY(list_nodes(client, &nodes));
-	CLEANUP(answer_deinit) struct answer count = {0};
-	TRY(client_send(client, &(struct statement){0}, &count,
-			"SELECT uniqExact(id_low) FROM stacktop_profiles WHERE time < %" PRId64,
-			before));
-	*count_out = cursor_u64(&count.rows);
-
-	// No sample goes until no node has a profile that needs it.
-	vec_for_each (node, &nodes)
-		TRY(delete_profiles(client, *node, before));
-	for (size_t i = 1; i < ARRAY_LEN(tables); i++)
-		vec_for_each (node, &nodes)
-			TRY(drop_days(client, *node, tables[i].name, times_day(before)));
-	return NULL;
 }

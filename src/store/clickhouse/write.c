@@ -10,8 +10,7 @@ enum { MAX_COLUMNS = 12 };
 // Rows to insert, in the format Native. It goes column by column, so a server cannot take a request
 // that was cut short for a smaller one.
 struct block {
-	const char *table;
-	const char *const *columns; // Each is "name Type"; NULL ends them.
+	const struct table *table;
 	struct buffer data[MAX_COLUMNS];
 	size_t row_count, next_column;
 };
@@ -54,9 +53,10 @@ static struct error *insert(struct client *client, struct block *block)
 	CLEANUP(buffer_deinit) struct buffer rows = {0};
 	protobuf_add_varint(&rows, block->next_column);
 	protobuf_add_varint(&rows, block->row_count);
-	for (size_t i = 0; block->columns[i]; i++) {
+	struct span columns = span_of(block->table->columns), column;
+	for (size_t i = 0; span_next_field(&columns, ',', &column); i++) {
 		struct span name, type;
-		span_cut(span_of(block->columns[i]), " ", &name, &type);
+		span_cut(span_trim(column), " ", &name, &type);
 		buffer_printf(&names, "%s%.*s", i ? ", " : "", SPAN_ARG(name));
 		put_text(&rows, name);
 		put_text(&rows, type);
@@ -64,7 +64,7 @@ static struct error *insert(struct client *client, struct block *block)
 		buffer_deinit(&block->data[i]);
 	}
 	return client_send(client, &(struct statement){.rows = buffer_span(&rows)}, NULL,
-			   "INSERT INTO %s (%s) FORMAT Native", block->table,
+			   "INSERT INTO %s (%s) FORMAT Native", block->table->name,
 			   buffer_string(&names));
 }
 
@@ -111,7 +111,7 @@ static struct error *find_new_profiles(struct writer *writer)
 
 // Inserts the stacks or parts that the table lacks for their day. Asking each time, rather than
 // remembering, stays right whoever prunes the store.
-static struct error *write_pieces(struct writer *writer, const char *table,
+static struct error *write_pieces(struct writer *writer, const struct table *table,
 				  const struct piece_set *pieces)
 {
 	if (pieces->list.len == 0)
@@ -123,7 +123,7 @@ static struct error *write_pieces(struct writer *writer, const char *table,
 	TRY(client_send(writer->client, &(struct statement){.tables = {{"wanted", &keys}}}, &answer,
 			"SELECT key, day FROM %s"
 			" WHERE day >= %" PRId32 " AND day <= %" PRId32 " AND key IN wanted",
-			table, writer->first_day, writer->last_day));
+			table->name, writer->first_day, writer->last_day));
 	AUTO_FREE bool *is_known = NEW_ARRAY(bool, keys.len);
 	while (cursor_left(&answer.rows)) {
 		uint64_t key = cursor_u64(&answer.rows);
@@ -133,8 +133,7 @@ static struct error *write_pieces(struct writer *writer, const char *table,
 	}
 	TRY(answer_finish(&answer));
 
-	static const char *const columns[] = {"day Int32", "key UInt64", "body String", NULL};
-	CLEANUP(block_deinit) struct block block = {table, columns};
+	CLEANUP(block_deinit) struct block block = {table};
 	vec_for_each (piece, &pieces->list) {
 		if (is_known[piece - pieces->list.items])
 			continue;
@@ -179,24 +178,8 @@ static void add_entry(struct block *block, const struct batch_profile *profile,
 // The rows of one profile share a shard and a partition, so they appear together or not at all.
 static struct error *write_profiles(struct writer *writer)
 {
-	static const char *const sample_columns[] = {
-		"day Int32",	"series UInt64", "time Int64",	"upload UInt64",
-		"stack UInt64", "labels UInt64", "value Int64", NULL};
-	static const char *const entry_columns[] = {"day Int32",
-						    "type String",
-						    "unit String",
-						    "labels String",
-						    "series UInt64",
-						    "time Int64",
-						    "id_low UInt64",
-						    "id_high UInt64",
-						    "duration Int64",
-						    "total Int64",
-						    "header UInt64",
-						    "upload UInt64",
-						    NULL};
-	CLEANUP(block_deinit) struct block samples = {"stacktop_samples", sample_columns};
-	CLEANUP(block_deinit) struct block entries = {"stacktop_profiles", entry_columns};
+	CLEANUP(block_deinit) struct block samples = {&schema_samples};
+	CLEANUP(block_deinit) struct block entries = {&schema_profiles};
 	uint64_t upload = client_random();
 	vec_for_each (profile, &writer->new_profiles)
 		vec_for_each (column, &(*profile)->columns) {
@@ -216,7 +199,7 @@ struct error *clickhouse_put(struct store *store, const struct store_batch *batc
 	*new_count_out = writer.new_profiles.len;
 	if (writer.new_profiles.len == 0)
 		return NULL;
-	TRY(write_pieces(&writer, "stacktop_parts", &batch->parts));
-	TRY(write_pieces(&writer, "stacktop_stacks", &batch->stacks));
+	TRY(write_pieces(&writer, &schema_parts, &batch->parts));
+	TRY(write_pieces(&writer, &schema_stacks, &batch->stacks));
 	return write_profiles(&writer);
 }
