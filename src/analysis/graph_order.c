@@ -61,6 +61,7 @@ static double entropy(const struct graph *graph, struct edge_list edges, int64_t
 struct ranked_vertex {
 	int64_t first_key, second_key;
 	uint32_t vertex, place; // The place is in the order so far.
+	uint32_t node, name_rank;
 };
 
 // pprof: in a diff the entropy can be NaN, which becomes INT64_MIN. That has no absolute value,
@@ -86,12 +87,35 @@ static void rank_by_interest(const struct graph *graph, struct ranked_vertex *ra
 	}
 }
 
-static int compare_names(const struct graph *graph, uint32_t a, uint32_t b)
+// What a node's name sorts by, side by side, so that sorting follows no pointers but to the text.
+struct named_node {
+	uint64_t address;
+	struct span name;
+	uint32_t node;
+};
+
+static int compare_names(const void *left, const void *right, UNUSED void *context)
 {
-	uint64_t first = graph_node(graph, a)->address, second = graph_node(graph, b)->address;
-	if (first && second && first != second) // Names start with them.
-		return COMPARE(first, second);
-	return a == b ? 0 : span_compare(graph_name(graph, a), graph_name(graph, b));
+	const struct named_node *a = left, *b = right;
+	if (a->address && b->address && a->address != b->address) // Names start with them.
+		return COMPARE(a->address, b->address);
+	return span_compare(a->name, b->name);
+}
+
+// By node: replaces each mark, a value other than 0, by a number that sorts as the name does.
+static void rank_names(struct node_table *nodes, uint32_t *ranks)
+{
+	CLEANUP(vec_deinit) VEC(struct named_node) order = {0};
+	for (uint32_t i = 0; i < nodes->nodes.len; i++)
+		if (ranks[i])
+			vec_push(&order,
+				 {nodes->nodes.items[i].address, node_table_name(nodes, i), i});
+	vec_sort(&order, compare_names, NULL);
+	uint32_t rank = 0;
+	vec_for_each (named, &order) {
+		rank += named != order.items && compare_names(named - 1, named, NULL) != 0;
+		ranks[named->node] = rank;
+	}
 }
 
 // pprof: of nodes with one name, the start lines decide as text, and then the binaries' paths.
@@ -109,30 +133,41 @@ static int compare_namesakes(const struct graph *graph, const struct node *a, co
 	return span_compare(buffer_span(&first), buffer_span(&second));
 }
 
-static int compare_vertices(const void *left, const void *right, void *graph)
+static int compare_vertices(const void *left, const void *right, void *context)
 {
 	const struct ranked_vertex *a = left, *b = right;
+	const struct graph *graph = context;
+	const struct node *nodes = graph->nodes->nodes.items;
 	if (a->first_key != b->first_key)
 		return COMPARE(b->first_key, a->first_key);
-	int order = compare_names(graph, a->vertex, b->vertex);
+	int order = COMPARE(a->name_rank, b->name_rank);
 	if (order == 0)
 		order = COMPARE(b->second_key, a->second_key);
 	if (order == 0)
-		order = compare_namesakes(graph, graph_node(graph, a->vertex),
-					  graph_node(graph, b->vertex));
+		order = compare_namesakes(graph, &nodes[a->node], &nodes[b->node]);
 	return order ? order : COMPARE(a->place, b->place);
 }
 
 void graph_sort_vertices(struct graph *graph, enum vertex_order order)
 {
+	AUTO_FREE uint32_t *name_ranks = NEW_ARRAY(uint32_t, graph->nodes->nodes.len);
+	vec_for_each (vertex, &graph->shown)
+		name_ranks[graph->vertices.items[*vertex].node] = 1;
+	rank_names(graph->nodes, name_ranks);
+
 	size_t count = graph->shown.len;
 	AUTO_FREE struct ranked_vertex *ranked = NEW_ARRAY(struct ranked_vertex, count);
 	for (uint32_t i = 0; i < count; i++) {
-		uint32_t vertex = graph->shown.items[i];
-		int64_t flat = sort_key(graph->vertices.items[vertex].flat.sum);
-		int64_t cum = sort_key(graph->vertices.items[vertex].cum.sum);
-		ranked[i] = order == ORDER_BY_FLAT ? (struct ranked_vertex){flat, cum, vertex, i}
-						   : (struct ranked_vertex){cum, flat, vertex, i};
+		const struct vertex *vertex = &graph->vertices.items[graph->shown.items[i]];
+		int64_t flat = sort_key(vertex->flat.sum), cum = sort_key(vertex->cum.sum);
+		ranked[i] = (struct ranked_vertex){
+			.first_key = order == ORDER_BY_FLAT ? flat : cum,
+			.second_key = order == ORDER_BY_FLAT ? cum : flat,
+			.vertex = graph->shown.items[i],
+			.place = i,
+			.node = vertex->node,
+			.name_rank = name_ranks[vertex->node],
+		};
 	}
 	if (order == ORDER_BY_INTEREST)
 		rank_by_interest(graph, ranked);
@@ -141,45 +176,44 @@ void graph_sort_vertices(struct graph *graph, enum vertex_order order)
 		graph->shown.items[i] = ranked[i].vertex;
 }
 
-static int compare_by_name(const void *left, const void *right, void *graph)
-{
-	return compare_names(graph, *(const uint32_t *)left, *(const uint32_t *)right);
-}
+struct ranked_edge {
+	uint64_t size, name_ranks, ends;
+	uint32_t edge;
+};
 
-// For each vertex that has an edge, a number that sorts as its name does. The caller frees it.
-static uint32_t *rank_names(struct graph *graph)
+static int compare_edges(const void *left, const void *right)
 {
-	uint32_t *ranks = NEW_ARRAY(uint32_t, graph->vertices.len);
-	vec_for_each (edge, &graph->edges)
-		ranks[edge->caller] = ranks[edge->callee] = 1;
-	CLEANUP(vec_deinit) index_vec order = {0};
-	for (uint32_t vertex = 0; vertex < graph->vertices.len; vertex++)
-		if (ranks[vertex])
-			vec_push(&order, vertex);
-	vec_sort(&order, compare_by_name, graph);
-	for (size_t i = 1; i < order.len; i++) {
-		uint32_t vertex = order.items[i], before = order.items[i - 1];
-		ranks[vertex] = ranks[before] + (compare_names(graph, before, vertex) != 0);
-	}
-	return ranks;
-}
-
-static int compare_edges(const void *left, const void *right, void *context)
-{
-	const struct edge *a = left, *b = right;
-	const uint32_t *ranks = context;
-	int order = COMPARE(magnitude(b->weight.sum), magnitude(a->weight.sum));
-	if (order == 0)
-		order = COMPARE(ranks[a->caller], ranks[b->caller]);
-	if (order == 0)
-		order = COMPARE(ranks[a->callee], ranks[b->callee]);
-	return order ? order
-		     : COMPARE(number_pair(a->caller, a->callee),
-			       number_pair(b->caller, b->callee));
+	const struct ranked_edge *a = left, *b = right;
+	return a->size != b->size		? COMPARE(b->size, a->size)
+	       : a->name_ranks != b->name_ranks ? COMPARE(a->name_ranks, b->name_ranks)
+						: COMPARE(a->ends, b->ends);
 }
 
 void graph_sort_edges(struct graph *graph)
 {
-	AUTO_FREE uint32_t *ranks = rank_names(graph);
-	vec_sort(&graph->edges, compare_edges, ranks);
+	const struct vertex *vertices = graph->vertices.items;
+	AUTO_FREE uint32_t *ranks = NEW_ARRAY(uint32_t, graph->nodes->nodes.len);
+	vec_for_each (edge, &graph->edges)
+		ranks[vertices[edge->caller].node] = ranks[vertices[edge->callee].node] = 1;
+	rank_names(graph->nodes, ranks);
+
+	size_t count = graph->edges.len;
+	AUTO_FREE struct ranked_edge *ranked = NEW_ARRAY(struct ranked_edge, count);
+	for (uint32_t i = 0; i < count; i++) {
+		const struct edge *edge = &graph->edges.items[i];
+		ranked[i] = (struct ranked_edge){
+			.size = magnitude(edge->weight.sum),
+			.name_ranks = number_pair(ranks[vertices[edge->caller].node],
+						  ranks[vertices[edge->callee].node]),
+			.ends = number_pair(edge->caller, edge->callee),
+			.edge = i,
+		};
+	}
+	qsort(ranked, count, sizeof(*ranked), compare_edges);
+
+	CLEANUP(vec_deinit) typeof(graph->edges) unsorted = graph->edges;
+	graph->edges = (typeof(graph->edges)){0};
+	vec_reserve(&graph->edges, count);
+	for (size_t i = 0; i < count; i++)
+		vec_push(&graph->edges, unsorted.items[ranked[i].edge]);
 }

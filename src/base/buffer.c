@@ -35,12 +35,11 @@ void buffer_add_repeated(struct buffer *buffer, char c, size_t count)
 
 void buffer_add_u64(struct buffer *buffer, uint64_t value)
 {
-	char digits[20];
-	size_t start = sizeof(digits);
-	do
-		digits[--start] = (char)('0' + value % 10);
-	while (value /= 10);
-	buffer_add(buffer, (struct span){digits + start, sizeof(digits) - start});
+	size_t count = decimal_digit_count(value);
+	char *digits = buffer_reserve(buffer, count);
+	buffer->len += count;
+	for (; count; value /= 10)
+		digits[--count] = (char)('0' + value % 10);
 }
 
 void buffer_add_i64(struct buffer *buffer, int64_t value)

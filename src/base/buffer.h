@@ -42,6 +42,14 @@ static inline void buffer_add_char(struct buffer *buffer, char c)
 	buffer->len++;
 }
 
+static inline size_t decimal_digit_count(uint64_t value)
+{
+	size_t count = 1;
+	for (; value >= 100000; value /= 100000)
+		count += 5;
+	return count + (value >= 10) + (value >= 100) + (value >= 1000) + (value >= 10000);
+}
+
 void buffer_add_repeated(struct buffer *buffer, char c, size_t count);
 void buffer_add_u64(struct buffer *buffer, uint64_t value);
 void buffer_add_i64(struct buffer *buffer, int64_t value);

@@ -7,6 +7,52 @@
 
 #include "base/clock.h"
 
+// The digits that printf would choose, at a tenth of its cost. The product must be below 2^52.
+static uint64_t round_product(double value, double factor)
+{
+	double product = value * factor, nearest = rint(product);
+	double error = fabs(product - nearest) == 0.5 ? fma(value, factor, -product) : 0;
+	return (uint64_t)(error > 0 ? ceil(product) : error < 0 ? floor(product) : nearest);
+}
+
+// Writes `digits` with a point before the last `decimals` of them, and returns the length.
+static size_t write_fixed(char *text, uint64_t digits, size_t decimals)
+{
+	size_t count = MAX(decimal_digit_count(digits), decimals + 1);
+	char *at = text + count + (decimals > 0);
+	for (size_t i = 0; i < count; i++, digits /= 10) {
+		if (i && i == decimals)
+			*--at = '.';
+		*--at = (char)('0' + digits % 10);
+	}
+	return count + (decimals > 0);
+}
+
+// As "%.2f".
+static size_t write_two_decimals(char *text, size_t size, double value)
+{
+	if (!(fabs(value) < 0x1p44))
+		return (size_t)snprintf(text, size, "%.2f", value);
+	size_t sign = value < 0;
+	text[0] = '-';
+	return sign + write_fixed(text + sign, round_product(fabs(value), 100), 2);
+}
+
+// As "%.2g", for a value between 0 and 1.
+static size_t write_two_digits(char *text, size_t size, double value)
+{
+	if (value < 1e-4)
+		return (size_t)snprintf(text, size, "%.2g", value);
+	size_t decimals = 2;
+	double factor = 100;
+	for (; value * factor < 10; decimals++)
+		factor *= 10;
+	uint64_t digits = round_product(value, factor);
+	for (; digits % 10 == 0; decimals--)
+		digits /= 10;
+	return write_fixed(text, digits, decimals);
+}
+
 void number_add_rounded(struct buffer *out, double value)
 {
 	if (fabs(value) < 0x1p62 && value == (double)(int64_t)value) {
@@ -14,7 +60,7 @@ void number_add_rounded(struct buffer *out, double value)
 		return;
 	}
 	char text[400];
-	struct span digits = {text, (size_t)snprintf(text, sizeof(text), "%.2f", value)};
+	struct span digits = {text, write_two_decimals(text, sizeof(text), value)};
 	span_strip_suffix(&digits, ".00");
 	buffer_add(out, span_is(digits, "-0") ? SPAN("0") : digits);
 }
@@ -40,12 +86,15 @@ void number_add_shortest(struct buffer *out, double value)
 
 struct percentage number_percentage(int64_t value, int64_t total)
 {
-	struct percentage result = {"100%"};
 	double share = total ? fabs((double)value / (double)total) * 100 : 0;
 	if (share == 0)
-		strcpy(result.text, "0%");
-	else if (share < 99.95 || share > 100.05)
-		snprintf(result.text, sizeof(result.text), share >= 1 ? "%.2f%%" : "%.2g%%", share);
+		return (struct percentage){"0%"};
+	if (share >= 99.95 && share <= 100.05)
+		return (struct percentage){"100%"};
+	struct percentage result = {0};
+	size_t len = share >= 1 ? write_two_decimals(result.text, sizeof(result.text), share)
+				: write_two_digits(result.text, sizeof(result.text), share);
+	result.text[len] = '%';
 	return result;
 }
 

@@ -1,7 +1,6 @@
 #include "report/callgrind.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 #include "report/report_graph.h"
 
@@ -9,8 +8,8 @@ struct callgrind {
 	struct report *report;
 	const struct graph *graph;
 	struct buffer *out;
-	struct number_map objects, files,
-		functions;    // From str_id to the number that stands for it.
+	// From str_id to the number that stands for it.
+	struct number_map objects, files, functions;
 	str_id *callee_names; // By vertex.
 	const struct node *previous;
 };
@@ -83,29 +82,42 @@ static void add_name(struct callgrind *writer, const char *field, struct number_
 	if (name) {
 		uint32_t next = (uint32_t)known->count + 1;
 		uint32_t number = number_map_intern(known, name, next);
-		buffer_printf(writer->out, number == next ? "(%u) " : "(%u)", number);
-		if (number == next)
+		buffer_add_char(writer->out, '(');
+		buffer_add_u64(writer->out, number);
+		buffer_add_char(writer->out, ')');
+		if (number == next) {
+			buffer_add_char(writer->out, ' ');
 			buffer_add(writer->out, profile_text(writer->report->view, name));
+		}
 	}
 	buffer_add_char(writer->out, '\n');
 }
 
+// An address is given as the step from the last one, if that is shorter.
 static void add_position(struct callgrind *writer, const struct node *node)
 {
-	char absolute[24], relative[24] = "*";
-	snprintf(absolute, sizeof(absolute), "0x%" PRIx64, node->address);
+	struct buffer *out = writer->out;
 	const struct node *previous = writer->previous;
-	if (previous && previous->address != node->address)
-		snprintf(relative, sizeof(relative), "%+" PRId64,
-			 (int64_t)(node->address - previous->address));
-	bool is_relative = previous && strlen(relative) < strlen(absolute);
-	buffer_printf(writer->out, "%s %" PRId64, is_relative ? relative : absolute, node->line);
+	int64_t step = previous ? (int64_t)(node->address - previous->address) : 0;
+	size_t hex_digit_count = 16 - (size_t)__builtin_clzll(node->address | 1) / 4;
+	if (!previous || 1 + decimal_digit_count(magnitude(step)) >= 2 + hex_digit_count) {
+		buffer_printf(out, "0x%" PRIx64, node->address);
+	} else if (step) {
+		buffer_add_char(out, step > 0 ? '+' : '-');
+		buffer_add_u64(out, magnitude(step));
+	} else {
+		buffer_add_char(out, '*');
+	}
+	buffer_add_char(out, ' ');
+	buffer_add_i64(out, node->line);
 }
 
 static void add_cost(struct callgrind *writer, int64_t value)
 {
-	buffer_printf(writer->out, " %" PRId64 "\n",
-		      number_truncate(scale_apply(writer->report->scale, value).number));
+	buffer_add_char(writer->out, ' ');
+	buffer_add_i64(writer->out,
+		       number_truncate(scale_apply(writer->report->scale, value).number));
+	buffer_add_char(writer->out, '\n');
 }
 
 static void add_vertex(struct callgrind *writer, uint32_t vertex, struct edge_list calls)

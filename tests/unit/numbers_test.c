@@ -1,8 +1,10 @@
 // Units, and numbers and times as Go prints them.
 #include "unit.h"
 
+#include <stdio.h>
 #include <time.h>
 
+#include "base/hash.h"
 #include "codec/number.h"
 #include "model/units.h"
 
@@ -61,6 +63,22 @@ TEST(percentages_have_three_forms_and_no_sign)
 	assert_string_equal(number_percentage(INT64_MIN, 1).text, "922337203685477580800.00%");
 }
 
+TEST(digits_are_those_of_printf_also_next_to_a_tie)
+{
+	char expected[64];
+	for (uint64_t i = 1; i < 200000; i++) {
+		int64_t total = i % 2 ? 20000 : 1 + (int64_t)(hash_mix(1, i) >> (40 + i % 23));
+		int64_t value = 1 + (int64_t)(hash_mix(2, i) >> (41 + i % 22));
+		double ratio = (double)value / (double)total, share = ratio * 100;
+		snprintf(expected, sizeof(expected), share >= 1 ? "%.2f%%" : "%.2g%%", share);
+		if (share < 99.95 || share > 100.05)
+			assert_string_equal(number_percentage(value, total).text, expected);
+		snprintf(expected, sizeof(expected), "%.2f", -share);
+		if (!span_ends_with(span_of(expected), ".00"))
+			assert_adds(number_add_rounded, expected, -share);
+	}
+}
+
 TEST(real_numbers_take_the_fewest_digits)
 {
 	assert_adds(number_add_shortest, "0", 0);
@@ -103,6 +121,7 @@ int main(void)
 		cmocka_unit_test(values_are_scaled_and_rounded),
 		cmocka_unit_test(only_units_of_one_thing_convert),
 		cmocka_unit_test(percentages_have_three_forms_and_no_sign),
+		cmocka_unit_test(digits_are_those_of_printf_also_next_to_a_tie),
 		cmocka_unit_test(real_numbers_take_the_fewest_digits),
 		cmocka_unit_test(what_does_not_fit_truncates_to_the_least_number),
 		cmocka_unit_test(durations_read_as_in_go),
