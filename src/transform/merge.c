@@ -229,7 +229,7 @@ static struct sample translate_sample(struct translation *to, const struct sampl
 	return translated;
 }
 
-static struct error *add_samples(struct translation *to)
+static struct error *add_samples(struct translation *to, bool keeps_zeros)
 {
 	const struct profile *input = to->input;
 	for (size_t next = 0; next < input->samples.len;) {
@@ -238,7 +238,7 @@ static struct error *add_samples(struct translation *to)
 		size_t count = 0;
 		to->frames.len = 0;
 		for (; count < HASH_BATCH && next < input->samples.len; next++) {
-			if (is_zero(input, next))
+			if (!keeps_zeros && is_zero(input, next))
 				continue;
 			values[count] = profile_values(input, next);
 			batch[count++] = translate_sample(to, &input->samples.items[next]);
@@ -349,9 +349,10 @@ static void reserve_for(struct builder *builder, const struct profile *input)
 		vec_reserve(&builder->profile->frames, input->frames.len);
 }
 
-static struct error *add_input(struct merger *merger, struct profile *input)
+static struct error *add_input(struct merger *merger, struct profile *input, bool is_sum)
 {
 	struct profile *sum = merger->builder.profile;
+	size_t type_count = input->sample_types.len;
 	if (merger->input_count)
 		TRY(conform_profiles(sum, input));
 
@@ -378,14 +379,15 @@ static struct error *add_input(struct merger *merger, struct profile *input)
 	if (sum->mappings.len == 0 && input->mappings.len)
 		translate_mapping(&to, 0);
 	reserve_for(&merger->builder, input);
-	return add_samples(&to);
+	// A sample that has cancelled out in a partial sum holds its place, in case more follows.
+	return add_samples(&to, is_sum && input->sample_types.len == type_count);
 }
 
 struct error *merger_add(struct merger *merger, struct profile *input)
 {
 	note_choice(merger, input,
 		    (struct type_choice){hash_type_names(input), input->default_sample_type});
-	return add_input(merger, input);
+	return add_input(merger, input, false);
 }
 
 struct error *merger_absorb(struct merger *merger, struct merger *later)
@@ -399,7 +401,7 @@ struct error *merger_absorb(struct merger *merger, struct merger *later)
 	}
 	for (size_t i = 0; i < ARRAY_LEN(later->choices); i++)
 		note_choice(merger, later->builder.profile, later->choices[i]);
-	return add_input(merger, later->builder.profile);
+	return add_input(merger, later->builder.profile, true);
 }
 
 struct profile *merger_finish(struct merger *merger)

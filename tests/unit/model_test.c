@@ -1,9 +1,10 @@
-// Building profiles, viewing them, and their labels.
+// Building profiles, merging and viewing them, and their labels.
 #include "unit.h"
 
 #include "model/builder.h"
 #include "model/labels.h"
 #include "model/sample_index.h"
+#include "transform/merge.h"
 
 static struct profile *heap_profile(void)
 {
@@ -46,6 +47,33 @@ TEST(a_sum_never_wraps_around)
 	assert_succeeds(builder_add(&builder, NULL, 0, 0, (int64_t[]){INT64_MAX, INT64_MIN}));
 	assert_fails_with(builder_add(&builder, NULL, 0, 0, (int64_t[]){1, 0}), "overflow");
 	assert_fails_with(builder_add(&builder, NULL, 0, 0, (int64_t[]){0, -1}), "overflow");
+}
+
+static void merge_one(struct merger *merger, const char *name, int64_t value)
+{
+	CLEANUP(profile_destroyp) struct profile *profile = heap_profile();
+	CLEANUP(builder_deinit) struct builder builder = {.profile = profile};
+	uint32_t stack[] = {frame(&builder, name)};
+	assert_succeeds(builder_add(&builder, stack, 1, 0, (int64_t[]){value, value}));
+	assert_succeeds(merger_add(merger, profile));
+}
+
+TEST(a_sample_that_cancels_out_in_a_partial_sum_keeps_its_place)
+{
+	CLEANUP(merger_deinit) struct merger first;
+	CLEANUP(merger_deinit) struct merger later;
+	merger_init(&first);
+	merger_init(&later);
+	merge_one(&first, "a", 1);
+	merge_one(&later, "b", 5);
+	merge_one(&later, "b", -5);
+	merge_one(&later, "c", 3);
+	assert_succeeds(merger_absorb(&first, &later));
+	merge_one(&first, "b", 2);
+	CLEANUP(profile_destroyp) struct profile *sum = merger_finish(&first);
+	assert_int_equal(sum->samples.len, 3);
+	assert_memory_equal(sum->values.items, ((int64_t[]){1, 1, 2, 2, 3, 3}),
+			    6 * sizeof(int64_t));
 }
 
 TEST(the_order_of_keys_is_no_part_of_a_label_set)
@@ -110,6 +138,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(equal_stacks_add_up),
 		cmocka_unit_test(a_sum_never_wraps_around),
+		cmocka_unit_test(a_sample_that_cancels_out_in_a_partial_sum_keeps_its_place),
 		cmocka_unit_test(the_order_of_keys_is_no_part_of_a_label_set),
 		cmocka_unit_test(changing_a_view_leaves_its_parent_alone),
 		cmocka_unit_test(a_sample_type_is_chosen_by_number_name_or_default),
