@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "object/loaded_code.h"
 #include "sampler/proc.h"
 
 // Reading the maps takes from microseconds to many milliseconds, so it is rationed by its cost.
@@ -35,20 +36,13 @@ static uint64_t signature_of(struct span maps)
 	return hash;
 }
 
-// Runtimes that never have a page both writable and executable map their code from a memory file.
-static bool is_memory_file(struct span path)
-{
-	return span_starts_with(path, "/memfd:") || span_starts_with(path, "/dev/zero") ||
-	       span_starts_with(path, "/SYSV") || span_starts_with(path, "/anon_hugepage");
-}
-
 static void add_region(struct code_map *map, pid_t tid, const struct maps_line *line,
 		       struct span maps)
 {
 	struct code_file *file = line->inode || span_is(line->path, "[vdso]")
 					 ? code_files_open(map->files, tid, line, maps)
 					 : NULL;
-	if (!file || (!file->module && is_memory_file(line->path))) {
+	if (!file || (!file->module && loaded_code_is_generated(line->path))) {
 		unwind_space_map(&map->space, line->range, NULL, GENERATED_REGION);
 		return;
 	}
