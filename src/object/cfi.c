@@ -8,7 +8,7 @@
 enum { INDEX_ENTRY_SIZE = 8 };
 
 struct cfi_table {
-	struct elf_file *file;
+	struct elf_file *file, *debug;
 	Dwarf_CFI *eh_frame;
 
 	// Few files need .debug_frame, so it is opened when .eh_frame first has no answer.
@@ -39,10 +39,11 @@ static void read_index(struct cfi_table *table)
 	table->index_base = segment.p_vaddr;
 }
 
-struct cfi_table *cfi_table_open(struct elf_file *file)
+struct cfi_table *cfi_table_open(struct elf_file *file, struct elf_file *debug)
 {
 	struct cfi_table *table = NEW(struct cfi_table);
 	table->file = file;
+	table->debug = debug;
 	table->eh_frame = dwarf_getcfi_elf(file->elf);
 	read_index(table);
 	return table;
@@ -66,11 +67,11 @@ static void open_debug_frame(struct cfi_table *table)
 		".debug_ranges", ".debug_rnglists", ".debug_addr",
 	};
 	table->has_tried_debug_frame = true;
-	if (!elf_file_section(table->file, ".debug_frame").bytes.len)
+	if (!elf_file_section(table->debug, ".debug_frame").bytes.len)
 		return;
 	for (size_t i = 0; i < ARRAY_LEN(unused); i++)
-		elf_file_hide_section(table->file, unused[i]);
-	table->dwarf = dwarf_begin_elf(table->file->elf, DWARF_C_READ, NULL);
+		elf_file_hide_section(table->debug, unused[i]);
+	table->dwarf = dwarf_begin_elf(table->debug->elf, DWARF_C_READ, NULL);
 	table->debug_frame = table->dwarf ? dwarf_getcfi(table->dwarf) : NULL;
 }
 

@@ -29,8 +29,9 @@ struct cfi_row {
 
 struct cfi_table;
 
-// The file must outlive the table. Reading .debug_frame hides the file's other DWARF sections.
-struct cfi_table *cfi_table_open(struct elf_file *file);
+// .debug_frame comes from `debug`, which may be `file` itself, and reading it hides the other DWARF
+// sections there. Both must outlive the table.
+struct cfi_table *cfi_table_open(struct elf_file *file, struct elf_file *debug);
 
 // Closing NULL does nothing.
 void cfi_table_close(struct cfi_table *table);

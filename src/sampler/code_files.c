@@ -6,6 +6,7 @@
 
 #include "base/buffer.h"
 #include "base/file.h"
+#include "object/locate.h"
 #include "sampler/snapshot.h"
 
 enum { MAX_IMAGE_SIZE = 512 << 20 };
@@ -122,7 +123,8 @@ struct code_file *code_files_open(struct code_files *files, pid_t tid, const str
 		error_destroy(elf_file_open_fd(file->fd, file->path, &elf));
 	else
 		error_destroy(open_image(file, tid, maps, &elf));
-	file->module = elf ? unwind_module_create(elf) : NULL;
+	struct binary_request request = {.path = file->path, .local_path = file->rooted_path};
+	file->module = elf ? unwind_module_create(elf, locate_debug_file(&request, elf)) : NULL;
 	return file;
 }
 

@@ -18,6 +18,10 @@ extern const struct frame_rule arch_frameless_rule;
 
 struct cfi_row arch_go_row(int32_t frame_size);
 
+// Reads them from the instructions with which Go goes back to its own stack after a call to C.
+// Returns false if the code starts with any others.
+bool arch_find_cgo_slots(struct span code, struct cgo_slots *slots_out);
+
 // Some code around an address: `before` ends there, and `after` starts there. Either may be empty.
 struct code_window {
 	struct span before, after;

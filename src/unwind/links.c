@@ -80,8 +80,11 @@ static void follow_jumps(struct search *search, struct code_range from)
 	}
 }
 
-static enum link check_target(struct process_view view, uint64_t target, struct code_range goal)
+enum link link_check_target(struct process_view view, uint64_t target, uint64_t callee)
 {
+	struct code_range goal;
+	if (!view_function(view, callee, &goal))
+		return LINK_POSSIBLE;
 	if (holds(goal, target))
 		return LINK_PROVEN;
 	struct search search = {.view = view, .goal = goal, .count = 1, .link = LINK_IMPOSSIBLE};
@@ -105,10 +108,9 @@ static enum link check(struct process_view view, uint64_t return_address, uint64
 		return LINK_NO_CALL;
 
 	uint64_t target;
-	struct code_range goal;
-	if (!resolve(view, call, &target) || !view_function(view, callee, &goal))
+	if (!resolve(view, call, &target))
 		return LINK_POSSIBLE;
-	enum link link = check_target(view, target, goal);
+	enum link link = link_check_target(view, target, callee);
 	// A slot may be a variable, and have changed since the call.
 	return is_direct ? link : MAX(link, LINK_POSSIBLE);
 }

@@ -10,6 +10,7 @@ enum { ENTRY_CODE_SIZE = 80 };
 
 struct unwind_module {
 	struct elf_file *file;
+	struct elf_file *debug; // The one with .debug_frame, if that is another; else `file`.
 	struct cfi_table *cfi;
 	struct go_table *go;
 
@@ -21,12 +22,16 @@ struct unwind_module {
 	symbol_vec symbols;
 };
 
-struct unwind_module *unwind_module_create(struct elf_file *file)
+struct unwind_module *unwind_module_create(struct elf_file *file, struct elf_file *debug)
 {
 	struct unwind_module *module = NEW(struct unwind_module);
-	module->file = file;
+	module->file = module->debug = file;
+	if (debug && elf_file_has_section(debug, ".debug_frame"))
+		module->debug = debug;
+	else
+		elf_file_close(debug);
 	if (arch_runs(file)) {
-		module->cfi = cfi_table_open(file);
+		module->cfi = cfi_table_open(file, module->debug);
 		module->go = go_table_open(file);
 	}
 	return module;
@@ -42,6 +47,8 @@ void unwind_module_destroy(struct unwind_module *module)
 	number_map_deinit(&module->rule_by_address);
 	go_table_close(module->go);
 	cfi_table_close(module->cfi);
+	if (module->debug != module->file)
+		elf_file_close(module->debug);
 	elf_file_close(module->file);
 	free(module);
 }
@@ -61,18 +68,28 @@ static bool is_runtime_function(const struct go_function *function, const char *
 	return *names != NULL;
 }
 
-static bool find_go_rule(const struct go_table *go, uint64_t address, struct frame_rule *rule)
+static bool find_go_rule(const struct unwind_module *module, uint64_t address,
+			 struct frame_rule *rule)
 {
 	// The goroutine that called mcall or morestack may be running elsewhere by now.
 	static const char *const roots[] = {"mcall",  "morestack", "goexit",
 					    "mstart", "rt0_go",	   NULL};
 	static const char *const injected[] = {"asyncPreempt", "sigpanic", "sigpanic0", NULL};
+	static const char *const calling_c[] = {"asmcgocall", NULL};
+	const struct go_table *go = module->go;
 	struct go_function function;
 	int32_t frame_size;
 	if (!go || !go_table_find(go, address, &function) ||
 	    !go_table_sp_delta(go, &function, address, &frame_size))
 		return false;
 
+	// The address of a caller lies just before the code that it returns to.
+	if (is_runtime_function(&function, calling_c) &&
+	    arch_find_cgo_slots(elf_file_bytes_at(module->file, address + 1), &rule->cgo)) {
+		rule->row = arch_go_row(frame_size);
+		rule->kind = FRAME_CGO_CALL;
+		return true;
+	}
 	bool switches = function.flags & GO_FUNCTION_WRITES_SP;
 	if (switches)
 		*rule = (struct frame_rule){arch_frame_pointer_rule.row, FRAME_STACK_SWITCH};
@@ -89,7 +106,7 @@ static bool find_go_rule(const struct go_table *go, uint64_t address, struct fra
 static const struct frame_rule *find_rule(struct unwind_module *module, uint64_t address)
 {
 	struct frame_rule rule = {.kind = FRAME_TABLE};
-	if (!find_go_rule(module->go, address, &rule) &&
+	if (!find_go_rule(module, address, &rule) &&
 	    !cfi_table_find_row(module->cfi, address, REGISTER_COUNT, &module->arena, &rule.row)) {
 		uint64_t entry = module->file->header.e_entry;
 		if (!entry || address - entry >= ENTRY_CODE_SIZE)
@@ -114,6 +131,8 @@ static bool find_symbol(struct unwind_module *module, uint64_t address, struct c
 {
 	if (!module->has_read_symbols) {
 		symbol_table_add_elf(&module->symbols, module->file, &module->arena);
+		if (module->debug != module->file)
+			symbol_table_add_elf(&module->symbols, module->debug, &module->arena);
 		symbol_table_finish(&module->symbols);
 		module->has_read_symbols = true;
 	}
@@ -134,7 +153,7 @@ bool unwind_module_function(struct unwind_module *module, uint64_t address,
 		return true;
 	}
 	// The index leaves out the functions that only .debug_frame has.
-	if (elf_file_has_section(module->file, ".debug_frame") &&
+	if (elf_file_has_section(module->debug, ".debug_frame") &&
 	    find_symbol(module, address, function_out))
 		return true;
 	return cfi_table_find_function(module->cfi, address, &function_out->start,

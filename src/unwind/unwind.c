@@ -27,8 +27,22 @@ static bool step(struct walk *walk)
 	return link > LINK_NO_CALL;
 }
 
-static bool advance(struct walk *walk)
+// A goroutine's stack is read later than the thread's, and may be in another call by then. The C
+// function is the first argument there, and must be the one that we have come from.
+static bool is_same_cgo_call(struct walker *caller, uint64_t c_address)
 {
+	uint64_t function;
+	caller->stop = UNWIND_INCONSISTENT;
+	return !caller->view.memory->is_changing ||
+	       (view_load(caller->view, caller->registers.values[REGISTER_SP], &function) &&
+		link_check_target(caller->view, function, c_address) > LINK_NO_CALL);
+}
+
+static bool advance(struct walk *walk, const unwind_frame_vec *frames)
+{
+	if (UNLIKELY(walk->walker.rule->kind == FRAME_CGO_CALL) && frames->len > 1)
+		return step(walk) &&
+		       is_same_cgo_call(&walk->walker, frames->items[frames->len - 2].address);
 	if (step(walk))
 		return true;
 	return walk->walker.stop == UNWIND_LOST_REGISTER && !walk->depth_at_switch &&
@@ -50,7 +64,7 @@ enum unwind_stop unwind(struct unwind_space *space, const struct registers *regi
 		vec_push(frames, (struct unwind_frame){walker->address, walker->tag});
 		if (can_go_on && walker->rule->kind == FRAME_STACK_SWITCH)
 			walk.depth_at_switch = frames->len;
-	} while (can_go_on && advance(&walk));
+	} while (can_go_on && advance(&walk, frames));
 
 	// The thread's own stack ends at the switch. The goroutine's is added only if it is whole.
 	if (walker->stop != UNWIND_COMPLETE && walk.depth_at_switch) {

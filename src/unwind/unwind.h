@@ -1,7 +1,7 @@
 // unwind/unwind.h: from a thread's registers and stack bytes to the addresses of its callers.
 // It does no I/O: the caller opens the files and supplies the memory. x86-64 only.
 //
-//	unwind_module_create(file)	  once for each file; processes share it
+//	unwind_module_create(file, ...)	  once for each file; processes share it
 //	unwind_space_map(&space, ...)	  for each executable mapping of a process
 //	unwind(&space, &registers, ...)	  for each sample
 #pragma once

@@ -121,10 +121,30 @@ static bool restore(struct step *step, const struct cfi_rule *rule, uint64_t *va
 	return load(step, *value_out, value_out);
 }
 
+// Moves the walker to the stack on which Go began its call to C.
+static bool return_from_c(struct step *step)
+{
+	struct walker *walker = step->walker;
+	struct cgo_slots slots = walker->rule->cgo;
+	uint64_t sp = walker->registers.values[REGISTER_SP], place, goroutine, top;
+	if (walker->was_interrupted || !load(step, sp + slots.place, &place))
+		return false;
+	if (slots.has_goroutine) {
+		if (!load(step, sp + slots.goroutine, &goroutine) ||
+		    !load(step, goroutine + slots.stack_top, &top))
+			return false;
+		place = top - place;
+	}
+	registers_set(&walker->registers, REGISTER_SP, place);
+	return true;
+}
+
 static bool find_caller(struct walker *walker, struct registers *caller)
 {
 	const struct cfi_row *row = &walker->rule->row;
 	struct step step = {.walker = walker};
+	if (UNLIKELY(walker->rule->kind == FRAME_CGO_CALL) && !return_from_c(&step))
+		return false;
 	if (!compute(&step, &row->cfa, &step.cfa))
 		return false;
 	if (walker->rule->kind == FRAME_NO_TABLE &&

@@ -147,6 +147,14 @@ def test_stacks_are_exact(stacktop, build, start, either_way, flags):
     assert either_way == "default" or "using ptrace" in done.err
 
 
+def test_tables_may_lie_in_a_separate_debug_file(stacktop, build, start, tmp_path):
+    program, debug = tmp_path / "program", tmp_path / "program.debug"
+    whole = build(flags=f"-g {NO_TABLES} {OPTIMIZED}")
+    tool("objcopy", "--only-keep-debug", "--compress-debug-sections", whole, debug)
+    tool("objcopy", "--strip-all", f"--add-gnu-debuglink={debug}", whole, program)
+    assert_exact(record(stacktop, *BRIEFLY, f"-pid={start(program, *STACKS).pid}").profile, STACKS)
+
+
 def test_frame_pointers_stand_in_for_tables(stacktop, build, start):
     subject = start(build(flags=f"{NO_TABLES} -fno-omit-frame-pointer"), "sleep", "spin")
     assert_exact(record(stacktop, *BRIEFLY, f"-pid={subject.pid}").profile,
@@ -378,6 +386,26 @@ def test_stripped_go(stacktop, start, tmp_path):
     assert not seconds(profile, "[incomplete]")
     assert all(names(sample)[-1] == "runtime.goexit" for sample in profile.samples
                if "main.leaf" in names(sample))
+
+
+@pytest.mark.parametrize("kind", ["exe", "pie"])
+def test_calls_from_go_to_c_lead_back_to_their_goroutine(stacktop, start, tmp_path, kind):
+    tool("go", "build", f"-buildmode={kind}", "-o", tmp_path / "cgo", SOURCES / "cgo.go",
+         env={"CGO_ENABLED": "1"})
+    profile = record(stacktop, "-seconds=0.5", "-hz=1000",
+                     f"-pid={start(tmp_path / 'cgo').pid}").profile
+
+    def callers(function):
+        return {tuple(name for name in names(sample)
+                      if re.match(r"main\.call|runtime\.goexit|\[", name))
+                for sample in profile.samples if function in names(sample)}
+
+    assert callers("own_sleep") == {("main.callSleep", "runtime.goexit")}
+    assert callers("own_spin") == {("main.callSpin", "runtime.goexit")}
+    # These two alternate faster than their goroutine's stack can be read.
+    for name in "Left", "Right":
+        assert callers(f"own_{name.lower()}") <= {(f"main.call{name}", "runtime.goexit"),
+                                                  ("[incomplete]",)}
 
 
 def test_pids_are_sources_and_load_at_once(stacktop, build, start, either_way):

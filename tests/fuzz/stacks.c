@@ -26,7 +26,7 @@ static struct world *the_world(void)
 			world.code = (struct load_range){
 				base + segment->p_vaddr,
 				base + segment->p_vaddr + segment->p_filesz, segment->p_offset};
-	unwind_space_map(&world.space, world.code, unwind_module_create(file), 0);
+	unwind_space_map(&world.space, world.code, unwind_module_create(file, NULL), 0);
 	unwind_space_map(&world.space,
 			 (struct load_range){GENERATED_START, GENERATED_START + GENERATED_SIZE},
 			 NULL, 1);

@@ -168,7 +168,9 @@ static struct unwind_module *find_module(struct perf_machine *machine, const str
 		struct elf_file *file = NULL;
 		if (has_stack_copies(machine->file))
 			error_destroy(locate_binary(&request, &file));
-		vec_push(&machine->modules, file ? unwind_module_create(file) : NULL);
+		vec_push(&machine->modules,
+			 file ? unwind_module_create(file, locate_debug_file(&request, file))
+			      : NULL);
 	}
 	return machine->modules.items[index];
 }
