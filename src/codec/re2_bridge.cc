@@ -1,7 +1,6 @@
 #include "codec/re2_bridge.h"
 
 #include <new>
-#include <vector>
 
 #include <re2/re2.h>
 
@@ -31,14 +30,7 @@ const char *re2_bridge_complaint(const regex *regex)
 	return regex->ok() ? nullptr : regex->error().c_str();
 }
 
-bool re2_bridge_match(const regex *regex, re2_bridge_text text, re2_bridge_text *groups,
-		      size_t count)
+bool re2_bridge_match(const regex *regex, re2_bridge_text text)
 {
-	std::vector<re2::StringPiece> pieces(count);
-	if (!regex->Match(re2::StringPiece(text.data, text.len), 0, text.len, RE2::UNANCHORED,
-			  pieces.data(), static_cast<int>(count)))
-		return false;
-	for (size_t i = 0; i < count; i++)
-		groups[i] = {pieces[i].data(), pieces[i].size()};
-	return true;
+	return RE2::PartialMatch(re2::StringPiece(text.data, text.len), *regex);
 }

@@ -22,8 +22,7 @@ void re2_bridge_destroy(struct regex *regex);
 // NULL if the pattern is valid.
 const char *re2_bridge_complaint(const struct regex *regex);
 
-bool re2_bridge_match(const struct regex *regex, struct re2_bridge_text text,
-		      struct re2_bridge_text *groups, size_t count);
+bool re2_bridge_match(const struct regex *regex, struct re2_bridge_text text);
 
 #ifdef __cplusplus
 }

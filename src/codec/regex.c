@@ -55,14 +55,6 @@ struct error *regex_compile(struct span pattern, struct regex **regex_out)
 	return NULL;
 }
 
-struct regex *regex_compile_constant(const char *pattern)
-{
-	struct regex *regex = create(span_of(pattern));
-	if (re2_bridge_complaint(regex))
-		abort();
-	return regex;
-}
-
 struct regex *regex_compile_literal(struct span text)
 {
 	CLEANUP(buffer_deinit) struct buffer pattern = {0};
@@ -86,15 +78,5 @@ bool regex_search(const struct regex *regex, struct span text)
 		utf8_add_repaired(&repaired, text);
 		text = buffer_span(&repaired);
 	}
-	return re2_bridge_match(regex, bridge_text(text), NULL, 0);
-}
-
-bool regex_capture(const struct regex *regex, struct span text, struct span *groups, size_t count)
-{
-	AUTO_FREE struct re2_bridge_text *found = NEW_ARRAY(struct re2_bridge_text, count);
-	if (!re2_bridge_match(regex, bridge_text(text), found, count))
-		return false;
-	for (size_t i = 0; i < count; i++)
-		groups[i] = (struct span){found[i].data, found[i].len};
-	return true;
+	return re2_bridge_match(regex, bridge_text(text));
 }

@@ -10,9 +10,6 @@ struct regex;
 // The error says what is wrong; the caller adds whose pattern it is.
 struct error *regex_compile(struct span pattern, struct regex **regex_out);
 
-// For a pattern that is written in our source, and so is valid.
-struct regex *regex_compile_constant(const char *pattern);
-
 // A regex that matches exactly this text, and nothing longer.
 struct regex *regex_compile_literal(struct span text);
 
@@ -26,7 +23,3 @@ static inline void regex_destroyp(struct regex **regex)
 
 // Whether the pattern matches somewhere in the text.
 bool regex_search(const struct regex *regex, struct span text);
-
-// Also gives the first `count` groups, of which 0 is the whole match. They borrow from the text.
-// A group that took no part has NULL data.
-bool regex_capture(const struct regex *regex, struct span text, struct span *groups, size_t count);

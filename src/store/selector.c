@@ -159,6 +159,18 @@ static struct error *take_operator(struct parser *parser, enum label_test *test_
 	return expected(parser, "=, !=, =~ or !~");
 }
 
+static struct error *compile_whole(struct span pattern, struct regex **regex_out)
+{
+	// On its own first: "a)(b" would be valid between the parentheses.
+	CLEANUP(regex_destroyp) struct regex *alone = NULL;
+	TRY(regex_compile(pattern, &alone));
+	CLEANUP(buffer_deinit) struct buffer whole = {0};
+	buffer_add_string(&whole, "^(?s:");
+	buffer_add(&whole, pattern);
+	buffer_add_string(&whole, ")$");
+	return regex_compile(buffer_span(&whole), regex_out);
+}
+
 // Reads up to the closing brace.
 static struct error *take_matchers(struct parser *parser, struct selector *selector)
 {
@@ -167,7 +179,10 @@ static struct error *take_matchers(struct parser *parser, struct selector *selec
 		TRY(take_text(parser, "a label's name", &matcher.key));
 		TRY(take_operator(parser, &matcher.test));
 		TRY(take_text(parser, "a value in double quotes", &matcher.value));
-		TRY(selector_add_matcher(selector, matcher.key, matcher.test, matcher.value));
+		if (matcher.test == TEST_MATCHES || matcher.test == TEST_MISMATCHES)
+			TRY(error_wrap(compile_whole(matcher.value, &matcher.regex),
+				       "invalid regex for %.*s", SPAN_ARG(matcher.key)));
+		vec_push(&selector->matchers, matcher);
 		if (!take_token(parser, ",") && !span_starts_with(parser->rest, "}"))
 			return expected(parser, "a comma or }");
 	}
@@ -197,30 +212,6 @@ struct error *store_labels_parse(struct span text, struct arena *texts, store_la
 	vec_for_each (matcher, &selector.matchers)
 		store_labels_set(labels, arena_copy(texts, matcher->key),
 				 arena_copy(texts, matcher->value));
-	return NULL;
-}
-
-static struct error *compile_whole(struct span pattern, struct regex **regex_out)
-{
-	// On its own first: "a)(b" would be valid between the parentheses.
-	CLEANUP(regex_destroyp) struct regex *alone = NULL;
-	TRY(regex_compile(pattern, &alone));
-	CLEANUP(buffer_deinit) struct buffer whole = {0};
-	buffer_add_string(&whole, "^(?s:");
-	buffer_add(&whole, pattern);
-	buffer_add_string(&whole, ")$");
-	return regex_compile(buffer_span(&whole), regex_out);
-}
-
-struct error *selector_add_matcher(struct selector *selector, struct span key, enum label_test test,
-				   struct span value)
-{
-	struct label_matcher matcher = {arena_copy(&selector->texts, key),
-					arena_copy(&selector->texts, value), test};
-	if (test == TEST_MATCHES || test == TEST_MISMATCHES)
-		TRY(error_wrap(compile_whole(value, &matcher.regex), "invalid regex for %.*s",
-			       SPAN_ARG(key)));
-	vec_push(&selector->matchers, matcher);
 	return NULL;
 }
 

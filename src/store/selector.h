@@ -53,10 +53,6 @@ void selector_deinit(struct selector *selector);
 // The text may start with SELECTOR_PREFIX. `now` is the time that the word stands for.
 struct error *selector_parse(struct span text, int64_t now, struct selector *selector);
 
-// Copies the texts. The only error is an invalid regex.
-struct error *selector_add_matcher(struct selector *selector, struct span key, enum label_test test,
-				   struct span value);
-
 // Without the prefix. Any bytes in it read back the same.
 void selector_print(const struct selector *selector, struct buffer *out);
 

@@ -145,16 +145,6 @@ TEST(a_literal_matches_only_itself)
 	assert_false(regex_search(regex, SPAN("main_(*T).Put\xff")));
 }
 
-TEST(a_group_that_took_no_part_has_no_data)
-{
-	CLEANUP(regex_destroyp) struct regex *regex = regex_compile_constant("(a)?(b*)(c)");
-	struct span groups[4];
-	assert_true(regex_capture(regex, SPAN("xc"), groups, ARRAY_LEN(groups)));
-	assert_null(groups[1].data);
-	assert_non_null(groups[2].data);
-	assert_span(groups[3], "c");
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -166,7 +156,6 @@ int main(void)
 		cmocka_unit_test(patterns_mean_what_they_do_in_go),
 		cmocka_unit_test(patterns_that_go_refuses_are_refused),
 		cmocka_unit_test(a_literal_matches_only_itself),
-		cmocka_unit_test(a_group_that_took_no_part_has_no_data),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
