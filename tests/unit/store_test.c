@@ -106,7 +106,8 @@ TEST(deltas_add_up_to_what_was_counted)
 		}
 		CLEANUP(profile_destroyp)
 		struct profile *profile = profile_of("alloc_space", counters, ARRAY_LEN(counters));
-		assert_succeeds(delta_apply(&baseline, profile));
+		CLEANUP(diag_deinit) struct diag diag = {0};
+		assert_succeeds(delta_apply(&baseline, profile, &diag));
 		vec_for_each (value, &profile->values)
 			stored += *value;
 		assert_int_equal(stored, counted);
