@@ -93,6 +93,23 @@ export function formatCount(count, noun) {
 }
 
 /**
+ * What goes before a sum that may lack some samples.
+ * @param {Summary} summary
+ */
+export function boundSign({ hasNegatives }) {
+  return hasNegatives ? '≈' : '≥';
+}
+
+/**
+ * Frames that were gathered from several places may be the same ones, and cannot be counted.
+ * @param {import('./data/types.js').Frame} frame
+ * @param {boolean} isExact
+ */
+export function describeThin({ thin }, isExact = true) {
+  return isExact ? formatCount(thin.count, 'thin frame') : 'thin frames';
+}
+
+/**
  * The class that colours a change.
  * @param {number} value
  * @param {Summary} summary

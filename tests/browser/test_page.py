@@ -1,4 +1,7 @@
 """Clicks through each view, and checks the numbers. web_profiles.shop() draws the usual profile."""
+import random
+import re
+
 import native
 import profiles
 import web_profiles
@@ -167,16 +170,60 @@ def test_the_file_shows_its_filters(saved, shop):
     assert page.texts("[data-key=tenant] li") == ["a,b=c 50.00%", "x 10.00%"]
 
 
-def test_callers_and_callees(served, shop):
-    page = served(shop)
+def test_callers_and_callees(either, shop):
+    page = either(shop)
     page.at_frame(3, 0.3).context_click().perform()
     page.menu("Callers and callees")
     assert page.hover(2, 0.5, "Callers") == "main.main shop.go:2 value 6s 60.00%"
     assert page.hover(1, 0.5, "Callees").startswith("json.Encode cum 5s 50.00%")
-    page.open(page.driver.current_url.partition("?")[0] + "?p=Encode|gc")
+    page.open(re.sub(r"\bp=[^&]*", "p=Encode|gc", page.driver.current_url))
     assert "the heaviest of 2" in page.text(".bar")
     assert page.hover(1, 0.9, "Callers").startswith(f"{PUT} cart.go:4 · inlined value 2s")
     assert page.click(".bar a", "Whole profile").hover(0, 0.5) == "all value 10s 100%"
+
+
+def test_the_file_has_the_callers_and_callees_of_the_server(served, saved, tmp_path):
+    """On a diff of stacks that are full of recursion."""
+    rng = random.Random(1)
+    for side in ["before", "after"]:
+        profile = web_profiles.cpu_profile()
+        for _ in range(60):
+            web_profiles.add(profile, rng.choices("abc", k=rng.randint(1, 6)), rng.randint(1, 99))
+        profile.save(tmp_path / side)
+
+    def tooltips(page):
+        page.view("Table").click(".row .function", "b").menu("Callers and callees")
+        return [page.hover(row, across, label) for label in ["Callers", "Callees"]
+                for row in range(3) for across in [0.05, 0.35, 0.65]]
+
+    expected = tooltips(served("-diff_base=before", "after"))
+    assert len(set(expected)) > 10
+    assert tooltips(saved("-diff_base=before", "after")) == expected
+
+
+def test_the_file_marks_callers_and_callees_that_lack_thin_stacks(saved, tmp_path):
+    profile = web_profiles.cpu_profile()
+    web_profiles.add(profile, ["main", "busy"], 998_000)
+    web_profiles.add(profile, ["main", "log", "write"], 1000)
+    for number in range(500):
+        web_profiles.add(profile, ["main", f"rare{number}", "log", "write"], 2)
+    page = saved("-sample_index=samples", profile.save(tmp_path / "thin.pb.gz")).view("Table")
+    page.click(".row", "log").menu("Callers and callees")
+    assert page.hover(0, 0.5, "Callees") == "log cum 2,000 0.20% flat ≥ 0 0%"
+    assert page.hover(1, 0.2, "Callees") == "write cum ≥ 1,000 0.10% flat ≥ 1,000 0.10%"
+    assert page.hover(1, 0.7, "Callees") == "thin frames together 1,000 0.10%"
+    assert page.hover(1, 0.2, "Callers") == "main value ≥ 1,000 0.10%"
+    assert "≥ marks a value" in page.text(".footer")
+
+    page.view("Table").click(".row", "busy").menu("Callers and callees")
+    assert page.hover(1, 0.5, "Callers") == "main value 998,000 99.80%"
+    assert "≥" not in page.text(".footer")
+
+
+def test_the_file_does_not_add_up_means(saved, shop):
+    page = saved("-mean", shop).view("Table").click(".row", "render").menu("Callers and callees")
+    assert "Means cannot be added up" in page.text(".notice")
+    assert page.click(".notice a").hover(0, 0.5).startswith("all value 10ms")
 
 
 def test_filters(served, shop):
@@ -250,12 +297,27 @@ def test_graph(served, shop):
         return page.script("return arguments[0].getBoundingClientRect().toJSON()",
                            page.find(".node", "render"))
 
+    def scale():
+        return page.script("return document.querySelector('.graph').getCTM().a")
+
     before = box()
     page.mouse_at(page.find(".viewport"), 0.1, 50).click_and_hold().move_by_offset(
         40, 10).release().perform()
     assert round(box()["x"] - before["x"]) == 40
     page.press("+")
     assert round(box()["width"] / before["width"], 1) == 1.4
+
+    def is_at(place):
+        return all(abs(box()[side] - place[side]) < 2 for side in ["x", "y", "width"])
+
+    # The URL follows once the graph is at rest.
+    moved = box()
+    page.wait(lambda: page.driver.current_url.endswith(f"{scale():.3f}"))
+    page.reload()
+    assert is_at(moved)
+    page.click(".node", "Encode").menu("Hide").press("0")
+    page.back()
+    assert is_at(moved)
     page.search("render")
     assert len(page.click("button", "Fit").texts(".node.found")) == 1
     assert "runtime" not in page.click(".node", "render").menu("Focus").text(".node")
@@ -308,6 +370,26 @@ def test_stacks(served, tmp_path):
         "created by: main.main runtime.gopark runtime/proc.go:1 main.leak shop/main.go:9")
     page.search(r"^main\.idle$")
     assert page.texts(".found") == ["main.idle shop/main.go:9"] and len(page.texts(".card")) == 1
+
+
+def test_what_is_unfolded_is_in_the_url(served, tmp_path):
+    profile = web_profiles.cpu_profile()
+    for number in range(9):
+        web_profiles.add(profile, ["main", f"f{number}"], 10 - number, user=f"u{number}")
+    page = served(profile.save(tmp_path / "nine.pb.gz"), at="/ui/stacks")
+
+    def unfolded():
+        return page.text(".card[open] summary .function")
+
+    assert unfolded() == "f0 f1 f2 f3 f4" and len(page.texts(".label-value")) == 6
+    page.click("summary", "f1").click("summary", "f7").click(".more", "3 more").reload()
+    assert unfolded() == "f0 f2 f3 f4 f7" and len(page.texts(".label-value")) == 9
+    page.search("f[178]")
+    assert unfolded() == "f7 f8"
+    page.click("summary", "f7").click(".more", "fewer")
+    assert unfolded() == "f8" and len(page.texts(".label-value")) == 6
+    page.back()
+    assert unfolded() == "f0 f2 f3 f4 f7"
 
 
 def test_store(stacktop, served, tmp_path):

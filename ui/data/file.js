@@ -1,6 +1,8 @@
 // Answers from the data in a one-file report.
 
+import { describePattern } from '../names.js';
 import * as state from '../state.js';
+import { gatherAround } from './pivot.js';
 import { descend, pathTo, walk } from './tree.js';
 import { readFunctions, readTable, readTree } from './wire.js';
 
@@ -59,6 +61,20 @@ function findRows(rows, text) {
 }
 
 /**
+ * Those whose function, or else file or binary, matches. The heaviest comes first.
+ * @param {import('./types.js').Row[]} rows
+ * @param {string} pattern
+ */
+function findPivots(rows, pattern) {
+  const regex = new RegExp(pattern);
+  const found = rows.filter(({ func }) =>
+    regex.test(func.symbol || func.file || func.binary || func.name),
+  );
+  if (found.length === 0) throw new Error(`no function matches ${describePattern(pattern)}`);
+  return found.sort((a, b) => Math.abs(b.cum.value) - Math.abs(a.cum.value));
+}
+
+/**
  * Matches may hide among the frames that were left out, and then the total is not exact.
  * @param {Tree} tree
  * @param {import('./types.js').Row[]} found
@@ -99,13 +115,33 @@ export async function openFileBackend() {
     const index = /^\d+$/.test(wanted) ? Number(wanted) : types[0].summary.types.indexOf(wanted);
     return types[index] ?? types[report.typeIndex];
   };
+
+  /** @type {WeakMap<Tree, {pattern: string, tree: Tree}>} The latest from each whole tree. */
+  const gathered = new WeakMap();
+  /** @type {(whole: Tree, pattern: string) => Tree} */
+  const around = (whole, pattern) => {
+    const latest = gathered.get(whole);
+    if (latest?.pattern === pattern) return latest.tree;
+    const { summary, table } = chosen();
+    if (summary.isMean) throw new Error('Means cannot be added up from the frames of this file.');
+    const rows = findPivots(table().rows, pattern);
+    const tree = {
+      ...gatherAround(whole, rows[0], summary),
+      path: [rows[0].func],
+      candidates: rows.length,
+    };
+    gathered.set(whole, { pattern, tree });
+    return tree;
+  };
+
   return {
     summary: async () => chosen().summary,
     table: async () => chosen().table(),
-    async tree({ isInverted, zoom }) {
+    async tree({ isInverted, zoom, pivot }) {
       const whole = isInverted ? chosen().inverted() : chosen().tree();
-      const root = descend(whole.root, zoom.split('.'));
-      return { ...whole, root, path: pathTo(whole, root) };
+      const tree = pivot ? around(whole, pivot) : whole;
+      const root = descend(tree.root, zoom.split('.'));
+      return { ...tree, root, path: pathTo(tree, root) };
     },
     async search(text) {
       const { summary, tree, table } = chosen();

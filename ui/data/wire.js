@@ -83,7 +83,8 @@ export function readTree({ path, frames, candidates }, functions) {
     frame.start = sibling ? sibling.start + sibling.width : frame.parent.start;
     frame.parent.children.push(frame);
   }
-  return { root: latestAtDepth[0], path: path.map((func) => functions[func] ?? null), candidates };
+  const funcs = path.map((func) => functions[func] ?? null);
+  return { root: latestAtDepth[0], path: funcs, candidates, isExact: true };
 }
 
 /**

@@ -1,6 +1,7 @@
 // The colours of frames. Changes run from blue to orange, which every kind of colour vision tells
 // apart.
 
+import { hashOf } from '../hash.js';
 import { packageOf } from '../names.js';
 
 /** @typedef {import('../data/types.js').Frame} Frame */
@@ -15,13 +16,6 @@ const THEMES = {
   light: { own: [0.84, 0.095], library: [0.89, 0.04], plain: 0.91, strongest: 0.76, faded: 0.95 },
   dark: { own: [0.51, 0.11], library: [0.4, 0.05], plain: 0.34, strongest: 0.53, faded: 0.26 },
 };
-
-/** @param {string} text */
-function hashOf(text) {
-  let hash = 0;
-  for (let i = 0; i < text.length; i++) hash = Math.imul(hash ^ text.charCodeAt(i), 0x9e3779b1);
-  return hash >>> 12;
-}
 
 /**
  * @param {number} lightness
@@ -48,7 +42,7 @@ export function createPalette({ summary, search }) {
   const known = new Map();
   /** @param {Func} func */
   const byPackage = (func) => {
-    const hash = hashOf(packageOf(func));
+    const hash = hashOf(packageOf(func)) >>> 12;
     const [lightness, chroma] = func.isOwn ? theme.own : theme.library;
     return oklch(lightness + ((hash % 3) - 1) * 0.02, chroma, ((hash >> 2) % 24) * 15);
   };

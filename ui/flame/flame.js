@@ -156,6 +156,7 @@ export class Flame {
         window: this.#window(),
         palette,
         summary: context.summary,
+        isExact: layout.tree.isExact,
         current: this.#current,
       },
     );
@@ -192,6 +193,7 @@ export class Flame {
     showTooltip(point ?? this.#pointOf(spot), spot, {
       summary: context.summary,
       isInverted,
+      isExact: layout.tree.isExact,
       zoomed,
     });
   }

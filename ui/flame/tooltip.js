@@ -2,8 +2,9 @@
 
 import { fill, h, placeNear } from '../dom.js';
 import {
+  boundSign,
+  describeThin,
   formatChange,
-  formatCount,
   formatGrowth,
   formatPercent,
   formatShare,
@@ -15,6 +16,7 @@ import * as state from '../state.js';
 
 /** @typedef {import('../data/types.js').Summary} Summary */
 /** @typedef {import('../data/types.js').Frame} Frame */
+/** @typedef {{summary: Summary, isInverted: boolean, isExact: boolean, zoomed: Frame | null}} Setting */
 
 const tooltip = h('div', { class: 'tooltip', role: 'status', hidden: true });
 
@@ -22,14 +24,15 @@ const tooltip = h('div', { class: 'tooltip', role: 'status', hidden: true });
  * @param {string} label
  * @param {import('../data/types.js').Amount} amount
  * @param {Summary} summary
+ * @param {boolean} isExact
  */
-function amountRow(label, amount, summary) {
+function amountRow(label, amount, summary, isExact) {
   const { value, base } = amount;
   const tone = toneOf(value, summary);
   return h(
     'tr',
     {},
-    h('th', {}, label),
+    h('th', {}, isExact ? label : `${label} ${boundSign(summary)}`),
     summary.isDiff &&
       h('td', {}, `${formatValue(base, summary)} → ${formatValue(base + value, summary)}`),
     h('td', `strong ${tone}`, formatChange(value, summary)),
@@ -39,21 +42,22 @@ function amountRow(label, amount, summary) {
 
 /**
  * @param {Frame} frame
- * @param {{summary: Summary, isInverted: boolean, zoomed: Frame | null}} setting
+ * @param {Setting} setting
  */
-function numbers(frame, { summary, isInverted, zoomed }) {
+function numbers(frame, { summary, isInverted, isExact, zoomed }) {
   const hasSelf = frame.func && !isInverted;
   const comparison = summary.isDiff
     ? `${formatShare(frame.value, summary)} of the total before`
-    : zoomed &&
+    : isExact &&
+      zoomed &&
       zoomed !== frame &&
       `${formatPercent(frame.width, zoomed.width)} of the zoomed frame`;
   return [
     h(
       'table',
       {},
-      amountRow(hasSelf ? 'cum' : 'value', frame, summary),
-      hasSelf && amountRow('flat', frame.self, summary),
+      amountRow(hasSelf ? 'cum' : 'value', frame, summary, isExact || !frame.parent),
+      hasSelf && amountRow('flat', frame.self, summary, isExact),
     ),
     comparison && h('div', 'muted', comparison),
   ];
@@ -62,14 +66,14 @@ function numbers(frame, { summary, isInverted, zoomed }) {
 /**
  * @param {{x: number, y: number}} point
  * @param {import('./layout.js').Spot} spot
- * @param {{summary: Summary, isInverted: boolean, zoomed: Frame | null}} setting
+ * @param {Setting} setting
  */
 export function showTooltip(point, { func, frame, isThin }, setting) {
   if (frame && isThin) {
     fill(
       tooltip,
-      h('div', 'title', formatCount(frame.thin.count, 'thin frame')),
-      h('table', {}, amountRow('together', frame.thin, setting.summary)),
+      h('div', 'title', describeThin(frame, setting.isExact)),
+      h('table', {}, amountRow('together', frame.thin, setting.summary, true)),
       h(
         'div',
         'hint',

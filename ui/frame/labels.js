@@ -1,7 +1,8 @@
 // Each label's values with their shares. A click keeps only the samples that have a value.
 
 import { classes, fill, h } from '../dom.js';
-import { formatChange, formatShare, toneOf } from '../format.js';
+import { formatChange, formatNumber, formatShare, toneOf } from '../format.js';
+import { idOf } from '../hash.js';
 import { escapePattern } from '../names.js';
 import { changesFor, valueOf } from '../options.js';
 import * as state from '../state.js';
@@ -87,8 +88,6 @@ function rankOf({ key, count, values }) {
 
 export function createLabels() {
   const element = h('section', 'labels');
-  /** @type {Set<string>} */
-  const expanded = new Set();
   /** @type {Map<string, number>} As first seen, so that a click does not move a label away. */
   const ranks = new Map();
 
@@ -96,23 +95,19 @@ export function createLabels() {
   function show(summary) {
     /** @param {Label} label */
     const renderLabel = ({ key, count, values }) => {
-      const shown =
-        expanded.has(key) || count <= FIRST_VALUES + 1 ? values : values.slice(0, FIRST_VALUES);
-      const onclick = () => {
-        expanded.add(key);
-        show(summary);
-      };
+      const isLong = count > FIRST_VALUES + 1;
+      const isExpanded = state.getIds('more').has(idOf(key));
+      const shown = isLong && !isExpanded ? values.slice(0, FIRST_VALUES) : values;
+      const rest = formatNumber(count - shown.length);
+      const onclick = () =>
+        state.set(state.listing('more', idOf(key), !isExpanded), { isMinor: true });
       return h(
         'div',
         { class: 'label', 'data-key': key },
         h('h3', {}, h('span', 'text', key), !state.isStandalone && splitLink(key)),
         h('ul', {}, ...shown.map((value) => renderValue(key, value, summary))),
-        shown.length < count &&
-          h(
-            'button',
-            { class: 'more', disabled: shown === values, onclick },
-            `${count - shown.length} more`,
-          ),
+        isExpanded && shown.length < count && h('p', 'more', `${rest} lighter ones are not listed`),
+        isLong && h('button', { class: 'more', onclick }, isExpanded ? 'fewer' : `${rest} more`),
       );
     };
     for (const label of summary.labels)

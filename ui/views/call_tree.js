@@ -2,7 +2,8 @@
 
 import { isComplete, zoomOf } from '../data/tree.js';
 import { classes, fill, h } from '../dom.js';
-import { formatCount } from '../format.js';
+import { describeThin } from '../format.js';
+import { idOf } from '../hash.js';
 import * as state from '../state.js';
 import { amountCells, badge, cell, nameParts, valueCell } from '../widgets/cells.js';
 import { openFunctionMenu } from '../widgets/function_menu.js';
@@ -27,29 +28,18 @@ const OPEN_SHARE = 0.15; // Frames as wide as this start unfolded,
 const OPEN_LEVELS = 24; // down to this level.
 const MISSED_SHARE = 0.01; // An unfolded frame is fetched anew if it lacks this much.
 
-const toggledIds = () => new Set(state.get('open').split('.').filter(Boolean));
-
 /** @param {Frame} frame */
 const hasChildren = (frame) => frame.children.length > 0 || frame.thin.count > 0;
-
-/**
- * @param {string} parentId
- * @param {Frame} frame
- */
-function idOf(parentId, { func }) {
-  const mixed = Math.imul(parseInt(parentId, 36) ^ parseInt(func?.key ?? '0', 32), 0x9e3779b1);
-  return ((mixed ^ (mixed >>> 15)) >>> 0).toString(36);
-}
 
 /**
  * @param {Tree} tree
  * @param {Map<string, Frame>} refined Frames that were fetched in more detail, by id.
  */
 function listLines({ root }, refined) {
-  const toggled = toggledIds();
+  const toggled = state.getIds('open');
   /** @type {(frame: Frame, parent: Line | null) => Line} */
   const lineOf = (frame, parent) => {
-    const id = idOf(parent?.id ?? '1', frame);
+    const id = idOf(`${parent?.id}.${frame.func?.key}`);
     const level = parent ? parent.level + 1 : 0;
     const startsOpen = frame.width >= root.width * OPEN_SHARE && level < OPEN_LEVELS;
     const isOpen = hasChildren(frame) && startsOpen !== toggled.has(id);
@@ -83,9 +73,7 @@ function zoomTo(tree, line) {
 /** @param {Line} line */
 function toggle({ id, frame, isThin }) {
   if (isThin || !hasChildren(frame)) return;
-  const ids = toggledIds();
-  if (!ids.delete(id)) ids.add(id);
-  state.set({ open: [...ids].join('.') }, { isMinor: true });
+  state.set(state.listing('open', id, !state.getIds('open').has(id)), { isMinor: true });
 }
 
 /**
@@ -95,7 +83,7 @@ function toggle({ id, frame, isThin }) {
 function renderLine({ frame, level, isOpen, isThin }, { summary, search }) {
   const { func } = frame;
   const name = isThin
-    ? [h('span', 'muted', formatCount(frame.thin.count, 'thin frame'))]
+    ? [h('span', 'muted', describeThin(frame))]
     : func
       ? nameParts(func, frame.isInlined && badge('inlined'))
       : [h('span', 'function', 'all')];

@@ -4,7 +4,7 @@ import { isComplete } from '../data/tree.js';
 import { fill, h } from '../dom.js';
 import { showsChanges } from '../flame/colours.js';
 import { Flame } from '../flame/flame.js';
-import { formatCount, formatWithShare } from '../format.js';
+import { boundSign, formatCount, formatWithShare } from '../format.js';
 import * as state from '../state.js';
 import { subjectChanges } from '../widgets/function_menu.js';
 import { stateLink } from '../widgets/link.js';
@@ -42,6 +42,12 @@ function legend({ summary, search }, ...trees) {
     ...colours,
     entry('inlined', 'inlined'),
     trees.some(({ root }) => !isComplete(root)) && entry('thin', thin),
+    trees.some(({ isExact }) => !isExact) &&
+      h(
+        'span',
+        {},
+        `${boundSign(summary)} marks a value that may lack some of the stacks that were left out`,
+      ),
   ];
 }
 
@@ -115,6 +121,6 @@ export function createFlamegraphView(backend) {
 
   return {
     element,
-    load: () => (state.get('p') && !state.isStandalone ? loadAround(state.get('p')) : loadWhole()),
+    load: () => (state.get('p') ? loadAround(state.get('p')) : loadWhole()),
   };
 }

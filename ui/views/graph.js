@@ -3,6 +3,7 @@
 import { ask } from '../data/server.js';
 import { fill, h } from '../dom.js';
 import { showsChanges } from '../flame/colours.js';
+import { idOf } from '../hash.js';
 import { openFunctionMenu } from '../widgets/function_menu.js';
 import { Viewport } from '../widgets/viewport.js';
 
@@ -44,7 +45,8 @@ function readPicture(text) {
 
   for (const part of drawing.querySelectorAll('g'))
     if (part.matches('.node, .edge')) noteHeat(part);
-  return { drawing, notes: lines.filter((line) => /^(Showing|Dropped) /.test(line)) };
+  const notes = lines.filter((line) => /^(Showing|Dropped) /.test(line));
+  return { drawing, notes, id: idOf(source.documentElement.getAttribute('viewBox') ?? '') };
 }
 
 /**
@@ -62,7 +64,7 @@ function nameOf(box) {
 export function createGraphView(backend) {
   /** @type {Map<string, Func>} */
   let functions = new Map();
-  const viewport = new Viewport('Call graph', (target, point) => {
+  const viewport = new Viewport('Call graph', 'at', (target, point) => {
     const box = target.closest('.node');
     const func = box && functions.get(nameOf(box));
     if (func) openFunctionMenu(point, func);
@@ -70,7 +72,7 @@ export function createGraphView(backend) {
   const footer = h('div', 'footer');
 
   async function load() {
-    const [{ drawing, notes }, { rows }] = await Promise.all([
+    const [{ drawing, notes, id }, { rows }] = await Promise.all([
       ask('graph', {}, readPicture),
       backend.table(),
     ]);
@@ -90,6 +92,7 @@ export function createGraphView(backend) {
       );
       viewport.show(
         drawing,
+        id,
         drawing.querySelector('.node.found') ?? drawing.querySelector('#node1'),
       );
     };

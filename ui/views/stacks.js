@@ -1,8 +1,9 @@
 // Equal stacks in groups, the largest first: for hangs and leaks.
 
-import { ask } from '../data/server.js';
+import { ask, routeLink } from '../data/server.js';
 import { classes, fill, h, pointBelow } from '../dom.js';
 import { formatChange, formatCount, formatShare, formatValue, toneOf } from '../format.js';
+import { idOf } from '../hash.js';
 import { baseName, placeOf, shortNames, shortPlaceOf } from '../names.js';
 import * as state from '../state.js';
 import { badge, notice } from '../widgets/cells.js';
@@ -22,7 +23,11 @@ import { stateLink } from '../widgets/link.js';
  * @property {number[]} frames The leaf first.
  * @property {number[]} found Which of them match the search.
  * @property {number} own Which of them is the first of the program's own.
- * @typedef {{groups: Group[], count: number, functions: Func[]}} Stacks
+ */
+
+/**
+ * `question` stays the same when more groups are fetched, so that the reader keeps their place.
+ * @typedef {{groups: Group[], count: number, functions: Func[], question: string}} Stacks
  */
 
 const UNFOLDED_GROUPS = 5;
@@ -78,15 +83,11 @@ function renderFrame(func, isFirstOwn, isFound) {
  * @param {Group} group
  * @param {Func[]} functions
  * @param {Context} context
- * @param {boolean} isOpen
+ * @param {boolean} startsOpen Unless the URL lists it as `folded` or `unfolded`.
  */
-function renderGroup(
-  { value, base, panic, labels, wait, frames, own, found },
-  functions,
-  context,
-  isOpen,
-) {
-  const { summary } = context;
+function createCard(group, functions, { summary }, startsOpen) {
+  const { value, base, panic, labels, wait, frames, own, found } = group;
+  const id = idOf([panic, ...frames.map((number) => functions[number].key)].join('.'));
   const func = functions[frames[own]];
   const states = labels.find(({ key }) => key === 'state');
   const sides = `${formatValue(base, summary)} → ${formatValue(base + value, summary)}`;
@@ -110,14 +111,23 @@ function renderGroup(
       frames.length > MAX_FRAMES &&
         h('p', 'muted', `And ${formatCount(frames.length - MAX_FRAMES, 'outer frame')}`),
     );
-  if (isOpen) fillBody();
 
-  return h(
+  /** @param {MouseEvent} event */
+  const onclick = (event) => {
+    event.preventDefault();
+    const changes = {
+      ...state.listing('unfolded', id, !element.open),
+      ...state.listing('folded', id, element.open),
+    };
+    state.set(changes, { isMinor: true });
+  };
+  /** @type {HTMLDetailsElement} */
+  const element = h(
     'details',
-    { class: 'card', open: isOpen, ontoggle: () => body.firstChild ?? fillBody() },
+    'card',
     h(
       'summary',
-      {},
+      { onclick },
       h('span', classes('size', toneOf(value, summary)), formatChange(value, summary)),
       h('span', 'muted portion', summary.isDiff ? sides : formatShare(value, summary)),
       h(
@@ -132,6 +142,12 @@ function renderGroup(
     ),
     body,
   );
+  /** @type {(unfolded: Set<string>, folded: Set<string>) => void} */
+  const fold = (unfolded, folded) => {
+    element.open = unfolded.has(id) || (startsOpen && !folded.has(id));
+    if (element.open && !body.firstChild) fillBody();
+  };
+  return { element, fold };
 }
 
 /**
@@ -143,6 +159,8 @@ export function createStacksView(backend) {
   const footer = h('div', 'footer');
   /** @type {Stacks | undefined} */
   let shown;
+  /** @type {ReturnType<typeof createCard>[]} */
+  let cards = [];
 
   async function load() {
     const text = state.get('q');
@@ -152,10 +170,12 @@ export function createStacksView(backend) {
         () => text,
         () => '',
       ));
+    const question = routeLink('stacks', { q });
     /** @type {Stacks} */
     const stacks = await ask('stacks', { q, groups: state.get('groups') }, (result, functions) => ({
       ...result,
       functions,
+      question,
     }));
     return (/** @type {Context} */ context) => {
       const { groups, count, functions } = stacks;
@@ -170,14 +190,21 @@ export function createStacksView(backend) {
         ),
         isPartial && stateLink({ groups: String(groups.length * 2 || 100) }, {}, 'Show more'),
       );
-      if (stacks === shown) return;
-      shown = stacks;
-      fill(
-        pane,
-        count === 0 && notice(q ? 'No stack matches the search' : 'No stack has changed'),
-        ...groups.map((group, i) => renderGroup(group, functions, context, i < UNFOLDED_GROUPS)),
-      );
-      pane.scrollTop = 0;
+      if (stacks !== shown) {
+        const isExtension = shown?.question === stacks.question;
+        shown = stacks;
+        cards = groups.map((group, i) =>
+          createCard(group, functions, context, i < UNFOLDED_GROUPS),
+        );
+        fill(
+          pane,
+          count === 0 && notice(q ? 'No stack matches the search' : 'No stack has changed'),
+          ...cards.map(({ element }) => element),
+        );
+        if (!isExtension) pane.scrollTop = 0;
+      }
+      const [unfolded, folded] = [state.getIds('unfolded'), state.getIds('folded')];
+      for (const card of cards) card.fold(unfolded, folded);
     };
   }
   return { element: h('div', 'view stacks', pane, footer), load };

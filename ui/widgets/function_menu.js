@@ -16,24 +16,24 @@ export function subjectChanges(func) {
   return { p: func ? patternOf(func) : '', zcallers: '', zcallees: '' };
 }
 
+/** @type {(view: string, func: Func) => () => void} */
+const showIn = (view, func) => () => state.set({ view, ...subjectChanges(func) });
+
 /**
  * @param {Func} func
  * @returns {Entry[]}
  */
 function serverEntries(func) {
   const pattern = patternOf(func);
-  /** @param {string} view */
-  const showIn = (view) => () => state.set({ view, ...subjectChanges(func) });
   /** @param {string} name */
   const replace = (name) => () => setOptions({ [name]: pattern });
   /** @param {string} name */
   const extend = (name) => () =>
     setOptions({ [name]: [valueOf(name), pattern].filter(Boolean).join('|') });
   return [
-    { label: 'Callers and callees', action: showIn('flamegraph') },
-    { label: 'Peek', action: showIn('peek') },
-    { label: 'Source', action: showIn('source') },
-    { label: 'Disassembly', action: showIn('disasm') },
+    { label: 'Peek', action: showIn('peek', func) },
+    { label: 'Source', action: showIn('source', func) },
+    { label: 'Disassembly', action: showIn('disasm', func) },
     '',
     { label: 'Focus', detail: 'only stacks with it', action: replace('focus') },
     { label: 'Ignore', detail: 'only stacks without it', action: extend('ignore') },
@@ -50,6 +50,7 @@ function serverEntries(func) {
 export function functionEntries(func) {
   /** @type {Entry[]} */
   const entries = [
+    { label: 'Callers and callees', action: showIn('flamegraph', func) },
     ...(state.isStandalone ? [] : serverEntries(func)),
     {
       label: 'Find in the flame graph',

@@ -1,26 +1,40 @@
-// A window on a drawing, with pan and zoom by mouse, buttons and keys.
+// A window on a drawing, with pan and zoom by mouse, buttons and keys. The URL holds its place as
+// ID_X_Y_SCALE: the drawing's id, and the point of it that is in the middle of the window.
 
 import { h, handleKey } from '../dom.js';
+import * as state from '../state.js';
 
 const STEP = 1.4;
 const PAN_PIXELS = 80;
 const LEGIBLE_SCALE = 0.65;
 const MARGIN = 16;
 const CLICK_PIXELS = 4;
+const SCALES = { least: 0.02, most: 8 };
+const REST_MILLISECONDS = 150; // Browsers limit how often the URL may change.
 
 /** @typedef {{x: number, y: number}} Point */
+/** @typedef {Point & {scale: number}} Place */
+
+/** @param {number} scale */
+const limitScale = (scale) => Math.min(Math.max(scale, SCALES.least), SCALES.most);
 
 export class Viewport {
   #svg = document.createElementNS('http://www.w3.org/2000/svg', 'svg');
   /** @type {SVGGElement | null} */
   #drawing = null;
+  #id = '';
   #at = { x: 0, y: 0, scale: 1 };
+  #parameter;
+  #known = ''; // The parameter, as last read or written.
+  #timer = 0;
 
   /**
    * @param {string} label
+   * @param {string} parameter The one that holds its place.
    * @param {(target: Element, point: Point) => void} onClick
    */
-  constructor(label, onClick) {
+  constructor(label, parameter, onClick) {
+    this.#parameter = parameter;
     /** @type {(text: string, title: string, onclick: () => void) => HTMLElement} */
     const button = (text, title, onclick) =>
       h('button', { title, 'aria-label': title, onclick }, text);
@@ -38,10 +52,11 @@ export class Viewport {
         'div',
         'segments',
         button('−', 'Zoom out', () => this.#zoom(1 / STEP)),
-        button('Fit', 'Fit the window', () => this.#fit()),
+        button('Fit', 'Fit the window', () => this.#moveTo(this.#fitting())),
         button('+', 'Zoom in', () => this.#zoom(STEP)),
       ),
     );
+    new ResizeObserver(() => this.#draw(this.#at)).observe(this.element);
     this.#svg.addEventListener(
       'pointerdown',
       (event) => event.button === 0 && this.#drag(event, onClick),
@@ -54,9 +69,10 @@ export class Viewport {
       'wheel',
       (event) => {
         event.preventDefault();
-        const { left, top } = this.#svg.getBoundingClientRect();
+        const { left, top, width, height } = this.#svg.getBoundingClientRect();
+        const fixed = { x: event.x - left - width / 2, y: event.y - top - height / 2 };
         const pixels = event.deltaY * (event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 30);
-        this.#zoom(STEP ** (-pixels / 150), { x: event.x - left, y: event.y - top });
+        this.#zoom(STEP ** (-pixels / 150), fixed);
       },
       { passive: false },
     );
@@ -64,14 +80,30 @@ export class Viewport {
 
   /**
    * @param {SVGGElement} drawing
+   * @param {string} id A place in the URL that has another id is ignored.
    * @param {SVGGElement | null} landmark What to show if the whole would be too small to read.
    */
-  show(drawing, landmark) {
-    if (drawing === this.#drawing) return;
-    this.#drawing = drawing;
+  show(drawing, id, landmark) {
+    const wanted = state.get(this.#parameter);
+    if (drawing === this.#drawing && wanted === this.#known) return;
+    clearTimeout(this.#timer);
+    [this.#drawing, this.#id, this.#known] = [drawing, id, wanted];
     this.#svg.replaceChildren(drawing);
-    this.#fit();
-    if (!landmark || this.#at.scale >= LEGIBLE_SCALE) return;
+
+    const [wantedId, ...numbers] = wanted.split('_');
+    const [x, y, scale] = numbers.map(Number);
+    const isUsable = wantedId === id && [x, y, scale].every(Number.isFinite);
+    this.#draw(isUsable ? { x, y, scale: limitScale(scale) } : this.#startAt(drawing, landmark));
+  }
+
+  /**
+   * @param {SVGGElement} drawing
+   * @param {SVGGElement | null} landmark
+   * @returns {Place}
+   */
+  #startAt(drawing, landmark) {
+    const whole = this.#fitting();
+    if (!landmark || whole.scale >= LEGIBLE_SCALE) return whole;
 
     // The window goes to the landmark, but not beyond the drawing's edge.
     const [all, mark] = [drawing.getBBox(), landmark.getBBox()];
@@ -79,25 +111,18 @@ export class Viewport {
     const centre = (start, size, room) => {
       const half = Math.min((room / 2 - MARGIN) / LEGIBLE_SCALE, all[size] / 2);
       const wanted = mark[start] + mark[size] / 2;
-      const middle = Math.min(Math.max(wanted, all[start] + half), all[start] + all[size] - half);
-      return room / 2 - middle * LEGIBLE_SCALE;
+      return Math.min(Math.max(wanted, all[start] + half), all[start] + all[size] - half);
     };
-    const { clientWidth, clientHeight } = this.element;
-    this.#moveTo({
-      x: centre('x', 'width', clientWidth),
-      y: centre('y', 'height', clientHeight),
+    return {
+      x: centre('x', 'width', this.element.clientWidth),
+      y: centre('y', 'height', this.element.clientHeight),
       scale: LEGIBLE_SCALE,
-    });
+    };
   }
 
-  /** @param {{x: number, y: number, scale: number}} at */
-  #moveTo(at) {
-    this.#at = at;
-    this.#drawing?.setAttribute('transform', `translate(${at.x} ${at.y}) scale(${at.scale})`);
-  }
-
-  #fit() {
-    if (!this.#drawing) return;
+  /** @returns {Place} */
+  #fitting() {
+    if (!this.#drawing) return this.#at;
     const { x, y, width, height } = this.#drawing.getBBox();
     const { clientWidth, clientHeight } = this.element;
     const scale = Math.min(
@@ -105,25 +130,48 @@ export class Viewport {
       (clientHeight - 2 * MARGIN) / height,
       1.3,
     );
-    this.#moveTo({
-      x: clientWidth / 2 - (x + width / 2) * scale,
-      y: clientHeight / 2 - (y + height / 2) * scale,
-      scale,
-    });
+    return { x: x + width / 2, y: y + height / 2, scale };
+  }
+
+  /** @param {Place} at */
+  #draw(at) {
+    this.#at = at;
+    const { clientWidth: width, clientHeight: height } = this.element;
+    this.#drawing?.setAttribute(
+      'transform',
+      `translate(${width / 2} ${height / 2}) scale(${at.scale}) translate(${-at.x} ${-at.y})`,
+    );
+  }
+
+  /** @param {Place} at */
+  #moveTo(at) {
+    this.#draw(at);
+    clearTimeout(this.#timer);
+    const view = state.get('view');
+    this.#timer = setTimeout(() => {
+      if (state.get('view') !== view) return;
+      this.#known = [this.#id, Math.round(at.x), Math.round(at.y), at.scale.toFixed(3)].join('_');
+      state.set({ [this.#parameter]: this.#known }, { isMinor: true });
+    }, REST_MILLISECONDS);
+  }
+
+  /**
+   * @param {Place} from
+   * @param {Point} pixels
+   */
+  #pan({ x, y, scale }, pixels) {
+    this.#moveTo({ x: x + pixels.x / scale, y: y + pixels.y / scale, scale });
   }
 
   /**
    * @param {number} factor
-   * @param {Point} fixed The point that stays where it is.
+   * @param {Point} fixed What stays where it is, in pixels from the middle.
    */
-  #zoom(factor, fixed = { x: this.element.clientWidth / 2, y: this.element.clientHeight / 2 }) {
+  #zoom(factor, fixed = { x: 0, y: 0 }) {
     const { x, y, scale: old } = this.#at;
-    const scale = Math.min(Math.max(old * factor, 0.02), 8);
-    this.#moveTo({
-      x: fixed.x - ((fixed.x - x) * scale) / old,
-      y: fixed.y - ((fixed.y - y) * scale) / old,
-      scale,
-    });
+    const scale = limitScale(old * factor);
+    const shift = 1 / old - 1 / scale;
+    this.#moveTo({ x: x + fixed.x * shift, y: y + fixed.y * shift, scale });
   }
 
   /**
@@ -137,7 +185,7 @@ export class Viewport {
     this.#svg.setPointerCapture(press.pointerId);
     this.#svg.onpointermove = ({ x, y }) => {
       hasMoved ||= Math.hypot(x - press.x, y - press.y) > CLICK_PIXELS;
-      if (hasMoved) this.#moveTo({ ...from, x: from.x + x - press.x, y: from.y + y - press.y });
+      if (hasMoved) this.#pan(from, { x: press.x - x, y: press.y - y });
     };
     this.#svg.onlostpointercapture = () => {
       this.#svg.onpointermove = null;
@@ -149,11 +197,7 @@ export class Viewport {
   #onKey(event) {
     /** @param {number} right @param {number} down */
     const pan = (right, down) => () =>
-      this.#moveTo({
-        ...this.#at,
-        x: this.#at.x - right * PAN_PIXELS,
-        y: this.#at.y - down * PAN_PIXELS,
-      });
+      this.#pan(this.#at, { x: right * PAN_PIXELS, y: down * PAN_PIXELS });
     handleKey(event, {
       ArrowLeft: pan(-1, 0),
       ArrowRight: pan(1, 0),
@@ -162,7 +206,7 @@ export class Viewport {
       '+': () => this.#zoom(STEP),
       '=': () => this.#zoom(STEP),
       '-': () => this.#zoom(1 / STEP),
-      0: () => this.#fit(),
+      0: () => this.#moveTo(this.#fitting()),
     });
   }
 }
