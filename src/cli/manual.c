@@ -23,7 +23,7 @@ static const char description[] =
 	".PP\n"
 	"A SOURCE is a file, a folder, \\- for standard input, a URL,\n"
 	".BI pid: N\n"
-	"for a running process, or a query that starts with\n"
+	"for a running process (add /cpu for its CPU time), or a query that starts with\n"
 	".BR store: .\n"
 	"A format is told from the content. BINARY is the profiled program, if the profile does\n"
 	"not lead to it.\n"

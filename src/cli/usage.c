@@ -9,7 +9,7 @@ static const char introduction[] =
 	"-http=: the web interface. Several sources are added up. A SOURCE is one of:\n"
 	"  FILE, FOLDER or -          A profile or a stack dump, in any format that stacktop knows\n"
 	"  URL or HOST:PORT/PATH      A running server, such as localhost:6060/debug/pprof/heap\n"
-	"  pid:N                      A running process, recorded for -seconds\n"
+	"  pid:N or pid:N/cpu         A running process: its wall or CPU time, for -seconds\n"
 	"  store:TYPE{K=\"V\"}@FROM..TO Profiles that stacktop collect has stored\n";
 
 const struct term usage_environment[] = {

@@ -8,6 +8,7 @@
 #include "base/hash.h"
 #include "codec/json.h"
 #include "net/url.h"
+#include "source/pid.h"
 #include "source/stored.h"
 #include "source/url.h"
 
@@ -65,7 +66,7 @@ static void describe_local(struct target *target, const struct source_kind *kind
 	set_label(target, SPAN(INSTANCE_LABEL), span_of(host));
 	target->lasts = kind->is_transitory; // Of the local sources, only a process is.
 	if (target->lasts)
-		set_label(target, SPAN(KIND_LABEL), SPAN("wall"));
+		set_label(target, SPAN(KIND_LABEL), pid_source_time(target->source));
 }
 
 static void add_target(target_vec *targets, const char *source, const store_labels *labels)

@@ -13,6 +13,12 @@ static bool recognizes(const char *name)
 	return span_starts_with(span_of(name), PREFIX);
 }
 
+struct span pid_source_time(const char *name)
+{
+	const char *slash = strchr(name, '/');
+	return span_of(slash ? slash + 1 : "wall");
+}
+
 // Names are looked up once all sources are merged, as the options say. That is too late for files
 // that can only be reached through the process or the recording.
 static struct error *name_passing_files(struct profile *profile, struct diag *diag)
@@ -40,11 +46,15 @@ static struct error *load(const char *name, const struct source_settings *source
 			  struct profile *profile, struct diag *diag)
 {
 	int64_t id;
-	if (!span_to_i64(span_of(name + strlen(PREFIX)), &id))
-		return error_new("expected the number of a process, as in pid:1234");
+	const char *number = name + strlen(PREFIX);
+	struct span time = pid_source_time(name);
+	if (!span_to_i64((struct span){number, strcspn(number, "/")}, &id) ||
+	    !(span_is(time, "wall") || span_is(time, "cpu")))
+		return error_new(
+			"expected the number of a process, as in pid:1234, or pid:1234/cpu for its CPU time");
 	int64_t seconds = source->seconds > 0 ? MIN(source->seconds, MAX_SECONDS) : DEFAULT_SECONDS;
 	struct sampler_settings settings = {
-		.mode = SAMPLER_WALL,
+		.mode = span_is(time, "cpu") ? SAMPLER_CPU : SAMPLER_WALL,
 		.hz = SAMPLER_DEFAULT_HZ,
 		.duration = seconds * NANOS_PER_SECOND,
 		.shows_progress = true,

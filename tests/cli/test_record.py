@@ -415,6 +415,15 @@ def test_pids_are_sources_and_load_at_once(stacktop, build, start, either_way):
     assert "Saved profile in" in done.err
 
 
+def test_a_pid_source_can_ask_for_cpu_time(stacktop, build, start):
+    source = f"pid:{start(build(), 'sleep', 'spin').pid}/cpu"
+    profile = decode(stacktop("-proto", "-seconds=1", source).stdout)
+    assert profile.types == ["samples/count", "cpu/nanoseconds"]
+    assert seconds(profile, "own_spin") > 0.9 * seconds(profile)
+    stacktop("collect", "-store=store", "-seconds=1", source)
+    assert "own_spin" in stacktop("-top", "-store=store", 'store:cpu{profile="cpu"}').out
+
+
 @pytest.mark.parametrize("arguments, message", [
     ("record", "either -pid=N or -- COMMAND"),
     ("record -pid=1 -- true", "either -pid=N or -- COMMAND"),
@@ -429,6 +438,7 @@ def test_pids_are_sources_and_load_at_once(stacktop, build, start, either_way):
     ("record -output=no/folder -- echo ran", "cannot write no/folder"),
     ("-top pid:99999999", "pid:99999999: there is no such process"),
     ("-top pid:redis", "as in pid:1234"),
+    ("-top pid:99999999/heap", "or pid:1234/cpu"),
 ])
 def test_errors(stacktop, arguments, message):
     assert message in stacktop.fails(*arguments.split())
