@@ -20,26 +20,6 @@ export function get(name) {
 }
 
 /**
- * The ids that a parameter lists.
- * @param {string} name
- */
-export function getIds(name) {
-  return new Set(get(name).split('.').filter(Boolean));
-}
-
-/**
- * The change that puts an id on a parameter's list, or takes it off.
- * @param {string} name
- * @param {string} id
- * @param {boolean} isListed
- * @returns {Changes}
- */
-export function listing(name, id, isListed) {
-  const others = [...getIds(name)].filter((other) => other !== id);
-  return { [name]: (isListed ? [...others, id] : others).join('.') };
-}
-
-/**
  * Whether a text is one of the words for true that the command line takes.
  * @param {string} text
  */

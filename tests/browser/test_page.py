@@ -80,6 +80,18 @@ def test_call_tree(either, shop):
         "7s 70.00% json.Encode", "5s 50.00% main.render shop.go:10"]
 
 
+def test_the_call_tree_unfolds_to_a_match(either, tmp_path):
+    profile = web_profiles.cpu_profile()
+    web_profiles.add(profile, ["main", "busy"], 990)
+    web_profiles.add(profile, ["main", "rare", "rarer", "wanted", "below"], 10)
+    page = either(profile.save(tmp_path / "rare.pb.gz")).view("Call tree")
+    assert page.text(".function") == "all main busy rare"
+    page.search("wanted")
+    assert page.text(".function") == "all main busy rare rarer wanted"
+    assert page.press(Keys.RIGHT).rows()[-1] == "100ms 1.00% 100ms below"
+    assert page.click(".row", "rarer").reload().text(".function") == "all main busy rare rarer"
+
+
 def test_diff(either, shop, tmp_path):
     after = web_profiles.shop(tmp_path / "after.pb.gz", encode=510, cache=290, collect=0)
     page = either(f"-diff_base={shop}", after)
@@ -331,6 +343,7 @@ def test_peek(served, shop):
     page.click(".callers .row", "Put")
     assert page.texts(".card .row") == [
         "3s 100% main.serve inlined shop.go:6", "2s 66.67% json.Encode"]
+    assert page.text("[aria-selected=true]") == "10.00% cart.(*Cart).Put"
     assert page.click(".rows .row", "runtime.gc").text(".card h2") == "runtime.gc"
 
 

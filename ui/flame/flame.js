@@ -203,7 +203,7 @@ export class Flame {
     const tree = this.#shown?.layout.tree;
     if (!spot || !tree) return;
     const path = spot.frame ? pathTo(tree, spot.frame) : tree.path.slice(0, spot.row + 1);
-    state.set({ [this.#parameter]: zoomOf(path), open: '' });
+    state.set({ [this.#parameter]: zoomOf(path) });
   }
 
   /**

@@ -58,7 +58,7 @@ export function listenForKeys({ focusSearch, togglePanel, toggleTheme }) {
       i: () => state.set(directionChanges(!isInverted())),
       t: toggleTheme,
       '?': openHelp,
-      Escape: () => state.set(state.get('z') ? { z: '', open: '' } : { q: '' }),
+      Escape: () => state.set(state.get('z') ? { z: '' } : { q: '' }),
     });
   });
 }

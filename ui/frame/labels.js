@@ -1,6 +1,7 @@
 // Each label's values with their shares. A click keeps only the samples that have a value.
 
 import { classes, fill, h } from '../dom.js';
+import { foldingChoices, setUnfolded } from '../folding.js';
 import { formatChange, formatNumber, formatShare, toneOf } from '../format.js';
 import { idOf } from '../hash.js';
 import { escapePattern } from '../names.js';
@@ -96,11 +97,10 @@ export function createLabels() {
     /** @param {Label} label */
     const renderLabel = ({ key, count, values }) => {
       const isLong = count > FIRST_VALUES + 1;
-      const isExpanded = state.getIds('more').has(idOf(key));
+      const isExpanded = foldingChoices().get(idOf(key)) ?? false;
       const shown = isLong && !isExpanded ? values.slice(0, FIRST_VALUES) : values;
       const rest = formatNumber(count - shown.length);
-      const onclick = () =>
-        state.set(state.listing('more', idOf(key), !isExpanded), { isMinor: true });
+      const onclick = () => setUnfolded(idOf(key), !isExpanded);
       return h(
         'div',
         { class: 'label', 'data-key': key },

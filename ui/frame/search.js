@@ -20,6 +20,20 @@ function describe({ keys, total, isExact }, summary) {
   return total ? `${bound}${formatWithShare(total.value, summary)} in ${count}` : count;
 }
 
+/**
+ * The search's text, or "" if it is faulty: the field shows that, and views go on without it.
+ * @param {import('../data/types.js').Backend} backend
+ */
+export async function validSearch(backend) {
+  const text = state.get('q');
+  try {
+    if (text) await backend.search(text);
+    return text;
+  } catch {
+    return '';
+  }
+}
+
 /** @param {() => void} focusView */
 export function createSearch(focusView) {
   const input = h('input', {

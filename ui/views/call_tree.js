@@ -1,8 +1,10 @@
 // The call tree, which unfolds row by row.
 
-import { isComplete, zoomOf } from '../data/tree.js';
+import { isComplete, pathTo, walk, zoomOf } from '../data/tree.js';
 import { classes, fill, h } from '../dom.js';
+import { foldingChoices, setUnfolded } from '../folding.js';
 import { describeThin } from '../format.js';
+import { validSearch } from '../frame/search.js';
 import { idOf } from '../hash.js';
 import * as state from '../state.js';
 import { amountCells, badge, cell, nameParts, valueCell } from '../widgets/cells.js';
@@ -19,30 +21,60 @@ import { breadcrumbs, directionSwitch, isInverted } from '../widgets/tree_bar.js
  * @property {Frame} frame
  * @property {Line | null} parent
  * @property {number} level
- * @property {string} id A hash of its path. The parameter `open` lists those that were toggled.
+ * @property {string} id A hash of its path from the root before any zoom.
  * @property {boolean} isOpen
  * @property {boolean} isThin It stands for the frame's children that were left out.
  */
 
 const OPEN_SHARE = 0.15; // Frames as wide as this start unfolded,
 const OPEN_LEVELS = 24; // down to this level.
+const REVEALED_MATCHES = 5; // So do those above the widest matches of a search.
 const MISSED_SHARE = 0.01; // An unfolded frame is fetched anew if it lacks this much.
 
 /** @param {Frame} frame */
 const hasChildren = (frame) => frame.children.length > 0 || frame.thin.count > 0;
 
 /**
+ * The root has no function, and stands for the direction.
+ * @type {(parentId: string, func: Frame['func']) => string}
+ */
+const idBelow = (parentId, func) => idOf(`${parentId}.${func?.key ?? isInverted()}`);
+
+/**
+ * The ids of the lines that must be unfolded for the widest matches to be in sight.
+ * @param {Tree} tree
+ * @param {Set<string>} keys
+ */
+function idsAboveMatches(tree, keys) {
+  /** @type {Frame[]} */
+  const matches = [];
+  walk(tree.root, (frame) => {
+    const isMatch = keys.has(frame.func?.key ?? '');
+    if (isMatch) matches.push(frame);
+    return !isMatch;
+  });
+  /** @type {Set<string>} */
+  const above = new Set();
+  for (const match of matches.sort((a, b) => b.width - a.width).slice(0, REVEALED_MATCHES)) {
+    let id = '';
+    for (const func of pathTo(tree, match).slice(0, -1)) above.add((id = idBelow(id, func)));
+  }
+  return above;
+}
+
+/**
  * @param {Tree} tree
  * @param {Map<string, Frame>} refined Frames that were fetched in more detail, by id.
+ * @param {Set<string>} revealing The ids that start unfolded, however thin.
  */
-function listLines({ root }, refined) {
-  const toggled = state.getIds('open');
+function listLines({ root, path }, refined, revealing) {
+  const choices = foldingChoices();
   /** @type {(frame: Frame, parent: Line | null) => Line} */
   const lineOf = (frame, parent) => {
-    const id = idOf(`${parent?.id}.${frame.func?.key}`);
+    const id = parent ? idBelow(parent.id, frame.func) : path.reduce(idBelow, '');
     const level = parent ? parent.level + 1 : 0;
-    const startsOpen = frame.width >= root.width * OPEN_SHARE && level < OPEN_LEVELS;
-    const isOpen = hasChildren(frame) && startsOpen !== toggled.has(id);
+    const isWide = frame.width >= root.width * OPEN_SHARE && level < OPEN_LEVELS;
+    const isOpen = hasChildren(frame) && (choices.get(id) ?? (isWide || revealing.has(id)));
     const finer = refined.get(id);
     const best = finer ? { ...finer, isInlined: frame.isInlined } : frame;
     return { frame: best, parent, level, id, isOpen, isThin: false };
@@ -71,9 +103,8 @@ function zoomTo(tree, line) {
 }
 
 /** @param {Line} line */
-function toggle({ id, frame, isThin }) {
-  if (isThin || !hasChildren(frame)) return;
-  state.set(state.listing('open', id, !state.getIds('open').has(id)), { isMinor: true });
+function toggle({ id, frame, isOpen, isThin }) {
+  if (!isThin && hasChildren(frame)) setUnfolded(id, !isOpen);
 }
 
 /**
@@ -119,7 +150,7 @@ function headings(isDiff) {
  * @returns {import('../data/types.js').View}
  */
 export function createCallTreeView(backend) {
-  /** @type {{tree: Tree, lines: Line[]} | null} */
+  /** @type {{tree: Tree, lines: Line[], q: string} | null} */
   let shown = null;
   /** @type {WeakMap<Frame, Map<string, Frame>>} By root. */
   const refinements = new WeakMap();
@@ -132,7 +163,7 @@ export function createCallTreeView(backend) {
     activate: toggle,
     openMenu(line, point) {
       if (!shown || line.isThin || !line.frame.func) return;
-      const changes = { z: zoomTo(shown.tree, line), open: '' };
+      const changes = { z: zoomTo(shown.tree, line) };
       openFunctionMenu(point, line.frame.func, [
         { label: 'Zoom', action: () => state.set(changes) },
       ]);
@@ -150,16 +181,20 @@ export function createCallTreeView(backend) {
     'The thinnest frames are left out of this file; the table is exact',
   );
 
-  /** @param {Tree} tree */
-  async function unfold(tree) {
+  /**
+   * @param {Tree} tree
+   * @param {Set<string>} revealing
+   */
+  async function unfold(tree, revealing) {
+    const choices = foldingChoices();
     const refined = refinements.get(tree.root) ?? new Map();
     refinements.set(tree.root, refined);
     for (;;) {
-      const lines = listLines(tree, refined);
+      const lines = listLines(tree, refined, revealing);
       const lacking = lines.filter(
-        ({ id, frame, isOpen, parent }) =>
-          isOpen &&
-          parent &&
+        ({ id, frame, isThin }) =>
+          !isThin &&
+          choices.get(id) &&
           !refined.has(id) &&
           frame.width < tree.root.width * OPEN_SHARE &&
           frame.thin.width > frame.width * MISSED_SHARE,
@@ -176,14 +211,16 @@ export function createCallTreeView(backend) {
 
   async function load() {
     const tree = await backend.tree({ isInverted: isInverted(), zoom: state.get('z') });
-    const lines = await unfold(tree);
+    const q = await validSearch(backend);
+    const keys = q ? (await backend.search(q)).keys : new Set();
+    const lines = await unfold(tree, idsAboveMatches(tree, keys));
     return (/** @type {Context} */ context) => {
-      const isOtherTree = shown?.tree.root !== tree.root;
-      shown = { tree, lines };
+      const isOther = shown?.tree.root !== tree.root || shown.q !== q;
+      shown = { tree, lines, q };
       fill(bar, directionSwitch(), breadcrumbs(tree.path, 'z'));
       footer.hidden = !state.isStandalone || isComplete(tree.root);
       list.show(lines, (line) => renderLine(line, context), headings(context.summary.isDiff));
-      if (isOtherTree) list.select(0);
+      if (isOther) list.select(lines.findIndex(({ frame }) => keys.has(frame.func?.key ?? '')));
     };
   }
   return { element: h('div', 'view call-tree', bar, list.element, footer), load };

@@ -2,7 +2,9 @@
 
 import { ask, routeLink } from '../data/server.js';
 import { classes, fill, h, pointBelow } from '../dom.js';
+import { foldingChoices, setUnfolded } from '../folding.js';
 import { formatChange, formatCount, formatShare, formatValue, toneOf } from '../format.js';
+import { validSearch } from '../frame/search.js';
 import { idOf } from '../hash.js';
 import { baseName, placeOf, shortNames, shortPlaceOf } from '../names.js';
 import * as state from '../state.js';
@@ -83,7 +85,7 @@ function renderFrame(func, isFirstOwn, isFound) {
  * @param {Group} group
  * @param {Func[]} functions
  * @param {Context} context
- * @param {boolean} startsOpen Unless the URL lists it as `folded` or `unfolded`.
+ * @param {boolean} startsOpen
  */
 function createCard(group, functions, { summary }, startsOpen) {
   const { value, base, panic, labels, wait, frames, own, found } = group;
@@ -115,11 +117,7 @@ function createCard(group, functions, { summary }, startsOpen) {
   /** @param {MouseEvent} event */
   const onclick = (event) => {
     event.preventDefault();
-    const changes = {
-      ...state.listing('unfolded', id, !element.open),
-      ...state.listing('folded', id, element.open),
-    };
-    state.set(changes, { isMinor: true });
+    setUnfolded(id, !element.open);
   };
   /** @type {HTMLDetailsElement} */
   const element = h(
@@ -142,9 +140,9 @@ function createCard(group, functions, { summary }, startsOpen) {
     ),
     body,
   );
-  /** @type {(unfolded: Set<string>, folded: Set<string>) => void} */
-  const fold = (unfolded, folded) => {
-    element.open = unfolded.has(id) || (startsOpen && !folded.has(id));
+  /** @param {Map<string, boolean>} choices */
+  const fold = (choices) => {
+    element.open = choices.get(id) ?? startsOpen;
     if (element.open && !body.firstChild) fillBody();
   };
   return { element, fold };
@@ -163,13 +161,7 @@ export function createStacksView(backend) {
   let cards = [];
 
   async function load() {
-    const text = state.get('q');
-    const q =
-      text &&
-      (await backend.search(text).then(
-        () => text,
-        () => '',
-      ));
+    const q = await validSearch(backend);
     const question = routeLink('stacks', { q });
     /** @type {Stacks} */
     const stacks = await ask('stacks', { q, groups: state.get('groups') }, (result, functions) => ({
@@ -203,8 +195,8 @@ export function createStacksView(backend) {
         );
         if (!isExtension) pane.scrollTop = 0;
       }
-      const [unfolded, folded] = [state.getIds('unfolded'), state.getIds('folded')];
-      for (const card of cards) card.fold(unfolded, folded);
+      const choices = foldingChoices();
+      for (const card of cards) card.fold(choices);
     };
   }
   return { element: h('div', 'view stacks', pane, footer), load };

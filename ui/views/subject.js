@@ -49,8 +49,9 @@ export function createSubjectView(backend, details) {
       const { summary, search } = context;
       /** @param {Row} row */
       const isChosen = ({ func }) => patternOf(func) === pattern;
+      const listed = rows.filter(({ func }) => !search || search.keys.has(func.key));
       list.show(
-        rows.filter(({ func }) => !search || search.keys.has(func.key)),
+        listed,
         (row) =>
           h(
             'div',
@@ -59,7 +60,11 @@ export function createSubjectView(backend, details) {
             h(
               'span',
               'name',
-              h('span', { class: 'function', title: row.func.name }, shortNames(row.func)[0]),
+              h(
+                'span',
+                { class: 'function', title: row.func.name },
+                h('bdi', {}, shortNames(row.func)[0]),
+              ),
             ),
           ),
         h('div', 'row', h('span', 'number', 'flat %'), h('span', 'name', 'function')),
@@ -72,6 +77,7 @@ export function createSubjectView(backend, details) {
       );
       if (data === shown) return;
       shown = data;
+      list.select(listed.findIndex(isChosen));
       pane.scrollTop = 0;
       const hottest = pane.querySelector('.hottest')?.getBoundingClientRect();
       const { top, height } = pane.getBoundingClientRect();

@@ -15,7 +15,7 @@ const LAST_CRUMBS = 3;
 export const isInverted = () => state.isTrue(state.get('invert'));
 
 /** @param {boolean} inverts */
-export const directionChanges = (inverts) => ({ invert: inverts ? '1' : '', z: '', open: '' });
+export const directionChanges = (inverts) => ({ invert: inverts ? '1' : '', z: '' });
 
 export function directionSwitch() {
   /** @type {[string, string][]} */
@@ -42,7 +42,7 @@ export function directionSwitch() {
  */
 export function breadcrumbs(path, parameter) {
   /** @param {number} depth */
-  const changesAt = (depth) => ({ [parameter]: zoomOf(path.slice(0, depth + 1)), open: '' });
+  const changesAt = (depth) => ({ [parameter]: zoomOf(path.slice(0, depth + 1)) });
   const labels = path.map((func) => (func ? shortNames(func)[0] : 'all'));
   /** @param {number} depth */
   const crumb = (depth) =>
