@@ -34,7 +34,7 @@ static void add_probes(u64_vec *addresses, uint64_t start, uint64_t size)
 
 static void find_rules(struct elf_file *file, const u64_vec *addresses)
 {
-	struct cfi_table *table = cfi_table_open(file);
+	struct cfi_table *table = cfi_table_open(file, file);
 	CLEANUP(arena_deinit) struct arena rules = {0};
 	vec_for_each (address, addresses) {
 		struct cfi_row row;
