@@ -68,11 +68,6 @@ static bool strip_count(struct span *line, struct span *count_out)
 	return !rest.len;
 }
 
-static bool is_fence(struct span line)
-{
-	return token_take(&line, "```") || token_take(&line, "~~~");
-}
-
 static bool is_blank_or_comment(struct span line)
 {
 	line = span_trim_left(line);
@@ -115,7 +110,7 @@ static struct survey survey_text(struct span text)
 	struct span rest = text, line;
 	while (survey.lines < SURVEY_LINES && text.len - rest.len < SURVEY_BYTES &&
 	       span_next_line(&rest, &line)) {
-		if (!is_fence(line))
+		if (!line_is_fence(span_trim_left(line)))
 			survey_line(&survey, line);
 		else if (survey.deep > (survey.is_fenced ? 0 : 1))
 			break;
@@ -133,6 +128,11 @@ static bool recognizes_folded(struct span input)
 	if (survey.deep)
 		return survey.counted * 4 >= survey.lines || survey.deep >= 3;
 	return survey.counted && survey.counted == survey.lines && !survey.sentences;
+}
+
+static bool is_deep_stack(struct span line)
+{
+	return strip_count(&line, &(struct span){0}) && span_contains(line, ";");
 }
 
 static uint32_t find_location(struct folded *folded, const struct text_piece *name)
@@ -193,7 +193,7 @@ static struct error *read_line(struct folded *folded, const struct lines *lines,
 		folded->survey.counted < folded->survey.lines || folded->losses.skipped.count;
 	if (is_counted && !is_prose && !(is_document && may_be_sentence(stack)))
 		return add_stack(folded, lines, stack, counts);
-	if (!is_counted && !is_prose && lines_at_open_end(lines) && span_contains(stack, ";"))
+	if (!is_counted && !is_prose && lines_at_last(lines) && span_contains(stack, ";"))
 		folded->losses.is_cut_off = true;
 	else if (is_counted || !is_prose)
 		losses_skip(&folded->losses, lines->line);
@@ -237,7 +237,7 @@ static struct error *read_folded(struct span input, struct profile *profile, str
 	add_sample_types(&folded, diag);
 	bool is_prose = folded.survey.is_fenced;
 	for (struct lines lines = {input}; lines_next(&lines);) {
-		if (folded.survey.is_fenced && is_fence(lines.line))
+		if (folded.survey.is_fenced && line_is_fence(span_trim_left(lines.line)))
 			is_prose = !is_prose;
 		else if (!is_blank_or_comment(lines.line))
 			TRY(read_line(&folded, &lines, is_prose));
@@ -253,4 +253,5 @@ const struct reader folded_reader = {
 	.name = "folded stacks",
 	.recognizes = recognizes_folded,
 	.read = read_folded,
+	.heading = {{";"}, is_deep_stack},
 };

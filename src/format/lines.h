@@ -33,10 +33,17 @@ static inline bool lines_seek(struct lines *lines, bool (*test)(struct span line
 	return false;
 }
 
-// Whether only white space follows the current line.
+// Whether it opens or closes a code block of Markdown. The line comes trimmed.
+static inline bool line_is_fence(struct span line)
+{
+	return span_starts_with(line, "```") || span_starts_with(line, "~~~");
+}
+
+// Whether only white space follows the current line, in the text or in its code block.
 static inline bool lines_at_last(const struct lines *lines)
 {
-	return span_trim_left(lines->rest).len == 0;
+	struct span rest = span_trim_left(lines->rest);
+	return !rest.len || line_is_fence(rest);
 }
 
 // Whether the text ends in the current line, without a line break.

@@ -1,6 +1,7 @@
 #include "format/perf_script.h"
 
 #include "base/path.h"
+#include "format/last_stack.h"
 #include "format/lines.h"
 #include "format/losses.h"
 #include "format/perf/script_lines.h"
@@ -64,6 +65,28 @@ static bool is_bookkeeping(struct span line)
 	return span_contains(line, "PERF_RECORD_");
 }
 
+// Padding inside a name or a symbol shows that something stands before it.
+static bool has_padding(struct span text)
+{
+	return span_contains(text, "  ") || span_contains(text, "\t");
+}
+
+// A frame with its file, or a whole sample without a call chain.
+static bool is_telltale(struct span line)
+{
+	struct script_heading heading;
+	struct script_frame frame;
+	if (!span_ends_with(line, ")"))
+		return false;
+	if (script_parse_heading(line, &heading) && heading.has_time)
+		return !has_padding(heading.thread) && parse_only_frame(&heading, &frame);
+	// Before an address, a number of the prefix would pass for one.
+	struct span after_address = span_skip(line, span_find_char(line, ' ') + 1);
+	struct script_frame second;
+	return script_parse_frame(line, &frame) && frame.file.len && !has_padding(line) &&
+	       !(script_parse_frame(after_address, &second) && second.symbol.len);
+}
+
 static enum layout find_layout(struct span input)
 {
 	bool follows_heading = false;
@@ -76,9 +99,7 @@ static enum layout find_layout(struct span input)
 			continue;
 		bool is_frame = is_untouched_frame(line);
 		if (!is_frame && script_parse_heading(line, &heading)) {
-			// Padding inside the name shows that something stands before each line.
-			bool has_prefix = span_contains(heading.thread, "  ") ||
-					  span_contains(heading.thread, "\t");
+			bool has_prefix = has_padding(heading.thread);
 			if (parse_only_frame(&heading, &frame) && frame.symbol.len &&
 			    (heading.has_time || frame.file.len) && !has_prefix)
 				return LAYOUT_HEADED;
@@ -237,6 +258,22 @@ static struct error *close_sample(struct script *script)
 			      heading->time);
 }
 
+// At the end of the text or of its code block, where perf would have printed a blank line.
+static struct error *close_last_sample(struct script *script)
+{
+	struct perf_tally *tally = &script->tally;
+	if (!script->is_open || !script->has_chains)
+		return close_sample(script);
+	TRY(sample_queue_flush(&tally->queue, &tally->builder));
+	if (script->stack.len
+		    ? last_stack_judge(tally->builder.profile, &script->stack) == LAST_STACK_CUT
+		    : !script->heading.rest.len) {
+		script->is_open = false;
+		script->losses.is_cut_off = true;
+	}
+	return close_sample(script);
+}
+
 static struct error *open_sample(struct script *script, const struct script_heading *heading)
 {
 	TRY(close_sample(script));
@@ -330,6 +367,8 @@ static struct error *read_new_line(struct script *script, struct span line)
 	struct script_frame frame;
 	if (is_untouched_frame(line) && script_parse_frame(line, &frame))
 		return read_frame(script, line, frame);
+	if (line_is_fence(text))
+		return close_last_sample(script);
 	if (is_bookkeeping(line))
 		return close_sample(script);
 	bool is_heading = script_parse_heading(line, &heading);
@@ -372,12 +411,7 @@ static struct error *read_perf_script(struct span input, struct profile *profile
 	struct script script = {input, find_layout(input), perf_tally_start(profile)};
 	while (input.len)
 		TRY(read_batch(&script, &input));
-	// A heading alone, with not even the blank line of an empty call chain.
-	if (script.is_open && script.has_chains && !script.stack.len && !script.heading.rest.len) {
-		script.is_open = false;
-		script.losses.is_cut_off = true;
-	}
-	TRY(close_sample(&script));
+	TRY(close_last_sample(&script));
 	if (!script.tally.origins.len && script.losses.is_cut_off)
 		return error_new("the text is cut off in its first stack");
 	losses_report(&script.losses, diag);
@@ -388,4 +422,5 @@ const struct reader perf_script_reader = {
 	.name = "perf script text",
 	.recognizes = recognizes_perf_script,
 	.read = read_perf_script,
+	.heading = {{" (/", " (["}, is_telltale},
 };

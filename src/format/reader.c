@@ -1,5 +1,6 @@
 #include "format/reader.h"
 
+#include "base/utf8.h"
 #include "codec/compression.h"
 #include "format/dump/readers.h"
 #include "format/folded.h"
@@ -7,8 +8,9 @@
 #include "format/jemalloc.h"
 #include "format/legacy/legacy.h"
 #include "format/paste/decoration.h"
+#include "format/paste/embedded_json.h"
 #include "format/paste/encoding.h"
-#include "format/paste/prefix.h"
+#include "format/paste/shared_prefix.h"
 #include "format/paste/unwrap.h"
 #include "format/perf_data.h"
 #include "format/perf_script.h"
@@ -22,6 +24,7 @@ enum { SAMPLE_LEN = 128 * 1024 };
 
 enum stage {
 	EXACT,	 // Nobody edits these, so they are tried before the clean-up.
+	JSON,	 // An object, which may lie in other text.
 	HEADED,	 // Found by their heading, anywhere in the text.
 	PLAIN,	 // Told by their first lines.
 	SUMMARY, // Only if the text holds no stacks.
@@ -34,8 +37,8 @@ static const struct {
 	enum stage stage;
 } table[] = {
 	{&perf_data_reader, EXACT},   {&binary_cpu_reader, EXACT},
-	{&proto_reader, EXACT},	      {&speedscope_reader, EXACT},
-	{&v8_reader, EXACT},	      {&heap_text_reader, HEADED},
+	{&proto_reader, EXACT},	      {&speedscope_reader, JSON},
+	{&v8_reader, JSON},	      {&heap_text_reader, HEADED},
 	{&count_text_reader, HEADED}, {&threadz_reader, HEADED},
 	{&java_text_reader, HEADED},  {&contention_text_reader, HEADED},
 	{&goroutines_reader, HEADED}, {&jstack_reader, HEADED},
@@ -73,19 +76,63 @@ static void warn_of_other_dumps(const struct reader *chosen, size_t line_offset,
 	}
 }
 
+// Whether the text is the reader's once it is unwrapped at the site. If not, it stays as it was.
+static bool try_unwrapping(struct text *text, const struct reader *reader, struct site *site)
+{
+	CLEANUP(text_deinit) struct text trial = {text->span};
+	if (!unwrap_dump(&trial, &reader->heading, site) ||
+	    (reader->recognizes && !reader->recognizes(trial.span)))
+		return false;
+	text_adopt(text, &trial);
+	return true;
+}
+
 // Looks for a heading in the first `reach` bytes, and unwraps the text if there is one.
-static const struct reader *find_dump(struct text *text, size_t reach, struct diag *diag)
+static const struct reader *find_by_heading(enum stage stage, struct text *text, size_t reach,
+					    struct diag *diag)
 {
 	for (size_t i = 0; i < ARRAY_LEN(table); i++) {
 		const struct reader *reader = table[i].reader;
 		struct site site;
-		if (table[i].stage != HEADED ||
+		if (table[i].stage != stage ||
 		    !locate_heading(&reader->heading, span_head(text->span, reach), &site) ||
-		    !unwrap_dump(text, &reader->heading, &site) ||
-		    (reader->recognizes && !reader->recognizes(text->span)))
+		    !try_unwrapping(text, reader, &site))
 			continue;
-		warn_of_other_dumps(reader, site.line_offset, text->span, diag);
+		if (stage == HEADED)
+			warn_of_other_dumps(reader, site.line_offset, text->span, diag);
 		return reader;
+	}
+	return NULL;
+}
+
+// Takes all up to the end of the next profile in JSON off `rest`, if it opens within `reach`.
+static const struct reader *next_json(struct span *rest, size_t reach, struct span *object_out)
+{
+	const struct reader *reader = NULL;
+	for (size_t len = rest->len;
+	     !reader && len - rest->len < reach &&
+	     embedded_json_next(rest, reach - (len - rest->len), object_out);)
+		reader = recognize(JSON, *object_out);
+	return reader;
+}
+
+// Leaves only the object, if the text holds a profile in JSON.
+static const struct reader *find_json(struct text *text, size_t reach, struct diag *diag)
+{
+	CLEANUP(text_deinit) struct text trial = {text->span};
+	for (size_t layers = 0; layers < MOST_LAYERS; layers++) {
+		struct span rest = trial.span, object;
+		const struct reader *reader = next_json(&rest, reach, &object);
+		if (reader) {
+			if (next_json(&rest, SIZE_MAX, &(struct span){0}))
+				diag_warn(diag, "the text holds several profiles; using the first");
+			struct buffer extracted = {0};
+			embedded_json_extract(&extracted, trial.span, object);
+			text_replace(text, extracted);
+			return reader;
+		}
+		if (!unwrap_json_field(&trial, reach))
+			break;
 	}
 	return NULL;
 }
@@ -96,27 +143,72 @@ static const struct reader *recognize_plain(struct text *text)
 	return recognize(PLAIN, text->span);
 }
 
+static void warn_of_kept_prefix(struct span prefix, struct diag *diag)
+{
+	CLEANUP(buffer_deinit) struct buffer quote = {0};
+	utf8_add_printable(&quote, prefix);
+	diag_warn(diag,
+		  "\"%s\" is read as the start of a frame's name; if it is a log's prefix, cut it "
+		  "off each line",
+		  buffer_string(&quote));
+}
+
+// For text in which no line shows where a prefix would end.
+static const struct reader *recognize_unmarked(struct text *text, struct diag *diag)
+{
+	if (!recognize(LAX, text->span))
+		find_by_heading(LAX, text, SAMPLE_LEN, diag); // They may be in quoted fields.
+	struct span kept = unwrap_lines(text);
+	const struct reader *reader;
+	if ((reader = recognize_plain(text)) || (reader = recognize(SUMMARY, text->span)))
+		return reader;
+	reader = recognize(LAX, text->span);
+	if (reader && kept.len)
+		warn_of_kept_prefix(kept, diag);
+	return reader;
+}
+
+// Whether a large text may have a dump beyond its start.
+static bool may_be_log(struct span text)
+{
+	return foreign_format_of(text) || shared_prefix_is_certain(shared_prefix_find(text)) ||
+	       !recognize(LAX, text);
+}
+
 // Cleans the text as far as it takes to tell its format. Only the start of a large text is looked
 // at, unless that tells nothing.
 static const struct reader *recognize_text(struct text *text, struct diag *diag)
 {
+	const struct reader *reader;
 	decoration_remove(text, SAMPLE_LEN);
-	const struct reader *reader = find_dump(text, SAMPLE_LEN, diag);
-	if (reader || (!foreign_format_of(text->span) && (reader = recognize_plain(text))))
+	if ((reader = find_by_heading(HEADED, text, SAMPLE_LEN, diag)) ||
+	    (reader = find_by_heading(PLAIN, text, SAMPLE_LEN, diag)) ||
+	    (!foreign_format_of(text->span) && (reader = recognize_plain(text))) ||
+	    (reader = find_json(text, SAMPLE_LEN, diag)))
 		return reader;
 
-	if (text->span.len > SAMPLE_LEN &&
-	    (foreign_format_of(text->span) || prefix_shared_by_most(text->span).len ||
-	     !recognize(LAX, text->span))) {
+	if (text->span.len > SAMPLE_LEN && may_be_log(text->span)) {
 		decoration_remove(text, SIZE_MAX);
-		if ((reader = find_dump(text, SIZE_MAX, diag)))
+		if ((reader = find_by_heading(HEADED, text, SIZE_MAX, diag)) ||
+		    (reader = find_json(text, SIZE_MAX, diag)))
 			return reader;
 	}
-	unwrap_records(text);
-	unwrap_lines(text, prefix_shared_by_most(text->span));
-	if ((reader = recognize_plain(text)) || (reader = recognize(SUMMARY, text->span)))
-		return reader;
-	return recognize(LAX, text->span);
+	reader = find_by_heading(SUMMARY, text, SAMPLE_LEN, diag);
+	return reader ? reader : recognize_unmarked(text, diag);
+}
+
+// JSON that has been through a browser may have no-break spaces.
+static bool is_bare_json(struct span text)
+{
+	text = span_trim(text);
+	return span_starts_with(text, "{") && span_ends_with(text, "}") &&
+	       !span_contains(span_head(text, SAMPLE_LEN), "\":" NO_BREAK_SPACE);
+}
+
+// The text of an error page can look like stacks of one frame: "Error 502".
+static bool has_deep_stack(struct span text)
+{
+	return locate_heading(&folded_reader.heading, text, &(struct site){0});
 }
 
 static struct error *refuse(const struct foreign_format *foreign)
@@ -143,14 +235,16 @@ struct error *reader_read_any(struct span input, uint64_t max_bytes, struct prof
 	const struct foreign_format *foreign = foreign_format_of(text.span);
 	if (foreign && !foreign->may_hold_stacks)
 		return refuse(foreign);
+	bool is_page = foreign && foreign->is_markup;
 	const struct reader *reader = recognize(EXACT, text.span);
+	if (!reader && is_bare_json(text.span))
+		reader = recognize(JSON, text.span);
 	if (!reader) {
-		if (foreign && foreign->is_markup)
+		if (is_page)
 			decoration_remove_html(&text);
 		reader = recognize_text(&text, diag);
 	}
-	// The text of an error page can look like folded stacks: "Error 502".
-	if (!reader || (reader == &folded_reader && foreign && foreign->is_markup))
+	if (!reader || (is_page && reader == &folded_reader && !has_deep_stack(text.span)))
 		return refuse(foreign);
 	// No second guess: this reader's complaint is the one the user can act on.
 	return error_wrap(reader->read(text.span, profile, diag), "reading %s", reader->name);

@@ -17,7 +17,8 @@ struct reader {
 	bool (*recognizes)(struct span input);
 	// Fills an empty profile, and copies what it keeps. It warns of whatever it had to skip.
 	struct error *(*read)(struct span input, struct profile *profile, struct diag *diag);
-	struct heading heading; // Optional.
+	// Optional. A format that has no heading may name any line that it is known by.
+	struct heading heading;
 };
 
 // Unpacks the input if need be, to at most `max_bytes`, and reads it into an empty profile.

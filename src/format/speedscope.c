@@ -5,7 +5,6 @@
 
 #include "codec/json.h"
 #include "format/frame_tree.h"
-#include "format/json_document.h"
 #include "format/verbatim.h"
 #include "model/labels.h"
 
@@ -43,7 +42,6 @@ static void speedscope_deinit(struct speedscope *scope)
 
 static bool recognizes_speedscope(struct span input)
 {
-	input = json_document(input);
 	return (span_contains(span_head(input, 1024), "\"$schema\"") &&
 		span_contains(span_head(input, 1024), "speedscope")) ||
 	       (span_contains(input, "\"shared\"") && span_contains(input, "\"frames\"") &&
@@ -218,7 +216,7 @@ static struct error *read_part(struct speedscope *scope, const struct json *part
 static struct error *read_speedscope(struct span input, struct profile *profile, struct diag *diag)
 {
 	CLEANUP(json_destroyp) struct json *root = NULL;
-	TRY(json_parse(json_document(input), &root));
+	TRY(json_parse(input, &root));
 	const struct json *parts = json_member(root, "profiles");
 	size_t count = json_item_count(parts);
 	if (count == 0)

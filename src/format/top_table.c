@@ -22,6 +22,7 @@ struct amount {
 struct row {
 	struct amount flat, cum;
 	double flat_share, sum_share, cum_share; // In percent.
+	bool is_among_callers;			 // As in -tree and -peek.
 	struct span name;
 };
 
@@ -29,6 +30,7 @@ struct table {
 	struct span type, program;
 	bool has_heading, has_total, has_names;
 	struct amount total;
+	double listed_share;   // What the rows add up to by the legend, or 0.
 	struct span bare_unit; // Of numbers that have none of their own.
 	VEC(struct row) rows;
 	struct losses losses;
@@ -70,7 +72,7 @@ static bool parse_row(struct span line, struct row *row)
 	    !take_share(&line, &row->sum_share) || !take_amount(&line, &row->cum) ||
 	    !take_share(&line, &row->cum_share))
 		return false;
-	token_take(&line, "| "); // As in -tree and -peek.
+	row->is_among_callers = token_take(&line, "| ");
 	row->name = span_trim(line);
 	if (span_strip_suffix(&row->name, "(inline)") ||
 	    span_strip_suffix(&row->name, "(partial-inline)"))
@@ -93,6 +95,27 @@ static bool is_heading(struct span line)
 	return token_take(&line, "flat") && token_take(&line, "flat%") && token_take(&line, "sum%");
 }
 
+static bool is_heading_or_row(struct span line)
+{
+	struct row row;
+	if (!char_is_digit(line.data[0]) && line.data[0] != '-')
+		return is_heading(line);
+	// The end of a prefix, as in "12:" or "12-", is no part of the first amount.
+	return parse_row(line, &row) && (!row.flat.unit.len || row.flat.unit.data[0] != ':');
+}
+
+// "SUM, SHARE% of TOTAL total", and once "SUM of TOTAL total (SHARE%)".
+static double find_listed_share(struct span line)
+{
+	struct span before = span_head(line, span_find_char(line, '%'));
+	size_t start = before.len;
+	while (start && is_in_number(before.data[start - 1]))
+		start--;
+	double share;
+	bool is_share = before.len < line.len && start && strchr(" (", before.data[start - 1]);
+	return is_share && span_to_double(span_skip(before, start), &share) ? share : 0;
+}
+
 static bool parse_total(struct span line, struct table *table)
 {
 	struct span before, after;
@@ -103,6 +126,7 @@ static bool parse_total(struct span line, struct table *table)
 		 !token_take(&after, "total"))
 		return false;
 	table->total = total;
+	table->listed_share = find_listed_share(line);
 	return table->has_total = true;
 }
 
@@ -274,6 +298,18 @@ static struct error *add_samples(const struct table *table, struct span unit,
 	return add_part(&builder, TABLE_LABEL_FLAT, NULL, (int64_t)MIN(unlisted, INT64_MAX));
 }
 
+static void warn_of_lost_rows(const struct table *table, struct diag *diag)
+{
+	const double rounding = 0.06; // 99.95% is printed as 100%.
+	const struct row *last = &vec_last(&table->rows);
+	if (table->losses.is_cut_off)
+		diag_warn(diag, "the table is cut off; the row that it ends in is left out");
+	else if (!last->is_among_callers && last->sum_share < table->listed_share - rounding)
+		diag_warn(diag,
+			  "the table is cut off: its rows reach %.2f%% of the total, not %.2f%%",
+			  last->sum_share, table->listed_share);
+}
+
 static struct error *read_top_table(struct span input, struct profile *profile, struct diag *diag)
 {
 	CLEANUP(table_deinit) struct table table = {0};
@@ -298,8 +334,7 @@ static struct error *read_top_table(struct span input, struct profile *profile, 
 	table = (struct table){0};
 	for (size_t i = 0; i < MAX(first_named, 1); i++)
 		next_table(&lines, &table);
-	if (table.losses.is_cut_off)
-		diag_warn(diag, "the table is cut off; the row that it ends in is left out");
+	warn_of_lost_rows(&table, diag);
 	table.losses.is_cut_off = false;
 	losses_report(&table.losses, diag);
 	if (!table.has_total)
@@ -316,4 +351,5 @@ const struct reader top_table_reader = {
 	.name = "a top table",
 	.recognizes = recognizes_top_table,
 	.read = read_top_table,
+	.heading = {{"%"}, is_heading_or_row},
 };

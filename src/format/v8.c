@@ -6,7 +6,6 @@
 
 #include "codec/json.h"
 #include "format/frame_tree.h"
-#include "format/json_document.h"
 #include "format/verbatim.h"
 
 enum { NANOS_PER_MICRO = 1000, SURVEY_BYTES = 4096 };
@@ -29,7 +28,6 @@ static void v8_deinit(struct v8 *v8)
 
 static bool recognizes_v8(struct span input)
 {
-	input = json_document(input);
 	// A trace has such nodes too, among its events.
 	struct span head = span_head(input, SURVEY_BYTES);
 	return !span_contains(head, "\"traceEvents\"") &&
@@ -207,7 +205,7 @@ static void weigh_memory(struct v8 *v8)
 static struct error *read_v8(struct span input, struct profile *profile, struct diag *diag)
 {
 	CLEANUP(json_destroyp) struct json *document = NULL;
-	TRY(json_parse(json_document(input), &document));
+	TRY(json_parse(input, &document));
 	// The inspector's answer to Profiler.stop has the profile one or two levels down.
 	const struct json *root = document;
 	if (json_member(root, "result"))

@@ -143,6 +143,11 @@ def test_lines_inside_a_stack_are_counted(fold, dump, name, before):
     assert "skipped 2 lines" in warnings and "served /cart" in warnings
 
 
+def test_a_fatal_error_that_is_printed_twice(fold, dump):
+    text = "fatal error: concurrent map writes\n" * 2 + dump("goroutines").split("\n", 2)[2]
+    assert fold(text, "-tagfocus=panic=^concurrent map writes$") == (["main.main;panic 1"], "")
+
+
 def test_missing_frames_are_noticed(fold, dump):
     _, warnings = fold(dump("gdb").replace("#1  <signal handler called>\n", ""))
     assert "frames missing: 1" in warnings
@@ -184,16 +189,11 @@ def test_a_tree_without_indentation_is_refused(stacktop, dump):
     assert "line 6: the tree has lost its indentation" in stacktop.fails("-top", "-", stdin=flat)
 
 
-@pytest.mark.parametrize("way", ["quoted", "bars", "colours", "timestamps", "cri", "kubectl",
-                                 "compose", "journald", "docker-json", "record-in-docker"])
-def test_text_without_a_heading_is_cleaned_too(fold, way):
-    stacks = ["main;parse 3", "main;render;draw text 12", "main;wait 5"]
-    assert fold(WAYS[way]("\n".join(stacks) + "\n")) == (stacks, "")
-
-
-def test_names_that_start_alike_are_no_prefix(fold):
-    stacks = ["worker 1: [io] main;read 3", "worker 2: [io] main;write 5"]
-    assert fold("\n".join(stacks)) == (stacks, "")
+def test_the_context_lines_of_grep(fold, dump):
+    def grep(number, line):
+        mark = ":" if line.startswith("goroutine") else "-"
+        return f"shop.log{mark}{number}{mark}{line}"
+    assert fold(each_line(grep)(dump("goroutines"))) == (FOLDED["goroutines"], "")
 
 
 def test_no_break_spaces_in_one_line(fold, dump):

@@ -7,6 +7,8 @@ import re
 
 import pytest
 
+from pasting import WAYS, docker_in_parts, each_line, stamp
+
 
 @pytest.fixture
 def text(fixtures):
@@ -30,18 +32,9 @@ FLAT = {"hash": 500000, "parse": 250000}
 CLEAN = {"folded.txt": FOLDED, "perf_script.txt": SCRIPT, "perf_script_flat.txt": FLAT}
 
 
-def each_line(prefix):
-    return lambda text: "".join(prefix + line for line in text.splitlines(True))
-
-
 PASTES = {
+    **{way: paste for way, paste in WAYS.items() if way != "deep-in-a-log"},
     "clean": lambda text: text,
-    "crlf": lambda text: text.replace("\n", "\r\n"),
-    "no-last-break": lambda text: text.rstrip("\n"),
-    "spaces": lambda text: text.expandtabs(4),
-    "indented": each_line("    "),
-    "quoted": each_line("> "),
-    "timestamps": each_line("2025-03-04T10:15:02.123Z "),
     "fenced": lambda text: f"It stalls after about 20\n\n```\n{text}```\n\nSee ticket 41\n",
     "prose": lambda text: f"Hello,\n\nit stalls after about 20\nminutes:\n\n{text}\nThanks!\n",
 }
@@ -53,6 +46,48 @@ def test_pasting_changes_nothing(read, text, name, paste):
     stacks, warnings = read(PASTES[paste](text(name)))
     assert stacks == CLEAN[name]
     assert "cut off" not in warnings
+
+
+@pytest.mark.parametrize("name", ["perf_script.txt", "perf_script_flat.txt"])
+@pytest.mark.parametrize("prefix", ["shop: ", "host=web-1 ", "out:", "812 "])
+def test_perf_script_shows_where_any_prefix_ends(read, text, name, prefix):
+    pasted = each_line(lambda n, line: prefix + line)(text(name))
+    assert read(pasted, "-tagroot=thread") == read(text(name), "-tagroot=thread")
+
+
+ROOTS = ["thread (812): w [io] (x)", "std::rt::lang_start", "kworker/0:1", "1234:python",
+         "[main tid=812]", 'process 7:"python a.py"', "[unknown]", "INFO", "a.py:12"]
+ROOTS_LIKE_LOGS = ["worker 1: [io] main", "pid=12 tid=13", "2025-03-04 10:15:02", "nginx: worker"]
+
+
+@pytest.mark.parametrize("root, way", [*((root, "clean") for root in ROOTS + ROOTS_LIKE_LOGS),
+                                       *((root, "timestamps") for root in ROOTS)])
+def test_a_shared_root_is_no_prefix(read, root, way):
+    stacks = {f"{root};read": 3, f"{root};write;flush": 5, root: 1}
+    source = "".join(f"{stack} {count}\n" for stack, count in stacks.items())
+    assert read(PASTES[way](source)) == (stacks, "")
+
+
+@pytest.mark.parametrize("start", ["app.py:", "run.log:", "app.py:{}:", "[a/b] ", "[k] "])
+def test_what_starts_every_frame_is_no_prefix(read, start):
+    stacks = {f"{start.format(n)}main;{start.format(9)}f{n}": n for n in (1, 2, 3)}
+    assert read("".join(f"{stack} {count}\n" for stack, count in stacks.items())) == (stacks, "")
+
+
+@pytest.mark.parametrize("start", ["server.js:", "[shop] ", "app=shop zone=eu "])
+def test_what_may_be_a_prefix_stays_with_a_warning(read, start):
+    stacks, warnings = read(f"{start}main;read 3\n{start}main;write 5\n")
+    assert stacks == {f"{start}main;read": 3, f"{start}main;write": 5}
+    assert f'"{start}" is read as the start of a frame' in warnings
+
+
+def test_a_numbered_frame_is_not_like_a_line_number(read):
+    assert read(WAYS["numbered"]("P1;T2;read 3\nP1;T2;write 5\n")) == (
+        {"P1;T2;read": 3, "P1;T2;write": 5}, "")
+
+
+def test_grep_over_several_files(read):
+    assert read("a.folded:main;read 3\nb.folded:main;read 5\n") == ({"main;read": 8}, "")
 
 
 def test_folded_stacks_come_back_as_their_sums(read):
@@ -204,9 +239,25 @@ def test_v8_samples_last_until_the_next(read, text):
     assert any(stack.endswith(" /srv/cart.js:10") for stack in read(source, "-lines")[0])
 
 
+@pytest.mark.parametrize("way", WAYS)
 @pytest.mark.parametrize("name", ["v8.cpuprofile", "speedscope.json"])
-def test_json_in_a_code_block(read, text, name):
-    assert read(PASTES["fenced"](text(name))) == read(text(name))
+def test_json_is_found_in_other_text(read, text, name, way):
+    if "no-break" not in way or name != "v8.cpuprofile":  # One of its names has a blank.
+        assert read(WAYS[way](text(name))) == read(text(name))
+
+
+def test_json_among_code_and_other_json(read, text):
+    profile = text("v8.cpuprofile")
+    line = json.dumps(json.loads(profile))
+    others = 'func main() {\n}\n{"level": "info", "msg": "a } brace"}\n'
+    assert read(f"{others}{stamp(1)} got {line} in 3 ms\n{others}") == read(profile)
+    stacks, warnings = read(f"Before:\n{line}\nAfter:\n{line}\n")
+    assert stacks == read(profile)[0] and "several profiles; using the first" in warnings
+
+
+def test_a_long_line_that_docker_has_split(read, text):
+    line = json.dumps({**json.loads(text("v8.cpuprofile")), "title": "x" * 40000})
+    assert read(docker_in_parts(line + "\n")) == read(line)
 
 
 def test_v8_trees(read):

@@ -11,10 +11,10 @@ static bool read_with(const struct reader *reader, struct span input, struct pro
 {
 	CLEANUP(text_deinit) struct text text = {input};
 	struct site site;
-	if (reader->heading.matches && !(locate_heading(&reader->heading, input, &site) &&
-					 unwrap_dump(&text, &reader->heading, &site)))
-		return false;
-	if (reader->recognizes && !reader->recognizes(text.span))
+	bool has_heading = reader->heading.matches &&
+			   locate_heading(&reader->heading, input, &site) &&
+			   unwrap_dump(&text, &reader->heading, &site);
+	if (reader->recognizes ? !reader->recognizes(text.span) : !has_heading)
 		return false;
 	return succeeded(reader->read(text.span, profile, diag));
 }

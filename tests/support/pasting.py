@@ -32,6 +32,21 @@ def one_record(text):
     return json.dumps({"level": "error", "msg": "stuck", "stacks": text}).encode() + b"\n"
 
 
+def parts(line, size):
+    return [line[start:start + size] for start in range(0, len(line), size)] or [""]
+
+
+def cri_in_parts(text):
+    lines = (parts(line, 60) for line in text.splitlines())
+    return "".join(f"{stamp(n)} stdout {'P' if i + 1 < len(line) else 'F'} {part}\n"
+                   for n, line in enumerate(lines) for i, part in enumerate(line)).encode()
+
+
+def docker_in_parts(text):
+    return "".join(json.dumps({"log": part, "stream": "stdout"}) + "\n"
+                   for line in text.splitlines(True) for part in parts(line, 16384)).encode()
+
+
 def deep_in_a_log(text):
     noise = "".join(f"{stamp(n)} served /cart in {n} ms\n" for n in range(5000)).encode()
     return noise + each_line(lambda n, line: f"{stamp(n)} {line}")(text + "\n") + noise
@@ -56,6 +71,15 @@ WAYS = {
     "colours": each_line(lambda n, line: f"\x1b[1;31m{line[:5]}\x1b[0m{line[5:]}\x1b[K"),
     "numbered": each_line(lambda n, line: f"{n + 1:6}\t{line}"),
     "grep": each_line(lambda n, line: f"logs/shop.log:{n + 1}:{line}"),
+    "grep-n": each_line(lambda n, line: f"{3 * n + 8}:{line}"),
+    "grep-H": each_line(lambda n, line: f"logs/shop.log.1:{line}"),
+    "grep-of-log": each_line(lambda n, line: f"out:{n + 1}:{stamp(n)} {line}"),
+    "epoch": each_line(lambda n, line: f"{1741083302 + n} {line}"),
+    "klog": each_line(lambda n, line: f"I0304 10:15:02.{n:06}     812 dump.go:41] {line}"),
+    "python": each_line(lambda n, line: f"INFO:shop.debug:{line}"),
+    "logback": each_line(lambda n, line: f"10:15:02.{n:03} [main] INFO  c.s.Dump - {line}"),
+    "keys": each_line(lambda n, line: f"ts={stamp(n)} app=shop {line}"),
+    "keys-unquoted": each_line(lambda n, line: f"level=info app=shop msg={line}"),
     "timestamps": each_line(lambda n, line: f"{stamp(n)} {line}"),
     "dmesg": each_line(lambda n, line: f"[{9995 + n:5}.{n:06}] {line}"),
     "cri": each_line(lambda n, line: f"{stamp(n)} stderr F {line}"),
@@ -64,6 +88,7 @@ WAYS = {
     "logfmt": each_line(lambda n, line: f"ts={stamp(n)} msg={json.dumps(line)} app=shop"),
     "journald": journald,
     "docker-json": docker_json,
+    "cri-in-parts": cri_in_parts,
     "one-record": one_record,
     "record-in-docker": lambda text: docker_json(one_record(text).decode()),
     "deep-in-a-log": deep_in_a_log,

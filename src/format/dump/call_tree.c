@@ -18,8 +18,9 @@ struct tree {
 	struct dump dump;
 	VEC(struct node) path; // From the root to the last line.
 	struct span thread;
-	bool thread_is_stated; // By a "Thread:" line, which beats a guess.
-	size_t overdrawn;      // Nodes whose callees count more than they do.
+	bool thread_is_stated;	    // By a "Thread:" line, which beats a guess.
+	bool has_frameless_samples; // An earlier tree counted more than its top lines.
+	size_t overdrawn;	    // Nodes whose callees count more than they do.
 };
 
 static void tree_deinit(struct tree *tree)
@@ -56,6 +57,7 @@ static struct error *leave_node(struct tree *tree)
 	struct dump *dump = &tree->dump;
 	int64_t own = vec_last(&tree->path).count;
 	tree->overdrawn += own < 0;
+	tree->has_frameless_samples |= own > 0 && tree->path.len == 1;
 	if (own > 0) {
 		dump->stack.len = dump->labels.len = 0;
 		for (size_t i = tree->path.len - 1; i > 0; i--)
@@ -74,6 +76,21 @@ static struct error *end_tree(struct tree *tree)
 	while (tree->path.len)
 		TRY(leave_node(tree));
 	return NULL;
+}
+
+// What is left of the open nodes' counts may belong to callees that were lost.
+static void cut_off(struct tree *tree)
+{
+	tree->path.len = 0;
+	dump_cut_off(&tree->dump);
+}
+
+// At the end of the text or of its code block, the top lines have to add up to the thread's count.
+static struct error *end_last_tree(struct tree *tree)
+{
+	if (tree->path.len && tree->path.items[0].count > 0 && !tree->has_frameless_samples)
+		cut_off(tree);
+	return end_tree(tree);
 }
 
 static struct error *add_node(struct tree *tree, struct node node)
@@ -145,12 +162,12 @@ static struct error *read_line(struct tree *tree, struct span *guess)
 			tree->thread = *guess;
 		vec_push(&tree->path, node);
 	} else if (is_stump(tree)) {
-		// What is left of the open nodes' counts may belong to callees that were lost.
 		size_t indent = line.len - span_trim_left(line).len;
 		while (tree->path.len && vec_last(&tree->path).indent >= indent)
 			TRY(leave_node(tree));
-		tree->path.len = 0;
-		dump_cut_off(&tree->dump);
+		cut_off(tree);
+	} else if (line_is_fence(span_trim(line))) {
+		return end_last_tree(tree);
 	} else {
 		return read_text_line(tree, span_trim(line), guess);
 	}
@@ -163,7 +180,7 @@ static struct error *read_call_tree(struct span text, struct profile *profile, s
 	struct span guess = SPAN("");
 	while (lines_next(&tree.dump.lines))
 		TRY(lines_blame(&tree.dump.lines, read_line(&tree, &guess)));
-	TRY(end_tree(&tree));
+	TRY(end_last_tree(&tree));
 	if (tree.overdrawn)
 		diag_warn(diag, "%zu lines of the tree count less than their callees together",
 			  tree.overdrawn);

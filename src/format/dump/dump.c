@@ -1,5 +1,6 @@
 #include "format/dump/dump.h"
 
+#include "format/last_stack.h"
 #include "format/verbatim.h"
 
 struct dump dump_start(struct span text, struct profile *profile, const char *what)
@@ -51,6 +52,40 @@ void dump_cut_off(struct dump *dump)
 {
 	dump->losses.is_cut_off = true;
 	dump_discard(dump);
+}
+
+void dump_expect_frames(struct dump *dump)
+{
+	if (lines_at_last(&dump->lines))
+		dump_cut_off(dump);
+}
+
+bool dump_breaks_off_in_heading(const struct dump *dump, const char *word)
+{
+	struct span rest = dump->lines.line;
+	if (!lines_at_open_end(&dump->lines) || !token_take(&rest, word) ||
+	    !token_take_digits(&rest).len)
+		return false;
+	token_take_while(&rest, char_is_alphanumeric);
+	return !span_trim(rest).len || token_take(&rest, "(") || token_take(&rest, "[") ||
+	       token_take(&rest, "gp=");
+}
+
+void dump_drop_if_cut(struct dump *dump, bool more_is_due)
+{
+	enum last_stack verdict = last_stack_judge(dump->builder.profile, &dump->stack);
+	// A remark after the frames, as of a debugger that gives up, shows that no more were
+	// printed.
+	if (more_is_due ? verdict != LAST_STACK_WHOLE
+			: verdict == LAST_STACK_CUT && !dump->losses.doubtful.count)
+		dump_cut_off(dump);
+	dump->losses.is_cut_off |= more_is_due;
+}
+
+void dump_end(struct dump *dump)
+{
+	dump_drop_if_cut(dump, false);
+	dump_close(dump);
 }
 
 bool dump_breaks_off_in(const struct dump *dump, struct span tail)
@@ -110,7 +145,7 @@ void dump_frame(struct dump *dump, struct span name, struct span file, int64_t l
 
 struct error *dump_finish(struct dump *dump, struct diag *diag)
 {
-	dump_close(dump);
+	dump_end(dump);
 	if (!dump->builder.profile->samples.len)
 		return error_new(dump->losses.is_cut_off ? "the text is cut off in its first stack"
 							 : "the text holds no stack");

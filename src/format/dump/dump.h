@@ -37,6 +37,19 @@ void dump_discard(struct dump *dump);
 // The text ends inside the open thread.
 void dump_cut_off(struct dump *dump);
 
+// The current line is a thread's heading. If nothing follows it, that is a cut.
+void dump_expect_frames(struct dump *dump);
+
+// Whether the text ends in the start of a heading: `word`, a number, perhaps a bracket.
+bool dump_breaks_off_in_heading(const struct dump *dump, const char *word);
+
+// Where the text or its code block ends: forgets the open thread if it lacks frames. If the format
+// shows that `more_is_due`, the thread stays only if it is known to be whole.
+void dump_drop_if_cut(struct dump *dump, bool more_is_due);
+
+// The same for a format that shows no such thing. It also closes the thread.
+void dump_end(struct dump *dump);
+
 // Whether the text breaks off in `tail`, the end of the current line. Many stumps look whole, but
 // stacks repeat: this is so if `tail` has come before, and each time the line went on.
 bool dump_breaks_off_in(const struct dump *dump, struct span tail);
@@ -53,5 +66,5 @@ void dump_label(struct dump *dump, const char *key, struct span text);
 // Adds the caller of the frames so far. Outside a thread the current line is skipped.
 void dump_frame(struct dump *dump, struct span name, struct span file, int64_t line_number);
 
-// Closes the last thread and warns of losses. A text without a whole stack is an error.
+// Ends the dump and warns of losses. A text without a whole stack is an error.
 struct error *dump_finish(struct dump *dump, struct diag *diag);

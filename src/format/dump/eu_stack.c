@@ -77,7 +77,7 @@ static struct error *read_eu_stack(struct span text, struct profile *profile, st
 		} else if (native_dump_breaks_off_in_detail(&native)) {
 			dump_cut_off(dump);
 		} else if (line.len) {
-			dump_foreign_line(dump);
+			native_dump_other_line(&native, "TID ");
 		}
 	}
 	return native_dump_finish(&native, diag);

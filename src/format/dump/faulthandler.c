@@ -69,8 +69,14 @@ static struct error *read_faulthandler(struct span text, struct profile *profile
 				dump_label(&dump, "panic", crash);
 				crash = SPAN("");
 			}
-		} else if (!line.len || span_starts_with(line, "```")) {
+			dump_expect_frames(&dump);
+		} else if (!line.len) {
 			dump_close(&dump);
+		} else if (line_is_fence(line)) {
+			dump_end(&dump);
+		} else if (dump_breaks_off_in_heading(&dump, "Thread ") ||
+			   dump_breaks_off_in_heading(&dump, "Current thread ")) {
+			dump.losses.is_cut_off = true;
 		} else if (span_strip_prefix(&line, "File \"")) {
 			read_frame(&dump, line);
 		} else if (span_strip_prefix(&line, "Fatal Python error: ")) {

@@ -6,11 +6,10 @@
 #include "format/dump/native_frames.h"
 #include "format/dump/readers.h"
 
-static bool parse_thread(struct span line, struct span *name_out)
+static bool parse_thread(struct span line, uint64_t *number_out, struct span *name_out)
 {
-	uint64_t number;
 	struct span before, id;
-	if (!span_strip_prefix(&line, "Thread ") || !span_take_u64(&line, 10, &number) ||
+	if (!span_strip_prefix(&line, "Thread ") || !span_take_u64(&line, 10, number_out) ||
 	    !span_strip_suffix(&line, "):") || !span_cut(line, " (", &before, &id))
 		return false;
 	if (span_cut(id, "\"", &before, name_out) && span_contains(*name_out, "\""))
@@ -172,16 +171,21 @@ static struct error *read_gdb(struct span text, struct profile *profile, struct 
 	CLEANUP(native_dump_deinit)
 	struct native_dump native = {dump_start(text, profile, "thread")};
 	CLEANUP(buffer_deinit) struct buffer joined = {0};
+	uint64_t number, previous_number = 0;
 	while (lines_next(&native.dump.lines)) {
 		struct span line = span_trim(native.dump.lines.line), name;
-		if (parse_thread(line, &name))
+		if (parse_thread(line, &number, &name)) {
 			native_dump_open_thread(&native, name);
-		else if (starts_frame(&native, line))
+			// "thread apply all" counts down to 1.
+			native.threads_are_due = number > 1 && number + 1 == previous_number;
+			previous_number = number;
+		} else if (starts_frame(&native, line)) {
 			read_frame(&native, &joined);
-		else if (native_dump_breaks_off_in_detail(&native))
+		} else if (native_dump_breaks_off_in_detail(&native)) {
 			dump_cut_off(&native.dump);
-		else if (line.len && !is_about_locals(native.dump.lines.line))
-			dump_foreign_line(&native.dump);
+		} else if (line.len && !is_about_locals(native.dump.lines.line)) {
+			native_dump_other_line(&native, "Thread ");
+		}
 	}
 	return native_dump_finish(&native, diag);
 }

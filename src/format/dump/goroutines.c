@@ -23,6 +23,8 @@ struct traceback {
 	uint32_t minutes; // That the open goroutine has waited.
 	struct span call; // The name of a frame whose second line is yet to come.
 	struct span previous_line;
+	struct span heading; // Of the open goroutine.
+	size_t goroutines, creators;
 	bool in_other_stack; // Frames are of the scheduler's stack, or of an ancestor.
 	struct buffer panic;
 	size_t lines_since_panic;
@@ -103,17 +105,36 @@ static void end_stack(struct traceback *traceback, bool other_follows)
 	dump_close(&traceback->dump);
 }
 
+// Go names the creator of all goroutines but the main one, the scheduler's, those that call from C,
+// and a few of the runtime's own, which come early. Some tools leave those lines out.
+static bool is_creator_due(const struct traceback *traceback)
+{
+	struct span heading = traceback->heading;
+	return traceback->dump.is_open && traceback->creators >= 2 &&
+	       traceback->creators * 2 >= traceback->goroutines &&
+	       !span_contains(heading, "goroutine 0 ") && !span_contains(heading, "goroutine 1 ") &&
+	       !span_contains(heading, "locked to thread");
+}
+
+// At the end of the text or of its code block.
+static void end_traceback(struct traceback *traceback)
+{
+	dump_drop_if_cut(&traceback->dump, is_creator_due(traceback));
+	end_stack(traceback, false);
+}
+
 static void start_goroutine(struct traceback *traceback, struct span status)
 {
 	struct dump *dump = &traceback->dump;
 	end_stack(traceback, false);
 	dump_open(dump, SPAN(""));
+	traceback->heading = dump->lines.line;
+	traceback->goroutines++;
 	read_status(traceback, status);
 	if (traceback->panic.len && traceback->lines_since_panic <= PANIC_REACH)
 		dump_label(dump, "panic", buffer_span(&traceback->panic));
 	traceback->panic.len = 0;
-	if (lines_at_last(&dump->lines))
-		dump_cut_off(dump);
+	dump_expect_frames(dump);
 	go_frames_take(&traceback->frames, &dump->lines, &dump->builder, &dump->stack);
 }
 
@@ -131,6 +152,7 @@ static void read_creator(struct traceback *traceback, struct span creator)
 		add_text_label(dump, traceback->creator_key,
 			       span_strip_suffix(&name, " in goroutine ") ? name : creator);
 		losses_stack_goes_on(&dump->losses);
+		traceback->creators++;
 	}
 	end_stack(traceback, traceback->in_other_stack);
 
@@ -158,6 +180,9 @@ static bool find_panic_message(struct span line, struct span *message_out)
 
 static void read_panic(struct traceback *traceback, struct span message)
 {
+	// Each goroutine that runs into a fatal error may print it.
+	if (span_equal(message, buffer_span(&traceback->panic)))
+		traceback->panic.len = 0;
 	// A panic while panicking comes on the very next line.
 	if (traceback->panic.len && traceback->lines_since_panic == 0)
 		buffer_add_string(&traceback->panic, "; then ");
@@ -197,9 +222,7 @@ static bool is_stump(const struct traceback *traceback, struct span line)
 {
 	const struct dump *dump = &traceback->dump;
 	bool is_open_end = lines_at_open_end(&dump->lines);
-	struct span number = line;
-	if (is_open_end && span_strip_prefix(&number, "goroutine ") &&
-	    token_take_digits(&number).len)
+	if (dump_breaks_off_in_heading(dump, "goroutine "))
 		return true;
 	if (!dump->is_open || dump->losses.doubtful.count)
 		return false;
@@ -235,8 +258,8 @@ static void read_other_line(struct traceback *traceback, struct span line)
 	} else if ((heading = locate_in_line(&goroutines_reader.heading, line)) != NOT_FOUND) {
 		parse_heading(span_skip(line, heading), &rest);
 		start_goroutine(traceback, rest);
-	} else if (span_starts_with(line, "```")) {
-		end_stack(traceback, false);
+	} else if (line_is_fence(line)) {
+		end_traceback(traceback);
 	} else if (!span_ends_with(line, " elided...") &&
 		   !span_ends_with(line, "stack unavailable")) {
 		dump_foreign_line(dump);
@@ -265,7 +288,7 @@ static struct error *read_goroutines(struct span text, struct profile *profile, 
 		}
 		traceback.previous_line = line;
 	}
-	end_stack(&traceback, false);
+	end_traceback(&traceback);
 	waits_finish(&traceback.waits, profile);
 	return dump_finish(&traceback.dump, diag);
 }

@@ -62,12 +62,6 @@ static void close_thread(struct dump *dump)
 	dump_close(dump);
 }
 
-static bool ends_thread(struct span line)
-{
-	return !line.len || span_starts_with(line, "Locked ownable") ||
-	       span_starts_with(line, "JNI global") || span_starts_with(line, "```");
-}
-
 // The start of a frame, or of a line about a lock.
 static bool is_stump(struct span line)
 {
@@ -90,27 +84,47 @@ static void read_detail(struct dump *dump, struct span line)
 	}
 }
 
+// HotSpot's dump runs from a title to a line about JNI. Other writers have the title alone.
+enum progress { OUTSIDE, AFTER_TITLE, IN_HOTSPOT_DUMP, IN_DEADLOCK_REPORT };
+
+static void end_dump(struct dump *dump, enum progress *progress, enum progress next)
+{
+	dump_drop_if_cut(dump, *progress == IN_HOTSPOT_DUMP);
+	close_thread(dump);
+	*progress = next;
+}
+
 static struct error *read_jstack(struct span text, struct profile *profile, struct diag *diag)
 {
 	CLEANUP(dump_deinit) struct dump dump = dump_start(text, profile, "thread");
-	bool in_deadlock_report = false; // It repeats stacks.
+	enum progress progress = OUTSIDE;
 	while (lines_next(&dump.lines)) {
 		struct span line = span_trim(dump.lines.line), name, details;
 		if (parse_thread(line, &name, &details)) {
 			close_thread(&dump);
 			dump_open(&dump, name.len ? name : SPAN("(unnamed)"));
 			dump_label(&dump, "state", state_in_heading(details));
-			in_deadlock_report = false;
+			if (progress == AFTER_TITLE && span_contains(details, " nid="))
+				progress = IN_HOTSPOT_DUMP;
+			else if (progress != IN_HOTSPOT_DUMP)
+				progress = OUTSIDE;
 		} else if (span_ends_with(line, "Java-level deadlock:")) {
 			close_thread(&dump);
-			in_deadlock_report = true;
-		} else if (ends_thread(line)) {
+			progress = IN_DEADLOCK_REPORT; // It repeats stacks.
+		} else if (span_starts_with(line, "JNI global")) {
 			close_thread(&dump);
-		} else if (!in_deadlock_report) {
+			progress = OUTSIDE;
+		} else if (span_starts_with(line, "Full thread dump")) {
+			end_dump(&dump, &progress, AFTER_TITLE);
+		} else if (line_is_fence(line)) {
+			end_dump(&dump, &progress, OUTSIDE);
+		} else if (!line.len || span_starts_with(line, "Locked ownable")) {
+			close_thread(&dump);
+		} else if (progress != IN_DEADLOCK_REPORT) {
 			read_detail(&dump, line);
 		}
 	}
-	close_thread(&dump);
+	end_dump(&dump, &progress, OUTSIDE);
 	return dump_finish(&dump, diag);
 }
 

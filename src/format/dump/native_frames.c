@@ -32,6 +32,9 @@ void native_dump_open_thread(struct native_dump *native, struct span name)
 	dump_open(&native->dump, name);
 	native->has_heading = name.len > 0;
 	native->next_number = 0;
+	native->threads_are_due = false;
+	if (native->has_heading)
+		dump_expect_frames(&native->dump);
 }
 
 // The demangler knows a C++ name by its scopes or templates, which a plain "f(int)" lacks.
@@ -79,10 +82,31 @@ bool native_dump_breaks_off_in_detail(const struct native_dump *native)
 	       dump_breaks_off_in(&native->dump, span_trim_right(line));
 }
 
+// At the end of the text or of its code block.
+static void end_threads(struct native_dump *native)
+{
+	struct dump *dump = &native->dump;
+	dump_drop_if_cut(dump,
+			 native->threads_are_due && dump->is_open && !dump->losses.doubtful.count);
+	// A single frame without a heading counts if it is all there is.
+	if (dump->builder.profile->samples.len || dump->stack.len != 1)
+		close_thread(native);
+}
+
+void native_dump_other_line(struct native_dump *native, const char *heading_word)
+{
+	struct dump *dump = &native->dump;
+	if (line_is_fence(span_trim(dump->lines.line)))
+		end_threads(native);
+	else if (dump_breaks_off_in_heading(dump, heading_word))
+		dump->losses.is_cut_off = true;
+	else
+		dump_foreign_line(dump);
+}
+
 struct error *native_dump_finish(struct native_dump *native, struct diag *diag)
 {
-	if (native->dump.builder.profile->samples.len || !native->dump.stack.len)
-		close_thread(native);
+	end_threads(native);
 	TRY(dump_finish(&native->dump, diag));
 	if (native->missing_frames)
 		diag_warn(diag, "the numbers of the frames have gaps; frames missing: %zu",

@@ -20,7 +20,8 @@ bool native_frames_parse_place(struct span place, struct native_frame *frame);
 struct native_dump {
 	struct dump dump;
 	uint64_t next_number;
-	bool has_heading; // The open thread has one.
+	bool has_heading;     // The open thread has one.
+	bool threads_are_due; // More must follow the open one.
 	size_t missing_frames;
 };
 
@@ -36,5 +37,8 @@ void native_dump_add(struct native_dump *native, struct native_frame frame);
 
 // Whether the text breaks off in one of the indented lines below a frame.
 bool native_dump_breaks_off_in_detail(const struct native_dump *native);
+
+// The current line is neither a frame nor a whole heading, which starts with `heading_word`.
+void native_dump_other_line(struct native_dump *native, const char *heading_word);
 
 struct error *native_dump_finish(struct native_dump *native, struct diag *diag);

@@ -63,9 +63,12 @@ static struct error *read_py_spy(struct span text, struct profile *profile, stru
 		if (parse_thread(line, &thread)) {
 			dump_open(&dump, thread.name);
 			dump_label(&dump, "state", thread.state);
-		} else if (!line.len || span_starts_with(line, "Process ") ||
-			   span_starts_with(line, "```")) {
+		} else if (!line.len || span_starts_with(line, "Process ")) {
 			dump_close(&dump);
+		} else if (line_is_fence(line)) {
+			dump_end(&dump);
+		} else if (dump_breaks_off_in_heading(&dump, "Thread ")) {
+			dump.losses.is_cut_off = true;
 		} else if (span_is(line, "Arguments:") || span_is(line, "Locals:")) {
 			in_locals = true;
 		} else if (read_frame(&dump, line)) {

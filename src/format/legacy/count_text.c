@@ -15,7 +15,7 @@ struct count {
 // Custom profiles are named like "example.com/pool.conns".
 static bool is_in_name(char c)
 {
-	return !char_is_space(c) && c != ':' && c != ']' && c != '>' && c != '|' && c != '"';
+	return !char_is_space(c) && !strchr(":]>|=\"", c);
 }
 
 static bool parse_heading(struct span line, struct count *count_out)

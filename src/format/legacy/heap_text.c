@@ -16,7 +16,7 @@ struct usage {
 struct heap {
 	bool is_sampled, has_allocations;
 	int64_t period;
-	int64_t missing_objects; // In use by the first line, and in no sample so far.
+	int64_t missing_objects; // Counted by the first line, and by no sample so far.
 };
 
 static struct error *parse_usage(struct span text, struct usage *usage_out)
@@ -80,8 +80,9 @@ static struct error *parse_header(struct span totals, struct span kind, struct h
 	// Writers that do not count allocations put zeros in the brackets, or the same numbers.
 	heap->has_allocations = (allocated.objects && allocated.objects != in_use.objects) ||
 				(allocated.bytes && allocated.bytes != in_use.bytes);
-	heap->missing_objects = MAX(in_use.objects, 0);
-	return parse_kind(kind, heap);
+	TRY(parse_kind(kind, heap));
+	heap->missing_objects = MAX(heap->has_allocations ? allocated.objects : in_use.objects, 0);
+	return NULL;
 }
 
 static struct error *set_values(const struct heap *heap, struct usage usage, int64_t *values,
@@ -105,8 +106,8 @@ static struct error *parse_sample(void *context, struct span numbers,
 	struct heap *heap = context;
 	struct usage in_use = {0}, allocated = {0};
 	TRY(parse_usages(numbers, &in_use, &allocated));
-	heap->missing_objects -=
-		(int64_t)MIN((uint64_t)heap->missing_objects, magnitude(in_use.objects));
+	uint64_t objects = magnitude(heap->has_allocations ? allocated.objects : in_use.objects);
+	heap->missing_objects -= (int64_t)MIN((uint64_t)heap->missing_objects, objects);
 	sample_out->has_object_size = true;
 	if (!heap->has_allocations)
 		return set_values(heap, in_use, sample_out->values, sample_out);

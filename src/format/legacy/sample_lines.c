@@ -72,6 +72,31 @@ static bool has_names(const struct body *body)
 	return body->stacks.profile->functions.len > 0;
 }
 
+// From its first line on, Go prints one for each address but that of runtime.goexit, the last.
+static bool lacks_named_frames(const struct body *body)
+{
+	const index_vec *stack = &body->stacks.stack;
+	const struct location *locations = body->stacks.profile->locations.items;
+	size_t matched = 0, unnamed = 0;
+	uint64_t address;
+	for (struct span rest = body->addresses; token_take_address(&rest, &address) && address;) {
+		// A return address lies one byte after the call.
+		if (matched == stack->len)
+			unnamed++;
+		else if (address - locations[stack->items[matched]].address <= 1)
+			matched++;
+	}
+	return unnamed > 1;
+}
+
+// At the end of the text or of its code block.
+static struct error *close_last_sample(struct body *body)
+{
+	if (body->is_open && has_names(body) && lacks_named_frames(body))
+		cut_off(body);
+	return close_sample(body);
+}
+
 static struct error *open_sample(struct body *body, struct span numbers, struct span addresses)
 {
 	TRY(close_sample(body));
@@ -145,6 +170,8 @@ static struct error *read_line(struct body *body, struct span line)
 		return open_sample(body, numbers, rest);
 	if (span_strip_prefix(&line, "#")) {
 		read_comment(body, line);
+	} else if (line_is_fence(line)) {
+		return close_last_sample(body);
 	} else if (!line.len) {
 		return body->stacks.stack.len ? close_sample(body) : NULL;
 	} else if (is_start_of_sample && lines_at_open_end(body->lines) &&
@@ -181,7 +208,8 @@ static struct error *read_samples(struct body *body, struct diag *diag)
 			break;
 		TRY(read_line(body, line));
 	}
-	return close_sample(body);
+	// Only a sample that the text ends in can have been cut.
+	return body->lines->line.len ? close_sample(body) : close_last_sample(body);
 }
 
 struct error *sample_lines_read(struct lines *lines, const struct sample_format *format,

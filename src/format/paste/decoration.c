@@ -3,8 +3,6 @@
 #include "base/utf8.h"
 #include "format/lines.h"
 
-#define NO_BREAK_SPACE "\xc2\xa0"
-
 // Copies the text, but for each `mark`, where handle() takes over with what follows the mark.
 static void rewrite_at(struct text *text, const char *mark,
 		       void (*handle)(struct buffer *out, struct span *rest))
@@ -106,11 +104,46 @@ static void remove_bars(struct text *text)
 	text_replace(text, out);
 }
 
+// Container runtimes log "TIME STREAM TAG TEXT", where the tag P says that the text goes on.
+static bool take_runtime_prefix(struct span *line, bool *is_partial_out)
+{
+	struct span rest = span_skip(*line, span_find_char(*line, ' '));
+	if (!span_strip_prefix(&rest, " stdout ") && !span_strip_prefix(&rest, " stderr "))
+		return false;
+	*is_partial_out = span_strip_prefix(&rest, "P ");
+	if (!*is_partial_out && !span_strip_prefix(&rest, "F ") && !span_strip_prefix(&rest, "F"))
+		return false;
+	*line = rest;
+	return true;
+}
+
+static bool has_partial_lines(struct span text)
+{
+	enum { LONGEST_PREFIX = 64 };
+	struct span start = span_head(text, LONGEST_PREFIX);
+	return take_runtime_prefix(&start, &(bool){0}) && span_contains(text, " P ");
+}
+
+static void join_partial_lines(struct text *text)
+{
+	struct buffer out = {0};
+	for (struct span rest = text->span, line; span_next_line(&rest, &line);) {
+		bool is_partial = false;
+		take_runtime_prefix(&line, &is_partial);
+		buffer_add(&out, line);
+		if (!is_partial)
+			text_end_line(&out, rest);
+	}
+	text_replace(text, out);
+}
+
 void decoration_remove(struct text *text, size_t sample_len)
 {
 	struct span sample = span_head(text->span, sample_len);
 	if (span_find_char(sample, '\n') == NOT_FOUND && span_find_char(sample, '\r') != NOT_FOUND)
 		rewrite_at(text, "\r", put_line_break);
+	if (has_partial_lines(text->span))
+		join_partial_lines(text);
 	if (span_find_char(span_head(text->span, sample_len), '\33') != NOT_FOUND)
 		rewrite_at(text, "\33[", skip_control_sequence);
 	if (has_no_break_layout(span_head(text->span, sample_len)))
@@ -121,12 +154,16 @@ void decoration_remove(struct text *text, size_t sample_len)
 
 static void skip_tag(struct buffer *out, struct span *rest)
 {
+	static const char *const unseen[][2] = {{"style", "</style>"}, {"script", "</script>"}};
 	static const char *const line_ends[] = {"br", "/p", "/div", "/tr", "/li", "pre", "/pre"};
 	struct span tag, name;
 	span_cut(*rest, ">", &tag, rest);
 	span_strip_suffix(&tag, "/");
 	if (!span_next_word(&tag, &name))
 		return;
+	for (size_t i = 0; i < ARRAY_LEN(unseen); i++)
+		if (span_is(name, unseen[i][0]))
+			span_cut(*rest, unseen[i][1], &tag, rest);
 	for (size_t i = 0; i < ARRAY_LEN(line_ends); i++)
 		if (span_is(name, line_ends[i]) && !span_starts_with(*rest, "\n"))
 			buffer_add_char(out, '\n');

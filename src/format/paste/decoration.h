@@ -3,8 +3,11 @@
 
 #include "format/paste/text.h"
 
-// Removes colour codes and table bars, and mends no-break spaces and lone carriage returns.
-// Each is done to all of the text if its first `sample_len` bytes show the need.
+#define NO_BREAK_SPACE "\xc2\xa0"
+
+// Removes colour codes and table bars, and mends no-break spaces, lone carriage returns and lines
+// that a container runtime has split. Each is done to all of the text if its first `sample_len`
+// bytes show the need.
 void decoration_remove(struct text *text, size_t sample_len);
 
 // Leaves what a browser would show of an HTML page.

@@ -5,6 +5,9 @@
 
 enum { LONGEST_PREFIX = 512, MOST_QUOTINGS = 3 };
 
+// Docker logs a long line in parts of this size, and only the last has the line break.
+enum { PART_OF_LONG_LINE = 16 * 1024 };
+
 static bool has_landmark(const struct heading *heading, struct span text)
 {
 	for (size_t i = 0; i < ARRAY_LEN(heading->landmarks) && heading->landmarks[i]; i++)
@@ -45,9 +48,10 @@ static bool next_field(struct span line, struct span *rest, struct span *content
 	for (struct span before; span_cut(*rest, "\"", &before, rest);) {
 		site_out->field = field_ending(span_head(line, line.len - rest->len));
 		quoted_take(rest, content_out);
-		site_out->field_has_line_break =
-			span_ends_with(*content_out, "\\n") &&
-			span_find(*content_out, SPAN("\\n")) == content_out->len - 2;
+		size_t line_break = span_find(*content_out, SPAN("\\n"));
+		site_out->field_has_line_break = line_break == NOT_FOUND
+							 ? content_out->len >= PART_OF_LONG_LINE
+							 : line_break + 2 == content_out->len;
 		if (site_out->field.len)
 			return true;
 	}
@@ -116,14 +120,11 @@ bool locate_heading(const struct heading *heading, struct span text, struct site
 	return search(heading, text, 0, site_out);
 }
 
-bool locate_text_field(struct span text, struct site *site_out)
+bool locate_field(const struct heading *heading, struct span text, struct site *site_out)
 {
-	struct span line, content;
 	*site_out = (struct site){0};
-	if (!span_starts_with(text, "{\"") || !span_next_line(&text, &line))
-		return false;
-	for (struct span rest = line; next_field(line, &rest, &content, site_out);)
-		if (span_contains(content, "\\n"))
+	for (struct span line; span_next_line(&text, &line);)
+		if (has_landmark(heading, line) && search_fields(heading, line, 0, site_out))
 			return true;
 	return false;
 }

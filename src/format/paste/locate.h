@@ -18,6 +18,5 @@ struct site {
 // Finds the first heading. The site borrows from the text.
 bool locate_heading(const struct heading *heading, struct span text, struct site *site_out);
 
-// For formats without a heading: if the text starts with a JSON object, finds its first field that
-// holds a line break.
-bool locate_text_field(struct span text, struct site *site_out);
+// The same, but only inside quoted fields.
+bool locate_field(const struct heading *heading, struct span text, struct site *site_out);

@@ -39,19 +39,27 @@ static size_t length_before(struct span line, struct span rest)
 	return line.len - rest.len + (rest.len && char_is_space(rest.data[0]));
 }
 
+// Before the lines around a match, grep writes dashes in place of its colons.
+static bool is_grep_mark(struct span text)
+{
+	return span_is(text, ":") || span_is(text, "-");
+}
+
 static struct prefix_match match_tokens(struct span pattern, struct span line)
 {
 	struct prefix_match match = {0};
 	struct span rest = line;
 	bool name_differs = false; // Forgiven if a number follows, as after a month.
 	for (struct token wanted, found; next_token(&pattern, &wanted);) {
+		bool touches = rest.len < line.len && !at_word_end(rest);
 		if (!next_token(&rest, &found))
 			return match;
 		if (wanted.is_number && found.is_number)
 			name_differs = false;
 		else if (wanted.is_name && found.is_name)
 			name_differs |= !span_equal(wanted.text, found.text);
-		else if (!span_equal(wanted.text, found.text))
+		else if (!span_equal(wanted.text, found.text) &&
+			 !(is_grep_mark(wanted.text) && is_grep_mark(found.text) && touches))
 			return match;
 		if (name_differs)
 			continue;
@@ -103,12 +111,12 @@ struct prefix_match prefix_match(struct span pattern, struct span line)
 	return by_tokens;
 }
 
-static bool has_time_of_day(struct span word)
+bool prefix_has_time_of_day(struct span word)
 {
-	for (size_t i = 1; i + 3 < word.len; i++)
+	for (size_t i = 1; i + 4 < word.len; i++)
 		if (word.data[i] == ':' && word.data[i + 3] == ':' &&
 		    char_is_digit(word.data[i - 1]) && char_is_digit(word.data[i + 1]) &&
-		    char_is_digit(word.data[i + 2]))
+		    char_is_digit(word.data[i + 2]) && char_is_digit(word.data[i + 4]))
 			return true;
 	return false;
 }
@@ -118,66 +126,8 @@ uint64_t prefix_writer(struct span prefix)
 	uint64_t hash = 0;
 	for (struct span word; span_next_word(&prefix, &word);) {
 		span_strip_prefix(&word, "[");
-		if (word.len && !char_is_digit(word.data[0]) && !has_time_of_day(word))
+		if (word.len && !char_is_digit(word.data[0]) && !prefix_has_time_of_day(word))
 			hash = hash_mix(hash, hash_bytes(word.data, word.len));
 	}
 	return hash;
-}
-
-static bool is_quote_mark(char c)
-{
-	return c == '>' || c == '|';
-}
-
-static bool can_end_prefix(struct span word)
-{
-	struct span rest = word;
-	token_take_while(&rest, is_quote_mark);
-	return !rest.len || has_time_of_day(word) || span_ends_with(word, "]") ||
-	       span_ends_with(word, "]:");
-}
-
-static bool most_lines_have(struct span pattern, struct span sample)
-{
-	size_t with = 0, without = 0;
-	for (struct span line; span_next_line(&sample, &line);) {
-		if (match_tokens(pattern, line).is_whole)
-			with++;
-		else if (span_trim(line).len)
-			without++;
-	}
-	return with > without;
-}
-
-struct span prefix_shared_by_most(struct span sample)
-{
-	enum { MOST_WORDS = 8, MOST_BYTES = 16 * 1024 };
-	sample = span_head(sample, MOST_BYTES);
-	// A line from the middle is the least likely to be prose.
-	struct span from_start = span_head(sample, sample.len / 2), line = SPAN("");
-	struct span middle = span_skip(sample, span_find_last_char(from_start, '\n') + 1);
-	while (span_next_line(&middle, &line) && !span_trim(line).len)
-		continue;
-
-	struct span shared = SPAN(""), rest = line, word;
-	bool is_log = false;
-	for (size_t i = 0; i < MOST_WORDS && span_next_word(&rest, &word); i++) {
-		if (span_contains(word, ";"))
-			break;
-		uint64_t number; // cat -n and nl put a tab after it.
-		if (i == 0 && span_to_u64(word, 10, &number) && span_starts_with(rest, "\t") &&
-		    most_lines_have(span_head(line, line.len - rest.len + 1), sample))
-			return span_head(line, line.len - rest.len + 1);
-		is_log = is_log || has_time_of_day(word) || span_is(word, "|") ||
-			 ((i == 0 || char_is_digit(word.data[0])) && can_end_prefix(word));
-		// Container runtimes name the stream, and mark a full line with an F.
-		if (!is_log || !(can_end_prefix(word) || span_is(word, "F")))
-			continue;
-		struct span pattern =
-			span_head(line, (size_t)(word.data - line.data) + word.len + 1);
-		if (!most_lines_have(pattern, sample))
-			break;
-		shared = pattern;
-	}
-	return shared;
 }

@@ -15,6 +15,5 @@ struct prefix_match prefix_match(struct span pattern, struct span line);
 // A hash of the words that say who wrote a line, as opposed to when.
 uint64_t prefix_writer(struct span prefix);
 
-// For formats without a heading: the prefix that most lines of the sample have, if it is plainly
-// no part of a stack. Otherwise the empty span.
-struct span prefix_shared_by_most(struct span sample);
+// Whether the word holds something like "10:15:02".
+bool prefix_has_time_of_day(struct span word);

@@ -22,6 +22,14 @@ static inline void text_replace(struct text *text, struct buffer rewritten)
 	*text = (struct text){buffer_span(&rewritten), rewritten};
 }
 
+// `trial` started from {.span = text->span}, and is taken over.
+static inline void text_adopt(struct text *text, struct text *trial)
+{
+	if (trial->span.data != text->span.data || trial->span.len != text->span.len)
+		text_replace(text, trial->storage);
+	*trial = (struct text){0};
+}
+
 // Ends a rewritten line as the original ended: a missing last line break tells of a cut.
 static inline void text_end_line(struct buffer *out, struct span rest)
 {

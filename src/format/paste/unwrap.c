@@ -2,9 +2,8 @@
 
 #include "format/paste/decoration.h"
 #include "format/paste/prefix.h"
+#include "format/paste/shared_prefix.h"
 #include "format/quoted.h"
-
-enum { MOST_LAYERS = 4 }; // A log of a log of a log.
 
 // Replaces each line that has the field by the field's value.
 static void unquote_field(struct text *text, struct site site)
@@ -115,22 +114,35 @@ bool unwrap_dump(struct text *text, const struct heading *heading, struct site *
 	return locate_heading(heading, text->span, site);
 }
 
-void unwrap_records(struct text *text)
+static bool starts_with_key(struct span line)
 {
-	struct site site;
-	for (size_t layers = 0; layers < MOST_LAYERS && locate_text_field(text->span, &site);
-	     layers++)
-		unquote_field(text, site);
+	struct span key;
+	return span_strip_prefix(&line, "\"") && quoted_take(&line, &key) &&
+	       span_starts_with(line, ":");
 }
 
-void unwrap_lines(struct text *text, struct span pattern)
+bool unwrap_json_field(struct text *text, size_t reach)
 {
-	if (!pattern.len)
-		return;
-	struct buffer out = {0};
-	for (struct span rest = text->span, line; span_next_line(&rest, &line);) {
-		buffer_add(&out, span_skip(line, prefix_match(pattern, line).len));
-		text_end_line(&out, rest);
+	static const struct heading key = {{"\":"}, starts_with_key};
+	struct site site;
+	if (!locate_field(&key, span_head(text->span, reach), &site))
+		return false;
+	unquote_field(text, site);
+	return true;
+}
+
+struct span unwrap_lines(struct text *text)
+{
+	for (size_t layers = 0; layers < MOST_LAYERS; layers++) {
+		struct shared_prefix prefix = shared_prefix_find(text->span);
+		if (!shared_prefix_is_certain(prefix))
+			return prefix.example;
+		struct buffer out = {0};
+		for (struct span rest = text->span, line; span_next_line(&rest, &line);) {
+			buffer_add(&out, span_skip(line, shared_prefix_len(prefix, line)));
+			text_end_line(&out, rest);
+		}
+		text_replace(text, out);
 	}
-	text_replace(text, out);
+	return SPAN("");
 }

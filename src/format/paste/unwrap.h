@@ -4,13 +4,16 @@
 #include "format/paste/locate.h"
 #include "format/paste/text.h"
 
+enum { MOST_LAYERS = 4 }; // A log of a log of a log.
+
 // `site` is where locate_heading() found the heading, and is kept up to date. Returns whether the
 // heading then starts its line. Dumps that several writers interleaved come out one after the
 // other.
 bool unwrap_dump(struct text *text, const struct heading *heading, struct site *site);
 
-// For formats without a heading: if the text is a log in JSON, leaves the lines that were logged.
-void unwrap_records(struct text *text);
+// If a quoted field in the first `reach` bytes holds JSON, leaves what was logged in that field.
+bool unwrap_json_field(struct text *text, size_t reach);
 
-// Takes a prefix like `pattern` off every line that has one.
-void unwrap_lines(struct text *text, struct span pattern);
+// Without a heading to go by: takes off the prefixes that most lines have, and that are plainly no
+// part of a stack. Returns one that had to stay since it may be, or the empty span.
+struct span unwrap_lines(struct text *text);
