@@ -152,6 +152,16 @@ static void run_until_signal(struct service *service)
 	UNUSED ssize_t len = read(service->signal_fd, &taken, sizeof(taken));
 }
 
+// Only a second Ctrl-C does not wait for the store. Programs such as timeout send their signal
+// twice.
+static void take_further_signal(int number, siginfo_t *info, UNUSED void *context)
+{
+	if (info->si_code != SI_KERNEL)
+		return;
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
 static void stop(struct service *service)
 {
 	struct job_context *context = &service->context;
@@ -216,7 +226,10 @@ struct error *service_run(const struct service_settings *settings, struct diag *
 	adopt_targets(&service, &targets);
 
 	run_until_signal(&service);
-	// A second signal does not wait for the store.
+	struct sigaction further = {.sa_sigaction = take_further_signal,
+				    .sa_flags = SA_SIGINFO | SA_RESTART};
+	sigaction(SIGTERM, &further, NULL);
+	sigaction(SIGINT, &further, NULL);
 	pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
 	stop(&service);
 	return NULL;

@@ -1,9 +1,13 @@
 """The collector's targets, schedule and spool. What it stores is tested in store_suite.py."""
+import contextlib
 import json
 import re
 import resource
+import signal
+import sqlite3
 import subprocess
 import threading
+import time
 
 import go_server
 import pytest
@@ -12,6 +16,7 @@ from clickhouse import free_ports
 from collecting import NOON, Target, collecting, cpu, heap, in_turn, leaves, limited, wait_for
 from native import tool
 from profiles import Profile
+from terminal import Terminal
 
 
 def ticks(turn):
@@ -154,6 +159,38 @@ def test_a_folder_is_watched(stacktop, tmp_path):
         wait_for(lambda: "alloc_space" in stacktop("store", "list").out)
         assert "Profiles stored: 1," in service.stop()
     assert leaves(stacktop, "store:alloc_space") == {"a": 10}
+
+
+@contextlib.contextmanager
+def locked(store):
+    with contextlib.closing(sqlite3.connect(store, timeout=90)) as database:
+        database.execute("BEGIN IMMEDIATE")
+        yield
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+def test_a_signal_that_is_sent_again_loses_no_profile(stacktop, tmp_path, number):
+    has_lock = threading.Event()
+    with Target(ticks=lambda turn: has_lock.wait() and in_turn(ticks(0))(turn)) as target, \
+            collecting(stacktop, "-store=a.db", "-every=10ms", target.url("ticks")) as service:
+        service.wait_for("Collecting")
+        with locked(tmp_path / "a.db"):
+            has_lock.set()
+            target.wait_for("ticks", 1)
+            for _ in range(20):
+                service.process.send_signal(number)
+                time.sleep(0.01)
+        assert "Profiles stored: 1," in service.stop()
+
+
+def test_a_second_ctrl_c_does_not_wait_for_the_store(stacktop, tmp_path):
+    with Target(ticks=ticks) as target, Terminal(
+            stacktop, "collect", "-store=a.db", "-every=10ms", target.url("ticks")) as terminal:
+        terminal.expect("Collecting")
+        with locked(tmp_path / "a.db"):
+            target.wait_for("ticks", len(target.requests["ticks"]) + 1)
+            wait_for(lambda: terminal.type("\x03") or terminal.process.poll() is not None)
+        assert terminal.process.returncode == -signal.SIGINT
 
 
 def test_the_spool_is_bounded_counts_its_losses_and_outlives_the_collector(stacktop, tmp_path):
