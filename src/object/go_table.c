@@ -6,18 +6,22 @@
 // What differs between versions of Go. Offsets in a function's record count from after its entry.
 struct layout {
 	uint32_t magic;
-	bool has_offsets;	    // Addresses are 32-bit offsets from a base, and not pointers.
+	bool has_offsets; // Addresses are 32-bit offsets from a base, and not pointers.
+	bool has_parts; // Else names, files and steps are mixed, and count from the table's start.
 	uint8_t start_line_at;	    // 0 if it has none.
 	uint8_t tail_at;	    // The id, flags, padding and count of funcdata: a byte each.
 	uint8_t funcdata_base_word; // In the module's record.
+	uint8_t tree_funcdata;	    // Which funcdata is the tree of inlined calls.
 	// An entry in the tree of inlined calls.
 	uint8_t call_size, call_name_at, call_parent_pc_at, call_start_line_at;
 };
 
 static const struct layout layouts[] = {
-	{0xfffffff1, true, 32, 36, 40, 16, 4, 8, 12}, // Since Go 1.20.
-	{0xfffffff0, true, 0, 32, 38, 20, 12, 16, 0}, // Go 1.18.
-	{0xfffffffa, false, 0, 32, 0, 20, 12, 16, 0}, // Go 1.16.
+	{0xfffffff1, true, true, 32, 36, 40, 3, 16, 4, 8, 12}, // Since Go 1.20.
+	{0xfffffff0, true, true, 0, 32, 38, 3, 20, 12, 16, 0}, // Go 1.18.
+	{0xfffffffa, false, true, 0, 32, 0, 3, 20, 12, 16, 0}, // Go 1.16.
+	{0xfffffffb, false, false, 0, 28, 0, 4, 20, 12, 16,
+	 0}, // Go 1.2, with the calls of Go 1.13.
 };
 
 enum {
@@ -28,7 +32,6 @@ enum {
 	PCDATA_COUNT_AT = 24,
 	UNIT_AT = 28,
 	PCDATA_INLINED_CALL = 2,
-	FUNCDATA_INLINE_TREE = 3,
 	MODULE_TEXT_WORD = 22,
 	MAX_INLINE_DEPTH = 1000,
 };
@@ -40,7 +43,8 @@ struct go_table {
 	size_t entry_size; // Of an address in the index of functions, and in their records.
 	uint32_t instruction_size;
 	uint64_t text, funcdata_base;
-	struct span names, units, files, steps, functions;
+	struct span names, units, files, steps, index, records;
+	bool has_only_names;
 };
 
 // 0 if it lies outside.
@@ -61,6 +65,37 @@ static const char *string_at(struct span table, uint32_t offset)
 	return text ? text : "";
 }
 
+static bool read_parts(struct go_table *table, struct span bytes, struct cursor *header)
+{
+	size_t word = table->pointer_size;
+	cursor_uint(header, word); // The number of files.
+	table->text = table->layout->has_offsets ? cursor_uint(header, word) : 0;
+	struct span *parts[] = {&table->names, &table->units, &table->files, &table->steps,
+				&table->index};
+	for (size_t i = 0, previous = 0; i < ARRAY_LEN(parts); i++) {
+		uint64_t offset = cursor_uint(header, word);
+		if (offset <= previous || offset >= bytes.len)
+			return false;
+		*parts[i] = span_skip(bytes, offset);
+		previous = offset;
+	}
+	table->records = table->index;
+	return true;
+}
+
+// The index follows the header, and is followed by the offset of the one list of files.
+static bool read_mixed(struct go_table *table, struct span bytes, const struct cursor *header)
+{
+	table->names = table->files = table->steps = table->records = bytes;
+	table->index = cursor_rest(header);
+	uint32_t files_at = u32_at(table->index, (2 * table->count + 1) * table->entry_size);
+	table->units = span_skip(bytes, files_at);
+	// Inlined calls changed their form under this magic. Go 1.13, the last to do so, added this
+	// section.
+	table->has_only_names = !elf_file_has_section(table->file, ".go.buildinfo");
+	return files_at && table->units.len;
+}
+
 static bool read_header(struct go_table *table, struct span bytes)
 {
 	struct cursor cur = cursor_over(bytes);
@@ -78,18 +113,11 @@ static bool read_header(struct go_table *table, struct span bytes)
 
 	table->entry_size = table->layout->has_offsets ? 4 : word;
 	table->count = cursor_uint(&cur, word);
-	cursor_uint(&cur, word); // The number of files.
-	table->text = table->layout->has_offsets ? cursor_uint(&cur, word) : 0;
-	struct span *parts[] = {&table->names, &table->units, &table->files, &table->steps,
-				&table->functions};
-	for (size_t i = 0, previous = 0; i < ARRAY_LEN(parts); i++) {
-		uint64_t offset = cursor_uint(&cur, word);
-		if (offset <= previous || offset >= bytes.len)
-			return false;
-		*parts[i] = span_skip(bytes, offset);
-		previous = offset;
-	}
-	return table->count && table->count < table->functions.len / (2 * table->entry_size);
+	table->has_only_names = false;
+	bool is_whole = table->layout->has_parts ? read_parts(table, bytes, &cur)
+						 : read_mixed(table, bytes, &cur);
+	return is_whole && table->count &&
+	       table->count < table->index.len / (2 * table->entry_size);
 }
 
 // Reads the table at this address, if there is one.
@@ -153,7 +181,7 @@ size_t go_table_count(const struct go_table *table)
 // The index holds pairs of an entry and the offset of a record, and then the end of the text.
 static uint64_t index_word(const struct go_table *table, size_t word)
 {
-	return number_at(table->functions, word * table->entry_size, table->entry_size);
+	return number_at(table->index, word * table->entry_size, table->entry_size);
 }
 
 static uint64_t entry_of(const struct go_table *table, size_t index)
@@ -165,7 +193,7 @@ bool go_table_function(const struct go_table *table, size_t index, struct go_fun
 {
 	if (index >= table->count)
 		return false;
-	struct span record = span_skip(table->functions, index_word(table, 2 * index + 1));
+	struct span record = span_skip(table->records, index_word(table, 2 * index + 1));
 	record = span_skip(record, table->entry_size);
 	*function_out = (struct go_function){
 		.entry = entry_of(table, index),
@@ -226,11 +254,11 @@ static struct span inline_tree(const struct go_table *table, const struct go_fun
 	size_t tail_at = table->layout->tail_at, size = table->entry_size;
 	uint64_t pcdata_count = u32_at(record, PCDATA_COUNT_AT);
 	if (pcdata_count <= PCDATA_INLINED_CALL ||
-	    number_at(record, tail_at + 3, 1) <= FUNCDATA_INLINE_TREE)
+	    number_at(record, tail_at + 3, 1) <= table->layout->tree_funcdata)
 		return SPAN("");
 	uint64_t funcdata_at = tail_at + 4 + 4 * pcdata_count;
 	funcdata_at += -funcdata_at % size;
-	uint64_t tree = number_at(record, funcdata_at + FUNCDATA_INLINE_TREE * size, size);
+	uint64_t tree = number_at(record, funcdata_at + table->layout->tree_funcdata * size, size);
 	return tree == UINT32_MAX ? SPAN("")
 				  : elf_file_bytes_at(table->file, table->funcdata_base + tree);
 }
@@ -242,7 +270,8 @@ static struct source_frame position_at(const struct go_table *table,
 	int32_t file = value_at(table, function, FILE_TABLE_AT, pc);
 	int32_t line = value_at(table, function, LINE_TABLE_AT, pc);
 	if (file >= 0 && line >= 0) {
-		uint64_t entry = (uint64_t)u32_at(function->record, UNIT_AT) + (uint32_t)file;
+		uint64_t unit = table->layout->has_parts ? u32_at(function->record, UNIT_AT) : 0;
+		uint64_t entry = unit + (uint32_t)file;
 		frame.file = string_at(table->files, u32_at(table->units, 4 * entry));
 		frame.line = (uint32_t)line;
 	}
@@ -255,7 +284,8 @@ void go_table_add_frames(const struct go_table *table, uint64_t pc, struct frame
 	const struct layout *layout = table->layout;
 	struct go_function function;
 	// C code that Go's linker has placed is listed too, but without tables.
-	if (!go_table_find(table, pc, &function) || !u32_at(function.record, LINE_TABLE_AT))
+	if (table->has_only_names || !go_table_find(table, pc, &function) ||
+	    !u32_at(function.record, LINE_TABLE_AT))
 		return;
 	struct span tree = inline_tree(table, &function);
 	size_t calls_at = layout->tail_at + 4U + 4 * PCDATA_INLINED_CALL;

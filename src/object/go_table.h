@@ -1,5 +1,5 @@
 // object/go_table.h: the table of functions, lines and frame sizes that every Go program carries,
-// stripped or not (.gopclntab). It reads those of Go 1.16 and later. Addresses are ELF addresses.
+// stripped or not (.gopclntab). It reads those of Go 1.2 and later. Addresses are ELF addresses.
 #pragma once
 
 #include "object/elf_file.h"
@@ -39,6 +39,7 @@ bool go_table_find(const struct go_table *table, uint64_t pc, struct go_function
 bool go_table_sp_delta(const struct go_table *table, const struct go_function *function,
 		       uint64_t pc, int32_t *delta_out);
 
-// Adds the frames at `pc` to the list, as those of its address number `i`.
+// Adds the frames at `pc` to the list, as those of its address number `i`. Before Go 1.13 it
+// adds none, since a line cannot be told from that of an inlined call.
 void go_table_add_frames(const struct go_table *table, uint64_t pc, struct frame_list *list,
 			 size_t i);

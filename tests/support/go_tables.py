@@ -1,10 +1,11 @@
-"""The smallest ELF files with Go's table of functions: a real program is too large to fuzz."""
+"""The smallest ELF files with each form of Go's table: no one compiler writes them all."""
 import struct
 
 from profiles import varint
 
-GO_1_16, GO_1_18, GO_1_20 = 0xfffffffa, 0xfffffff0, 0xfffffff1
-BASE, TEXT, FUNCTION_SIZE = 0x10000, 0x1000, 32
+GO_1_2, GO_1_16, GO_1_18, GO_1_20 = MAGICS = 0xfffffffb, 0xfffffffa, 0xfffffff0, 0xfffffff1
+BASE, FUNCTION_SIZE = 0x10000, 32
+TEXT = BASE + 64
 SECTION_NAMES = b"\0.shstrtab\0.gopclntab\0.go.buildinfo\0".ljust(48, b"\0")
 MODULE_AT = 64 + 56 + 3 * 64 + len(SECTION_NAMES)
 TREE_AT = MODULE_AT + 41 * 8
@@ -16,6 +17,19 @@ def steps(*changes):
     """A value that changes by each of these, evenly over a function."""
     return b"".join(varint(change << 1 ^ change >> 63) + varint(FUNCTION_SIZE // len(changes))
                     for change in changes) + b"\0"
+
+
+def mixed_table():
+    """The same as table(), as Go wrote it before 1.16."""
+    parts = [b"main.main\0main.leaf\0", b"/src/main.go\0", steps(1, 8), steps(2), steps(11, 5),
+             steps(0, 1)]
+    names, path, sp, file, line, calls, files = (NAMES_AT + len(b"".join(parts[:n]))
+                                                 for n in range(7))
+    record = struct.pack("<Q7I4B3I4x5Q", TEXT, names, 0, 0, sp, file, line, 3, 0, 0, 0, 5,
+                         0, 0, calls, 0, 0, 0, 0, BASE + TREE_AT)
+    header = struct.pack("<IHBB6QI", GO_1_2, 0, 1, 8, 2, TEXT, files + 8, TEXT + FUNCTION_SIZE,
+                         files + 8, TEXT + 2 * FUNCTION_SIZE, files)
+    return header.ljust(NAMES_AT, b"\0") + b"".join(parts) + struct.pack("<2I", 2, path) + record
 
 
 def table(magic):
@@ -41,8 +55,9 @@ def program(magic, section):
     """`section` is b".gopclntab", or b".go.buildinfo" for a table that has to be sought."""
     module = [BASE + TABLE_AT, BASE + TABLE_AT + NAMES_AT] + [0] * 39
     module[22], module[38], module[40] = TEXT, BASE + TREE_AT, BASE + TREE_AT
-    call = (0, 10, 4, 3, 0) if magic == GO_1_20 else (0, 0, 12, 10, 4)
-    functions = table(magic)
+    leaf = len("main.main\0") + NAMES_AT * (magic == GO_1_2)
+    call = (0, leaf, 4, 3, 0) if magic == GO_1_20 else (0, 0, 12, leaf, 4)
+    functions = mixed_table() if magic == GO_1_2 else table(magic)
     size = TABLE_AT + len(functions)
 
     def header(name, kind, at, length):
@@ -58,5 +73,5 @@ def program(magic, section):
 
 
 def programs():
-    return [program(magic, section) for magic in (GO_1_16, GO_1_18, GO_1_20)
+    return [program(magic, section) for magic in MAGICS
             for section in (b".gopclntab", b".go.buildinfo")]
