@@ -13,6 +13,7 @@ struct binary {
 	struct elf_file *file, *separate_debug, *shared_dwarf, *mini_debug;
 	struct go_table *go;
 	struct dwarf_reader *dwarf;
+	string_vec package_paths;
 	const char *missing_part;
 	symbol_vec symbols;
 	bool has_sought_debug, has_read_dwarf, has_read_symbols;
@@ -40,6 +41,7 @@ void binary_close(struct binary *binary)
 		return;
 	vec_deinit(&binary->symbols);
 	dwarf_reader_close(binary->dwarf);
+	string_vec_deinit(&binary->package_paths);
 	go_table_close(binary->go);
 	elf_file_close(binary->mini_debug);
 	elf_file_close(binary->shared_dwarf);
@@ -114,12 +116,14 @@ static struct dwarf_reader *dwarf_of(struct binary *binary)
 	if (!debug || binary->has_read_dwarf)
 		return binary->dwarf;
 	binary->has_read_dwarf = true;
-	binary->shared_dwarf = locate_shared_dwarf(&binary->request, debug);
-	if (!binary->shared_dwarf)
-		binary->missing_part =
-			elf_string_at(elf_file_section(debug, ".gnu_debugaltlink").bytes, 0);
-	if (!binary->missing_part)
-		binary->dwarf = dwarf_reader_open(debug, binary->shared_dwarf);
+	const char *shared_name;
+	binary->shared_dwarf = locate_shared_dwarf(&binary->request, debug, &shared_name);
+	if (shared_name && !binary->shared_dwarf) {
+		binary->missing_part = shared_name;
+		return NULL;
+	}
+	locate_list_packages(&binary->request, binary->file, debug, &binary->package_paths);
+	binary->dwarf = dwarf_reader_open(debug, binary->shared_dwarf, &binary->package_paths);
 	return binary->dwarf;
 }
 

@@ -2,41 +2,19 @@
 // dealt out to the units, and each unit is walked once, only where it holds one of them.
 #include "object/dwarf_frames.h"
 
-#include <dwarf.h>
-#include <elfutils/libdw.h>
-#include <sys/stat.h>
-
 #include "object/dwarf_lines.h"
+#include "object/dwarf_ranges.h"
+#include "object/dwarf_split.h"
 
 enum { MAX_NESTING = 1000, MAX_REFERENCES = 16 };
 
 struct dwarf_reader {
 	Dwarf *dwarf, *shared;
-	struct line_sections sections;
-	struct span range_lists;
-	char *folder;		   // Of the file, with links resolved.
+	struct line_sections line_sections;
+	struct range_sections range_sections;
+	struct split_files split_files;
 	const char *missing_split; // The first .dwo file that was needed and not found.
 };
-
-static Dwarf *begin_dwarf(struct elf_file *file)
-{
-	// libdw would unpack all of these, and would open the file that the last one names
-	// unchecked.
-	static const char *const unused[] = {
-		".debug_loc",	  ".debug_loclists", ".debug_macro", ".debug_macinfo",
-		".debug_aranges", ".debug_pubnames", ".debug_types", ".gnu_debugaltlink",
-	};
-	static const char *const used[] = {
-		".debug_info",	      ".debug_abbrev",	 ".debug_str",
-		".debug_str_offsets", ".debug_addr",	 ".debug_line",
-		".debug_line_str",    ".debug_rnglists", ".debug_ranges",
-	};
-	for (size_t i = 0; i < ARRAY_LEN(unused); i++)
-		elf_file_hide_section(file, unused[i]);
-	for (size_t i = 0; i < ARRAY_LEN(used); i++)
-		elf_file_section(file, used[i]);
-	return dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-}
 
 static uint64_t find_code_start(const struct elf_file *file)
 {
@@ -48,25 +26,33 @@ static uint64_t find_code_start(const struct elf_file *file)
 	return start;
 }
 
-struct dwarf_reader *dwarf_reader_open(struct elf_file *file, struct elf_file *shared)
+struct dwarf_reader *dwarf_reader_open(struct elf_file *file, struct elf_file *shared,
+				       const string_vec *package_paths)
 {
-	Dwarf *dwarf = elf_file_has_section(file, ".debug_info") ? begin_dwarf(file) : NULL;
+	Dwarf *dwarf =
+		elf_file_has_section(file, ".debug_info") ? dwarf_entries_open(file, "") : NULL;
 	if (!dwarf)
 		return NULL;
 	struct dwarf_reader *reader = NEW(struct dwarf_reader);
 	reader->dwarf = dwarf;
-	reader->shared = shared ? begin_dwarf(shared) : NULL;
+	reader->shared = shared ? dwarf_entries_open(shared, "") : NULL;
 	if (reader->shared)
 		dwarf_setalt(dwarf, reader->shared);
-	reader->sections = (struct line_sections){
+	reader->line_sections = (struct line_sections){
 		.lines = elf_file_section(file, ".debug_line").bytes,
 		.line_strings = elf_file_section(file, ".debug_line_str").bytes,
 		.strings = elf_file_section(file, ".debug_str").bytes,
-		.is_big_endian = file->header.e_ident[EI_DATA] == ELFDATA2MSB,
+		.is_big_endian = elf_file_is_big_endian(file),
 		.code_start = find_code_start(file),
 	};
-	reader->range_lists = elf_file_section(file, ".debug_rnglists").bytes;
-	reader->folder = elf_file_real_folder(file);
+	reader->range_sections = (struct range_sections){
+		.addresses = elf_file_section(file, ".debug_addr").bytes,
+		.pairs = elf_file_section(file, ".debug_ranges").bytes,
+		.lists = elf_file_section(file, ".debug_rnglists").bytes,
+		.is_big_endian = elf_file_is_big_endian(file),
+		.code_start = reader->line_sections.code_start,
+	};
+	reader->split_files = (struct split_files){.debug = file, .package_paths = package_paths};
 	return reader;
 }
 
@@ -76,73 +62,30 @@ void dwarf_reader_close(struct dwarf_reader *reader)
 		return;
 	dwarf_end(reader->dwarf);
 	dwarf_end(reader->shared);
-	free(reader->folder);
+	split_files_deinit(&reader->split_files);
 	free(reader);
-}
-
-static const char *text_attribute(Dwarf_Die *entry, unsigned name)
-{
-	Dwarf_Attribute attribute;
-	return dwarf_formstring(dwarf_attr(entry, name, &attribute));
-}
-
-static bool number_attribute(Dwarf_Die *entry, unsigned name, Dwarf_Word *value_out)
-{
-	Dwarf_Attribute attribute;
-	return dwarf_formudata(dwarf_attr(entry, name, &attribute), value_out) == 0;
-}
-
-// A list of ranges may be named by its place in a table of offsets. libdw follows the offset
-// unchecked, and one of 64 bits can wrap around to anywhere.
-static bool has_wild_range_list(const struct dwarf_reader *reader, Dwarf_Die *entry)
-{
-	Dwarf_Half version;
-	uint8_t type, size;
-	Dwarf_Attribute attribute;
-	if (dwarf_cu_info(entry->cu, &version, &type, NULL, NULL, NULL, NULL, &size) != 0 ||
-	    size != sizeof(uint64_t) || type == DW_UT_split_compile ||
-	    !dwarf_attr(entry, DW_AT_ranges, &attribute) || attribute.form != DW_FORM_rnglistx)
-		return false;
-	Dwarf_Die unit;
-	Dwarf_Word table, index;
-	if (version < 5 || dwarf_formudata(&attribute, &index) != 0 ||
-	    !number_attribute(dwarf_diecu(entry, &unit, NULL, NULL), DW_AT_rnglists_base, &table))
-		return true;
-	struct span lists = span_skip(reader->range_lists, table);
-	struct cursor cur = cursor_over(span_skip(lists, index * size));
-	uint64_t offset = cursor_u64(&cur);
-	return cur.fault ||
-	       (reader->sections.is_big_endian ? __builtin_bswap64(offset) : offset) >= lists.len;
-}
-
-// Start from {.entry = entry}.
-struct ranges {
-	Dwarf_Die *entry;
-	ptrdiff_t next;
-	Dwarf_Addr base, start, end;
-};
-
-static bool next_range(const struct dwarf_reader *reader, struct ranges *ranges)
-{
-	if (!ranges->next && has_wild_range_list(reader, ranges->entry))
-		return false;
-	do
-		ranges->next = dwarf_ranges(ranges->entry, ranges->next, &ranges->base,
-					    &ranges->start, &ranges->end);
-	while (ranges->next > 0 && ranges->start < reader->sections.code_start);
-	return ranges->next > 0;
 }
 
 // A function, or a call that was inlined, which holds an address.
 struct scope {
-	uint32_t parent; // NO_INDEX for a real function.
-	const char *linkage_name, *name;
+	uint32_t parent;		 // NO_INDEX for a real function.
+	const char *name, *linkage_name; // In the end, the first is the better of the two.
 	uint32_t start_line;
 	struct line_position call;
 
 	bool has_origin; // Another entry has more attributes for this one.
 	Dwarf_Die origin;
 };
+
+// libdw would seek the shared entries of DWARF 5 in the program's own file.
+static bool follow_reference(Dwarf_Attribute *reference, Dwarf_Die *entry_out)
+{
+	if (reference->form != DW_FORM_ref_sup4 && reference->form != DW_FORM_ref_sup8)
+		return dwarf_formref_die(reference, entry_out) != NULL;
+	uint64_t offset;
+	return dwarf_attribute_number(reference, &offset) &&
+	       dwarf_offdie(dwarf_getalt(dwarf_cu_getdwarf(reference->cu)), offset, entry_out);
+}
 
 static uint32_t number_of(Dwarf_Attribute *attribute)
 {
@@ -180,7 +123,7 @@ static int read_attribute(Dwarf_Attribute *attribute, void *context)
 		break;
 	case DW_AT_abstract_origin:
 	case DW_AT_specification:
-		scope->has_origin = dwarf_formref_die(attribute, &scope->origin) != NULL;
+		scope->has_origin = follow_reference(attribute, &scope->origin);
 		break;
 	default:
 		break;
@@ -196,6 +139,8 @@ static struct scope read_scope(Dwarf_Die *entry, uint32_t parent)
 		scope.has_origin = false;
 		dwarf_getattrs(&current, read_attribute, &scope, 0);
 	}
+	if (scope.linkage_name)
+		scope.name = scope.linkage_name;
 	return scope;
 }
 
@@ -207,7 +152,7 @@ enum reach {
 };
 
 struct unit_walk {
-	const struct dwarf_reader *reader;
+	struct range_tables tables;
 	const query_vec *queries;
 	uint32_t *innermost; // For each query, a scope or NO_INDEX.
 	size_t unplaced;     // The queries that have none.
@@ -221,7 +166,7 @@ static uint32_t enter_scope(struct unit_walk *walk, Dwarf_Die *entry, uint32_t p
 {
 	uint32_t scope = (uint32_t)walk->scopes.len;
 	bool holds_query = false;
-	for (struct ranges ranges = {.entry = entry}; next_range(walk->reader, &ranges);) {
+	for (struct ranges ranges = ranges_of(&walk->tables, entry); ranges_next(&ranges);) {
 		for (size_t i = queries_from(walk->queries, ranges.start);
 		     queries_has_below(walk->queries, i, ranges.end); i++) {
 			bool is_placed = walk->innermost[i] != NO_INDEX;
@@ -294,35 +239,28 @@ static void walk_children(struct unit_walk *walk, Dwarf_Die *parent, struct plac
 		 dwarf_siblingof(&entry, &entry) == 0);
 }
 
-static bool is_special_file(const char *folder, const char *subfolder, const char *name)
+static void walk_unit(struct unit_walk *walk, Dwarf_Die *root)
 {
-	AUTO_FREE char *path = name[0] == '/' ? memory_string(name)
-			       : subfolder[0] == '/'
-				       ? memory_printf("%s/%s", subfolder, name)
-				       : memory_printf("%s/%s/%s", folder, subfolder, name);
-	struct stat status;
-	return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+	for (; walk->reach <= REACH_TYPES && !is_done(walk); walk->reach++)
+		walk_children(walk, root, (struct place){.scope = NO_INDEX});
 }
 
-// With split DWARF, a unit's entries are in a .dwo file. libdw opens that without looking at what
-// it is, beside the program or where the compiler ran.
-static Dwarf_Die find_root(struct dwarf_reader *reader, Dwarf_Die *unit)
+static void find_scopes(struct dwarf_reader *reader, struct unit_walk *walk, Dwarf_Die *unit,
+			struct arena *strings)
 {
-	const char *name = text_attribute(unit, DW_AT_dwo_name);
-	if (!name)
-		name = text_attribute(unit, DW_AT_GNU_dwo_name);
-	if (!name)
-		return *unit;
-	const char *unit_folder = text_attribute(unit, DW_AT_comp_dir);
-	bool is_safe = !is_special_file(reader->folder, "", name) &&
-		       !(unit_folder && is_special_file(reader->folder, unit_folder, name));
-	Dwarf_Die split;
-	if (is_safe && dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) == 0 &&
-	    split.addr)
-		return split;
-	if (!reader->missing_split)
-		reader->missing_split = name;
-	return *unit;
+	const char *split_name = split_unit_name(unit);
+	CLEANUP(split_unit_close) struct split_unit split = {0};
+	if (!split_name || !split_unit_open(&reader->split_files, unit, &split)) {
+		if (!reader->missing_split)
+			reader->missing_split = split_name;
+		walk_unit(walk, unit);
+		return;
+	}
+	range_tables_split(&walk->tables, unit, split.range_lists);
+	walk_unit(walk, &split.root);
+	// The names must outlast the split unit.
+	vec_for_each (scope, &walk->scopes)
+		scope->name = arena_copy(strings, span_of(scope->name)).data;
 }
 
 static void add_chain(const struct unit_walk *walk, size_t query, struct line_table *lines,
@@ -335,9 +273,8 @@ static void add_chain(const struct unit_walk *walk, size_t query, struct line_ta
 	do {
 		const struct scope *scope =
 			index < walk->scopes.len ? &walk->scopes.items[index] : &unknown;
-		const char *name = scope->linkage_name ? scope->linkage_name : scope->name;
 		struct source_frame frame = {
-			.function = name ? name : "",
+			.function = scope->name ? scope->name : "",
 			.file = position.is_known
 					? line_table_path(lines, position.file, &list->strings)
 					: "",
@@ -351,25 +288,24 @@ static void add_chain(const struct unit_walk *walk, size_t query, struct line_ta
 	} while (index != NO_INDEX);
 }
 
-static void read_unit(struct dwarf_reader *reader, Dwarf_Die *unit, const query_vec *queries,
+static void read_unit(struct dwarf_reader *reader, Dwarf_Die *unit,
+		      const struct range_tables *tables, const query_vec *queries,
 		      struct frame_list *list)
 {
 	AUTO_FREE uint32_t *innermost = memory_no_indexes(queries->len);
-	struct unit_walk walk = {.reader = reader,
+	struct unit_walk walk = {.tables = *tables,
 				 .queries = queries,
 				 .innermost = innermost,
 				 .unplaced = queries->len};
 	vec_for_each (query, queries)
 		walk.unplaced_fillers += query->is_filler;
-	Dwarf_Die root = find_root(reader, unit);
-	for (; walk.reach <= REACH_TYPES && !is_done(&walk); walk.reach++)
-		walk_children(&walk, &root, (struct place){.scope = NO_INDEX});
+	find_scopes(reader, &walk, unit, &list->strings);
 
 	CLEANUP(line_table_deinit) struct line_table lines = {0};
-	Dwarf_Word offset;
-	if (number_attribute(unit, DW_AT_stmt_list, &offset))
-		line_table_init(&lines, &reader->sections, offset,
-				text_attribute(unit, DW_AT_comp_dir));
+	uint64_t offset;
+	if (dwarf_entry_number(unit, DW_AT_stmt_list, &offset))
+		line_table_init(&lines, &reader->line_sections, offset,
+				dwarf_entry_text(unit, DW_AT_comp_dir));
 	AUTO_FREE struct line_position *positions = NEW_ARRAY(struct line_position, queries->len);
 	line_table_find(&lines, queries, positions);
 
@@ -391,7 +327,8 @@ void dwarf_reader_add_frames(struct dwarf_reader *reader, const query_vec *queri
 		if (type != DW_UT_compile && type != DW_UT_skeleton)
 			continue;
 		own.len = 0;
-		for (struct ranges ranges = {.entry = &unit}; next_range(reader, &ranges);) {
+		struct range_tables tables = range_tables_of(&reader->range_sections, &unit);
+		for (struct ranges ranges = ranges_of(&tables, &unit); ranges_next(&ranges);) {
 			for (size_t i = queries_from(queries, ranges.start);
 			     queries_has_below(queries, i, ranges.end); i++) {
 				if (!is_taken[i])
@@ -402,7 +339,7 @@ void dwarf_reader_add_frames(struct dwarf_reader *reader, const query_vec *queri
 		left -= own.len;
 		queries_sort(&own);
 		if (own.len)
-			read_unit(reader, &unit, &own, list);
+			read_unit(reader, &unit, &tables, &own, list);
 	}
 }
 

@@ -1,15 +1,18 @@
 // object/dwarf_frames.h: functions, lines and inlined calls from DWARF.
 #pragma once
 
+#include "base/file.h"
 #include "object/elf_file.h"
 #include "object/frames.h"
 #include "object/queries.h"
 
 struct dwarf_reader;
 
-// `shared` is the file into which dwz moved what several programs have in common, or NULL. Both
-// must outlive the reader. Returns NULL if there is no DWARF that can be read.
-struct dwarf_reader *dwarf_reader_open(struct elf_file *file, struct elf_file *shared);
+// `shared` is the file into which dwz moved what several programs have in common, or NULL.
+// `package_paths` are where a .dwp file may be. All must outlive the reader.
+// Returns NULL if there is no DWARF that can be read.
+struct dwarf_reader *dwarf_reader_open(struct elf_file *file, struct elf_file *shared,
+				       const string_vec *package_paths);
 
 // Closing NULL does nothing.
 void dwarf_reader_close(struct dwarf_reader *reader);

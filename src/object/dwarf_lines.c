@@ -7,12 +7,7 @@
 
 static uint64_t read_number(const struct line_table *table, struct cursor *cur, size_t size)
 {
-	if (size == 0 || size > 8) {
-		cursor_fail(cur, "a number has an impossible size");
-		return 0;
-	}
-	uint64_t value = cursor_uint(cur, size);
-	return table->sections->is_big_endian ? __builtin_bswap64(value) >> (64 - 8 * size) : value;
+	return elf_read_number(cur, size, table->sections->is_big_endian);
 }
 
 // A signed LEB128 number, in two's complement.

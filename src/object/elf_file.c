@@ -1,13 +1,11 @@
 #include "object/elf_file.h"
 
-#include <fcntl.h>
 #include <pthread.h>
 #include <strings.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/cursor.h"
 #include "base/path.h"
 #include "codec/compression.h"
 #include "codec/section_packing.h"
@@ -123,7 +121,6 @@ static struct elf_file *create(const char *name)
 	pthread_once(&once, start_libelf);
 	struct elf_file *file = NEW(struct elf_file);
 	file->path = memory_string(name);
-	file->fd = -1;
 	return file;
 }
 
@@ -157,15 +154,9 @@ struct error *elf_file_open_fd(int fd, const char *name, struct elf_file **file_
 	if (!elf_file_has_magic(fd))
 		return error_new("not an ELF file");
 	CLEANUP(elf_file_closep) struct elf_file *file = create(name);
-	file->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
-	if (file->fd < 0)
-		return error_new("too many open files");
-	file->elf = elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
+	file->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
 	TRY(read_headers(file));
-	if (!elf_file_has_section(file, ".debug_info")) {
-		elf_cntl(file->elf, ELF_C_FDDONE);
-		file_closep(&file->fd);
-	}
+	elf_cntl(file->elf, ELF_C_FDDONE); // It is all mapped, or read, by now.
 	*file_out = TAKE(file);
 	return NULL;
 }
@@ -205,7 +196,6 @@ void elf_file_close(struct elf_file *file)
 	if (!file)
 		return;
 	elf_end(file->elf);
-	file_closep(&file->fd);
 	vec_for_each (block, &file->owned)
 		free(*block);
 	vec_deinit(&file->owned);
@@ -265,7 +255,18 @@ void elf_file_hide_section(struct elf_file *file, const char *name)
 	if (!section)
 		return;
 	header.sh_type = SHT_NOBITS;
+	header.sh_name = 0; // By the names alone, libdw tells a .dwo file from a program.
 	gelf_update_shdr(section, &header);
+}
+
+void elf_file_narrow_section(struct elf_file *file, const char *name, struct span part)
+{
+	GElf_Shdr header;
+	Elf_Data *data = elf_getdata(find_section(file, name, &header), NULL);
+	if (!data)
+		return;
+	data->d_buf = (void *)part.data;
+	data->d_size = part.len;
 }
 
 static bool unpack(const GElf_Chdr *header, struct span packed, struct blob *unpacked_out)

@@ -4,8 +4,8 @@
 
 #include <gelf.h>
 
+#include "base/cursor.h"
 #include "base/error.h"
-#include "base/span.h"
 #include "base/vec.h"
 
 // Where a process has part of a file: `offset` in the file lies at `start`. All zeros is unknown.
@@ -23,7 +23,6 @@ struct elf_file {
 	struct span image;	 // The whole file.
 	bool has_code;		 // False in a debug file.
 
-	int fd; // Or -1. Kept where there is DWARF, since libdw finds .dwo files through it.
 	VEC(void *) owned; // Unpacked sections, and the copy of a memory image.
 };
 
@@ -72,6 +71,9 @@ const char *elf_file_section_name(const struct elf_file *file, const GElf_Shdr *
 // Makes libdw pass over a section, which saves unpacking it.
 void elf_file_hide_section(struct elf_file *file, const char *name);
 
+// Makes libdw, and elf_file_section(), take `part` for the whole of a section that has been read.
+void elf_file_narrow_section(struct elf_file *file, const char *name, struct span part);
+
 // The file's bytes from an ELF address to the end of its segment; empty if there are none.
 struct span elf_file_bytes_at(const struct elf_file *file, uint64_t address);
 
@@ -96,6 +98,22 @@ char *elf_notes_build_id(struct span notes);
 
 // The bytes of a build id, in hex. The caller frees it.
 char *elf_build_id_text(struct span bytes);
+
+static inline bool elf_file_is_big_endian(const struct elf_file *file)
+{
+	return file->header.e_ident[EI_DATA] == ELFDATA2MSB;
+}
+
+// A number of 1 to 8 bytes. Any other size is a fault.
+static inline uint64_t elf_read_number(struct cursor *cur, size_t size, bool is_big_endian)
+{
+	if (size == 0 || size > 8) {
+		cursor_fail(cur, "a number has an impossible size");
+		return 0;
+	}
+	uint64_t value = cursor_uint(cur, size);
+	return is_big_endian ? __builtin_bswap64(value) >> (64 - 8 * size) : value;
+}
 
 // The string at an offset in a table of strings; NULL if it does not end inside the table.
 static inline const char *elf_string_at(struct span table, uint64_t offset)

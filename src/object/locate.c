@@ -263,10 +263,9 @@ static struct debug_link read_debug_link(struct elf_file *binary)
 {
 	struct span bytes = elf_file_section(binary, ".gnu_debuglink").bytes;
 	struct cursor end = cursor_over(span_skip(bytes, bytes.len - MIN(bytes.len, 4)));
-	uint32_t crc = cursor_u32(&end);
-	bool is_big_endian = binary->header.e_ident[EI_DATA] == ELFDATA2MSB;
-	return (struct debug_link){elf_string_at(bytes, 0),
-				   is_big_endian ? __builtin_bswap32(crc) : crc};
+	return (struct debug_link){
+		elf_string_at(bytes, 0),
+		(uint32_t)elf_read_number(&end, 4, elf_file_is_big_endian(binary))};
 }
 
 // gdb's places.
@@ -333,13 +332,40 @@ struct elf_file *locate_debug_file(const struct binary_request *request, struct 
 	return downloaded ? downloaded : TAKE(symbols_only);
 }
 
-struct elf_file *locate_shared_dwarf(const struct binary_request *request, struct elf_file *debug)
+// How a debug file names the file of dwz. That one says the same of itself, under DWARF 5.
+struct shared_link {
+	const char *name; // Or NULL.
+	struct span id;
+};
+
+static struct shared_link read_shared_link(struct elf_file *file)
 {
-	struct span link = elf_file_section(debug, ".gnu_debugaltlink").bytes;
-	const char *name = elf_string_at(link, 0);
+	struct span bytes = elf_file_section(file, ".gnu_debugaltlink").bytes;
+	const char *name = elf_string_at(bytes, 0);
+	if (name)
+		return (struct shared_link){name, span_skip(bytes, strlen(name) + 1)};
+	// A version and a flag come first, and the id has its length before it.
+	bytes = span_skip(elf_file_section(file, ".debug_sup").bytes, 3);
+	name = elf_string_at(bytes, 0);
+	struct cursor rest = cursor_over(span_skip(bytes, span_of(name).len + 1));
+	return (struct shared_link){name, cursor_take(&rest, cursor_varint(&rest))};
+}
+
+static bool is_shared_file(struct elf_file *file, const char *id)
+{
+	struct shared_link own = read_shared_link(file);
+	AUTO_FREE char *own_id = elf_build_id_text(own.id);
+	return own.name ? !own.name[0] && strcmp(own_id, id) == 0 : elf_file_has_build_id(file, id);
+}
+
+struct elf_file *locate_shared_dwarf(const struct binary_request *request, struct elf_file *debug,
+				     const char **name_out)
+{
+	struct shared_link link = read_shared_link(debug);
+	const char *name = *name_out = link.name;
 	if (!name)
 		return NULL;
-	AUTO_FREE char *id = elf_build_id_text(span_skip(link, strlen(name) + 1));
+	AUTO_FREE char *id = elf_build_id_text(link.id);
 	AUTO_FREE char *folder = elf_file_real_folder(debug);
 	CLEANUP(wanted_deinit) struct wanted wanted = read_request(request);
 	CLEANUP(string_vec_deinit) string_vec places = {0};
@@ -351,10 +377,26 @@ struct elf_file *locate_shared_dwarf(const struct binary_request *request, struc
 	add_search_places(&places, &wanted, id);
 	add_build_id_places(&places, &wanted, id);
 	vec_for_each (place, &places) {
-		struct elf_file *file = NULL;
-		error_destroy(id[0] ? open_build(*place, id, &file) : NULL);
-		if (file)
-			return file;
+		CLEANUP(elf_file_closep) struct elf_file *file = NULL;
+		error_destroy(elf_file_open(*place, &file));
+		if (file && is_shared_file(file, id))
+			return TAKE(file);
 	}
 	return debuginfod_fetch(request->servers, DEBUGINFOD_DEBUG_FILE, id);
+}
+
+void locate_list_packages(const struct binary_request *request, const struct elf_file *binary,
+			  const struct elf_file *debug, string_vec *places)
+{
+	CLEANUP(wanted_deinit) struct wanted wanted = read_request(request);
+	AUTO_FREE char *name = memory_printf("%s.dwp", wanted.name);
+	add_link_places(places, &wanted, binary, name);
+	// Either file may have been renamed, and the package with it.
+	const struct elf_file *const files[] = {binary, debug};
+	for (size_t i = 0; i < ARRAY_LEN(files); i++) {
+		struct span path = span_of(files[i]->path);
+		ADD_PLACE(places, "%s.dwp", path.data);
+		if (span_strip_suffix(&path, ".debug"))
+			ADD_PLACE(places, "%.*s.dwp", SPAN_ARG(path));
+	}
 }

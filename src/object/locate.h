@@ -1,6 +1,7 @@
 // object/locate.h: finds the file of a mapping, and its debug files. The caller closes the results.
 #pragma once
 
+#include "base/file.h"
 #include "object/debuginfod.h"
 #include "object/elf_file.h"
 
@@ -27,5 +28,12 @@ char *locate_in_search_path(const struct binary_request *request);
 // A separate file with DWARF for `binary`, or else one with a symbol table, or NULL.
 struct elf_file *locate_debug_file(const struct binary_request *request, struct elf_file *binary);
 
-// The file into which dwz moved part of the DWARF of `debug`, or NULL.
-struct elf_file *locate_shared_dwarf(const struct binary_request *request, struct elf_file *debug);
+// The file into which dwz moved part of the DWARF of `debug`, or NULL. The name that `debug` has
+// for it is borrowed, and NULL if it needs none.
+struct elf_file *locate_shared_dwarf(const struct binary_request *request, struct elf_file *debug,
+				     const char **name_out);
+
+// Adds the paths at which a package of split DWARF may be. It opens none: a package has no build
+// id.
+void locate_list_packages(const struct binary_request *request, const struct elf_file *binary,
+			  const struct elf_file *debug, string_vec *places);

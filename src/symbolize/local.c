@@ -210,11 +210,10 @@ static void voice_doubts(struct run *run, const struct mapping *mapping,
 			file->path);
 	const char *missing = binary_missing_part(binary);
 	if (missing && run->doubts++ < MAX_DOUBTS)
-		diag_warn(
-			run->diag,
-			"%s: inlined calls are missing: part of its DWARF is in %s, which was not "
-			"found; put that beside it",
-			file->path, missing);
+		diag_warn(run->diag,
+			  "%s: inlined calls are missing: part of its DWARF is in %s, which is "
+			  "missing or of another build; put that beside it",
+			  file->path, missing);
 }
 
 static struct error *name_from_binary(struct run *run, const struct batch *batch,

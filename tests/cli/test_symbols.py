@@ -5,8 +5,9 @@ import random
 import re
 import shutil
 
+import go_tables
 import pytest
-from native import SOURCES, Program, build, names, places, symbolize, tool
+from native import SOURCES, Program, build, names, places, run_compiler, symbolize, tool
 from profiles import Profile
 
 
@@ -41,8 +42,9 @@ def test_cxx(stacktop, tmp_path, command):
     assert {"bakery::Oven::dish_bread", "bakery::dish_cake"} < names(decoded)
 
 
-def test_rust(stacktop, tmp_path):
-    program = build(tmp_path / "app", "rustc -O -g", "pantry.rs")
+@pytest.mark.parametrize("split", ["off", "packed"])
+def test_rust(stacktop, tmp_path, split):
+    program = build(tmp_path / "app", f"rustc -O -g -Csplit-debuginfo={split}", "pantry.rs")
     [name] = names(assert_frames(stacktop, program, program.reference()))
     assert re.fullmatch(r"<?pantry::pantry::Shelf<T?>>?::dish_jam", name)
 
@@ -70,18 +72,55 @@ def test_discarded_function_lends_no_lines(stacktop, tmp_path):
     assert_frames(stacktop, program, expected)
 
 
-def test_dwz(stacktop, tmp_path):
+@pytest.mark.parametrize("flags", [[], ["--dwarf-5"]])
+def test_dwz(stacktop, tmp_path, flags):
     program = build(tmp_path / "app", "g++ -O2 -g", "bakery.cc")
     expected = program.reference()
     shutil.copy(program.path, tmp_path / "twin")
-    tool("dwz", "-m", "common.debug", "app", "twin", folder=tmp_path)
+    tool("dwz", *flags, "-m", "common.debug", "app", "twin", folder=tmp_path)
     assert_frames(stacktop, program, expected)
 
-    (tmp_path / "common.debug").unlink()
-    tool("mkfifo", tmp_path / "common.debug")
+    shutil.copy(build(tmp_path / "other").path, tmp_path / "twin")
+    tool("dwz", *flags, "-m", "common.debug", "other", "twin", folder=tmp_path)
     decoded, messages = symbolize(stacktop, program.profile())
     assert "bakery::dish_cake" in names(decoded)
     assert "inlined calls are missing" in messages and "common.debug" in messages
+
+
+def build_two_units(path, command):
+    """The second unit's tables start at no section's start."""
+    first = run_compiler(path.parent / "first.o", f"{command} -c -Dmain=unused", "kitchen.c")
+    second = run_compiler(path.parent / "second.o", f"{command} -c", "bakery.cc")
+    tool(command.split()[0], first, second, "-o", path)
+    return Program(path)
+
+
+@pytest.mark.parametrize("command, packer", [
+    ("g++ -O2 -gdwarf-4", "dwp"), ("g++ -O2 -gdwarf-5", "llvm-dwp"),
+    ("clang++ -O2 -gdwarf-4", "llvm-dwp"), ("clang++ -O2 -gdwarf-5", "llvm-dwp"),
+    ("clang++ -O2 -gdwarf-5 -ffunction-sections", "llvm-dwp")])
+def test_package_of_split_files(stacktop, tmp_path, command, packer):
+    expected = build_two_units(tmp_path / "whole/app", command).reference()
+    program = build_two_units(tmp_path / "app", f"{command} -gsplit-dwarf")
+    tool(packer, "first.dwo", "second.dwo", "-o", "packed", folder=tmp_path)
+    assert_frames(stacktop, program, expected)
+    for split in tmp_path.glob("*.dwo"):
+        split.unlink()
+    assert "first.dwo" in symbolize(stacktop, program.profile())[1]
+    (tmp_path / "packed").rename(tmp_path / "app.dwp")
+    assert_frames(stacktop, program, expected)
+
+
+def test_split_file_is_taken_beside_the_program_and_of_its_build(stacktop, tmp_path):
+    program = build(tmp_path / "built/app", "gcc -O2 -g -gsplit-dwarf")
+    expected = build(tmp_path / "whole").reference()
+    program.path = program.path.rename(tmp_path / "app")
+    [split] = tmp_path.glob("built/*.dwo")
+    moved = split.rename(tmp_path / split.name)
+    build(tmp_path / "built/app", "gcc -O1 -g -gsplit-dwarf -Dwhisk=beat")
+    assert_frames(stacktop, program, expected)
+    moved.unlink()
+    assert "inlined calls are missing" in symbolize(stacktop, program.profile())[1]
 
 
 def test_split_file_that_is_a_fifo(stacktop, tmp_path):
@@ -147,6 +186,27 @@ def test_stripped_go(stacktop, tmp_path, go_cache, flags):
     assert {tuple(frame.name for frame in frames) for frames, *_ in decoded.samples} == {
         ("main.dish",), ("main.whisk", "main.dish"), ("main.stir", "main.whisk", "main.dish")}
     assert messages == ""
+
+
+def frames_from_go_table(stacktop, magic, section):
+    (stacktop.folder / "app").write_bytes(go_tables.program(magic, section))
+    profile = Profile()
+    mapping = profile.mapping("app", 0, 0)
+    for offset in 0, go_tables.FUNCTION_SIZE - 1:
+        profile.sample([profile.location(go_tables.TEXT + offset, mapping)], 1)
+    return places(symbolize(stacktop, profile)[0])
+
+
+@pytest.mark.parametrize("magic", go_tables.MAGICS)
+def test_each_form_of_gos_table(stacktop, magic):
+    caller = ("main.main", "main.go", 10)
+    assert frames_from_go_table(stacktop, magic, b".go.buildinfo") == [
+        [caller], [("main.leaf", "main.go", 15), caller]]
+
+
+def test_go_before_1_13_gives_only_names(stacktop):
+    assert frames_from_go_table(stacktop, go_tables.GO_1_2, b".gopclntab") == [
+        [("main.main", "", 0)]] * 2
 
 
 def test_gperftools_profile(stacktop, tmp_path):

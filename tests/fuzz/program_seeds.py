@@ -13,11 +13,21 @@ BUILDS = [
     "gcc kitchen.c -g -fno-asynchronous-unwind-tables", "gcc bakery.cc -gdwarf-4",
     "clang kitchen.c -gdwarf-5 -gdwarf64", "clang bakery.cc -gdwarf-5 -ffunction-sections",
 ]
+SPLIT_BUILDS = ["gcc kitchen.c -gdwarf-4", "clang kitchen.c -gdwarf-5"]
 
 
 def output_of(*command):
     return subprocess.run(command, check=True, stdout=subprocess.PIPE,
                           cwd=TESTS / "fixtures/symbols").stdout
+
+
+def program_and_package(scratch, build):
+    unit, library, package = scratch / "unit.o", scratch / "library", scratch / "package"
+    output_of(*build.split(), "-O2", "-fPIC", "-gsplit-dwarf", f"-fdebug-prefix-map={TESTS}=.",
+              f"-fdebug-prefix-map={scratch}=.", "-c", "-o", unit)
+    output_of("gcc", unit, *SMALL.split(), "-o", library)
+    output_of("llvm-dwp", unit.with_suffix(".dwo"), "-o", package)
+    return library.read_bytes() + b"<package>" + package.read_bytes()
 
 
 def make(scratch):
@@ -34,4 +44,5 @@ def make(scratch):
     standard_library = output_of("gcc", "-print-file-name=libstdc++.a").strip()
     names += re.findall(rb"_Z\S+", output_of("nm", "--quiet", standard_library))[::40]
     return {"elf-file": files + go_tables.programs(), "go-table": go_tables.programs(),
-            "dwarf-lines": lines, "demangler": names}
+            "dwarf-lines": lines, "demangler": names,
+            "dwarf-package": [program_and_package(scratch, build) for build in SPLIT_BUILDS]}

@@ -6,11 +6,12 @@
 #include "object/binary.h"
 #include "object/cfi.h"
 #include "object/demangle.h"
+#include "object/dwarf_frames.h"
 #include "object/dwarf_lines.h"
 #include "object/go_table.h"
 #include "targets.h"
 
-enum { MAX_FUNCTIONS = 16, PROBES_PER_FUNCTION = 8, REGISTERS = 17, LINE_QUERIES = 256 };
+enum { MAX_FUNCTIONS = 16, PROBES_PER_FUNCTION = 8, REGISTERS = 17, QUERIES = 256 };
 
 // Lets AddressSanitizer see a string that does not end where it should.
 static void touch(const char *text)
@@ -65,12 +66,19 @@ static void probe_symbols(const symbol_vec *symbols, u64_vec *addresses)
 	}
 }
 
+// Returns the path of a file that lasts as long as the descriptor.
+static char *make_file(struct span content, int *fd_out)
+{
+	*fd_out = memfd_create("fuzzed", MFD_CLOEXEC);
+	if (*fd_out < 0 || file_write_all(*fd_out, content))
+		abort();
+	return memory_printf("/proc/self/fd/%d", *fd_out);
+}
+
 void fuzz_elf_file(struct span input)
 {
-	CLEANUP(file_closep) int fd = memfd_create("fuzzed", MFD_CLOEXEC);
-	if (fd < 0 || file_write_all(fd, input))
-		abort();
-	AUTO_FREE char *path = memory_printf("/proc/self/fd/%d", fd);
+	CLEANUP(file_closep) int fd = -1;
+	AUTO_FREE char *path = make_file(input, &fd);
 	CLEANUP(binary_closep) struct binary *binary = NULL;
 	if (!succeeded(binary_open(&(struct binary_request){.path = path}, &binary)))
 		return;
@@ -86,6 +94,30 @@ void fuzz_elf_file(struct span input)
 	CLEANUP(elf_file_closep) struct elf_file *copy = NULL;
 	if (succeeded(elf_file_open_memory(input, path, &copy)))
 		find_rules(copy, &addresses);
+}
+
+void fuzz_dwarf_package(struct span input)
+{
+	struct span program, package;
+	CLEANUP(elf_file_closep) struct elf_file *file = NULL;
+	if (!span_cut(input, "<package>", &program, &package) ||
+	    !succeeded(elf_file_open_memory(program, "fuzzed", &file)))
+		return;
+	CLEANUP(file_closep) int fd = -1;
+	CLEANUP(string_vec_deinit) string_vec paths = {0};
+	vec_push(&paths, make_file(package, &fd));
+	uint64_t start = elf_file_section(file, ".text").address;
+	CLEANUP(vec_deinit) query_vec queries = {0};
+	for (uint32_t i = 0; i < QUERIES; i++)
+		vec_push(&queries, (struct query){start + 4ULL * i, i});
+	queries_sort(&queries);
+	CLEANUP(frame_list_deinit) struct frame_list list;
+	frame_list_init(&list, queries.len);
+	struct dwarf_reader *reader = dwarf_reader_open(file, NULL, &paths);
+	if (reader)
+		dwarf_reader_add_frames(reader, &queries, &list);
+	touch_frames(&list);
+	dwarf_reader_close(reader);
 }
 
 static void probe_go_function(const struct go_table *table, const struct go_function *function)
@@ -119,14 +151,14 @@ void fuzz_go_table(struct span input)
 static void find_lines(const struct line_sections *sections)
 {
 	CLEANUP(vec_deinit) query_vec queries = {0};
-	for (uint32_t i = 0; i < LINE_QUERIES; i++)
+	for (uint32_t i = 0; i < QUERIES; i++)
 		vec_push(&queries, (struct query){(uint64_t)i * i, i});
-	struct line_position positions[LINE_QUERIES] = {0};
+	struct line_position positions[QUERIES] = {0};
 	CLEANUP(arena_deinit) struct arena paths = {0};
 	CLEANUP(line_table_deinit) struct line_table table;
 	line_table_init(&table, sections, 0, "/src");
 	line_table_find(&table, &queries, positions);
-	for (size_t i = 0; i < LINE_QUERIES; i++)
+	for (size_t i = 0; i < QUERIES; i++)
 		touch(line_table_path(&table, positions[i].file, &paths));
 }
 

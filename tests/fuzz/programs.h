@@ -6,6 +6,9 @@
 // An ELF file: its symbols, frames and unwinding rules at addresses all over its code.
 void fuzz_elf_file(struct span input);
 
+// A program with split DWARF, the text "<package>", and its .dwp file.
+void fuzz_dwarf_package(struct span input);
+
 // An ELF file, of which only Go's table of functions is read.
 void fuzz_go_table(struct span input);
 

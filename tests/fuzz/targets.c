@@ -13,17 +13,12 @@ static const struct {
 	const char *name;
 	void (*run)(struct span input);
 } table[] = {
-	{"any", fuzz_any_reader},
-	{"unwind", fuzz_unwind},
-	{"elf-file", fuzz_elf_file},
-	{"go-table", fuzz_go_table},
-	{"dwarf-lines", fuzz_dwarf_lines},
-	{"demangler", fuzz_demangler},
-	{"shell", fuzz_shell},
-	{"tag-filters", fuzz_tag_filters},
-	{"reports", fuzz_reports},
-	{"store-selector", fuzz_selector},
-	{"url-parameters", fuzz_url_parameters},
+	{"any", fuzz_any_reader},	   {"unwind", fuzz_unwind},
+	{"elf-file", fuzz_elf_file},	   {"go-table", fuzz_go_table},
+	{"dwarf-lines", fuzz_dwarf_lines}, {"dwarf-package", fuzz_dwarf_package},
+	{"demangler", fuzz_demangler},	   {"shell", fuzz_shell},
+	{"tag-filters", fuzz_tag_filters}, {"reports", fuzz_reports},
+	{"store-selector", fuzz_selector}, {"url-parameters", fuzz_url_parameters},
 };
 
 bool fuzz_target_name(size_t target, struct buffer *out)

@@ -23,11 +23,15 @@ def tool(*command, folder=None, env=None):
     return done.stdout
 
 
-def build(path, command="gcc -O2 -g", source="kitchen.c"):
+def run_compiler(path, command, source):
     compiler, *flags = command.split()
     path.parent.mkdir(parents=True, exist_ok=True)
     tool(compiler, SOURCES / source, *flags, "-o", path, folder=path.parent)
-    return Program(path)
+    return path
+
+
+def build(path, command="gcc -O2 -g", source="kitchen.c"):
+    return Program(run_compiler(path, command, source))
 
 
 def place(name, file, line):
