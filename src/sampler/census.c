@@ -3,26 +3,36 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "sampler/cpu_totals.h"
 #include "sampler/observe.h"
 #include "sampler/running.h"
+
+enum { FIRST_COPY_SIZE = 8 << 10 };
+
+static void find_children(struct recorder *recorder, struct thread *thread)
+{
+	size_t known = recorder->newborn.len;
+	task_read_children(&thread->task, &recorder->newborn);
+	thread->is_parent |= recorder->newborn.len > known;
+}
 
 static void look_at(struct recorder *recorder, struct thread *thread)
 {
 	if (thread->process->seen_tick != recorder->now.tick)
-		observe_process(recorder, thread->process);
+		cpu_totals_read(recorder, thread->process);
 	thread->process->seen_tick = recorder->now.tick;
 	// Only a thread that has run can have started a child.
 	if (observe(recorder, thread) && recorder->settings->follows_children)
-		task_read_children(&thread->task, &recorder->newborn);
+		find_children(recorder, thread);
 	running_collect_stops(recorder);
 }
 
-static struct thread *add_thread(struct recorder *recorder, struct process *process, pid_t tid)
+struct thread *census_add_thread(struct recorder *recorder, struct process *process, pid_t tid)
 {
 	struct thread *thread = NEW(struct thread);
 	task_init(&thread->task, tid, process->task_folder, recorder->file_budget);
 	thread->process = process;
-	observe_begin(recorder, thread);
+	thread->copy_size = FIRST_COPY_SIZE;
 	vec_push(&process->threads, thread);
 	recorder->recording->threads++;
 	return thread;
@@ -32,6 +42,7 @@ static void destroy_thread(struct recorder *recorder, struct thread *thread)
 {
 	running_forget(recorder, thread);
 	observe_end(recorder, thread);
+	recorder->heirs.round.ends++;
 	task_deinit(&thread->task);
 	free(thread);
 }
@@ -67,7 +78,8 @@ static void list_threads(struct recorder *recorder, struct process *process)
 	vec_for_each (tid, &tids) {
 		if (number_map_get(&known, (uint64_t)*tid) != NO_INDEX)
 			continue;
-		struct thread *thread = add_thread(recorder, process, *tid);
+		struct thread *thread = census_add_thread(recorder, process, *tid);
+		observe_begin(recorder, thread);
 		if (recorder->now.tick)
 			look_at(recorder, thread);
 	}
@@ -98,12 +110,12 @@ static bool update_threads(struct recorder *recorder, struct process *process)
 	return is_alive(process->pid);
 }
 
-static void destroy_process(struct recorder *recorder, struct process *process)
+static void destroy_process(struct recorder *recorder, struct process *process, bool has_ended)
 {
 	code_map_find_jit_map(&process->code, process->pid);
 	vec_for_each (thread, &process->threads)
 		destroy_thread(recorder, *thread);
-	observe_process_end(recorder, process);
+	cpu_totals_end_process(recorder, process, has_ended);
 	ledger_close_map(&recorder->ledger, &process->code);
 	code_map_deinit(&process->code);
 	vec_deinit(&process->threads);
@@ -111,47 +123,56 @@ static void destroy_process(struct recorder *recorder, struct process *process)
 	free(process);
 }
 
-static bool is_followed(const struct recorder *recorder, pid_t pid)
+struct process *census_find_process(const struct recorder *recorder, pid_t pid)
 {
 	vec_for_each (process, &recorder->processes)
 		if ((*process)->pid == pid)
-			return true;
-	return false;
+			return *process;
+	return NULL;
 }
 
-static void add_process(struct recorder *recorder, pid_t pid)
+struct process *census_add_process(struct recorder *recorder, pid_t pid)
 {
-	// We may be a descendant of the target ourselves.
-	if (is_followed(recorder, pid) || pid == getpid() || !is_alive(pid))
-		return;
 	AUTO_FREE char *path = memory_printf("/proc/%d/task", pid);
 	struct process *process = NEW(struct process);
 	process->pid = pid;
 	process->task_folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	code_map_init(&process->code, pid, &recorder->files);
-	code_map_refresh(&process->code, pid);
 	recorder->recording->processes++;
 	vec_push(&recorder->processes, process);
+	return process;
+}
+
+static void meet_process(struct recorder *recorder, pid_t pid)
+{
+	// A child that ended before the start brings its parent CPU time that is not ours to count.
+	bool may_have_ended = !recorder->now.tick && pid != recorder->settings->pid;
+	// We may be a descendant of the target ourselves.
+	if (census_find_process(recorder, pid) || pid == getpid() ||
+	    !(may_have_ended || is_alive(pid)))
+		return;
+	struct process *process = census_add_process(recorder, pid);
+	code_map_refresh(&process->code, pid);
 	list_threads(recorder, process);
 	if (!recorder->now.tick)
-		observe_process(recorder, process);
+		cpu_totals_read(recorder, process);
 }
 
 static void add_newborn(struct recorder *recorder)
 {
 	// Looking at a child can add its own children to the list.
 	for (size_t i = 0; i < recorder->newborn.len; i++)
-		add_process(recorder, recorder->newborn.items[i]);
+		meet_process(recorder, recorder->newborn.items[i]);
 	recorder->newborn.len = 0;
 }
 
 bool census_begin(struct recorder *recorder)
 {
-	add_process(recorder, recorder->settings->pid);
+	meet_process(recorder, recorder->settings->pid);
 	for (size_t i = 0; recorder->settings->follows_children && i < recorder->processes.len;
 	     i++) {
 		vec_for_each (thread, &recorder->processes.items[i]->threads)
-			task_read_children(&(*thread)->task, &recorder->newborn);
+			find_children(recorder, *thread);
 		add_newborn(recorder);
 	}
 	return recorder->processes.len > 0;
@@ -183,7 +204,7 @@ bool census_tick(struct recorder *recorder, size_t quiet_turns)
 		    update_threads(recorder, child))
 			recorder->processes.items[kept++] = child;
 		else
-			destroy_process(recorder, child);
+			destroy_process(recorder, child, true);
 	}
 	recorder->processes.len = kept;
 	add_newborn(recorder);
@@ -193,7 +214,8 @@ bool census_tick(struct recorder *recorder, size_t quiet_turns)
 void census_end(struct recorder *recorder)
 {
 	vec_for_each (process, &recorder->processes)
-		destroy_process(recorder, *process);
+		destroy_process(recorder, *process, false);
+	cpu_totals_end(recorder);
 	vec_deinit(&recorder->processes);
 	vec_deinit(&recorder->newborn);
 }

@@ -10,5 +10,12 @@ bool census_begin(struct recorder *recorder);
 // Returns false once the process that was asked for has ended.
 bool census_tick(struct recorder *recorder, size_t quiet_turns);
 
+// NULL if it is not followed.
+struct process *census_find_process(const struct recorder *recorder, pid_t pid);
+
+// For one whose birth was reported, and which may have ended since. The caller names it.
+struct process *census_add_process(struct recorder *recorder, pid_t pid);
+struct thread *census_add_thread(struct recorder *recorder, struct process *process, pid_t tid);
+
 // Settles the accounts of all threads, and forgets them.
 void census_end(struct recorder *recorder);

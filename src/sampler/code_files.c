@@ -11,16 +11,19 @@
 
 enum { MAX_IMAGE_SIZE = 512 << 20 };
 
+static void destroy_file(struct code_file *file)
+{
+	unwind_module_destroy(file->module);
+	file_closep(&file->fd);
+	free(file->path);
+	free(file->rooted_path);
+	free(file);
+}
+
 void code_files_deinit(struct code_files *files)
 {
-	vec_for_each (item, &files->items) {
-		struct code_file *file = *item;
-		unwind_module_destroy(file->module);
-		file_closep(&file->fd);
-		free(file->path);
-		free(file->rooted_path);
-		free(file);
-	}
+	vec_for_each (file, &files->items)
+		destroy_file(*file);
 	vec_deinit(&files->items);
 }
 
@@ -54,19 +57,18 @@ static bool links_to(const char *link, const char *path)
 }
 
 // The first two ways lead to the very file, even if it is deleted, but the first needs privilege.
-static bool hold_mapped(struct code_file *file, pid_t tid, struct load_range range)
+static void hold_mapped(struct code_file *file, pid_t tid, struct load_range range)
 {
 	AUTO_FREE char *mapped = memory_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, tid,
 					       range.start, range.limit);
 	AUTO_FREE char *program = memory_printf("/proc/%d/exe", tid);
 	if (hold(file, mapped) || (links_to(program, file->path) && hold(file, program)))
-		return true;
+		return;
 	// After a chroot the maps have the path as we see it. On an overlay they may have another
 	// inode.
-	return hold(file,
-		    has_inode(file->path, file->inode) && !has_inode(file->rooted_path, file->inode)
-			    ? file->path
-			    : file->rooted_path);
+	hold(file, has_inode(file->path, file->inode) && !has_inode(file->rooted_path, file->inode)
+			   ? file->path
+			   : file->rooted_path);
 }
 
 // What a process has mapped of a file holds its unwind tables and build id, though no sections.
@@ -100,8 +102,7 @@ static bool is_unchanged(const struct code_file *file)
 					      now.st_mtim.tv_nsec == file->status.st_mtim.tv_nsec);
 }
 
-struct code_file *code_files_open(struct code_files *files, pid_t tid, const struct maps_line *line,
-				  struct span maps)
+static struct code_file *find_known(const struct code_files *files, const struct maps_line *line)
 {
 	struct span undeleted = line->path;
 	span_strip_suffix(&undeleted, MAPS_DELETED);
@@ -112,19 +113,58 @@ struct code_file *code_files_open(struct code_files *files, pid_t tid, const str
 		    is_unchanged(known))
 			return known;
 	}
+	return NULL;
+}
 
+static struct code_file *add_mapped(struct code_files *files, pid_t tid,
+				    const struct maps_line *line)
+{
 	struct code_file *file = add_file(files, tid, line->path);
 	file->device = line->device;
 	file->inode = line->inode;
+	return file;
+}
+
+// From its descriptor, or else from the memory that `maps` describe.
+static void read_tables(struct code_file *file, pid_t tid, struct span maps)
+{
 	struct elf_file *elf = NULL;
-	if (!line->inode)
+	if (!file->inode)
 		error_destroy(elf_file_open_vdso(&elf));
-	else if (hold_mapped(file, tid, line->range))
+	else if (file->fd >= 0)
 		error_destroy(elf_file_open_fd(file->fd, file->path, &elf));
 	else
 		error_destroy(open_image(file, tid, maps, &elf));
 	struct binary_request request = {.path = file->path, .local_path = file->rooted_path};
 	file->module = elf ? unwind_module_create(elf, locate_debug_file(&request, elf)) : NULL;
+}
+
+struct code_file *code_files_open(struct code_files *files, pid_t tid, const struct maps_line *line,
+				  struct span maps)
+{
+	struct code_file *file = find_known(files, line);
+	if (file)
+		return file;
+	file = add_mapped(files, tid, line);
+	if (line->inode)
+		hold_mapped(file, tid, line->range);
+	read_tables(file, tid, maps);
+	return file;
+}
+
+struct code_file *code_files_open_by_path(struct code_files *files, pid_t tid,
+					  const struct maps_line *line)
+{
+	struct code_file *file = find_known(files, line);
+	if (file)
+		return file;
+	file = add_mapped(files, tid, line);
+	if (line->inode && !(hold(file, file->rooted_path) && file->status.st_ino == line->inode)) {
+		destroy_file(file);
+		files->items.len--;
+		return NULL;
+	}
+	read_tables(file, tid, SPAN(""));
 	return file;
 }
 

@@ -27,6 +27,11 @@ void code_files_deinit(struct code_files *files);
 struct code_file *code_files_open(struct code_files *files, pid_t tid, const struct maps_line *line,
 				  struct span maps);
 
+// Likewise where the mapping may be gone. NULL unless the file is known, or still lies at its path
+// under the root folder of `tid`.
+struct code_file *code_files_open_by_path(struct code_files *files, pid_t tid,
+					  const struct maps_line *line);
+
 // The perf-PID.map in which a process names its generated code, or NULL if it has none yet.
 struct code_file *code_files_open_jit_map(struct code_files *files, pid_t tid, pid_t inner_pid);
 

@@ -36,12 +36,13 @@ static uint64_t signature_of(struct span maps)
 	return hash;
 }
 
-static void add_region(struct code_map *map, pid_t tid, const struct maps_line *line,
-		       struct span maps)
+static bool has_file(const struct maps_line *line)
 {
-	struct code_file *file = line->inode || span_is(line->path, "[vdso]")
-					 ? code_files_open(map->files, tid, line, maps)
-					 : NULL;
+	return line->inode || span_is(line->path, "[vdso]");
+}
+
+static void add_region(struct code_map *map, const struct maps_line *line, struct code_file *file)
+{
 	if (!file || (!file->module && loaded_code_is_generated(line->path))) {
 		unwind_space_map(&map->space, line->range, NULL, GENERATED_REGION);
 		return;
@@ -50,21 +51,47 @@ static void add_region(struct code_map *map, pid_t tid, const struct maps_line *
 	vec_push(&map->regions, (struct code_region){line->range, file, NO_INDEX});
 }
 
+void code_map_clear(struct code_map *map)
+{
+	unwind_space_deinit(&map->space);
+	map->regions.len = GENERATED_REGION + 1;
+	map->program = NO_INDEX;
+	map->signature = 0;
+}
+
+void code_map_inherit(struct code_map *map, const struct code_map *parent)
+{
+	code_map_clear(map);
+	vec_append(&map->space.regions, parent->space.regions.items, parent->space.regions.len);
+	vec_append(&map->regions, parent->regions.items + map->regions.len,
+		   parent->regions.len - map->regions.len);
+}
+
+void code_map_add(struct code_map *map, pid_t pid, pid_t relative, const struct maps_line *line)
+{
+	struct code_file *file =
+		has_file(line) ? code_files_open_by_path(map->files, pid, line) : NULL;
+	if (!file && line->inode)
+		file = code_files_open_by_path(map->files, relative, line);
+	if (file || !line->inode || loaded_code_is_generated(line->path))
+		add_region(map, line, file);
+	map->signature = 0;
+}
+
 static void rebuild(struct code_map *map, pid_t tid, struct span maps)
 {
 	AUTO_FREE char *link = memory_printf("/proc/%d/exe", tid);
 	char program[PATH_MAX] = {0};
 	UNUSED ssize_t len = readlink(link, program, sizeof(program) - 1);
 
-	unwind_space_deinit(&map->space);
-	map->regions.len = GENERATED_REGION + 1;
-	map->program = NO_INDEX;
+	code_map_clear(map);
 	struct span rest = maps;
 	for (struct maps_line line; maps_next(&rest, &line);) {
 		if (!line.is_executable)
 			continue;
 		uint32_t next = (uint32_t)map->regions.len;
-		add_region(map, tid, &line, maps);
+		add_region(map, &line,
+			   has_file(&line) ? code_files_open(map->files, tid, &line, maps) : NULL);
 		if (map->program == NO_INDEX && next < map->regions.len &&
 		    span_is(line.path, program))
 			map->program = next;
@@ -94,9 +121,15 @@ bool code_map_refresh(struct code_map *map, pid_t tid)
 	code_map_find_jit_map(map, tid);
 	if (signature == map->signature)
 		return false;
-	map->signature = signature;
 	rebuild(map, tid, buffer_span(&maps));
+	map->signature = signature;
 	return true;
+}
+
+void code_map_check(struct code_map *map, pid_t tid)
+{
+	if (clock_monotonic() >= map->next_check)
+		code_map_refresh(map, tid);
 }
 
 enum unwind_stop code_map_unwind(struct code_map *map, struct snapshot *snapshot,

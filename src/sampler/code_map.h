@@ -31,6 +31,15 @@ void code_map_deinit(struct code_map *map);
 // Reads the maps of any live thread of the process. Returns whether its code has changed.
 bool code_map_refresh(struct code_map *map, pid_t tid);
 
+// Refreshes it if that is due.
+void code_map_check(struct code_map *map, pid_t tid);
+
+// These follow a fork, an exec and an mmap of a process that may have ended since. Its files are
+// then sought through the root folder of the process `relative`.
+void code_map_inherit(struct code_map *map, const struct code_map *parent);
+void code_map_clear(struct code_map *map);
+void code_map_add(struct code_map *map, pid_t pid, pid_t relative, const struct maps_line *line);
+
 // Gives the generated region its file, if the process has begun to write one.
 void code_map_find_jit_map(struct code_map *map, pid_t tid);
 

@@ -8,6 +8,8 @@
 #define UNSAMPLED_FRAME "[unsampled]"
 #define WARNING_SHARE 0.01
 
+enum { MAX_LABELS = 6 };
+
 void ledger_init(struct ledger *ledger, struct profile *profile, enum sampler_mode mode,
 		 int64_t period)
 {
@@ -37,15 +39,16 @@ static uint32_t add_mapping(struct ledger *ledger, const struct code_region *reg
 						    .offset = range.offset});
 }
 
-// A file keeps its mapping when the maps are read again, and in a forked child.
+// Processes that have the same part of a file share a mapping, wherever each has put it. So a
+// program that runs a thousand times is named once.
 static uint32_t intern_mapping(struct ledger *ledger, const struct code_region *region)
 {
 	struct hash_probe probe = hash_index_probe(
-		&ledger->mapping_index, hash_mix(region->range.start, region->file->inode));
+		&ledger->mapping_index, hash_mix(region->range.offset, region->file->inode));
 	for (uint32_t i; hash_index_next(&ledger->mapping_index, &probe, &i);) {
 		const struct mapping *known = &ledger->builder.profile->mappings.items[i];
 		if (ledger->mapping_files.items[i] == region->file &&
-		    known->start == region->range.start && known->limit == region->range.limit &&
+		    known->limit - known->start == region->range.limit - region->range.start &&
 		    known->offset == region->range.offset)
 			return i;
 	}
@@ -54,7 +57,8 @@ static uint32_t intern_mapping(struct ledger *ledger, const struct code_region *
 	return index;
 }
 
-uint32_t ledger_mapping(struct ledger *ledger, struct code_region *region)
+// The first that is asked for counts as the main program.
+static uint32_t find_mapping(struct ledger *ledger, struct code_region *region)
 {
 	if (region->mapping == NO_INDEX)
 		region->mapping =
@@ -77,15 +81,15 @@ static str_id syscall_text(struct ledger *ledger, int64_t syscall)
 static struct account open_stack(struct ledger *ledger, unsigned outcome,
 				 const struct sample_labels *of)
 {
-	struct label labels[] = {
+	struct label labels[MAX_LABELS] = {
 		{intern(ledger, "thread"), .text = of->thread},
-		{intern(ledger, "tid"), .number = of->tid},
 		{intern(ledger, "process"), .text = of->process},
-		{intern(ledger, "pid"), .number = of->pid},
-		{0},
-		{0},
 	};
-	size_t count = 4;
+	size_t count = 2;
+	if (of->tid)
+		labels[count++] = (struct label){intern(ledger, "tid"), .number = of->tid};
+	if (of->pid)
+		labels[count++] = (struct label){intern(ledger, "pid"), .number = of->pid};
 	if (ledger->mode == SAMPLER_WALL)
 		labels[count++] =
 			(struct label){intern(ledger, "state"),
@@ -103,7 +107,18 @@ static struct span mark_of(unsigned outcome)
 {
 	if (outcome == STACK_EXITING)
 		return SPAN("[exiting]");
+	if (outcome == STACK_IN_EXEC)
+		return SPAN("[exec]");
 	return outcome == STACK_MISSED ? SPAN(UNSAMPLED_FRAME) : SPAN(UNWIND_INCOMPLETE_FRAME);
+}
+
+static struct account mark_and_open(struct ledger *ledger, unsigned outcome,
+				    const struct sample_labels *labels)
+{
+	if (outcome != UNWIND_COMPLETE)
+		vec_push(&ledger->stack,
+			 builder_named_frame(&ledger->builder, mark_of(outcome), SPAN(""), 0));
+	return open_stack(ledger, outcome, labels);
 }
 
 struct account ledger_open(struct ledger *ledger, struct code_map *map,
@@ -111,21 +126,25 @@ struct account ledger_open(struct ledger *ledger, struct code_map *map,
 			   const struct sample_labels *labels)
 {
 	if (!ledger->mapping_files.len && map->program != NO_INDEX)
-		ledger_mapping(ledger, &map->regions.items[map->program]);
+		find_mapping(ledger, &map->regions.items[map->program]);
 	ledger->stack.len = 0;
 	vec_for_each (frame, frames) {
 		if (frame->tag == NO_INDEX) // As in the middle of an exec: nothing could name it.
 			continue;
-		struct location location = {
-			.address = frame->address,
-			.mapping = ledger_mapping(ledger, &map->regions.items[frame->tag]),
-		};
+		struct code_region *region = &map->regions.items[frame->tag];
+		struct location location = {.mapping = find_mapping(ledger, region)};
+		location.address = frame->address - region->range.start +
+				   ledger->builder.profile->mappings.items[location.mapping].start;
 		vec_push(&ledger->stack, builder_location(&ledger->builder, location, NULL, 0));
 	}
-	if (outcome != UNWIND_COMPLETE)
-		vec_push(&ledger->stack,
-			 builder_named_frame(&ledger->builder, mark_of(outcome), SPAN(""), 0));
-	return open_stack(ledger, outcome, labels);
+	return mark_and_open(ledger, outcome, labels);
+}
+
+struct account ledger_open_marked(struct ledger *ledger, unsigned outcome,
+				  const struct sample_labels *labels)
+{
+	ledger->stack.len = 0;
+	return mark_and_open(ledger, outcome, labels);
 }
 
 struct account ledger_relabel(struct ledger *ledger, struct account account,
@@ -189,10 +208,11 @@ static void finish_mappings(struct ledger *ledger, struct recording *recording)
 static void warn_of(unsigned outcome, double share, struct diag *diag)
 {
 	if (outcome == STACK_MISSED)
-		diag_warn(diag,
-			  "%.1f%% of the time is under " UNSAMPLED_FRAME
-			  ": threads ran, but were never caught running; a higher -hz helps",
-			  100 * share);
+		diag_warn(
+			diag,
+			"%.1f%% of the time is under " UNSAMPLED_FRAME
+			": threads or processes were too brief to be caught running; a higher -hz helps",
+			100 * share);
 	else
 		diag_warn(
 			diag, "%.1f%% of the time is under " UNWIND_INCOMPLETE_FRAME ": %s",

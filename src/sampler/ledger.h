@@ -11,6 +11,7 @@ enum {
 	STACK_HIDDEN = UNWIND_STOP_COUNT,
 	STACK_MISSED,
 	STACK_EXITING, // The thread had left its code for good, so nothing is lacking.
+	STACK_IN_EXEC, // Likewise it had left one program, and not yet entered the next.
 	STACK_OUTCOME_COUNT,
 };
 
@@ -25,7 +26,7 @@ struct account {
 };
 
 struct sample_labels {
-	pid_t pid, tid;
+	pid_t pid, tid; // 0 leaves the label out.
 	str_id process, thread;
 	bool is_blocked;
 	int64_t syscall;
@@ -45,14 +46,15 @@ void ledger_init(struct ledger *ledger, struct profile *profile, enum sampler_mo
 		 int64_t period);
 void ledger_deinit(struct ledger *ledger);
 
-// The region's mapping in the profile. The first that is asked for counts as the main program.
-uint32_t ledger_mapping(struct ledger *ledger, struct code_region *region);
-
 // `outcome` is an enum unwind_stop or one of the above, and the frames' tags are regions of the
 // map.
 struct account ledger_open(struct ledger *ledger, struct code_map *map,
 			   const unwind_frame_vec *frames, unsigned outcome,
 			   const struct sample_labels *labels);
+
+// For time without a stack.
+struct account ledger_open_marked(struct ledger *ledger, unsigned outcome,
+				  const struct sample_labels *labels);
 
 // The account of the same stack with other labels.
 struct account ledger_relabel(struct ledger *ledger, struct account account,

@@ -8,7 +8,7 @@
 // Another thread can rename one that sleeps.
 #define RENAME_CHECK_PERIOD (2 * NANOS_PER_SECOND)
 
-enum { FIRST_COPY_SIZE = 8 << 10, BLOCKED_READ_TRIES = 3 };
+enum { BLOCKED_READ_TRIES = 3 };
 
 static void add_weight(struct weight *sum, struct weight weight)
 {
@@ -28,9 +28,25 @@ static struct weight take_weight(struct weight *weight)
 	return taken;
 }
 
+// Pays as much as it can out of `credit`, and returns the rest.
+static int64_t settle(int64_t amount, int64_t *credit)
+{
+	int64_t paid = MIN(amount, *credit);
+	*credit -= paid;
+	return amount - paid;
+}
+
 static bool is_cpu_mode(const struct recorder *recorder)
 {
 	return recorder->settings->mode == SAMPLER_CPU;
+}
+
+void observe_name(struct recorder *recorder, struct thread *thread, struct span name)
+{
+	thread->name = profile_intern(recorder->ledger.builder.profile,
+				      name.len ? name : SPAN("[unnamed]"));
+	if (thread->task.tid == thread->process->pid)
+		thread->process->name = thread->name;
 }
 
 // Returns whether it has changed. A thread that is gone keeps the last one.
@@ -40,20 +56,19 @@ static bool read_name(struct recorder *recorder, struct thread *thread)
 	struct span name;
 	str_id old = thread->name;
 	if (task_read_name(&thread->task, room, &name) || !old)
-		thread->name = profile_intern(recorder->ledger.builder.profile,
-					      name.len ? name : SPAN("[unnamed]"));
-	if (thread->task.tid == thread->process->pid)
-		thread->process->name = thread->name;
+		observe_name(recorder, thread, name);
 	thread->named_at = recorder->now.time;
 	return thread->name != old;
 }
 
 // `call` is NULL for a running thread.
-static struct sample_labels labels_for(const struct thread *thread, const struct task_call *call)
+static struct sample_labels labels_for(const struct recorder *recorder, const struct thread *thread,
+				       const struct task_call *call)
 {
+	bool has_ids = !thread->is_heir || recorder->heirs.births <= MAX_LABELLED_HEIRS;
 	return (struct sample_labels){
-		.pid = thread->process->pid,
-		.tid = thread->task.tid,
+		.pid = has_ids || !thread->process->is_heir ? thread->process->pid : 0,
+		.tid = has_ids ? thread->task.tid : 0,
 		.process = thread->process->name ? thread->process->name : thread->name,
 		.thread = thread->name,
 		.is_blocked = call != NULL,
@@ -64,9 +79,8 @@ static struct sample_labels labels_for(const struct thread *thread, const struct
 static struct account open_without_stack(struct recorder *recorder, struct thread *thread,
 					 unsigned outcome, const struct task_call *call)
 {
-	struct sample_labels labels = labels_for(thread, call);
-	return ledger_open(&recorder->ledger, &thread->process->code, &(unwind_frame_vec){0},
-			   outcome, &labels);
+	struct sample_labels labels = labels_for(recorder, thread, call);
+	return ledger_open_marked(&recorder->ledger, outcome, &labels);
 }
 
 static enum unwind_stop unwind_snapshot(struct recorder *recorder, struct thread *thread)
@@ -81,10 +95,14 @@ static enum unwind_stop unwind_snapshot(struct recorder *recorder, struct thread
 static struct account open_unwound(struct recorder *recorder, struct thread *thread,
 				   enum unwind_stop stop, const struct task_call *call)
 {
-	read_name(recorder, thread);
-	struct sample_labels labels = labels_for(thread, call);
-	return ledger_open(&recorder->ledger, &thread->process->code, &recorder->frames, stop,
-			   &labels);
+	if (!thread->is_heir) // Else we are told of each new name.
+		read_name(recorder, thread);
+	struct sample_labels labels = labels_for(recorder, thread, call);
+	// The registers are still those of the old program, whose code and stack are gone.
+	bool is_in_exec = stop == UNWIND_OUTSIDE_CODE && !recorder->snapshot->memory.bytes.len &&
+			  recorder->frames.len == 1;
+	return ledger_open(&recorder->ledger, &thread->process->code, &recorder->frames,
+			   is_in_exec ? STACK_IN_EXEC : stop, &labels);
 }
 
 // Returns whether the times have moved.
@@ -98,15 +116,15 @@ static bool read_times(struct recorder *recorder, struct thread *thread)
 	if (task_times_equal(old, thread->times))
 		return false;
 	if (is_cpu_mode(recorder) && thread->times.run > old.run) {
-		thread->unplaced.nanos += thread->times.run - old.run;
-		thread->process->cpu_counted += thread->times.run - old.run;
+		int64_t owed = settle(thread->times.run - old.run, &thread->prepaid);
+		thread->unplaced.nanos += owed;
+		thread->process->cpu_counted += owed;
 	}
 	thread->quiet_from = recorder->now.time + QUIET_AFTER;
 	return true;
 }
 
-// All the CPU time of a newborn is ours to count, but an adopted child can be of any age.
-static bool predates_recording(const struct recorder *recorder, int64_t cpu_time)
+bool observe_predates_recording(const struct recorder *recorder, int64_t cpu_time)
 {
 	return !recorder->now.tick ||
 	       cpu_time > recorder->now.time - recorder->previous.time + QUIET_AFTER;
@@ -116,10 +134,10 @@ void observe_begin(struct recorder *recorder, struct thread *thread)
 {
 	thread->seen = recorder->previous;
 	thread->seen.time -= recorder->lateness / 2;
-	thread->copy_size = FIRST_COPY_SIZE;
 	read_name(recorder, thread);
 	struct task_times times = {0};
-	if (task_read_times(&thread->task, &times) && predates_recording(recorder, times.run))
+	if (task_read_times(&thread->task, &times) &&
+	    observe_predates_recording(recorder, times.run))
 		thread->times = times;
 }
 
@@ -164,7 +182,7 @@ static void place_awaiting(struct recorder *recorder, struct thread *thread)
 {
 	if (is_nothing(thread->awaiting) || !thread->blocked.sample_plus_one)
 		return;
-	struct sample_labels labels = labels_for(thread, NULL);
+	struct sample_labels labels = labels_for(recorder, thread, NULL);
 	ledger_add(&recorder->ledger, ledger_relabel(&recorder->ledger, thread->blocked, &labels),
 		   take_weight(&thread->awaiting));
 }
@@ -241,6 +259,8 @@ static enum task_state observe_cpu(struct recorder *recorder, struct thread *thr
 {
 	enum task_state state =
 		thread->is_quiet && !has_moved ? TASK_BLOCKED : find_state(recorder, thread);
+	if (thread->is_heir && state != TASK_HIDDEN)
+		return state;
 	if (state == TASK_HIDDEN) {
 		read_name(recorder, thread);
 		thread->running = open_without_stack(recorder, thread, STACK_HIDDEN, NULL);
@@ -281,6 +301,22 @@ void observe_snapshot(struct recorder *recorder, struct thread *thread)
 	ledger_add(&recorder->ledger, thread->running, take_weight(&thread->awaiting));
 }
 
+void observe_heir(struct recorder *recorder, struct thread *thread, struct weight weight)
+{
+	struct process *process = thread->process;
+	struct snapshot *snapshot = recorder->snapshot;
+	snapshot->memory.is_changing = true;
+	// The map of a young process follows its news. By now /proc may show another program.
+	enum unwind_stop stop =
+		process->is_heir ? unwind(&process->code.space, &snapshot->registers,
+					  &snapshot->memory, &recorder->frames)
+				 : code_map_unwind(&process->code, snapshot, &recorder->frames);
+	ledger_add(&recorder->ledger, open_unwound(recorder, thread, stop, NULL), weight);
+	int64_t ahead = settle(weight.nanos, &thread->unplaced.nanos);
+	thread->prepaid += ahead;
+	process->cpu_counted += ahead;
+}
+
 void observe_no_snapshot(struct recorder *recorder, struct thread *thread, unsigned outcome)
 {
 	if (!is_nothing(thread->awaiting))
@@ -300,28 +336,4 @@ void observe_end(struct recorder *recorder, struct thread *thread)
 	if (!thread->running.sample_plus_one)
 		thread->running = open_without_stack(recorder, thread, STACK_MISSED, NULL);
 	ledger_add(&recorder->ledger, thread->running, thread->unplaced);
-}
-
-void observe_process(struct recorder *recorder, struct process *process)
-{
-	clockid_t clock;
-	struct timespec used;
-	if (!is_cpu_mode(recorder) || clock_getcpuclockid(process->pid, &clock) != 0 ||
-	    clock_gettime(clock, &used) != 0)
-		return;
-	bool is_first = !process->cpu_clock;
-	process->cpu_clock = used.tv_sec * NANOS_PER_SECOND + used.tv_nsec;
-	if (is_first && predates_recording(recorder, process->cpu_clock))
-		process->cpu_counted = process->cpu_clock;
-}
-
-void observe_process_end(struct recorder *recorder, struct process *process)
-{
-	int64_t missed = process->cpu_clock - process->cpu_counted;
-	if (missed < recorder->period)
-		return;
-	struct thread unknown = {
-		.task.tid = process->pid, .process = process, .name = process->name};
-	ledger_add(&recorder->ledger, open_without_stack(recorder, &unknown, STACK_MISSED, NULL),
-		   (struct weight){.nanos = missed});
 }

@@ -6,6 +6,10 @@
 
 #include "sampler/recorder.h"
 
+// For a thread or process that is met with this much CPU time: whether that is from before. All the
+// time of a newborn is ours to count, but an adopted child can be of any age.
+bool observe_predates_recording(const struct recorder *recorder, int64_t cpu_time);
+
 // A thread that was not there at the start counts from the tick before.
 void observe_begin(struct recorder *recorder, struct thread *thread);
 
@@ -15,14 +19,13 @@ bool observe(struct recorder *recorder, struct thread *thread);
 // Takes recorder->snapshot as where the thread has been running.
 void observe_snapshot(struct recorder *recorder, struct thread *thread);
 
+// Likewise for the snapshot of an heir, which brings its own weight.
+void observe_heir(struct recorder *recorder, struct thread *thread, struct weight weight);
+
+void observe_name(struct recorder *recorder, struct thread *thread, struct span name);
+
 // Gives up on the snapshot that was asked for. `outcome` is as for ledger_open().
 void observe_no_snapshot(struct recorder *recorder, struct thread *thread, unsigned outcome);
 
 // Places whatever time is left.
 void observe_end(struct recorder *recorder, struct thread *thread);
-
-// The CPU clock of a whole process also has what threads used that began and ended between two
-// ticks. Call the first when it has been listed and before each tick, and the second after its
-// threads have ended.
-void observe_process(struct recorder *recorder, struct process *process);
-void observe_process_end(struct recorder *recorder, struct process *process);

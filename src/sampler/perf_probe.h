@@ -1,15 +1,16 @@
 // sampler/perf_probe.h: has the kernel take one snapshot of a running thread, without stopping it.
 #pragma once
 
-#include "sampler/snapshot.h"
+#include "sampler/perf_ring.h"
 
 // Sooner than this, the kernel would be catching the thread in the act of being armed.
 enum { PERF_PROBE_LEAST_DELAY = 20000 };
 
 // All zeros is closed.
 struct perf_probe {
-	struct perf_event_mmap_page *ring;
-	int fd; // Readable once there is a snapshot, and hung up once the thread has ended.
+	// Its descriptor is readable once there is a snapshot, and hung up once the thread has
+	// ended.
+	struct perf_ring ring;
 	int64_t delay;
 	bool is_armed;
 };

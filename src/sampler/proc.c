@@ -5,6 +5,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+
 enum { READ_SIZE = 8192 };
 
 bool proc_read_fd(int fd, struct buffer *out)
@@ -51,6 +53,26 @@ pid_t proc_inner_pid(pid_t pid)
 	for (struct span rest = span_of(text), word; span_next_word(&rest, &word);)
 		span_to_i64(word, &inner);
 	return (pid_t)inner;
+}
+
+bool proc_children_time(pid_t pid, int64_t *time_out)
+{
+	enum { FIELDS_AFTER_NAME = 13 };
+	// The file of the whole process would add up all its threads.
+	AUTO_FREE char *path = memory_printf("/proc/%d/task/%d/stat", pid, pid);
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	if (!proc_read_path(path, &text))
+		return false;
+	struct span rest = buffer_span(&text), user, system;
+	rest = span_skip(rest, span_find_last_char(rest, ')') + 1);
+	for (int i = 0; i < FIELDS_AFTER_NAME; i++)
+		span_next_word(&rest, &user);
+	int64_t user_ticks, system_ticks;
+	if (!span_next_word(&rest, &user) || !span_next_word(&rest, &system) ||
+	    !span_to_i64(user, &user_ticks) || !span_to_i64(system, &system_ticks))
+		return false;
+	*time_out = (user_ticks + system_ticks) * (NANOS_PER_SECOND / sysconf(_SC_CLK_TCK));
+	return true;
 }
 
 void proc_list_numbers(int folder, pid_vec *numbers)

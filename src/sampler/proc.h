@@ -22,5 +22,8 @@ uint64_t proc_status_number(pid_t id, const char *key, unsigned base);
 // What a process takes its own pid to be, in its namespace.
 pid_t proc_inner_pid(pid_t pid);
 
+// The CPU time, in nanoseconds, of the children that a process has waited for, and of theirs.
+bool proc_children_time(pid_t pid, int64_t *time_out);
+
 // Appends the names in a folder that are numbers.
 void proc_list_numbers(int folder, pid_vec *numbers);

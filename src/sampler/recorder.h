@@ -4,8 +4,11 @@
 //	census.c     keeps the lists of processes and threads
 //	observe.c    looks at one thread, and decides which stack its time goes to
 //	running.c    gets snapshots of running threads
+//	heirs.c      gets them of threads that are too brief for that
+//	cpu_totals.c accounts for the CPU time that is still missing
 #pragma once
 
+#include "sampler/heir_probe.h"
 #include "sampler/ledger.h"
 #include "sampler/perf_probe.h"
 #include "sampler/stop_probe.h"
@@ -28,11 +31,14 @@ struct thread {
 	bool is_quiet;
 	bool is_zombie; // A main thread stays listed until the others have ended.
 	bool is_gone;
+	bool is_parent; // It has been seen to start a thread or process.
+	bool is_heir;	// Inherited events sample it, in place of its own.
 
 	struct account blocked; // Where it was when last seen, if it was blocked.
 	struct account running; // Its last snapshot.
 	struct weight awaiting; // It was seen running, and a snapshot has been asked for.
 	struct weight unplaced; // It is known to have run, and the next snapshot gets this too.
+	int64_t prepaid;	// CPU time that it got as an heir, ahead of the scheduler's count.
 
 	struct perf_probe perf;
 	bool lacks_perf;
@@ -50,8 +56,30 @@ struct process {
 	str_id name;
 	thread_vec threads; // The main thread comes first.
 	struct code_map code;
+	bool is_heir;
 	int64_t seen_tick;		// When any of its threads was last looked at.
 	int64_t cpu_clock, cpu_counted; // Its CPU time, and how much of that has a thread.
+	int64_t children_clock;		// The CPU time of the children that it has waited for.
+};
+
+// So that memory does not grow with time, the heirs after these share their labels.
+enum { MAX_LABELLED_HEIRS = 10000 };
+
+struct heir_counts {
+	int64_t births, ends; // Of threads.
+	int64_t catches;      // Samples of heirs.
+	int64_t sampled;      // The nanoseconds of all samples, their parents' included.
+};
+
+struct heirs {
+	struct heir_probe probe;
+	bool is_refused;
+	int64_t period; // Of the events of this round; 0 if there is none.
+	int64_t renewal, rest_end;
+	int64_t rounds;		  // In a row.
+	struct heir_counts round; // Since the last renewal.
+	int64_t births;
+	int64_t uncounted; // Nanoseconds that have not yet made up a sample.
 };
 
 struct recorder {
@@ -74,6 +102,8 @@ struct recorder {
 	struct stop_probe stops;
 	bool may_hold_threads; // Some stop has been asked for and not yet been dealt with.
 	thread_vec awaited;    // Those with a snapshot on its way.
+	struct heirs heirs;
+	int64_t children_unplaced; // CPU time of children that have been waited for.
 
 	struct code_files files;
 	struct ledger ledger;

@@ -30,11 +30,11 @@ static void stop_awaiting(struct recorder *recorder, struct thread *thread)
 
 static bool open_perf(struct recorder *recorder, struct thread *thread)
 {
-	if (recorder->has_perf && !thread->perf.ring && !thread->lacks_perf)
+	if (recorder->has_perf && !thread->perf.ring.control && !thread->lacks_perf)
 		thread->lacks_perf =
 			!perf_probe_open(&thread->perf, thread->task.tid, recorder->file_budget) &&
 			errno != ESRCH;
-	return thread->perf.ring != NULL;
+	return thread->perf.ring.control != NULL;
 }
 
 static void arm(struct recorder *recorder, struct thread *thread, int64_t delay)
@@ -104,7 +104,7 @@ void running_request_later(struct recorder *recorder, struct thread *thread)
 
 void running_rest(struct recorder *recorder, struct thread *thread)
 {
-	if (thread->perf.ring && recorder->now.time > thread->quiet_from + PERF_KEPT_FOR)
+	if (thread->perf.ring.control && recorder->now.time > thread->quiet_from + PERF_KEPT_FOR)
 		close_perf(recorder, thread);
 }
 
@@ -179,11 +179,14 @@ static void poll_perf(struct recorder *recorder, int64_t deadline, const sigset_
 	CLEANUP(vec_deinit) thread_vec threads = {0};
 	CLEANUP(vec_deinit) VEC(struct pollfd) events = {0};
 	vec_for_each (thread, &recorder->awaited) {
-		if (!(*thread)->perf.ring)
+		if (!(*thread)->perf.ring.control)
 			continue;
 		vec_push(&threads, *thread);
-		vec_push(&events, (struct pollfd){.fd = (*thread)->perf.fd, .events = POLLIN});
+		vec_push(&events, (struct pollfd){.fd = (*thread)->perf.ring.fd, .events = POLLIN});
 	}
+	vec_for_each (ring, &recorder->heirs.probe.rings)
+		if (recorder->heirs.period)
+			vec_push(&events, (struct pollfd){.fd = ring->ring.fd, .events = POLLIN});
 	int64_t left = MAX(deadline - clock_monotonic(), 0);
 	struct timespec timeout = {left / NANOS_PER_SECOND, left % NANOS_PER_SECOND};
 	ppoll(events.items, events.len, &timeout, mask);

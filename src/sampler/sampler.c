@@ -12,6 +12,7 @@
 
 #include "base/clock.h"
 #include "sampler/census.h"
+#include "sampler/heirs.h"
 #include "sampler/running.h"
 
 #define LONGEST_WAIT (50 * NANOS_PER_MILLI) // Between checks for a request to stop.
@@ -92,6 +93,7 @@ static void wait_until(struct session *session, int64_t time)
 	do {
 		running_wait(&session->recorder, MIN(deadline, now + LONGEST_WAIT),
 			     &session->idle_mask);
+		heirs_collect(&session->recorder);
 		int64_t before = now;
 		now = clock_monotonic();
 		// Nothing is known of the time that we spent stopped, so it is cut out.
@@ -113,6 +115,8 @@ static bool tick(struct session *session, int64_t due, bool is_last)
 	recorder->previous.time += recorder->lateness;
 	size_t quiet_turns = (size_t)(QUIET_LOOKS_PER_SECOND / recorder->settings->hz) + 1;
 	bool is_alive = census_tick(recorder, is_last ? SIZE_MAX : quiet_turns);
+	if (is_alive && !is_last)
+		heirs_renew(recorder);
 	session->elapsed = recorder->now.time;
 	session->samples = recorder->ledger.samples;
 	return is_alive;
@@ -131,6 +135,7 @@ static void tick_until_done(struct session *session)
 		if (!tick(session, MIN(time, end), is_last) || is_last)
 			break;
 	}
+	heirs_end(recorder);
 	// A thread that we abandon in mid-stop is released by the kernel, but may see EINTR.
 	int64_t deadline = clock_monotonic() + LAST_SNAPSHOTS_WAIT,
 		patience = deadline + NANOS_PER_SECOND;
@@ -228,6 +233,11 @@ struct error *sampler_record(const struct sampler_settings *settings, struct pro
 	if (session.suspended)
 		diag_warn(diag, "the recording leaves out %.1f s in which stacktop was suspended",
 			  (double)session.suspended / NANOS_PER_SECOND);
+	if (recorder->heirs.births > MAX_LABELLED_HEIRS)
+		diag_warn(diag,
+			  "only the first %d of %" PRId64
+			  " brief threads are labelled with their ids",
+			  MAX_LABELLED_HEIRS, recorder->heirs.births);
 	profile->duration_nanos = recorder->now.time;
 	ledger_finish(&recorder->ledger, recording, diag);
 	recorder_deinit(recorder);

@@ -216,11 +216,41 @@ def test_cpu_mode_leaves_out_waiting(stacktop, build, start, either_way):
     assert not any("state" in sample.labels for sample in profile.samples)
 
 
-def test_cpu_time_of_threads_that_live_between_ticks_is_not_lost(stacktop, build, start):
-    subject = start(build(), "churning")
-    done = record(stacktop, "-mode=cpu", "-seconds=1", "-hz=50", f"-pid={subject.pid}")
-    assert seconds(done.profile, "[unsampled]") > 0
-    assert "a higher -hz helps" in done.err
+@pytest.mark.parametrize("kind", ["threads", "forks", "programs"])
+def test_cpu_time_of_brief_lives_is_all_there(stacktop, build, either_way, kind):
+    done = record(stacktop, "-mode=cpu", "--", build("brief"), kind, "300")
+    assert seconds(done.profile) == pytest.approx(float(done.out), rel=0.1)
+    assert len(done.profile.mappings) == len(set(done.profile.mappings))
+    if "using ptrace" in done.err:
+        assert seconds(done.profile, "[unsampled]") > 0
+        assert "a higher -hz helps" in done.err
+    else:
+        assert 0.3 < seconds(done.profile, "own_work", thread="worker") < 0.7
+        assert seconds(done.profile, "[incomplete]") < 0.03
+
+
+def test_brief_children_are_left_out_on_request(stacktop, build):
+    profile = record(stacktop, "-mode=cpu", "-children=false", "--", "sh", "-c",
+                     f"{build('brief')} forks 100; true").profile
+    assert seconds(profile) < 0.1
+
+
+def test_cpu_time_of_children_from_before_is_left_out(stacktop, build, start):
+    # The second child has ended, but is waited for only during the recording.
+    parent = start(sys.executable, "-uc", f"""import os, subprocess, sys
+command = ["{build('brief')}", "threads", "100"]
+subprocess.run(command, stdout=subprocess.DEVNULL)
+child = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOWAIT)
+print("ready"); input(); child.wait(); print("done"); input()""")
+    recorder = stacktop.start("record", "-mode=cpu", "-children", "-output=out.pb.gz",
+                              f"-pid={parent.pid}")
+    wait_until_sampling(recorder)
+    print(file=parent.stdin, flush=True)
+    assert parent.stdout.readline() == "done\n"
+    recorder.terminate()
+    assert recorder.wait(PATIENCE) == 0
+    assert seconds(written(stacktop)) < 0.1
 
 
 def test_the_target_sees_no_eintr_and_loses_no_signal(stacktop, build, start, either_way):
