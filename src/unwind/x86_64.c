@@ -74,6 +74,9 @@ const struct frame_rule arch_frame_pointer_rule = {{ROW(RBP, 16, linkage, 2)}, F
 const struct frame_rule arch_frameless_rule = {{ROW(RSP, 8, linkage, 1)}, FRAME_NO_TABLE};
 static const struct frame_rule pushed_rule = {{ROW(RSP, 16, linkage, 2)}, FRAME_NO_TABLE};
 static const struct frame_rule new_thread_rule = {{.is_outermost = true}, FRAME_NO_TABLE};
+// Like a signal's, its address is one that no call has left.
+static const struct frame_rule context_rule = {{.is_outermost = true, .is_signal_frame = true},
+					       FRAME_TABLE};
 static const struct frame_rule signal_rule = {
 	{ROW(RSP, 0, signal_context, ARRAY_LEN(signal_context)), .is_signal_frame = true},
 	FRAME_TABLE,
@@ -136,13 +139,20 @@ static bool is_new_thread(struct code_window code, const struct registers *regis
 		span_find(code.before, SPAN("\xb8\xb3\x01\0\0")) != NOT_FOUND);
 }
 
+// Where glibc's makecontext has a coroutine return to: mov %rbx, %rsp; mov (%rsp), %rdi
+static bool is_end_of_context(struct span code)
+{
+	span_strip_prefix(&code, ENDBR64);
+	return span_starts_with(code, "\x48\x89\xdc\x48\x8b\x3c\x24");
+}
+
 const struct frame_rule *arch_rule_from_code(struct code_window code, bool was_interrupted,
 					     const struct registers *registers)
 {
 	if (starts_with(code.after, SPAN("\x48\xc7\xc0\x0f\0\0\0" SYSCALL))) // rt_sigreturn
 		return &signal_rule;
 	if (!was_interrupted)
-		return NULL;
+		return is_end_of_context(code.after) ? &context_rule : NULL;
 	if (is_new_thread(code, registers))
 		return &new_thread_rule;
 	span_strip_prefix(&code.after, ENDBR64);

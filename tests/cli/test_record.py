@@ -155,6 +155,11 @@ def test_tables_may_lie_in_a_separate_debug_file(stacktop, build, start, tmp_pat
     assert_exact(record(stacktop, *BRIEFLY, f"-pid={start(program, *STACKS).pid}").profile, STACKS)
 
 
+def test_a_coroutine_has_a_whole_stack_of_its_own(stacktop, build, start):
+    profile = record(stacktop, *BRIEFLY, f"-pid={start(build(), 'coroutine').pid}").profile
+    assert stacks(profile, "coroutine") == {("sleep", "array", "littered")}
+
+
 def test_frame_pointers_stand_in_for_tables(stacktop, build, start):
     subject = start(build(flags=f"{NO_TABLES} -fno-omit-frame-pointer"), "sleep", "spin")
     assert_exact(record(stacktop, *BRIEFLY, f"-pid={subject.pid}").profile,
