@@ -95,7 +95,7 @@ async function refresh() {
 
   const summary = described instanceof Error ? null : described;
   const error = [described, draw].find((result) => result instanceof Error);
-  if (summary) header.show(summary);
+  header.show(summary);
   status.show(summary);
   search.show(found, summary);
   panel.show(summary, error?.message ?? '');

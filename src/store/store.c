@@ -149,8 +149,8 @@ static struct error *read_profile(struct store *store, const struct store_query 
 	TRY(assemble_profile(store, &(struct assemble_request){&selection, query->tag_options},
 			     profile));
 	if (count > selection.series.len && is_snapshot(query->selector->type))
-		diag_note(diag,
-			  "This is the sum of %zu snapshots; -divide_by=%zu gives their average",
+		diag_warn(diag,
+			  "this is the sum of %zu snapshots; -divide_by=%zu gives their average",
 			  count, count);
 	return NULL;
 }

@@ -416,6 +416,7 @@ def test_store(stacktop, served, tmp_path):
                  *tmp_path.glob("*.stored"))
     page = served("-store=store.db", "store:cpu")
     assert page.text(".total") == "55.55s total"
+    assert [tick[-1] for tick in page.texts(".chart-axis span")] == list("02468")
     page.choose("[name=store-type]", "samples").choose("[name=store-instance]", 'b"')
     assert page.hover(2, 0.5).startswith("work cum 5,500 100%")
 
@@ -440,3 +441,19 @@ def test_store(stacktop, served, tmp_path):
     assert page.text(".sides").endswith("202 +101 (+100%)")
     assert page.choose("[name=store-instance]", "a").text(".sides").endswith("2 +1 (+100%)")
     assert page.click(".window-links a", "Zoom in").text(".chart-reading").endswith("bar is 2")
+
+
+def test_a_sum_of_snapshots_says_so(stacktop, served, tmp_path):
+    for minute, count in enumerate([10, 20, 60], 1):
+        profile = profiles.Profile("goroutine/count", time=minute * 60 * 10**9)
+        profile.sample(["wait"], count).save(tmp_path / f"{minute}.stored")
+    stacktop("collect", "-store=store.db", *tmp_path.glob("*.stored"))
+    page = served("-store=store.db", "store:goroutine")
+    assert page.text(".total") == "90 total" and "the sum of 3 snapshots" in page.text(".warning")
+    page.click("summary", "Values").type("[name=divide_by]", "3")
+    assert page.text(".total") == "30 total"
+    assert page.hover(1, 0.5).startswith("wait cum 30 100%")
+    assert page.view("Table").rows() == ["30 100% 30 100% wait"]
+
+    page.type("[name=range]", "..30")
+    assert "no profiles match" in page.text(".notice") and page.text(".total") == ""

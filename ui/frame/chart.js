@@ -18,14 +18,25 @@ import * as state from '../state.js';
  */
 
 const DAY = 24 * 3600e3;
-const TICKS = 6;
+const MAX_TICKS = 9;
+const TICK_SPACINGS = [
+  ...[1, 2, 5, 10, 15, 30].map((seconds) => seconds * 1e3),
+  ...[1, 2, 5, 10, 15, 30].map((minutes) => minutes * 60e3),
+  ...[1, 2, 3, 6, 12].map((hours) => hours * 3600e3),
+];
+
+/**
+ * What turns UTC into the reader's time.
+ * @param {number} time
+ */
+const zoneOffset = (time) => -new Date(time).getTimezoneOffset() * 60e3;
 
 /**
  * RFC 3339 in the reader's time zone, which is also that of the chart.
  * @param {number} time
  */
 function formatTime(time) {
-  const offset = -new Date(time).getTimezoneOffset() * 60e3;
+  const offset = zoneOffset(time);
   const local = new Date(time + offset).toISOString().replace(/(\.000)?Z$/, '');
   const zone = new Date(Math.abs(offset)).toISOString().slice(11, 16);
   return local + (offset === 0 ? 'Z' : (offset < 0 ? '-' : '+') + zone);
@@ -37,7 +48,7 @@ export function formatRange(range) {
 }
 
 /**
- * No finer than the bars are.
+ * No finer than the step.
  * @param {number} time
  * @param {number} step
  * @param {boolean} hasDate
@@ -48,6 +59,26 @@ function formatTick(time, step, hasDate) {
     ...(step < DAY && { hour: '2-digit', minute: '2-digit', hourCycle: 'h23' }),
     ...(step < 60e3 && { second: '2-digit' }),
   });
+}
+
+/**
+ * Labels at round times of the reader's clock. The end is left free for the last one's text.
+ * @param {number} from
+ * @param {number} length
+ */
+function renderTicks(from, length) {
+  const least = length / MAX_TICKS;
+  const spacing = TICK_SPACINGS.find((choice) => choice >= least) ?? Math.ceil(least / DAY) * DAY;
+  /** @type {HTMLElement[]} */
+  const ticks = [];
+  let local = Math.ceil((from + zoneOffset(from)) / spacing) * spacing;
+  for (; ; local += spacing) {
+    const time = local - zoneOffset(local - zoneOffset(from));
+    const at = (time - from) / length;
+    if (!(at < 0.92)) return ticks;
+    const hasDate = ticks.length === 0 || length > DAY;
+    ticks.push(h('span', { '--at': at }, formatTick(time, spacing, hasDate)));
+  }
 }
 
 export class Chart {
@@ -71,19 +102,7 @@ export class Chart {
   /** @param {Totals} totals */
   show(totals) {
     this.#totals = totals;
-    const { from, step, buckets } = totals;
-    const stride = Math.ceil(buckets.length / TICKS);
-    const ticks = [...buckets.keys()].filter((i) => i % stride === 0 && i < buckets.length * 0.92);
-    fill(
-      this.#axis,
-      ...ticks.map((i) =>
-        h(
-          'span',
-          { '--at': i / buckets.length },
-          formatTick(from + i * step, step, i === 0 || buckets.length * step > DAY),
-        ),
-      ),
-    );
+    fill(this.#axis, ...renderTicks(totals.from, totals.buckets.length * totals.step));
     this.#drawBars(totals);
     this.#read(null);
   }

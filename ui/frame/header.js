@@ -79,8 +79,12 @@ export function createHeader(toggleTheme) {
     ),
   );
 
-  /** @param {Summary} summary */
+  /** @param {Summary | null} summary */
   function show(summary) {
+    total.textContent = summary ? describeTotal(summary) : '';
+    // After an error a file is still the same file, but a store's query may be another.
+    title.hidden = !summary && Boolean(setup.isStore);
+    if (!summary) return;
     const [source, program] = [
       setup.isStore ? summary.source.replace(RANGE, '') : shortSource(summary.source),
       baseName(summary.program),
@@ -105,7 +109,6 @@ export function createHeader(toggleTheme) {
     );
     types.selectedIndex = summary.typeIndex;
     types.hidden = Boolean(setup.isStore);
-    total.textContent = describeTotal(summary);
   }
   return { element, show };
 }

@@ -24,6 +24,7 @@ const FOLDED_FIELDS = {
   ],
   'Values and frames': [
     'unit',
+    'divide_by',
     'relative_percentages',
     'mean',
     'drop_negative',

@@ -147,9 +147,9 @@ export class Viewport {
   #moveTo(at) {
     this.#draw(at);
     clearTimeout(this.#timer);
-    const view = state.get('view');
+    const link = state.link({});
     this.#timer = setTimeout(() => {
-      if (state.get('view') !== view) return;
+      if (state.link({}) !== link) return; // The reader has gone on.
       this.#known = [this.#id, Math.round(at.x), Math.round(at.y), at.scale.toFixed(3)].join('_');
       state.set({ [this.#parameter]: this.#known }, { isMinor: true });
     }, REST_MILLISECONDS);

@@ -1,5 +1,7 @@
 #include "report/page/page.h"
 
+#include <float.h>
+
 #include "analysis/frame_origin.h"
 #include "analysis/short_paths.h"
 
@@ -45,8 +47,8 @@ void page_write_units(struct json_writer *json, struct scale scale, double divid
 		last = quantity.unit;
 		json_write_open(json, '[');
 		json_write_text(json, quantity.unit);
-		json_write_real(json,
-				(double)value / quantity.number * (divide_by > 0 ? divide_by : 1));
+		double size = (double)value / quantity.number * (divide_by > 0 ? divide_by : 1);
+		json_write_real(json, MIN(size, DBL_MAX));
 		json_write_close(json, ']');
 	}
 	json_write_close(json, ']');
