@@ -81,6 +81,8 @@ static struct error *take_flag(struct flag_parser *parser, struct flag flag)
 			TRY(flags_take_value(parser, flag, &value));
 		if (span_is(flag.name, "header") && *value == '@' && is_pipe(value + 1))
 			return take_piped_headers(parser, option, value);
+		if (span_is(flag.name, "header") && *value && *value != '@')
+			TRY(error_wrap(http_check_header(span_of(value)), "-header"));
 		return option_set(option, parser->target, value);
 	}
 	option = option_with_choice(parser->table, flag.name);

@@ -13,8 +13,7 @@ void http_response_deinit(struct http_response *response)
 	buffer_deinit(&response->body);
 }
 
-// The error must not quote the line, which may be a secret.
-static struct error *add_header(string_vec *headers, struct span line)
+struct error *http_check_header(struct span line)
 {
 	struct span name, value;
 	bool is_valid = span_cut(line, ":", &name, &value) && name.len;
@@ -24,6 +23,15 @@ static struct error *add_header(string_vec *headers, struct span line)
 	}
 	if (!is_valid)
 		return error_new("expected one line of the form \"Name: value\"");
+	// The shell has then made sources of the value's words, which messages would show.
+	if (!span_trim(value).len)
+		return error_new("the value is empty; are quotes missing?");
+	return NULL;
+}
+
+static struct error *add_header(string_vec *headers, struct span line)
+{
+	TRY(http_check_header(line));
 	vec_push(headers, span_to_string(line));
 	return NULL;
 }
@@ -151,7 +159,10 @@ struct error *http_send(const struct http_request *request, struct http_response
 		return error_new("a URL must start with http://, https:// or https+insecure://");
 	if (!transfer.url.host.len)
 		return error_new("the URL names no host");
-	return follow_redirects(&transfer, response);
+	bool has_secrets = url_may_hold_secrets(&transfer.url) || whole.settings->headers.len;
+	struct error *err = follow_redirects(&transfer, response);
+	response->may_echo_secrets = has_secrets;
+	return err;
 }
 
 struct span http_response_header(const struct http_response *response, const char *name)
@@ -173,8 +184,10 @@ struct error *http_response_check(const struct http_response *response)
 	span_cut(line, " ", &version, &status);
 
 	struct span body = span_trim(buffer_span(&response->body)), quoted = {0};
-	// A refusal from anything but Go's handlers may repeat the token that it did not like.
-	if ((response->status >= 500 || http_response_header(response, "X-Go-Pprof").len) &&
+	// Anything but Go's handlers may repeat the request, or the token that it did not like.
+	bool is_safe = http_response_header(response, "X-Go-Pprof").len ||
+		       (response->status >= 500 && !response->may_echo_secrets);
+	if (is_safe &&
 	    span_starts_with(http_response_header(response, "Content-Type"), "text/plain") &&
 	    !http_response_header(response, "Content-Encoding").len)
 		span_next_line(&body, &quoted);

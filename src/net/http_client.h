@@ -27,8 +27,9 @@ struct http_request {
 // All zeros is empty.
 struct http_response {
 	int status;
-	struct buffer head; // The status line and the headers.
-	struct buffer body; // As it was sent: a Content-Encoding is not undone.
+	struct buffer head;    // The status line and the headers.
+	struct buffer body;    // As it was sent: a Content-Encoding is not undone.
+	bool may_echo_secrets; // The request may have held some.
 
 	// After an error these tell which limit was met, so that the caller can name the remedy.
 	bool is_late, is_too_large;
@@ -42,6 +43,9 @@ void http_response_deinit(struct http_response *response);
 // Redirects are followed to http and https. Another server gets no credentials, no headers and no
 // client certificate, and never a POST: there the redirect itself is the answer.
 struct error *http_send(const struct http_request *request, struct http_response *response);
+
+// Whether a line has the form "Name: value". The error does not quote it.
+struct error *http_check_header(struct span line);
 
 // Appends the headers that come through a pipe, as settings take them. Getting none is an error.
 struct error *http_read_header_pipe(const char *path, string_vec *headers);

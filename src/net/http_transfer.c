@@ -313,6 +313,12 @@ static struct error *explain(struct session *session, CURLcode code)
 	if (response->is_late)
 		return error_new("timed out %s", response->head.len ? "in the middle of the answer"
 								    : "waiting for an answer");
+	long tunnel_status = 0;
+	GET(session, HTTP_CONNECTCODE, &tunnel_status);
+	if (tunnel_status >= 300)
+		return error_new(
+			"the proxy answered %ld; see the variables https_proxy and no_proxy",
+			tunnel_status);
 	if (strstr(complaint, "wrong version number"))
 		return error_new("the server does not speak TLS; try http://");
 	if (is_turned_away(session, code))

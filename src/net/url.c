@@ -113,16 +113,22 @@ char *url_to_string(const struct url *url)
 	return buffer_take_string(&text);
 }
 
-static bool is_named_like_a_secret(struct span name)
+// A secret can go by any name, so only the numbers that Go's handlers take are known to be none.
+static bool is_harmless(struct span name, struct span whole)
 {
-	static const char *const words[] = {"auth",   "bearer",	 "code", "cred",   "jwt",
-					    "key",    "pass",	 "pwd",	 "secret", "sig",
-					    "ticket", "session", "token"};
-	AUTO_FREE char *text = span_to_string(name);
-	for (size_t i = 0; i < ARRAY_LEN(words); i++)
-		if (strcasestr(text, words[i]))
+	int64_t number;
+	return !whole.len ||
+	       ((span_is(name, "seconds") || span_is(name, "debug") || span_is(name, "gc")) &&
+		span_to_i64(span_skip(whole, name.len + 1), &number));
+}
+
+bool url_may_hold_secrets(const struct url *url)
+{
+	struct span rest = url->query;
+	for (struct span name, whole; url_next_parameter(&rest, &name, &whole);)
+		if (!is_harmless(name, whole))
 			return true;
-	return false;
+	return url->credentials.len > 0;
 }
 
 char *url_without_secrets(const char *text)
@@ -130,10 +136,15 @@ char *url_without_secrets(const char *text)
 	struct url url = url_parse(span_of(text));
 	CLEANUP(buffer_deinit) struct buffer query = {0};
 	for (struct span name, whole; url_next_parameter(&url.query, &name, &whole);) {
-		bool hides = name.len < whole.len && is_named_like_a_secret(name);
 		buffer_add_string(&query, query.len ? "&" : "");
-		buffer_add(&query, hides ? name : whole);
-		buffer_add_string(&query, hides ? "=***" : "");
+		// Without a value, or with only the padding of base64, the name may be the secret.
+		struct span value = span_skip(whole, name.len + 1);
+		if (is_harmless(name, whole))
+			buffer_add(&query, whole);
+		else if (value.len && !span_is(value, "="))
+			buffer_printf(&query, "%.*s=***", SPAN_ARG(name));
+		else
+			buffer_add_string(&query, "***");
 	}
 	url.credentials = SPAN("");
 	url.query = buffer_span(&query);

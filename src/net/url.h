@@ -25,8 +25,11 @@ bool url_is_loopback(const struct url *url);
 // Takes the next "name=value" off a query. `whole_out` is the parameter as it was written.
 bool url_next_parameter(struct span *query, struct span *name_out, struct span *whole_out);
 
+// Whether url_without_secrets() would hide anything.
+bool url_may_hold_secrets(const struct url *url);
+
 // The caller frees the results.
 char *url_to_string(const struct url *url);
 
-// For messages: no credentials, and no values of parameters that are named like secrets.
+// For messages: no credentials, and no values of parameters but those known to be harmless.
 char *url_without_secrets(const char *text);

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/spelling.h"
+#include "net/url.h"
 
 // Thousands of names may be missing from a folder of thousands.
 enum { MAX_NEIGHBOURS = 2000 };
@@ -32,8 +33,16 @@ static char *suggest_neighbour(struct span path)
 	return advice;
 }
 
+bool missing_file_is_like_url(const char *name)
+{
+	struct url url = url_parse(span_of(name));
+	return span_contains(url.credentials, ":") || span_contains(url.query, "=");
+}
+
 static char *advise(struct span name)
 {
+	if (missing_file_is_like_url(name.data))
+		return memory_string("a URL starts with http:// or https://");
 	if (span_starts_with(name, "~/"))
 		return memory_string(
 			"the shell leaves ~ alone in a flag or in quotes, so write $HOME");

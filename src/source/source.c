@@ -38,6 +38,8 @@ static struct error *load_file(const char *name, const struct source_settings *s
 
 static char *display_file_name(const char *name)
 {
+	if (!is_file(name) && missing_file_is_like_url(name))
+		return url_source.display_name(name);
 	return memory_string(is_standard_input(name) ? "standard input" : name);
 }
 

@@ -1,6 +1,8 @@
 """An HTTP server on loopback whose answers a test decides, and which keeps what it was asked."""
 import contextlib
 import http.server
+import select
+import socket
 import threading
 
 
@@ -14,7 +16,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
         with contextlib.suppress(OSError):
             self.server.routes.get(self.path.partition("?")[0], reply(b"", 404))(self)
 
-    do_POST = do_GET
+    do_POST = do_CONNECT = do_GET
 
     def log_message(self, *_):
         pass
@@ -57,3 +59,15 @@ def redirect(location, status=302):
 
 def hang(request):
     request.server.closing.wait()
+
+
+def tunnel(server):
+    """A proxy's answer to CONNECT, which leads to another of these servers."""
+    def answer(request):
+        with socket.create_connection(server.server_address) as far:
+            request.send_response(200)
+            request.end_headers()
+            other = {request.connection: far, far: request.connection}
+            while data := (ready := select.select(other, [], [])[0][0]).recv(65536):
+                other[ready].sendall(data)
+    return answer
