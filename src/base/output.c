@@ -96,6 +96,16 @@ struct error *output_open_path(struct output *output, const char *path)
 	return output->fd < 0 ? error_errno(errno, "cannot write %s", path) : NULL;
 }
 
+struct error *output_check_path(const char *path)
+{
+	// Opening a FIFO would wait for its reader, and closing it would send that away.
+	struct stat status;
+	if (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))
+		return NULL;
+	CLEANUP(output_deinit) struct output output = {0};
+	return output_open_path(&output, path);
+}
+
 // Returns 0, or the errno of the failure.
 static int publish(struct output *output)
 {

@@ -23,6 +23,9 @@ void output_open_fd(struct output *output, int fd, const char *name);
 // A regular file is replaced at output_commit(). A FIFO or a device is written through.
 struct error *output_open_path(struct output *output, const char *path);
 
+// Gives the error that opening the path would, and leaves no trace.
+struct error *output_check_path(const char *path);
+
 // Writes what is left, and reports the first failure of any write.
 struct error *output_commit(struct output *output);
 

@@ -132,11 +132,22 @@ static struct error *describe_program(const struct flag_parser *parser, struct b
 	return NULL;
 }
 
+static bool takes_time(const text_list *sources)
+{
+	vec_for_each (name, sources)
+		if (source_kind_of(*name)->is_transitory)
+			return true;
+	return false;
+}
+
 static struct error *show(const text_list *sources, const struct wishes *wishes,
 			  const struct options *options, struct diag *diag, int *status_out)
 {
 	if (*options->http)
 		return web_run(sources, options, diag);
+	if (wishes->type &&
+	    (takes_time(sources) || takes_time(&options->base) || takes_time(&options->diff_base)))
+		TRY(render_check(wishes->type, wishes->pattern, options));
 	CLEANUP(profile_destroyp) struct profile *profile = NULL;
 	TRY(load_profile(sources, options, diag, &profile));
 	if (!wishes->type && span_of(options->output).len)

@@ -71,7 +71,6 @@ static struct error *finish(struct profile *profile, const struct options *optio
 	struct symbolize_settings settings = {
 		.mode = options->symbolize,
 		.skip = options->symbolize_skip,
-		.tools = options->report.tools,
 		.http = &options->source.http,
 		.timeout_seconds = options->source.timeout_seconds,
 	};
@@ -135,6 +134,7 @@ struct error *load_profile(const text_list *sources, const struct options *optio
 	if (count_standard_inputs(sources) + count_standard_inputs(bases) > 1)
 		return error_new(
 			"- is named more than once, but standard input can be read only once");
+	TRY(symbolize_check_skip(options->symbolize_skip));
 	CLEANUP(diag_deinit) struct diag base_diag = {0};
 	CLEANUP(side_deinit) struct side source = {request_for(sources, options, &settings), diag};
 	CLEANUP(side_deinit)

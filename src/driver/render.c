@@ -6,6 +6,15 @@
 #include "driver/viewer.h"
 #include "report/legend.h"
 
+struct error *render_check(const struct report_type *type, const char *pattern,
+			   const struct options *options)
+{
+	if (span_of(options->output).len)
+		TRY(output_check_path(options->output));
+	TRY(filters_check_pattern(type->name, pattern));
+	return filters_check(&options->report.filters);
+}
+
 struct error *render_to_buffer(const struct render_request *request, struct buffer *out,
 			       bool *raises_alarm_out)
 {

@@ -14,6 +14,10 @@ struct render_request {
 	struct diag *diag;
 };
 
+// Finds what faults it can in a request whose profile is still to be loaded.
+struct error *render_check(const struct report_type *type, const char *pattern,
+			   const struct options *options);
+
 // Appends the report to `out`. `raises_alarm_out`, which may be NULL, is set by -fail_above.
 struct error *render_to_buffer(const struct render_request *request, struct buffer *out,
 			       bool *raises_alarm_out);

@@ -5,7 +5,6 @@
 #include "base/clock.h"
 #include "base/parallel.h"
 #include "base/path.h"
-#include "codec/regex.h"
 #include "net/url.h"
 #include "symbolize/symbol_server.h"
 
@@ -54,13 +53,9 @@ static uint32_t inquiry_for(struct run *run, const struct mapping *mapping)
 	return (uint32_t)run->inquiries.len - 1;
 }
 
-static void collect_questions(struct run *run, const char *skip_pattern, bool force)
+static void collect_questions(struct run *run, const struct regex *skip, bool force)
 {
 	const struct profile *profile = run->profile;
-	CLEANUP(regex_destroyp) struct regex *skip = NULL;
-	if (span_of(skip_pattern).len) // Our caller has refused a bad one.
-		error_destroy(regex_compile(span_of(skip_pattern), &skip));
-
 	AUTO_FREE uint32_t *inquiry_of = memory_no_indexes(profile->mappings.len);
 	for (size_t i = 0; i < profile->mappings.len; i++) {
 		const struct mapping *mapping = &profile->mappings.items[i];
@@ -148,10 +143,10 @@ static void warn_of_failures(const struct run *run)
 }
 
 void remote_symbolize(struct profile *profile, const struct symbolize_settings *settings,
-		      bool force, struct diag *diag)
+		      const struct regex *skip, bool force, struct diag *diag)
 {
 	CLEANUP(run_deinit) struct run run = {.profile = profile, .diag = diag};
-	collect_questions(&run, settings->skip, force);
+	collect_questions(&run, skip, force);
 	if (!run.questions.len)
 		return;
 

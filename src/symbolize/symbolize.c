@@ -88,6 +88,18 @@ static void demangle_functions(struct profile *profile, const struct mode *mode)
 	}
 }
 
+static struct error *compile_skip(const char *pattern, struct regex **skip_out)
+{
+	struct span text = span_of(pattern);
+	return text.len ? error_wrap(regex_compile(text, skip_out), "-symbolize_skip") : NULL;
+}
+
+struct error *symbolize_check_skip(const char *pattern)
+{
+	CLEANUP(regex_destroyp) struct regex *skip = NULL;
+	return compile_skip(pattern, &skip);
+}
+
 struct error *symbolize_profile(struct profile *profile, const struct symbolize_settings *settings,
 				struct diag *diag)
 {
@@ -95,8 +107,7 @@ struct error *symbolize_profile(struct profile *profile, const struct symbolize_
 	if (mode.is_off)
 		return NULL;
 	CLEANUP(regex_destroyp) struct regex *skip = NULL;
-	if (span_of(settings->skip).len)
-		TRY(error_wrap(regex_compile(span_of(settings->skip), &skip), "-symbolize_skip"));
+	TRY(compile_skip(settings->skip, &skip));
 
 	local_rename_mappings(profile, skip);
 	CLEANUP(gaps_deinit) struct gaps gaps = {0};
@@ -106,7 +117,7 @@ struct error *symbolize_profile(struct profile *profile, const struct symbolize_
 		local_symbolize(profile, &local, &gaps, diag);
 	}
 	if (mode.remote)
-		remote_symbolize(profile, settings, mode.force, diag);
+		remote_symbolize(profile, settings, skip, mode.force, diag);
 	gaps_warn(&gaps, profile, diag);
 	demangle_functions(profile, &mode);
 	return NULL;

@@ -7,9 +7,8 @@
 
 // The strings are borrowed; NULL or "" means unset.
 struct symbolize_settings {
-	const char *mode;  // -symbolize: words joined by colons.
-	const char *skip;  // -symbolize_skip: a regex for the files to leave alone.
-	const char *tools; // -tools: where to look for objdump.
+	const char *mode; // -symbolize: words joined by colons.
+	const char *skip; // -symbolize_skip: a regex for the files to leave alone.
 	const struct http_settings *http;
 	int64_t timeout_seconds; // For requests to servers; 0 or less means the default.
 };
@@ -18,6 +17,9 @@ struct symbolize_settings {
 // Only a bad setting is an error. A mapping that stays nameless is a warning.
 struct error *symbolize_profile(struct profile *profile, const struct symbolize_settings *settings,
 				struct diag *diag);
+
+// Gives the error that symbolize_profile() would for this `skip`.
+struct error *symbolize_check_skip(const char *pattern);
 
 // Whether the path is a program or library, so that it can be told from a profile.
 bool symbolize_is_binary(const char *path);

@@ -11,6 +11,7 @@ struct compiled_filters {
 	struct matcher show_from, prune_from, tagshow, taghide;
 	bool *tagfocus, *tagignore; // By label set.
 	bool keeps_base_label;
+	bool is_trial; // No profile is loaded yet.
 	bool tagfocus_matched, tagignore_matched, tagshow_matched, taghide_matched;
 };
 
@@ -28,8 +29,21 @@ static void compiled_filters_deinit(struct compiled_filters *compiled)
 	free(compiled->tagignore);
 }
 
+// Names pair their brackets, and do not start as a shell's pattern may.
+static bool looks_like_name(struct span text)
+{
+	int round = 0, square = 0;
+	for (size_t i = 0; i < text.len; i++) {
+		round += (text.data[i] == '(') - (text.data[i] == ')');
+		square += (text.data[i] == '[') - (text.data[i] == ']');
+	}
+	return !round && !square && !strchr("*?", text.data[0]);
+}
+
 static bool is_function_name(const struct profile *profile, struct span text)
 {
+	if (!profile)
+		return looks_like_name(text);
 	str_id name = strtab_find(profile->strings, text);
 	vec_for_each (function, &profile->functions)
 		if (function->name == name)
@@ -51,27 +65,29 @@ struct error *filters_compile(const struct profile *profile, const char *option,
 	return NULL;
 }
 
-static struct error *compile(const struct profile *view, const char *option, const char *value,
-			     struct matcher *matcher)
-{
-	struct regex *regex;
-	TRY(filters_compile(view, option, value, &regex));
-	matcher_init(matcher, view, regex);
-	return NULL;
-}
-
 static struct error *compile_all(const struct profile *view, const struct filters *filters,
 				 const struct label_units *units, struct diag *diag,
 				 struct compiled_filters *compiled)
 {
-	TRY(compile(view, "focus", filters->focus, &compiled->names.focus));
-	TRY(compile(view, "ignore", filters->ignore, &compiled->names.ignore));
-	TRY(compile(view, "hide", filters->hide, &compiled->names.hide));
-	TRY(compile(view, "show", filters->show, &compiled->names.show));
-	TRY(compile(view, "show_from", filters->show_from, &compiled->show_from));
-	TRY(compile(view, "prune_from", filters->prune_from, &compiled->prune_from));
-	TRY(compile(view, "tagshow", filters->tagshow, &compiled->tagshow));
-	TRY(compile(view, "taghide", filters->taghide, &compiled->taghide));
+	const struct {
+		const char *option, *value;
+		struct matcher *matcher;
+	} patterns[] = {
+		{"focus", filters->focus, &compiled->names.focus},
+		{"ignore", filters->ignore, &compiled->names.ignore},
+		{"hide", filters->hide, &compiled->names.hide},
+		{"show", filters->show, &compiled->names.show},
+		{"show_from", filters->show_from, &compiled->show_from},
+		{"prune_from", filters->prune_from, &compiled->prune_from},
+		{"tagshow", filters->tagshow, &compiled->tagshow},
+		{"taghide", filters->taghide, &compiled->taghide},
+	};
+	for (size_t i = 0; i < ARRAY_LEN(patterns); i++) {
+		struct regex *regex;
+		TRY(filters_compile(compiled->is_trial ? NULL : view, patterns[i].option,
+				    patterns[i].value, &regex));
+		matcher_init(patterns[i].matcher, view, regex);
+	}
 	if (span_of(filters->tagfocus).len)
 		TRY(label_filter_match(view, units, "tagfocus", filters->tagfocus, diag,
 				       &compiled->tagfocus));
@@ -79,6 +95,20 @@ static struct error *compile_all(const struct profile *view, const struct filter
 		TRY(label_filter_match(view, units, "tagignore", filters->tagignore, diag,
 				       &compiled->tagignore));
 	return NULL;
+}
+
+struct error *filters_check_pattern(const char *option, const char *value)
+{
+	CLEANUP(regex_destroyp) struct regex *regex = NULL;
+	return filters_compile(NULL, option, value, &regex);
+}
+
+struct error *filters_check(const struct filters *filters)
+{
+	CLEANUP(profile_destroyp) struct profile *empty = profile_create();
+	CLEANUP(diag_deinit) struct diag unheard = {0};
+	CLEANUP(compiled_filters_deinit) struct compiled_filters compiled = {.is_trial = true};
+	return compile_all(empty, filters, &(struct label_units){0}, &unheard, &compiled);
 }
 
 static bool passes_tag_filters(void *context, struct sample *sample, UNUSED size_t index)

@@ -20,3 +20,8 @@ struct error *filters_apply(struct profile *view, const struct filters *filters,
 // but is the whole name of a function, such as main.(*T).Put, selects that function.
 struct error *filters_compile(const struct profile *profile, const char *option, const char *value,
 			      struct regex **regex_out);
+
+// These give the errors that the two above would, before there is a profile. They pass whatever
+// looks like a function's name.
+struct error *filters_check(const struct filters *filters);
+struct error *filters_check_pattern(const char *option, const char *value);

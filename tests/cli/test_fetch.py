@@ -9,7 +9,7 @@ import urllib.request
 
 import go_server
 import pytest
-from http_mock import hang, redirect, reply, serving
+from http_mock import hang, redirect, reply, serving, tunnel
 from native import tool
 from profiles import Profile, decode
 
@@ -191,6 +191,35 @@ def test_secrets_are_never_shown_or_saved(stacktop, password):
                for request in server.requests)
 
 
+@pytest.mark.parametrize("words", [
+    ["{url}/p?k=" + SECRET], ["{url}/p?" + SECRET], ["{url}/p?" + SECRET + "=="],
+    ["{url}/p?gc=1;k=" + SECRET], [f"-header=X-Key: {SECRET}", "{url}/p"],
+    ["-header", "Authorization:", "Bearer", SECRET, "{url}/p"],
+    [f"http:/ann:{SECRET}@localhost/p"], [f"localhost/p?k={SECRET}"]])
+def test_no_failure_shows_a_secret(stacktop, words):
+    with serving({"/p": reply(f"cannot serve {SECRET}".encode(), 502)}) as server:
+        message = stacktop.fails("-top", *(word.format(url=server.url) for word in words))
+    assert SECRET not in message
+
+
+@pytest.mark.parametrize("flags, cause", [
+    (["-top", "-focus=(a"], "focus: invalid regex"), (["-list=*spin"], "list: invalid regex"),
+    (["-top", "-tagignore=(a"], "tagignore: invalid regex"),
+    (["-top", "-symbolize_skip=("], "-symbolize_skip"),
+    (["-top", "-output=gone/top.txt"], "cannot write gone/top.txt"),
+    (["-top", "-output=."], "Is a directory")])
+def test_slips_are_found_before_the_fetch(stacktop, flags, cause):
+    with serving({"/p": reply(NAMED)}) as server:
+        assert cause in stacktop.fails(*flags, server.url + "/p")
+    assert server.requests == []
+
+
+def test_name_that_is_no_regex_waits_for_the_profile(stacktop):
+    with serving({"/p": reply(b"main;main.(*T).Put 3\nmain;other 4\n")}) as server:
+        done = stacktop("-top", "-focus=main.(*T).Put", server.url + "/p")
+    assert flat(done) == {"main.(*T).Put": "3"}
+
+
 @pytest.mark.parametrize("variable", ["http_proxy", "HTTP_PROXY"])
 def test_proxy(stacktop, variable):
     behind = "http://app.invalid:6060/p"
@@ -214,7 +243,8 @@ def keys(tmp_path_factory):
     folder = tmp_path_factory.mktemp("keys")
     for name in "server", "client":
         tool("openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
-             "-nodes", "-subj", f"/CN={name}", "-addext", "subjectAltName=IP:127.0.0.1",
+             "-nodes", "-subj", f"/CN={name}", "-addext",
+             "subjectAltName=IP:127.0.0.1,DNS:app.invalid",
              "-keyout", f"{name}.key", "-out", f"{name}.pem", folder=folder)
     return folder
 
@@ -253,6 +283,21 @@ def test_tls_client_certificate(stacktop, keys):
         assert flat(stacktop("-top", authority, certificate, key, url)) == {"at_1000": "1"}
         assert "together" in stacktop.fails("-top", authority, certificate, url)
         assert "-tls_cert" in stacktop.fails("-top", authority, url)
+
+
+def test_https_through_a_proxy(stacktop, keys):
+    routes = {HEAP: reply(addresses_only(0x1000)), SYMBOL: names}
+    with serving(routes, tls(keys, ssl.CERT_REQUIRED)) as server, serving({
+            "app.invalid:443": tunnel(server), "shut.invalid:443": reply(b"", 407)}) as proxy:
+        env = {"https_proxy": with_password(proxy.url)}
+        done = stacktop("-top", *identity(keys), "-header=X-Key: 1", "https://app.invalid" + HEAP,
+                        env=env)
+        message = stacktop.fails("-top", "https://shut.invalid/p", env=env)
+    assert flat(done) == {"at_1000": "1"}
+    assert "the proxy answered 407" in message and SECRET not in message
+    for party, expected in (proxy, (True, False)), (server, (False, True)):
+        assert {("Proxy-Authorization" in request.headers, "X-Key" in request.headers)
+                for request in party.requests} == {expected}
 
 
 def test_trust_and_certificate_stay_with_their_server(stacktop, keys):
