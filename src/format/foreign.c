@@ -45,6 +45,28 @@ static const struct signature {
 #undef AT
 };
 
+// Output of other tools, which may stand anywhere in a log or a document.
+static const struct {
+	const char *mark;
+	struct foreign_format format;
+} marked_texts[] = {
+	{"frame #0: 0x", {"an lldb backtrace", "take it with gdb or eu-stack"}},
+	{": (state = ", {"output of jstack -F or jhsdb", "take it with jcmd PID Thread.print"}},
+	{"\n#1 \"main\"", {"output of Thread.dump_to_file", "take it with jcmd PID Thread.print"}},
+	{"\"threadContainers\"",
+	 {"output of Thread.dump_to_file", "take it with jcmd PID Thread.print"}},
+	{"\"owns_gil\"", {"py-spy's JSON", "run py-spy dump without --json"}},
+	{"WARNING: DATA RACE", {"a report of Go's race detector"}},
+	{"Traceback (most recent call last)",
+	 {"the traceback of a Python exception", "for all threads, use py-spy dump"}},
+	{"Exception in thread \"",
+	 {"the trace of a Java exception", "for all threads, use jstack"}},
+	{"stack backtrace:", {"a Rust backtrace", "for all threads, use gdb or eu-stack"}},
+	{"# Overhead ", {"output of perf report", "give perf.data or the output of perf script"}},
+	{"-----------+------", {"output of -traces", USE_SOURCE}},
+	{"\n# TYPE ", {"a page of Prometheus metrics", "profiles are under /debug/pprof/"}},
+};
+
 static const struct foreign_format go_trace = {"a Go execution trace",
 					       "open it with go tool trace"};
 static const struct foreign_format svg = {"an SVG image", USE_SOURCE};
@@ -105,4 +127,12 @@ const struct foreign_format *foreign_format_of(struct span input)
 		return &go_trace;
 	head = span_trim_left(head);
 	return span_starts_with(head, "<") ? markup_format_of(head) : json_format_of(head);
+}
+
+const struct foreign_format *foreign_format_in(struct span text)
+{
+	for (size_t i = 0; i < ARRAY_LEN(marked_texts); i++)
+		if (span_contains(text, marked_texts[i].mark))
+			return &marked_texts[i].format;
+	return NULL;
 }

@@ -12,3 +12,6 @@ struct foreign_format {
 
 // NULL if the input is nothing that we know.
 const struct foreign_format *foreign_format_of(struct span input);
+
+// The same by a mark anywhere in the text. That is only evidence once no reader has claimed it.
+const struct foreign_format *foreign_format_in(struct span text);

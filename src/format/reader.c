@@ -194,7 +194,10 @@ static const struct reader *recognize_text(struct text *text, struct diag *diag)
 			return reader;
 	}
 	reader = find_by_heading(SUMMARY, text, SAMPLE_LEN, diag);
-	return reader ? reader : recognize_unmarked(text, diag);
+	if (reader || (reader = recognize_unmarked(text, diag)))
+		return reader;
+	return decoration_remove_escapes(text) ? find_by_heading(HEADED, text, SIZE_MAX, diag)
+					       : NULL;
 }
 
 // JSON that has been through a browser may have no-break spaces.
@@ -244,8 +247,11 @@ struct error *reader_read_any(struct span input, uint64_t max_bytes, struct prof
 			decoration_remove_html(&text);
 		reader = recognize_text(&text, diag);
 	}
-	if (!reader || (is_page && reader == &folded_reader && !has_deep_stack(text.span)))
-		return refuse(foreign);
+	if (!reader || (is_page && reader == &folded_reader && !has_deep_stack(text.span))) {
+		const struct foreign_format *inside =
+			foreign_format_in(span_head(text.span, SAMPLE_LEN));
+		return refuse(inside && !is_page ? inside : foreign);
+	}
 	// No second guess: this reader's complaint is the one the user can act on.
 	return error_wrap(reader->read(text.span, profile, diag), "reading %s", reader->name);
 }

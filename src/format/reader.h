@@ -7,7 +7,7 @@
 // A kind of line that only one format has. It finds a dump anywhere in a log or a document, and
 // whatever stands before it on its line shows what was put before the other lines too.
 struct heading {
-	const char *landmarks[2];	   // Every such line holds one of these.
+	const char *landmarks[3];	   // Every such line holds one of these.
 	bool (*matches)(struct span line); // The line comes trimmed.
 };
 

@@ -1,4 +1,5 @@
 """Goroutine and thread dumps: what is read from each, and what is said of damage."""
+import json
 import random
 
 import pytest
@@ -187,6 +188,27 @@ def test_many_goroutines_keep_their_stacks_and_waits(fold):
 def test_a_tree_without_indentation_is_refused(stacktop, dump):
     flat = "".join(line.lstrip(" ") for line in dump("call_tree").splitlines(keepends=True))
     assert "line 6: the tree has lost its indentation" in stacktop.fails("-top", "-", stdin=flat)
+
+
+@pytest.mark.parametrize("name", ["goroutines", "go_debug1", "jstack"])
+def test_the_escapes_of_syslog(fold, dump, name):
+    text = dump(name).replace("\t", "#011")
+    for log in each_line(lambda n, line: f"shop: {line}")(text), text.replace("\n", "#012"):
+        assert fold(log, "-lines") == fold(dump(name), "-lines")
+
+
+@pytest.mark.parametrize("name", FOLDED)
+def test_a_dump_as_one_string(fold, dump, name):
+    text = "\n" + dump(name)
+    for log in f"10:15:02 stuck {json.dumps(text)}\n", f"{text.encode()}\n":
+        assert fold(log, "-lines") == fold(text, "-lines")
+
+
+def test_visualvm_and_kotlin(fold):
+    text = ('"main" - Thread t@1\n   java.lang.Thread.State: RUNNABLE\n'
+            "\tat shop.Cart.add(Cart.java:1)\n\tat shop.CartTest.adds an item(CartTest.kt:2)\n")
+    assert fold(text, "-tagroot=thread,state") == (
+        ["main;RUNNABLE;shop.CartTest.adds an item;shop.Cart.add 1"], "")
 
 
 def test_the_context_lines_of_grep(fold, dump):

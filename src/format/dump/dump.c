@@ -73,13 +73,15 @@ bool dump_breaks_off_in_heading(const struct dump *dump, const char *word)
 
 void dump_drop_if_cut(struct dump *dump, bool more_is_due)
 {
+	dump->losses.is_cut_off |= more_is_due;
+	if (!dump->is_open)
+		return;
 	enum last_stack verdict = last_stack_judge(dump->builder.profile, &dump->stack);
 	// A remark after the frames, as of a debugger that gives up, shows that no more were
 	// printed.
 	if (more_is_due ? verdict != LAST_STACK_WHOLE
 			: verdict == LAST_STACK_CUT && !dump->losses.doubtful.count)
 		dump_cut_off(dump);
-	dump->losses.is_cut_off |= more_is_due;
 }
 
 void dump_end(struct dump *dump)

@@ -1,4 +1,4 @@
-// Java's thread dumps, from jstack, jcmd Thread.print, SIGQUIT and ThreadMXBean:
+// Java's thread dumps, from jstack, jcmd Thread.print, SIGQUIT, VisualVM and ThreadMXBean:
 //
 //	"main" #1 prio=5 os_prio=0 tid=0x00007f3a54017ef0 nid=0x32c waiting on condition
 //	   java.lang.Thread.State: TIMED_WAITING (sleeping)
@@ -13,6 +13,7 @@ static bool parse_thread(struct span line, struct span *name_out, struct span *d
 		return false;
 	// A name may hold quotes, and so may the details, where they name a lock's owner.
 	size_t mark = MIN(span_find(line, SPAN("prio=")), span_find(line, SPAN(" Id=")));
+	mark = MIN(mark, span_find(line, SPAN(" - Thread t@")));
 	size_t end = mark == NOT_FOUND ? mark : span_find_last_char(span_head(line, mark), '"');
 	*name_out = span_head(line, end);
 	*details_out = span_skip(line, name_out->len + 1);
@@ -36,12 +37,12 @@ static struct span state_in_heading(struct span details)
 	return state.len && state.data[0] >= 'A' && state.data[0] <= 'Z' ? state : SPAN("");
 }
 
-// "NAME(MODULE/FILE:LINE)". Only the name is sure to be there.
+// "NAME(MODULE/FILE:LINE)". Only the name is sure to be there, and only Kotlin's has blanks.
 static void read_frame(struct dump *dump, struct span call)
 {
 	struct span name, place, remark;
 	if (!span_cut(call, "(", &name, &place) || !span_cut(place, ")", &place, &remark) ||
-	    !name.len || span_contains(name, " ")) {
+	    !name.len || (span_contains(name, " ") && !span_contains(place, ".kt:"))) {
 		if (dump->is_open && !span_contains(name, " "))
 			dump_broken_frame(dump);
 		else
@@ -131,5 +132,5 @@ static struct error *read_jstack(struct span text, struct profile *profile, stru
 const struct reader jstack_reader = {
 	.name = "a Java thread dump",
 	.read = read_jstack,
-	.heading = {{"prio=", " Id="}, is_heading},
+	.heading = {{"prio=", " Id=", " - Thread t@"}, is_heading},
 };

@@ -2,6 +2,7 @@
 
 #include "base/utf8.h"
 #include "format/lines.h"
+#include "format/quoted.h"
 
 // Copies the text, but for each `mark`, where handle() takes over with what follows the mark.
 static void rewrite_at(struct text *text, const char *mark,
@@ -137,6 +138,24 @@ static void join_partial_lines(struct text *text)
 	text_replace(text, out);
 }
 
+// syslog writes a control character as "#" and three octal digits. Frames start with a tab.
+static bool has_syslog_escapes(struct span sample)
+{
+	return span_contains(sample, "#011") &&
+	       (span_contains(sample, ": #011") || span_contains(sample, "##011") ||
+		span_contains(sample, "#012#011"));
+}
+
+static void decode_syslog_escape(struct buffer *out, struct span *rest)
+{
+	if (span_strip_prefix(rest, "1"))
+		buffer_add_char(out, '\t');
+	else if (span_strip_prefix(rest, "2"))
+		buffer_add_char(out, '\n');
+	else
+		buffer_add_string(out, "#01");
+}
+
 void decoration_remove(struct text *text, size_t sample_len)
 {
 	struct span sample = span_head(text->span, sample_len);
@@ -146,10 +165,22 @@ void decoration_remove(struct text *text, size_t sample_len)
 		join_partial_lines(text);
 	if (span_find_char(span_head(text->span, sample_len), '\33') != NOT_FOUND)
 		rewrite_at(text, "\33[", skip_control_sequence);
+	if (has_syslog_escapes(span_head(text->span, sample_len)))
+		rewrite_at(text, "#01", decode_syslog_escape);
 	if (has_no_break_layout(span_head(text->span, sample_len)))
 		rewrite_at(text, NO_BREAK_SPACE, put_blank);
 	if (has_table(span_head(text->span, sample_len)))
 		remove_bars(text);
+}
+
+bool decoration_remove_escapes(struct text *text)
+{
+	if (!span_contains(text->span, "\\n"))
+		return false;
+	struct buffer out = {0};
+	quoted_decode(&out, text->span);
+	text_replace(text, out);
+	return true;
 }
 
 static void skip_tag(struct buffer *out, struct span *rest)

@@ -16,9 +16,17 @@ static bool has_landmark(const struct heading *heading, struct span text)
 	return false;
 }
 
+// Such a line is a whole dump, whose escapes have to be resolved first.
+static bool has_escaped_lines(struct span line)
+{
+	struct span before;
+	return span_cut(line, "\\n", &before, &line) &&
+	       (span_contains(line, "\\n\\t") || span_contains(line, "\\n#"));
+}
+
 size_t locate_in_line(const struct heading *heading, struct span line)
 {
-	if (!has_landmark(heading, line))
+	if (!has_landmark(heading, line) || has_escaped_lines(line))
 		return NOT_FOUND;
 	line = span_trim_right(line);
 	for (size_t at = 0; at < MIN(line.len, LONGEST_PREFIX); at++)
