@@ -65,6 +65,25 @@ TEST(calls_are_recognized_backwards)
 	assert_false(arch_is_computed_call_before(SPAN("\xff\xd0\x90")));
 }
 
+TEST(the_way_back_from_c_is_read_from_the_code)
+{
+	// mov 8(%rsp), %rdi; mov 8(%rdi), %rsi; sub (%rsp), %rsi
+	struct span code = SPAN("\x48\x8b\x7c\x24\x08\x48\x8b\x77\x08\x48\x2b\x34\x24");
+	struct cgo_slots slots;
+	assert_true(arch_find_cgo_slots(code, &slots));
+	assert_true(slots.has_goroutine);
+	assert_int_equal(slots.goroutine, 8);
+	assert_int_equal(slots.stack_top, 8);
+	assert_int_equal(slots.place, 0);
+	for (size_t len = 0; len < code.len; len++)
+		assert_false(arch_find_cgo_slots(span_head(code, len), &slots));
+
+	// mov 40(%rsp), %rsi; mov %rsi, %rsp
+	assert_true(arch_find_cgo_slots(SPAN("\x48\x8b\x74\x24\x28\x48\x89\xf4"), &slots));
+	assert_false(slots.has_goroutine);
+	assert_int_equal(slots.place, 40);
+}
+
 static enum unwind_stop unwind_generated(const uint64_t *stack, size_t words, uint64_t fp,
 					 unwind_frame_vec *frames)
 {
@@ -217,6 +236,7 @@ int main(void)
 		cmocka_unit_test(later_mappings_replace_what_they_overlap),
 		cmocka_unit_test(perf_registers_follow_their_mask),
 		cmocka_unit_test(calls_are_recognized_backwards),
+		cmocka_unit_test(the_way_back_from_c_is_read_from_the_code),
 		cmocka_unit_test(frame_pointers_alone_never_complete_a_stack),
 #ifdef __x86_64__
 		SELF_TEST(tables_give_the_callers_that_the_compiler_finds),
