@@ -66,8 +66,7 @@ static void list_threads(struct recorder *recorder, struct process *process)
 	CLEANUP(number_map_deinit) struct number_map known = {0}, listed = {0};
 	vec_for_each (tid, &tids)
 		number_map_intern(&listed, (uint64_t)*tid, 0);
-	// A listing can skip a thread while others end, so only its own files can say that it is
-	// gone.
+	// A listing can skip a thread while others end, so only its files can say it is gone.
 	vec_for_each (item, &process->threads) {
 		struct thread *thread = *item;
 		struct task_times times;

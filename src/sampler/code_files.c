@@ -64,8 +64,7 @@ static void hold_mapped(struct code_file *file, pid_t tid, struct load_range ran
 	AUTO_FREE char *program = memory_printf("/proc/%d/exe", tid);
 	if (hold(file, mapped) || (links_to(program, file->path) && hold(file, program)))
 		return;
-	// After a chroot the maps have the path as we see it. On an overlay they may have another
-	// inode.
+	// After a chroot the maps have the path as we see it. On an overlay the inode may differ.
 	hold(file, has_inode(file->path, file->inode) && !has_inode(file->rooted_path, file->inode)
 			   ? file->path
 			   : file->rooted_path);

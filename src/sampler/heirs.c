@@ -143,7 +143,8 @@ static int64_t choose_period(struct recorder *recorder)
 			     heirs->round.sampled / MOST_SAMPLES_PER_ROUND);
 	int64_t shortest = MAX(recorder->period / MOST_SAMPLES_PER_TICK, SHORTEST_PERIOD);
 	period = MAX(MIN(period, recorder->period / 2), shortest);
-	// With one period for good, like threads would all be sampled at the same points of life.
+	// With one period for good, similar threads would all be sampled at the same points of
+	// life.
 	return period / 2 + recorder_random(recorder, period);
 }
 

@@ -1,5 +1,4 @@
-// sampler/ledger.h: the profile as it is being recorded. It grows with distinct stacks, not with
-// time.
+// sampler/ledger.h: the profile being recorded. It grows with distinct stacks, not with time.
 #pragma once
 
 #include "model/builder.h"
@@ -36,8 +35,8 @@ struct ledger {
 	struct builder builder;
 	enum sampler_mode mode;
 	struct hash_index mapping_index;
-	VEC(struct code_file *)
-	mapping_files; // One for each mapping; NULL for unnamed generated code.
+	// One for each mapping; NULL for unnamed generated code.
+	VEC(struct code_file *) mapping_files;
 	index_vec stack;
 	int64_t samples, nanos_by_outcome[STACK_OUTCOME_COUNT];
 };
@@ -46,8 +45,7 @@ void ledger_init(struct ledger *ledger, struct profile *profile, enum sampler_mo
 		 int64_t period);
 void ledger_deinit(struct ledger *ledger);
 
-// `outcome` is an enum unwind_stop or one of the above, and the frames' tags are regions of the
-// map.
+// `outcome` is an enum unwind_stop or one of the above. The frames' tags are regions of the map.
 struct account ledger_open(struct ledger *ledger, struct code_map *map,
 			   const unwind_frame_vec *frames, unsigned outcome,
 			   const struct sample_labels *labels);

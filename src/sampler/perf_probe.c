@@ -58,8 +58,7 @@ bool perf_probe_collect(struct perf_probe *probe, pid_t tid, struct snapshot *sn
 	struct perf_event_header header;
 	for (uint64_t body; probe->is_armed && perf_ring_peek(&probe->ring, &header, &body);) {
 		if (header.type == PERF_RECORD_SAMPLE) {
-			// In case it was enabled again just after it fired, which leaves it no
-			// limit.
+			// If it was enabled again just after it fired, it has no limit left.
 			ioctl(probe->ring.fd, PERF_EVENT_IOC_DISABLE, 0);
 			perf_ring_read_snapshot(&probe->ring, body, tid, snapshot);
 			probe->is_armed = false;

@@ -8,8 +8,7 @@ enum { PERF_PROBE_LEAST_DELAY = 20000 };
 
 // All zeros is closed.
 struct perf_probe {
-	// Its descriptor is readable once there is a snapshot, and hung up once the thread has
-	// ended.
+	// Its descriptor is readable when there is a snapshot, and hangs up when the thread ends.
 	struct perf_ring ring;
 	int64_t delay;
 	bool is_armed;

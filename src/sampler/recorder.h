@@ -56,7 +56,7 @@ struct process {
 	str_id name;
 	thread_vec threads; // The main thread comes first.
 	struct code_map code;
-	bool is_heir;
+	bool is_heir;			// It was born in this round of heirs.c.
 	int64_t seen_tick;		// When any of its threads was last looked at.
 	int64_t cpu_clock, cpu_counted; // Its CPU time, and how much of that has a thread.
 	int64_t children_clock;		// The CPU time of the children that it has waited for.
@@ -74,10 +74,10 @@ struct heir_counts {
 struct heirs {
 	struct heir_probe probe;
 	bool is_refused;
-	int64_t period; // Of the events of this round; 0 if there is none.
-	int64_t renewal, rest_end;
-	int64_t rounds;		  // In a row.
-	struct heir_counts round; // Since the last renewal.
+	int64_t period;		   // Of the events of this round; 0 if there is none.
+	int64_t renewal, rest_end; // When this round is over, and before when none may begin.
+	int64_t rounds;		   // In a row.
+	struct heir_counts round;  // Since the last renewal.
 	int64_t births;
 	int64_t uncounted; // Nanoseconds that have not yet made up a sample.
 };

@@ -11,8 +11,7 @@
 bool stop_probe_is_allowed(void);
 
 struct stop_probe {
-	timer_t alarm; // Ends a wait. Other ways would take signals that are meant for other
-		       // threads.
+	timer_t alarm; // Ends a wait. Other ways would take signals meant for other threads.
 };
 
 struct error *stop_probe_init(struct stop_probe *probe);

@@ -1,5 +1,4 @@
-// source/pid.h: pid:N, a wall-clock recording of a running process, and pid:N/cpu, one of its CPU
-// time.
+// source/pid.h: recordings of a running process: pid:N by the wall clock, pid:N/cpu by CPU time.
 #pragma once
 
 #include "source/source.h"

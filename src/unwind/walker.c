@@ -42,8 +42,7 @@ static const struct frame_rule *rule_without_table(const struct walker *walker)
 static bool enter_frame(struct walker *walker)
 {
 	uint64_t pc = walker->registers.values[REGISTER_PC];
-	// A call may be the last instruction of its function, so what follows says nothing about
-	// it.
+	// A call may be the last instruction of its function, and what follows belong to another.
 	walker->address = pc - !walker->was_interrupted;
 	const struct unwind_region *region = unwind_space_find(walker->view.space, walker->address);
 	if (!region)

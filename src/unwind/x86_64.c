@@ -21,6 +21,7 @@ enum {
 #define MOV_RSP_TO_RBP_REVERSED "\x48\x8b\xec" // The same, as some JIT compilers encode it.
 #define RET "\xc3"
 #define SYSCALL "\x0f\x05"
+#define RT_SIGRETURN "\x48\xc7\xc0\x0f\0\0\0" SYSCALL
 
 // In the order of perf's numbers. The flags and segments between the two runs are of no use.
 static const uint8_t perf_low[] = {RAX, RBX, RCX, RDX, RSI, RDI, RBP, RSP, RIP};
@@ -149,10 +150,15 @@ static bool is_end_of_context(struct span code)
 const struct frame_rule *arch_rule_from_code(struct code_window code, bool was_interrupted,
 					     const struct registers *registers)
 {
-	if (starts_with(code.after, SPAN("\x48\xc7\xc0\x0f\0\0\0" SYSCALL))) // rt_sigreturn
+	if (starts_with(code.after, SPAN(RT_SIGRETURN)))
 		return &signal_rule;
 	if (!was_interrupted)
 		return is_end_of_context(code.after) ? &context_rule : NULL;
+	// While the kernel is at work on that call, the thread stands just beyond its table.
+	struct span last = span_skip(
+		code.before, code.before.len - MIN(code.before.len, SPAN(RT_SIGRETURN).len));
+	if (span_equal(last, SPAN(RT_SIGRETURN)))
+		return &signal_rule;
 	if (is_new_thread(code, registers))
 		return &new_thread_rule;
 	span_strip_prefix(&code.after, ENDBR64);

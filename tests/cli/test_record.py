@@ -155,6 +155,12 @@ def test_tables_may_lie_in_a_separate_debug_file(stacktop, build, start, tmp_pat
     assert_exact(record(stacktop, *BRIEFLY, f"-pid={start(program, *STACKS).pid}").profile, STACKS)
 
 
+def test_stacks_are_whole_on_the_way_back_from_a_signal(stacktop, build, start):
+    profile = record(stacktop, "-mode=cpu", "-seconds=0.5", "-hz=5000",
+                     f"-pid={start(build(), 'raising').pid}").profile
+    assert seconds(profile, "[incomplete]") < 0.01 * seconds(profile, "own_raising")
+
+
 def test_a_coroutine_has_a_whole_stack_of_its_own(stacktop, build, start):
     profile = record(stacktop, *BRIEFLY, f"-pid={start(build(), 'coroutine').pid}").profile
     assert stacks(profile, "coroutine") == {("sleep", "array", "littered")}
