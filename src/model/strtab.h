@@ -20,6 +20,11 @@ struct strtab {
 struct strtab *strtab_create(const struct strtab *parent);
 void strtab_destroy(struct strtab *tab);
 
+static inline void strtab_destroyp(struct strtab **tab)
+{
+	strtab_destroy(*tab);
+}
+
 // Copies text, which may hold any bytes. Needs exclusive use of tab.
 str_id strtab_intern(struct strtab *tab, struct span text);
 
