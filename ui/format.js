@@ -93,20 +93,12 @@ export function formatCount(count, noun) {
 }
 
 /**
- * What goes before a sum that may lack some samples.
- * @param {Summary} summary
- */
-export function boundSign({ hasNegatives }) {
-  return hasNegatives ? '≈' : '≥';
-}
-
-/**
- * Frames that were gathered from several places may be the same ones, and cannot be counted.
+ * Where numbers are in doubt, the same thin frame may have been counted in several places.
  * @param {import('./data/types.js').Frame} frame
- * @param {boolean} isExact
+ * @param {string} doubt
  */
-export function describeThin({ thin }, isExact = true) {
-  return isExact ? formatCount(thin.count, 'thin frame') : 'thin frames';
+export function describeThin({ thin }, doubt = '') {
+  return doubt ? 'thin frames' : formatCount(thin.count, 'thin frame');
 }
 
 /**

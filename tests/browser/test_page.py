@@ -225,11 +225,15 @@ def test_the_file_marks_callers_and_callees_that_lack_thin_stacks(saved, tmp_pat
     assert page.hover(1, 0.2, "Callees") == "write cum ≥ 1,000 0.10% flat ≥ 1,000 0.10%"
     assert page.hover(1, 0.7, "Callees") == "thin frames together 1,000 0.10%"
     assert page.hover(1, 0.2, "Callers") == "main value ≥ 1,000 0.10%"
-    assert "≥ marks a value" in page.text(".footer")
+    assert "≥: the frames that were left out" in page.text(".footer")
 
     page.view("Table").click(".row", "busy").menu("Callers and callees")
     assert page.hover(1, 0.5, "Callers") == "main value 998,000 99.80%"
     assert "≥" not in page.text(".footer")
+
+    # Had a thin callee called it again, that stack would have other callers.
+    page.view("Table").click(".row", "main").menu("Callers and callees")
+    assert "≈ and ≥" in page.text(".footer")
 
 
 def test_the_file_does_not_add_up_means(saved, shop):

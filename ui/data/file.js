@@ -116,21 +116,21 @@ export async function openFileBackend() {
     return types[index] ?? types[report.typeIndex];
   };
 
-  /** @type {WeakMap<Tree, {pattern: string, tree: Tree}>} The latest from each whole tree. */
-  const gathered = new WeakMap();
-  /** @type {(whole: Tree, pattern: string) => Tree} */
-  const around = (whole, pattern) => {
-    const latest = gathered.get(whole);
-    if (latest?.pattern === pattern) return latest.tree;
-    const { summary, table } = chosen();
+  /** @type {Map<boolean, {whole: Tree, pattern: string, tree: Tree}>} The latest, by direction. */
+  const gathered = new Map();
+  /** @type {(pattern: string, isInverted: boolean) => Tree} */
+  const around = (pattern, isInverted) => {
+    const { summary, table, tree: wholeTree } = chosen();
+    const [whole, latest] = [wholeTree(), gathered.get(isInverted)];
+    if (latest?.whole === whole && latest.pattern === pattern) return latest.tree;
     if (summary.isMean) throw new Error('Means cannot be added up from the frames of this file.');
     const rows = findPivots(table().rows, pattern);
     const tree = {
-      ...gatherAround(whole, rows[0], summary),
+      ...gatherAround(whole, rows[0], { isInverted, hasNegatives: summary.hasNegatives }),
       path: [rows[0].func],
       candidates: rows.length,
     };
-    gathered.set(whole, { pattern, tree });
+    gathered.set(isInverted, { whole, pattern, tree });
     return tree;
   };
 
@@ -138,8 +138,8 @@ export async function openFileBackend() {
     summary: async () => chosen().summary,
     table: async () => chosen().table(),
     async tree({ isInverted, zoom, pivot }) {
-      const whole = isInverted ? chosen().inverted() : chosen().tree();
-      const tree = pivot ? around(whole, pivot) : whole;
+      const whole = isInverted ? chosen().inverted : chosen().tree;
+      const tree = pivot ? around(pivot, isInverted) : whole();
       const root = descend(tree.root, zoom.split('.'));
       return { ...tree, root, path: pathTo(tree, root) };
     },

@@ -1,11 +1,13 @@
-// The callers or the callees of one function, gathered from the tree of a whole profile.
+// The callers or the callees of one function, gathered from the top-down tree of a whole profile.
 
-import { isComplete, walk } from './tree.js';
+import { findOutermost, isComplete, walk } from './tree.js';
 
 /** @typedef {import('./types.js').Amount} Amount */
 /** @typedef {import('./types.js').Frame} Frame */
 
 /** @typedef {Amount & {width: number}} Sums */
+
+const NOTHING = { value: 0, base: 0, width: 0, count: 0 };
 
 /**
  * @template {Amount} T
@@ -22,6 +24,13 @@ const addAmounts = (amounts) => ({
 
 /** @param {Sums[]} all */
 const addSums = (all) => ({ ...addAmounts(all), width: sum(all, ({ width }) => width) });
+
+/** @type {(from: Sums, part: Sums) => Sums} */
+const subtract = (from, part) => ({
+  value: from.value - part.value,
+  base: from.base - part.base,
+  width: from.width - part.width,
+});
 
 /**
  * One frame for several of the same function, as yet without children.
@@ -77,27 +86,68 @@ function joinDescendants(root, sources) {
 }
 
 /**
- * As on the server, a stack counts from its first visit to the function. What the function has in
- * frames that `whole` lacks is known from its row, and joins the root's thin frames.
- * @param {import('./types.js').Tree} whole Top down for the callees, inverted for the callers.
- * @param {import('./types.js').Row} row
- * @param {import('./types.js').Summary} summary
+ * The frames of a function that have none of its frames between them and `from`.
+ * @param {Frame} from
+ * @param {Frame['func']} func
  */
-export function gatherAround(whole, { func, cum }, { hasNegatives }) {
-  /** @type {Frame[]} */
-  const visits = [];
-  walk(whole.root, (frame) => {
-    if (frame.func === func) visits.push(frame);
-    return frame.func !== func;
-  });
-  const root = { ...join(visits, null), func };
-  joinDescendants(root, visits);
-  if (isComplete(whole.root)) return { root, isExact: true };
+const visitsBelow = (from, func) =>
+  findOutermost(from, (frame) => frame !== from && frame.func === func);
 
-  const [value, base] = [cum.value - root.value, cum.base - root.base];
+/**
+ * A frame turned round, so that its caller is its only child.
+ * @param {Frame} frame
+ * @param {Sums} sums What it and all its callers count for.
+ * @returns {Frame}
+ */
+function turnRound(frame, sums) {
+  const caller = frame.parent?.func ? frame.parent : null;
+  return {
+    ...frame,
+    ...sums,
+    self: caller ? NOTHING : sums,
+    thin: NOTHING,
+    get children() {
+      return caller ? [turnRound(caller, sums)] : [];
+    },
+  };
+}
+
+/**
+ * A stack's callers are those of its innermost visit, so a visit gives up what deeper ones have.
+ * @param {Frame[]} outermost
+ */
+function callersOf(outermost) {
+  const chains = [];
+  const pending = [...outermost];
+  for (let visit = pending.pop(); visit; visit = pending.pop()) {
+    const deeper = visitsBelow(visit, visit.func);
+    const own = subtract(visit, addSums(deeper));
+    if (own.width > 0) chains.push(turnRound(visit, own));
+    for (const frame of deeper) pending.push(frame);
+  }
+  return chains;
+}
+
+/**
+ * What the function has in frames that `whole` lacks is known from its row, and is shown as thin.
+ * @param {import('./types.js').Tree} whole
+ * @param {import('./types.js').Row} row
+ * @param {{isInverted: boolean, hasNegatives: boolean}} manner
+ * @returns {Pick<import('./types.js').Tree, 'root' | 'doubt'>}
+ */
+export function gatherAround(whole, { func, cum }, { isInverted, hasNegatives }) {
+  const visits = visitsBelow(whole.root, func);
+  const sources = isInverted ? callersOf(visits) : visits;
+  const root = { ...join(sources, null), func };
+  joinDescendants(root, sources);
+  if (isComplete(whole.root)) return { root, doubt: '' };
+
+  const { value, base } = subtract({ ...cum, width: 0 }, root);
   const unseen = { value, base, width: Math.abs(base) + Math.abs(base + value) };
   Object.assign(root, addSums([root, unseen]));
   root.thin = { ...addSums([root.thin, unseen]), count: root.thin.count + Math.sign(unseen.width) };
-  // Where values can cancel, a sum of 0 does not show that nothing is missing.
-  return { root, isExact: !hasNegatives && isComplete(root) };
+
+  // What is missing may be negative, and a thin callee may hide a deeper visit with other callers.
+  if (hasNegatives || (isInverted && !visits.every(isComplete))) return { root, doubt: '≈' };
+  return { root, doubt: isComplete(root) ? '' : '≥' };
 }

@@ -50,6 +50,22 @@ export function walk(root, visit) {
   }
 }
 
+/**
+ * The frames that pass a test, but for those below one that does.
+ * @param {Frame} root
+ * @param {(frame: Frame) => boolean} test
+ */
+export function findOutermost(root, test) {
+  /** @type {Frame[]} */
+  const found = [];
+  walk(root, (frame) => {
+    const passes = test(frame);
+    if (passes) found.push(frame);
+    return !passes;
+  });
+  return found;
+}
+
 /** @param {Frame} root */
 export function isComplete(root) {
   let hasAll = true;

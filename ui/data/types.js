@@ -65,7 +65,7 @@
  * @property {Frame} root
  * @property {(Func | null)[]} path From the root before any zoom to this one.
  * @property {number} candidates How many functions matched the pivot.
- * @property {boolean} isExact If not, stacks are missing from all numbers but the pivot's own.
+ * @property {'' | '≥' | '≈'} doubt Marks each value but the pivot's total, if stacks may be missing.
  * @typedef {{isInverted: boolean, zoom: string, pivot?: string}} TreeRequest
  */
 

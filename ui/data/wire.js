@@ -84,7 +84,7 @@ export function readTree({ path, frames, candidates }, functions) {
     frame.parent.children.push(frame);
   }
   const funcs = path.map((func) => functions[func] ?? null);
-  return { root: latestAtDepth[0], path: funcs, candidates, isExact: true };
+  return { root: latestAtDepth[0], path: funcs, candidates, doubt: '' };
 }
 
 /**

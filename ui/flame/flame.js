@@ -156,7 +156,7 @@ export class Flame {
         window: this.#window(),
         palette,
         summary: context.summary,
-        isExact: layout.tree.isExact,
+        doubt: layout.tree.doubt,
         current: this.#current,
       },
     );
@@ -193,7 +193,7 @@ export class Flame {
     showTooltip(point ?? this.#pointOf(spot), spot, {
       summary: context.summary,
       isInverted,
-      isExact: layout.tree.isExact,
+      doubt: layout.tree.doubt,
       zoomed,
     });
   }

@@ -1,6 +1,6 @@
 // Draws the rows of a flame graph that are in sight.
 
-import { boundSign, describeThin, formatChange } from '../format.js';
+import { describeThin, formatChange } from '../format.js';
 import { shortNames } from '../names.js';
 
 /** @typedef {import('./layout.js').Spot} Spot */
@@ -17,7 +17,7 @@ const MIN_MARKED_WIDTH = 10;
  * @property {{left: number, right: number}} window The part of the layout that fills the canvas.
  * @property {import('./colours.js').Palette} palette
  * @property {import('../data/types.js').Summary} summary
- * @property {boolean} isExact As the tree says.
+ * @property {string} doubt The tree's.
  * @property {Spot | null} current
  */
 
@@ -44,17 +44,16 @@ function fitText(pen, names, room) {
  * @param {Box} box
  * @param {Scene} scene
  */
-function paintLabel(pen, { func, frame, isThin }, box, { palette, summary, isExact }) {
+function paintLabel(pen, { func, frame, isThin }, box, { palette, summary, doubt }) {
   const room = box.width - 2 * PADDING;
   const middle = box.y + box.height / 2 + 0.5;
-  const thinNames = isThin && frame ? [describeThin(frame, isExact), ''] : null;
+  const thinNames = isThin && frame ? [describeThin(frame, doubt), ''] : null;
   const label = fitText(pen, thinNames ?? (func ? shortNames(func) : ['all']), room);
   pen.fillStyle = !frame || isThin || palette.isFaded(func) ? palette.muted : palette.text;
   pen.fillText(label, box.x + PADDING, middle);
   if (!frame || isThin || room < 140) return;
 
-  const bound = isExact || !frame.parent ? '' : `${boundSign(summary)} `;
-  const value = bound + formatChange(frame.value, summary);
+  const value = (doubt && frame.parent ? `${doubt} ` : '') + formatChange(frame.value, summary);
   const valueWidth = pen.measureText(value).width;
   if (pen.measureText(label).width + valueWidth + 6 * PADDING > room) return;
   pen.globalAlpha = 0.7;

@@ -2,7 +2,6 @@
 
 import { fill, h, placeNear } from '../dom.js';
 import {
-  boundSign,
   describeThin,
   formatChange,
   formatGrowth,
@@ -16,7 +15,7 @@ import * as state from '../state.js';
 
 /** @typedef {import('../data/types.js').Summary} Summary */
 /** @typedef {import('../data/types.js').Frame} Frame */
-/** @typedef {{summary: Summary, isInverted: boolean, isExact: boolean, zoomed: Frame | null}} Setting */
+/** @typedef {{summary: Summary, isInverted: boolean, doubt: string, zoomed: Frame | null}} Setting */
 
 const tooltip = h('div', { class: 'tooltip', role: 'status', hidden: true });
 
@@ -24,15 +23,14 @@ const tooltip = h('div', { class: 'tooltip', role: 'status', hidden: true });
  * @param {string} label
  * @param {import('../data/types.js').Amount} amount
  * @param {Summary} summary
- * @param {boolean} isExact
  */
-function amountRow(label, amount, summary, isExact) {
+function amountRow(label, amount, summary) {
   const { value, base } = amount;
   const tone = toneOf(value, summary);
   return h(
     'tr',
     {},
-    h('th', {}, isExact ? label : `${label} ${boundSign(summary)}`),
+    h('th', {}, label),
     summary.isDiff &&
       h('td', {}, `${formatValue(base, summary)} → ${formatValue(base + value, summary)}`),
     h('td', `strong ${tone}`, formatChange(value, summary)),
@@ -44,11 +42,11 @@ function amountRow(label, amount, summary, isExact) {
  * @param {Frame} frame
  * @param {Setting} setting
  */
-function numbers(frame, { summary, isInverted, isExact, zoomed }) {
+function numbers(frame, { summary, isInverted, doubt, zoomed }) {
   const hasSelf = frame.func && !isInverted;
   const comparison = summary.isDiff
     ? `${formatShare(frame.value, summary)} of the total before`
-    : isExact &&
+    : !doubt &&
       zoomed &&
       zoomed !== frame &&
       `${formatPercent(frame.width, zoomed.width)} of the zoomed frame`;
@@ -56,8 +54,8 @@ function numbers(frame, { summary, isInverted, isExact, zoomed }) {
     h(
       'table',
       {},
-      amountRow(hasSelf ? 'cum' : 'value', frame, summary, isExact || !frame.parent),
-      hasSelf && amountRow('flat', frame.self, summary, isExact),
+      amountRow(`${hasSelf ? 'cum' : 'value'} ${frame.parent ? doubt : ''}`, frame, summary),
+      hasSelf && amountRow(`flat ${doubt}`, frame.self, summary),
     ),
     comparison && h('div', 'muted', comparison),
   ];
@@ -72,8 +70,8 @@ export function showTooltip(point, { func, frame, isThin }, setting) {
   if (frame && isThin) {
     fill(
       tooltip,
-      h('div', 'title', describeThin(frame, setting.isExact)),
-      h('table', {}, amountRow('together', frame.thin, setting.summary, true)),
+      h('div', 'title', describeThin(frame, setting.doubt)),
+      h('table', {}, amountRow('together', frame.thin, setting.summary)),
       h(
         'div',
         'hint',

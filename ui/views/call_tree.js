@@ -1,6 +1,6 @@
 // The call tree, which unfolds row by row.
 
-import { isComplete, pathTo, walk, zoomOf } from '../data/tree.js';
+import { findOutermost, isComplete, pathTo, zoomOf } from '../data/tree.js';
 import { classes, fill, h } from '../dom.js';
 import { foldingChoices, setUnfolded } from '../folding.js';
 import { describeThin } from '../format.js';
@@ -46,13 +46,7 @@ const idBelow = (parentId, func) => idOf(`${parentId}.${func?.key ?? isInverted(
  * @param {Set<string>} keys
  */
 function idsAboveMatches(tree, keys) {
-  /** @type {Frame[]} */
-  const matches = [];
-  walk(tree.root, (frame) => {
-    const isMatch = keys.has(frame.func?.key ?? '');
-    if (isMatch) matches.push(frame);
-    return !isMatch;
-  });
+  const matches = findOutermost(tree.root, ({ func }) => keys.has(func?.key ?? ''));
   /** @type {Set<string>} */
   const above = new Set();
   for (const match of matches.sort((a, b) => b.width - a.width).slice(0, REVEALED_MATCHES)) {

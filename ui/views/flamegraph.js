@@ -4,7 +4,7 @@ import { isComplete } from '../data/tree.js';
 import { fill, h } from '../dom.js';
 import { showsChanges } from '../flame/colours.js';
 import { Flame } from '../flame/flame.js';
-import { boundSign, formatCount, formatWithShare } from '../format.js';
+import { formatCount, formatWithShare } from '../format.js';
 import * as state from '../state.js';
 import { subjectChanges } from '../widgets/function_menu.js';
 import { stateLink } from '../widgets/link.js';
@@ -38,16 +38,13 @@ function legend({ summary, search }, ...trees) {
   const thin = state.isStandalone
     ? 'the thinnest frames are left out of this file; the table is exact'
     : 'thin frames: zoom in';
+  const doubts = [...new Set(trees.map(({ doubt }) => doubt))].filter(Boolean);
   return [
     ...colours,
     entry('inlined', 'inlined'),
     trees.some(({ root }) => !isComplete(root)) && entry('thin', thin),
-    trees.some(({ isExact }) => !isExact) &&
-      h(
-        'span',
-        {},
-        `${boundSign(summary)} marks a value that may lack some of the stacks that were left out`,
-      ),
+    doubts.length > 0 &&
+      h('span', {}, `${doubts.join(' and ')}: the frames that were left out may change this value`),
   ];
 }
 
