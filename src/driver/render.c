@@ -21,6 +21,7 @@ struct error *render_to_buffer(const struct render_request *request, struct buff
 	CLEANUP(report_deinit) struct report report;
 	TRY(report_init(&report, request->type, request->profile, request->pattern,
 			&request->options->report, request->diag));
+	report.timeout_seconds = request->options->source.timeout_seconds;
 	TRY(request->type->write(&report, out));
 	if (raises_alarm_out)
 		*raises_alarm_out = report.raises_alarm;

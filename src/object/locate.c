@@ -216,6 +216,21 @@ static struct error *try_given_places(struct search *search)
 	return err;
 }
 
+// For names, a debug file alone is enough.
+static void download(struct search *search, const struct binary_request *request)
+{
+	const char *id = search->wanted->build_id;
+	if (!search->best && !request->needs_code)
+		search->best = debuginfod_fetch(request->servers, DEBUGINFOD_DEBUG_FILE, id);
+	if (request->needs_code ? has_found_code(search) : search->best != NULL)
+		return;
+	struct elf_file *program = debuginfod_fetch(request->servers, DEBUGINFOD_EXECUTABLE, id);
+	if (program) {
+		elf_file_close(search->best);
+		search->best = program;
+	}
+}
+
 struct error *locate_binary(const struct binary_request *request, struct elf_file **file_out)
 {
 	CLEANUP(wanted_deinit) struct wanted wanted = read_request(request);
@@ -225,12 +240,7 @@ struct error *locate_binary(const struct binary_request *request, struct elf_fil
 	CLEANUP(string_vec_deinit) string_vec places = {0};
 	add_build_id_places(&places, &wanted, wanted.build_id);
 	try_places(&search, &places);
-	if (!search.best)
-		search.best =
-			debuginfod_fetch(request->servers, DEBUGINFOD_DEBUG_FILE, wanted.build_id);
-	if (!search.best)
-		search.best =
-			debuginfod_fetch(request->servers, DEBUGINFOD_EXECUTABLE, wanted.build_id);
+	download(&search, request);
 	if (search.best) {
 		*file_out = TAKE(search.best);
 		return NULL;

@@ -11,6 +11,7 @@ struct binary_request {
 	const char *local_path;	    // Where it can be opened, if not at `path`.
 	const char *build_id;	    // A file with another one is refused.
 	struct debuginfod *servers; // NULL forbids downloads.
+	bool needs_code;	    // The program is downloaded even if its debug file is at hand.
 };
 
 // Looks at the local path, under $PPROF_BINARY_PATH, at the path itself, and then by build id.

@@ -55,6 +55,7 @@ static uint32_t open_binary(struct finder *finder, const struct mapping *mapping
 		profile_string(finder->view, mapping->local_path),
 		profile_string(finder->view, mapping->build_id),
 		&search->servers,
+		.needs_code = true,
 	};
 	opened.problem = binary_open(&request, &opened.binary);
 	if (opened.binary && !binary_file(opened.binary)->has_code) {
@@ -224,7 +225,7 @@ static int compare_symbols(const void *left, const void *right, UNUSED void *con
 
 void code_search_init(struct code_search *search, struct report *report, struct code_choice choice)
 {
-	*search = (struct code_search){.servers = {.diag = report->diag}};
+	*search = (struct code_search){.servers = {report->diag, report->timeout_seconds}};
 	const struct profile *view = report->view;
 	CLEANUP(finder_deinit)
 	struct finder finder = {

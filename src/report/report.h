@@ -12,6 +12,7 @@ struct report {
 	const struct report_type *type;
 	struct report_settings settings; // With what the type imposes.
 	struct diag *diag;
+	int64_t timeout_seconds; // For the download of a binary; 0 or less means the default.
 
 	const struct profile *whole; // As it was loaded.
 	struct profile *view;	     // Filtered. A report may change it further.

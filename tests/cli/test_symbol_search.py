@@ -304,6 +304,16 @@ def test_debuginfod(stacktop, tmp_path, program, expected, keeps_binary):
     assert requests == [path]
 
 
+def test_debuginfod_gives_the_code_to_disassemble(stacktop, tmp_path, program):
+    given = program.profile().save(tmp_path / "given.pb.gz")
+    local = stacktop("-disasm=dish_soup", given).out
+    split_off_debug(program, tmp_path / "debuginfo")
+    program.path.rename(tmp_path / "executable")
+    with debuginfod({f"/buildid/{program.build_id}/{kind}": (tmp_path / kind).read_bytes()
+                     for kind in ("debuginfo", "executable")}) as (env, _):
+        assert stacktop("-disasm=dish_soup", given, env=env).out == local
+
+
 def test_debuginfod_that_sends_another_build(stacktop, program, other):
     program.path.unlink()
     with debuginfod({f"/buildid/{program.build_id}/debuginfo": other.path.read_bytes()}) as served:
