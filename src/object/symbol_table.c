@@ -1,14 +1,15 @@
 #include "object/symbol_table.h"
 
-// Of aliases, the best is the one that a programmer would write: malloc, not __GI___libc_malloc.
-// Among equals it is the last, as for llvm-symbolizer.
-static uint64_t rank_of(const GElf_Sym *entry, const char *name, size_t position)
+// Of aliases, the best is the one that a programmer would write: free, not __GI___libc_free,
+// nor cfree, which is retired: kept only for old programs. Among equals it is the last, as for
+// llvm-symbolizer.
+static uint64_t rank_of(const GElf_Sym *entry, const char *name, bool is_retired, size_t position)
 {
 	size_t underscores = name[0] == '_' && name[1] == 'Z' ? 0 : strspn(name, "_");
 	bool is_exported = GELF_ST_BIND(entry->st_info) != STB_LOCAL;
 	uint64_t merit =
 		(entry->st_size ? 8U : 0U) + (is_exported ? 4U : 0U) + 3 - MIN(underscores, 3);
-	return merit << 32 | position;
+	return merit << 33 | (uint64_t)!is_retired << 32 | position;
 }
 
 static bool may_be_function(const GElf_Sym *entry)
@@ -19,7 +20,7 @@ static bool may_be_function(const GElf_Sym *entry)
 }
 
 static void add_entry(symbol_vec *symbols, const struct elf_file *file, const GElf_Sym *entry,
-		      const char *name)
+		      const char *name, bool is_retired)
 {
 	GElf_Shdr section;
 	// Assemblers mark places inside functions with names such as "$x", ".L3" and "..@3.loop".
@@ -37,7 +38,7 @@ static void add_entry(symbol_vec *symbols, const struct elf_file *file, const GE
 				  .address = address,
 				  .size = entry->st_size ? entry->st_size : section.sh_size - place,
 				  .name = name,
-				  .rank = rank_of(entry, name, symbols->len),
+				  .rank = rank_of(entry, name, is_retired, symbols->len),
 				  .size_is_limit = entry->st_size == 0,
 			  });
 }
@@ -49,19 +50,41 @@ static const char *without_version(const char *name, struct arena *names)
 		       : name;
 }
 
+// The table of versions that goes with a table of symbols, or NULL.
+static Elf_Data *find_versions(const struct elf_file *file, Elf_Scn *table)
+{
+	GElf_Shdr header;
+	for (Elf_Scn *at = NULL; (at = elf_file_next_section(file, at, &header));)
+		if (header.sh_type == SHT_GNU_versym && header.sh_link == elf_ndxscn(table))
+			return elf_getdata(at, NULL);
+	return NULL;
+}
+
+// A full table spells the current version of a symbol NAME@@VERSION, and others with one @.
+static bool has_retired_version(const char *name, Elf_Data *versions, int index)
+{
+	enum { VERSION_HIDDEN = 0x8000 };
+	GElf_Versym version;
+	if (gelf_getversym(versions, index, &version))
+		return version & VERSION_HIDDEN;
+	const char *mark = name ? strchr(name, '@') : NULL;
+	return mark && mark[1] != '@';
+}
+
 void symbol_table_add_elf(symbol_vec *symbols, const struct elf_file *file, struct arena *names)
 {
 	GElf_Shdr table;
 	for (Elf_Scn *at = NULL; (at = elf_file_next_section(file, at, &table));) {
 		if (table.sh_type != SHT_SYMTAB && table.sh_type != SHT_DYNSYM)
 			continue;
-		Elf_Data *entries = elf_getdata(at, NULL);
+		Elf_Data *entries = elf_getdata(at, NULL), *versions = find_versions(file, at);
 		GElf_Sym entry;
 		for (int i = 0; gelf_getsym(entries, i, &entry); i++) {
 			if (!may_be_function(&entry))
 				continue;
 			const char *name = elf_strptr(file->elf, table.sh_link, entry.st_name);
-			add_entry(symbols, file, &entry, without_version(name, names));
+			add_entry(symbols, file, &entry, without_version(name, names),
+				  has_retired_version(name, versions, i));
 		}
 	}
 }
