@@ -2,21 +2,18 @@
 
 Dwarf *dwarf_entries_open(struct elf_file *file, const char *suffix)
 {
-	// libdw would unpack all of these.
+	// libdw would unpack all of these, and would open the file that the last two name
+	// unchecked.
 	static const char *const unused[] = {
-		".debug_loc",	  ".debug_loclists", ".debug_macro", ".debug_macinfo",
-		".debug_aranges", ".debug_pubnames", ".debug_types",
+		".debug_loc",	  ".debug_loclists",   ".debug_macro",
+		".debug_macinfo", ".debug_aranges",    ".debug_pubnames",
+		".debug_types",	  ".gnu_debugaltlink", ".debug_sup",
 	};
-	// It would open the file that the first one names unchecked, and misread a package.
-	static const char *const own[] = {".gnu_debugaltlink", ".debug_sup", ".debug_cu_index",
-					  ".debug_tu_index"};
 	static const char *const used[] = {
 		".debug_info",	      ".debug_abbrev",	 ".debug_str",
 		".debug_str_offsets", ".debug_addr",	 ".debug_line",
 		".debug_line_str",    ".debug_rnglists", ".debug_ranges",
 	};
-	for (size_t i = 0; i < ARRAY_LEN(own); i++)
-		elf_file_hide_section(file, own[i]);
 	for (size_t i = 0; i < ARRAY_LEN(unused); i++) {
 		AUTO_FREE char *name = memory_printf("%s%s", unused[i], suffix);
 		elf_file_hide_section(file, name);

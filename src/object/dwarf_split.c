@@ -25,6 +25,7 @@ void split_unit_close(struct split_unit *unit)
 // The id tells the unit from that of another build.
 static bool find_unit(struct elf_file *file, uint64_t wanted_id, struct split_unit *unit)
 {
+	elf_file_keep_split_sections(file);
 	unit->dwarf = dwarf_entries_open(file, ".dwo");
 	unit->range_lists = elf_file_section(file, ".debug_rnglists.dwo").bytes;
 	uint8_t type;

@@ -248,15 +248,36 @@ bool elf_file_has_section(const struct elf_file *file, const char *name)
 	return find_section(file, name, &header) != NULL;
 }
 
-void elf_file_hide_section(struct elf_file *file, const char *name)
+static void hide(Elf_Scn *section)
 {
 	GElf_Shdr header;
-	Elf_Scn *section = find_section(file, name, &header);
-	if (!section)
+	if (!gelf_getshdr(section, &header))
 		return;
 	header.sh_type = SHT_NOBITS;
 	header.sh_name = 0; // By the names alone, libdw tells a .dwo file from a program.
 	gelf_update_shdr(section, &header);
+}
+
+void elf_file_hide_section(struct elf_file *file, const char *name)
+{
+	GElf_Shdr header;
+	hide(find_section(file, name, &header));
+}
+
+void elf_file_keep_split_sections(struct elf_file *file)
+{
+	Elf_Scn *entries = NULL;
+	GElf_Shdr header;
+	for (Elf_Scn *at = NULL; (at = elf_file_next_section(file, at, &header));) {
+		struct span name = span_of(elf_file_section_name(file, &header));
+		if (span_contains(name, "debug_") && !span_ends_with(name, ".dwo"))
+			hide(at);
+		// gcc writes a section for each unit of types, and last the one for the code.
+		if (span_ends_with(name, "debug_info.dwo")) {
+			hide(entries);
+			entries = at;
+		}
+	}
 }
 
 void elf_file_narrow_section(struct elf_file *file, const char *name, struct span part)

@@ -71,6 +71,9 @@ const char *elf_file_section_name(const struct elf_file *file, const GElf_Shdr *
 // Makes libdw pass over a section, which saves unpacking it.
 void elf_file_hide_section(struct elf_file *file, const char *name);
 
+// Hides the DWARF that is no part of a split unit: a package's index, or an object file's own.
+void elf_file_keep_split_sections(struct elf_file *file);
+
 // Makes libdw, and elf_file_section(), take `part` for the whole of a section that has been read.
 void elf_file_narrow_section(struct elf_file *file, const char *name, struct span part);
 

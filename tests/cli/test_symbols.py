@@ -111,6 +111,14 @@ def test_package_of_split_files(stacktop, tmp_path, command, packer):
     assert_frames(stacktop, program, expected)
 
 
+@pytest.mark.parametrize("command, split", [
+    ("g++ -O2 -gdwarf-5 -fdebug-types-section", "-gsplit-dwarf"),
+    ("clang++ -O2 -gdwarf-5", "-gsplit-dwarf=single")])
+def test_split_unit_among_other_sections(stacktop, tmp_path, command, split):
+    expected = build_two_units(tmp_path / "whole/app", command).reference()
+    assert_frames(stacktop, build_two_units(tmp_path / "app", f"{command} {split}"), expected)
+
+
 def test_split_file_is_taken_beside_the_program_and_of_its_build(stacktop, tmp_path):
     program = build(tmp_path / "built/app", "gcc -O2 -g -gsplit-dwarf")
     expected = build(tmp_path / "whole").reference()
@@ -162,6 +170,19 @@ def test_best_alias(stacktop, tmp_path):
     aliases = "-Wl,--defsym=__libc_dish_soup=dish_soup,--defsym=_dish_soup=dish_soup"
     program = build(tmp_path / "app", f"gcc -O1 {aliases}")
     assert names(symbolize(stacktop, program.profile())[0]) == {"dish_soup", "dish_sauce"}
+
+
+@pytest.mark.parametrize("is_stripped", [False, True])
+def test_retired_aliases_are_passed_over(stacktop, tmp_path, is_stripped):
+    (tmp_path / "versions").write_text("OLD {}; NEW { dish_soup; } OLD;")
+    (tmp_path / "old.h").write_text("".join(f'asm(".symver dish_soup, {name}@OLD");\n'
+                                            for name in ("broth", "potage", "stew")))
+    program = build(tmp_path / "app",
+                    "gcc -O1 -shared -fPIC -include old.h -Wl,--version-script=versions")
+    if is_stripped:
+        tool("strip", program.path)
+    profile = program.add_to(Profile(), [program.functions["dish_soup"].start])
+    assert names(symbolize(stacktop, profile)[0]) == {"dish_soup"}
 
 
 @pytest.fixture(scope="module")
