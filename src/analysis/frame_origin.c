@@ -24,7 +24,7 @@ static const char go_packages[] =
 	"regexp slices sort strconv strings sync testing text time unicode unique vendor weak";
 
 static const char library_folders[] =
-	"/usr/include/ /sysdeps/ /nptl/ /csu/ /libstdc++ /include/c++/ /rustc/ /lib/python node:";
+	"/usr/include/ /sysdeps/ /nptl/ /csu/ /libstdc++ /include/c++/ /rustc/ /lib/python node: _testmain.go";
 
 // Distributions record glibc's files relative to the top of its tree.
 static const char libc_paths[] =

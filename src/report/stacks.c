@@ -215,9 +215,11 @@ static void add_total(struct stacks_writer *writer)
 	// A count is of something: goroutines, threads, samples.
 	if (span_is(report->sample_unit, "count")) {
 		buffer_add_char(out, ' ');
-		buffer_add(out, report->sample_type);
-		bool is_singular = span_is(report->sample_type, "goroutine") ||
-				   span_is(report->sample_type, "thread");
+		struct span noun = span_is(report->sample_type, "threadcreate")
+					   ? SPAN("thread")
+					   : report->sample_type;
+		buffer_add(out, noun);
+		bool is_singular = span_is(noun, "goroutine") || span_is(noun, "thread");
 		buffer_add_string(out,
 				  is_singular && (writer->sum != 1 || writer->base) ? "s" : "");
 	}

@@ -77,6 +77,12 @@ def test_a_goroutine_ends_with_its_creator(read, heading, is_cut):
         ["poll 1"] * (not is_cut) + ["run;take;wait 2"], is_cut)
 
 
+def test_a_dump_that_names_only_some_creators_is_whole(read):
+    created = (dump("go", WORKER) + "created by main.main\n\t/a.go:9 +0x1\n\n") * 4
+    bare = "goroutine 9 [select]:\npoll()\n\t/a.go:2 +0x1\n"
+    assert read(f"{bare}\n{created}{bare}\n{bare}") == (["poll 3", "run;take;wait 4"], False)
+
+
 def test_gdb_counts_down_to_thread_1(read):
     assert read(dump("gdb", WORKER, ["poll"], numbers=(3, 2))) == (["run;take;wait 1"], True)
     assert read(dump("gdb", WORKER, WORKER, numbers=(3, 2))) == (["run;take;wait 2"], True)

@@ -106,12 +106,13 @@ static void end_stack(struct traceback *traceback, bool other_follows)
 }
 
 // Go names the creator of all goroutines but the main one, the scheduler's, those that call from C,
-// and a few of the runtime's own, which come early. Some tools leave those lines out.
+// and a few of the runtime's own, which come early. Some tools leave those lines out, so
+// nearly all the others must have one.
 static bool is_creator_due(const struct traceback *traceback)
 {
 	struct span heading = traceback->heading;
 	return traceback->dump.is_open && traceback->creators >= 2 &&
-	       traceback->creators * 2 >= traceback->goroutines &&
+	       traceback->goroutines - traceback->creators <= 2 + traceback->goroutines / 16 &&
 	       !span_contains(heading, "goroutine 0 ") && !span_contains(heading, "goroutine 1 ") &&
 	       !span_contains(heading, "locked to thread");
 }
