@@ -34,6 +34,18 @@ export function fill(element, ...children) {
 }
 
 /**
+ * As fill(), but the keyboard stays on the control that has the same `name`.
+ * @param {Element} element
+ * @param {Child[]} children
+ */
+export function refill(element, ...children) {
+  const name = element.querySelector(':focus-visible')?.getAttribute('name');
+  fill(element, ...children);
+  const again = name && element.querySelector(`[name="${CSS.escape(name)}"]`);
+  if (again instanceof HTMLElement) again.focus();
+}
+
+/**
  * Joins those class names that are there.
  * @param {(string | false | null | undefined)[]} names
  */

@@ -285,6 +285,12 @@ def test_labels(served, shop):
     page.click(".chip a").click("[data-key=route] h3 a")
     assert page.hover(1, 0.7).startswith("/buy route cum 3s")
 
+    page.find("[data-key=route] h3 a").send_keys(Keys.TAB)
+    page.press(Keys.ENTER)
+    assert shown() == "6s (60.00%)"
+    page.press(Keys.ENTER)
+    assert shown() == "10s total in 20s"
+
 
 def test_saved_configurations_and_downloads(page, serve, shop):
     server = serve(shop)

@@ -1,6 +1,6 @@
 // Each label's values with their shares. A click keeps only the samples that have a value.
 
-import { classes, fill, h } from '../dom.js';
+import { classes, h, refill } from '../dom.js';
 import { foldingChoices, setUnfolded } from '../folding.js';
 import { formatChange, formatNumber, formatShare, toneOf } from '../format.js';
 import { idOf } from '../hash.js';
@@ -56,7 +56,7 @@ function renderValue(key, value, summary) {
   return h(
     'li',
     {},
-    stateLink(changes, attributes, ...content),
+    stateLink(changes, { ...attributes, name: `value ${key} ${value.text}` }, ...content),
     stateLink(
       toggled('tagignore', key, value).changes,
       { class: 'remove', title, 'aria-label': title },
@@ -72,7 +72,7 @@ function splitLink(key) {
   const tagroot = (isSplit ? [...keys] : [...keys, key]).join(',');
   return stateLink(
     { ...changesFor({ tagroot }), z: '' },
-    { title: `Start each stack with its ${key}` },
+    { name: `split ${key}`, title: `Start each stack with its ${key}` },
     isSplit ? 'join' : 'split',
   );
 }
@@ -107,7 +107,12 @@ export function createLabels() {
         h('h3', {}, h('span', 'text', key), !state.isStandalone && splitLink(key)),
         h('ul', {}, ...shown.map((value) => renderValue(key, value, summary))),
         isExpanded && shown.length < count && h('p', 'more', `${rest} lighter ones are not listed`),
-        isLong && h('button', { class: 'more', onclick }, isExpanded ? 'fewer' : `${rest} more`),
+        isLong &&
+          h(
+            'button',
+            { class: 'more', name: `more ${key}`, onclick },
+            isExpanded ? 'fewer' : `${rest} more`,
+          ),
       );
     };
     for (const label of summary.labels)
@@ -115,7 +120,7 @@ export function createLabels() {
     const labels = [...summary.labels].sort(
       (a, b) => Number(ranks.get(a.key)) - Number(ranks.get(b.key)),
     );
-    fill(
+    refill(
       element,
       h('h2', {}, 'Labels'),
       ...labels.map(renderLabel),

@@ -1,7 +1,7 @@
 // On a store: the choice of type, labels and times, above a chart of the totals.
 
 import { ask } from '../data/server.js';
-import { fill, h } from '../dom.js';
+import { fill, h, refill } from '../dom.js';
 import { changesFor } from '../options.js';
 import * as state from '../state.js';
 import { stateLink } from '../widgets/link.js';
@@ -183,9 +183,7 @@ export function createTimeline() {
     base.show(timeline?.baserange);
     if (!timeline || timeline === shown) return;
     shown = timeline;
-    const focused = choices.querySelector(':focus')?.getAttribute('name');
-    fill(choices, ...pickers(timeline));
-    [...choices.querySelectorAll('select')].find(({ name }) => name === focused)?.focus();
+    refill(choices, ...pickers(timeline));
     fill(links, ...windowLinks(timeline));
     chart.show(timeline);
   }
