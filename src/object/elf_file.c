@@ -270,7 +270,7 @@ void elf_file_keep_split_sections(struct elf_file *file)
 	GElf_Shdr header;
 	for (Elf_Scn *at = NULL; (at = elf_file_next_section(file, at, &header));) {
 		struct span name = span_of(elf_file_section_name(file, &header));
-		if (span_contains(name, "debug_") && !span_ends_with(name, ".dwo"))
+		if (span_contains(name, "debug") && !span_ends_with(name, ".dwo"))
 			hide(at);
 		// gcc writes a section for each unit of types, and last the one for the code.
 		if (span_ends_with(name, "debug_info.dwo")) {

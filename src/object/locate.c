@@ -321,6 +321,8 @@ struct elf_file *locate_debug_file(const struct binary_request *request, struct 
 	add_search_places(&places, &wanted, binary->build_id);
 	if (link.name)
 		add_link_places(&places, &wanted, binary, link.name);
+	if (binary->build_id[0])
+		ADD_PLACE(&places, "%s.debug", binary->path);
 	add_build_id_places(&places, &wanted, binary->build_id);
 	if (binary->build_id[0])
 		ADD_PLACE(&places, "%s", wanted.path); // A stripped copy may have been found first.

@@ -260,6 +260,17 @@ static void name_kernel(struct run *run, const struct batch *batch, uint64_t *ad
 		err ? error_message(err) : "some addresses are not in /proc/kallsyms");
 }
 
+// Where all frames keep their old names there is no gap, but a binary that the user gave was of no
+// use.
+static void explain_unusable(struct run *run, const struct batch *batch, const char *reason)
+{
+	size_t known_gaps = run->gaps->items.len;
+	add_gap(run, batch, GAP_NO_FILE, reason);
+	if (run->gaps->items.len == known_gaps && batch->mapping->local_path)
+		diag_warn(run->diag, "%s: %s; the profile's own names are kept",
+			  profile_string(run->profile, batch->mapping->local_path), reason);
+}
+
 static void name_batch(struct run *run, const struct batch *batch)
 {
 	const struct profile *profile = run->profile;
@@ -281,7 +292,7 @@ static void name_batch(struct run *run, const struct batch *batch)
 		if (err && loaded_code_is_generated(file) && !batch->mapping->build_id)
 			add_gap(run, batch, GAP_GENERATED_CODE, "this code was made at run time");
 		else if (err)
-			add_gap(run, batch, GAP_NO_FILE, error_message(err));
+			explain_unusable(run, batch, error_message(err));
 	}
 }
 

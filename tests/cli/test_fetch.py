@@ -71,6 +71,7 @@ def test_go_names_its_own_addresses(stacktop, address):
 
 
 def test_go_index_and_errors(stacktop, address):
+    assert "not a profile" in stacktop.fails("-top", address + SYMBOL)
     message = stacktop.fails("-top", f"{address}/debug/pprof/")
     assert "allocs, block, goroutine, heap, mutex, profile, threadcreate" in message
     assert "404 Not Found: Unknown profile" in stacktop.fails("-top", f"{address}/debug/pprof/x")

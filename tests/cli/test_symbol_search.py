@@ -104,6 +104,11 @@ def test_debug_link_is_checked_by_checksum(stacktop, tmp_path, link):
     assert "stripped" in messages and "debug package" in messages
 
 
+def test_debug_file_beside_the_program_needs_no_link(stacktop, program, expected):
+    split_off_debug(program, program.path.with_suffix(".debug"))
+    assert places(symbolize(stacktop, program.profile())[0]) == expected
+
+
 def test_command_line_binary_beats_the_search_path(stacktop, tmp_path, program, expected, other):
     shutil.copy(other.path, store_path(tmp_path, "app", program))
     profile = program.profile(path="/elsewhere/app", build_id="")
@@ -195,6 +200,15 @@ def test_no_warning_for_a_missing_file_whose_frames_have_names(stacktop):
     profile.sample([profile.location(0x1008, mapping, [("known", "", 0)])], 1)
     assert symbolize(stacktop, profile, "-symbolize=force")[1] == ""
     assert 'ignoring "locale"' in symbolize(stacktop, profile, "-symbolize=locale")[1]
+
+
+def test_forced_look_up_in_another_build_is_not_passed_over_silently(stacktop, program, other):
+    profile = Profile()
+    mapping = profile.mapping("/gone/app", *program.range, program.build_id, has_functions=True)
+    profile.sample([profile.location(program.range[0], mapping, [("known", "", 0)])], 1)
+    decoded, messages = symbolize(stacktop, profile, "-symbolize=force", other.path)
+    assert names(decoded) == {"known"}
+    assert re.search(r"other: build id mismatch.*own names are kept", messages)
 
 
 def profile_of(file, addresses, start=0, build_id="", time=0):
