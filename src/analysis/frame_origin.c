@@ -16,7 +16,7 @@ static const char library_names[] =
 	"accept accept4 clock_nanosleep close connect fdatasync flock free fsync ioctl malloc nanosleep "
 	"open pause poll ppoll pread pread64 pselect pwrite pwrite64 read readv recv recvfrom recvmsg "
 	"select send sendmsg sendto sigsuspend sigtimedwait sigwait sleep usleep wait4 waitpid write "
-	"writev raise abort";
+	"writev raise abort clock_gettime gettimeofday sched_yield";
 
 static const char go_packages[] =
 	"archive bufio bytes cmp compress container context crypto database debug embed encoding errors "

@@ -64,6 +64,9 @@ def test_filters_and_nodecount_say_what_is_missing(stacktop, tmp_path):
 
 
 @pytest.mark.parametrize("library, own", [
+    ([("clock_gettime", ""), ("__clock_gettime", "")], ("Timer::lap", "timer.cc")),
+    ([("testing.(*M).Run", "testing/testing.go"), ("main.main", "_testmain.go")],
+     ("shop.TestMain", "/src/shop/shop_test.go")),
     ([("__futex_abstimed_wait_common", ""), ("pthread_cond_wait@@GLIBC_2.3.2", ""),
       ("std::condition_variable::wait", "")], ("Queue::pop", "queue.cc")),
     ([("jdk.internal.misc.Unsafe.park", ""), ("java.util.concurrent.locks.LockSupport.park", "")],
