@@ -51,6 +51,12 @@ def test_binary_cpu_without_its_end_warns(stacktop):
     assert "30ms total" in done.out and "incomplete" in done.err
 
 
+def test_the_first_of_two_binary_cpu_profiles_is_not_taken_for_the_program(stacktop, tmp_path):
+    for count in 3, 4:
+        (tmp_path / f"{count}.prof").write_bytes(binary_cpu("<Q", [(count, 0x401000)]))
+    assert "70ms total" in stacktop("-top", "-symbolize=none", "3.prof", "4.prof").out
+
+
 def test_a_foreign_line_hides_no_attribute(stacktop, fixtures):
     text = (fixtures / "legacy/contention.txt").read_text()
     done = stacktop("-raw", "-symbolize=none", "-",
