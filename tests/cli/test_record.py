@@ -443,10 +443,12 @@ def test_calls_from_go_to_c_lead_back_to_their_goroutine(stacktop, start, tmp_pa
 
     assert callers("own_sleep") == {("main.callSleep", "runtime.goexit")}
     assert callers("own_spin") == {("main.callSpin", "runtime.goexit")}
-    # These two alternate faster than their goroutine's stack can be read.
-    for name in "Left", "Right":
-        assert callers(f"own_{name.lower()}") <= {(f"main.call{name}", "runtime.goexit"),
-                                                  ("[incomplete]",)}
+    # These two alternate faster than their goroutine's stack can be read. Unchecked, half would be
+    # crossed; as it is, only one that is read in the instant of entering the other call.
+    crossed = sum(sample.values[1] for sample in profile.samples
+                  for pair in ({"own_left", "main.callRight"}, {"own_right", "main.callLeft"})
+                  if pair <= set(names(sample))) / 1e9
+    assert crossed < 0.2 * (seconds(profile, "own_left") + seconds(profile, "own_right"))
 
 
 def test_pids_are_sources_and_load_at_once(stacktop, build, start, either_way):
