@@ -169,6 +169,8 @@ static void stop(struct service *service)
 	bool is_fetching = false;
 	vec_for_each (job, &service->jobs) {
 		job_reap(*job);
+		if ((*job)->is_running)
+			pthread_detach((*job)->thread);
 		is_fetching |= (*job)->is_running;
 	}
 	diag_note(context->log,

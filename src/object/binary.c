@@ -10,7 +10,7 @@ enum { MAX_MINI_DEBUG_INFO = 1 << 30 };
 struct binary {
 	struct binary_request request;
 	struct arena strings;
-	struct elf_file *file, *separate_debug, *shared_dwarf, *mini_debug;
+	struct elf_file *file, *debug, *shared_dwarf, *mini_debug;
 	struct go_table *go;
 	struct dwarf_reader *dwarf;
 	string_vec package_paths;
@@ -45,7 +45,8 @@ void binary_close(struct binary *binary)
 	go_table_close(binary->go);
 	elf_file_close(binary->mini_debug);
 	elf_file_close(binary->shared_dwarf);
-	elf_file_close(binary->separate_debug);
+	if (binary->debug != binary->file)
+		elf_file_close(binary->debug);
 	elf_file_close(binary->file);
 	arena_deinit(&binary->strings);
 	free(binary);
@@ -58,12 +59,13 @@ struct elf_file *binary_file(const struct binary *binary)
 
 struct elf_file *binary_debug_file(struct binary *binary)
 {
-	if (elf_file_has_section(binary->file, ".debug_info"))
-		return binary->file;
+	// The answer is kept, since unpacking a damaged section can leave it empty.
 	if (!binary->has_sought_debug)
-		binary->separate_debug = locate_debug_file(&binary->request, binary->file);
+		binary->debug = elf_file_has_section(binary->file, ".debug_info")
+					? binary->file
+					: locate_debug_file(&binary->request, binary->file);
 	binary->has_sought_debug = true;
-	return binary->separate_debug;
+	return binary->debug;
 }
 
 // Fedora and others keep the symbols of a stripped file in it, as a small ELF file packed with xz.
