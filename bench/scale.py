@@ -17,6 +17,8 @@ from lib.workloads import CPU_TYPES, PERIOD, nested, numbers, varint
 ALLOWED_GROWTH = 12
 # Outgrowing a cache can cost a linear job more than is allowed, but not this much.
 QUADRATIC_GROWTH = 30
+# At both sizes, since the least of many runs is lower than the least of a few.
+RUNS = 9
 
 LEGEND = f"""\
 CPU is user and system time. ! marks growth beyond {ALLOWED_GROWTH}-fold, and beyond \
@@ -162,7 +164,8 @@ class Dimension(NamedTuple):
 VIEWS = ["-top", "-tree", "-dot", "-topdown", "-stacks", "-flamegraph", "-html", "-proto",
          "-compare -diff_base=base"]
 ALL_JOBS = [*VIEWS, "-bottomup", "-traces", "-folded", "-callgrind", "-speedscope",
-            "-dot -call_tree", "-peek=step1", "-list=step", "-top -focus=step1 -hide=step2"]
+            "-dot -call_tree", "-callgrind -call_tree", "-peek=step1", "-list=step",
+            "-top -focus=step1 -hide=step2"]
 LABEL_JOBS = ["-tags", "-dot", "-html", "-proto", "-top -tagfocus=route=1", "-top -tagroot=route",
               "-stacks -diff_base=base"]
 
@@ -208,7 +211,8 @@ def measure_dimension(name: str, table: measure.Table) -> float:
         for job in dimension.jobs:
             argv = [programs.stacktop(), *job.split(), "input"]
             usual, tenfold = measure.best_of(
-                *(Command(argv, folder=folder) for folder in folders.values()), seconds=0.2)
+                *(Command(argv, folder=folder) for folder in folders.values()),
+                seconds=0, min_runs=RUNS)
             growth = max(tenfold.cpu / usual.cpu, tenfold.memory / usual.memory)
             worst = max(worst, growth)
             table.row(f"{name}={dimension.usual} {job}", duration(usual.cpu), duration(tenfold.cpu),

@@ -52,12 +52,12 @@ def run(command: Command) -> Cost:
         return Cost(wall, cpu, int(peak.read()) / 1024)
 
 
-def best_of(*commands: Command, seconds: float = 2) -> list[Cost]:
+def best_of(*commands: Command, seconds: float = 2, min_runs: int = 1) -> list[Cost]:
     """The least cost of each command. They take turns, until each has run for `seconds`."""
     runs = [[run(command)] for command in commands]
     for _ in range(MAX_ROUNDS):
         for command, costs in zip(commands, runs):
-            if sum(cost.wall for cost in costs) < seconds:
+            if len(costs) < min_runs or sum(cost.wall for cost in costs) < seconds:
                 costs.append(Cost(*_run(command), costs[0].memory))
     return [Cost._make(map(min, zip(*costs))) for costs in runs]
 

@@ -1,5 +1,6 @@
 #include "analysis/call_tree.h"
 
+#include "base/sort.h"
 #include "model/labels.h"
 
 // Each walker's next frame is a cache miss, so it is fetched this many walkers ahead.
@@ -159,15 +160,19 @@ static void count_children(struct tree_builder *tree, struct task task)
 		tree->slot_by_node[child->box.node] = NO_INDEX;
 }
 
-static int compare_children(const void *left, const void *right, void *nodes)
+static uint64_t widest_first(const void *child, UNUSED void *nodes)
 {
-	const struct tree_box *a = &((const struct child *)left)->box;
-	const struct tree_box *b = &((const struct child *)right)->box;
-	int order = COMPARE(b->all.width, a->all.width);
-	if (order == 0)
-		order = span_compare(node_table_name(nodes, a->node),
-				     node_table_name(nodes, b->node));
-	return order ? order : COMPARE(a->node, b->node);
+	return sort_descending(((const struct child *)child)->box.all.width);
+}
+
+static struct span name_of(const void *child, void *nodes)
+{
+	return node_table_name(nodes, ((const struct child *)child)->box.node);
+}
+
+static uint64_t node_of(const void *child, UNUSED void *nodes)
+{
+	return ((const struct child *)child)->box.node;
 }
 
 static void drop_thin_children(struct tree_builder *tree, struct tree_box *parent)
@@ -216,7 +221,8 @@ static void divide(struct tree_builder *tree, struct task task)
 	drop_thin_children(tree, parent);
 	if (tree->children.len == 0)
 		return;
-	vec_sort(&tree->children, compare_children, tree->request->nodes);
+	vec_sort_by(&tree->children, tree->request->nodes, {.number = widest_first},
+		    {.text = name_of}, {.number = node_of});
 	parent->first_child = (uint32_t)tree->boxes.len;
 	parent->child_count = (uint32_t)tree->children.len;
 

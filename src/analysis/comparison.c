@@ -4,6 +4,7 @@
 
 #include "analysis/measure.h"
 #include "analysis/significance.h"
+#include "base/sort.h"
 #include "codec/number.h"
 #include "model/labels.h"
 #include "model/units.h"
@@ -130,14 +131,14 @@ static void mark_real_changes(struct comparison *comparison, const struct node_a
 		comparison->changes.items[i].exceeds_noise = p_values[i] <= threshold;
 }
 
-static int compare_changes(const void *left, const void *right, void *nodes)
+static uint64_t largest_first(const void *change, UNUSED void *nodes)
 {
-	const struct change *a = left, *b = right;
-	int order = COMPARE(magnitude(change_size(b)), magnitude(change_size(a)));
-	if (order == 0)
-		order = span_compare(node_table_name(nodes, a->node),
-				     node_table_name(nodes, b->node));
-	return order ? order : COMPARE(a->node, b->node);
+	return sort_descending(magnitude(change_size(change)));
+}
+
+static struct span name_of(const void *change, void *nodes)
+{
+	return node_table_name(nodes, ((const struct change *)change)->node);
 }
 
 struct error *comparison_init(struct comparison *comparison,
@@ -172,6 +173,7 @@ struct error *comparison_init(struct comparison *comparison,
 	}
 	if (comparison->has_counts)
 		mark_real_changes(comparison, amounts, totals);
-	vec_sort(&comparison->changes, compare_changes, request->nodes);
+	vec_sort_by(&comparison->changes, request->nodes, {.number = largest_first},
+		    {.text = name_of});
 	return NULL;
 }

@@ -1,6 +1,11 @@
 #include "analysis/frame_origin.h"
 
-// Each list is of words separated by blanks.
+static const char *const library_folders[] = {
+	"/usr/include/", "/sysdeps/", "/nptl/",	     "/csu/", "/libstdc++",
+	"/include/c++/", "/rustc/",   "/lib/python", "node:", "_testmain.go",
+};
+
+// The other lists are of words separated by blanks.
 
 static const char runtime_prefixes[] =
 	"runtime. runtime/ internal/ sync.runtime_ syscall. __ _dl_ _IO_ _int_ futex_ entry_SYSCALL "
@@ -23,32 +28,42 @@ static const char go_packages[] =
 	"expvar flag fmt go hash html image index io iter log maps math mime net os path plugin reflect "
 	"regexp slices sort strconv strings sync testing text time unicode unique vendor weak";
 
-static const char library_folders[] =
-	"/usr/include/ /sysdeps/ /nptl/ /csu/ /libstdc++ /include/c++/ /rustc/ /lib/python node: _testmain.go";
-
 // Distributions record glibc's files relative to the top of its tree.
 static const char libc_paths[] =
 	"sysdeps/ nptl/ csu/ libio/ stdio-common/ resolv/ nss/ dlfcn/ malloc/malloc.c malloc/arena.c "
 	"elf/dl- stdlib/abort.c stdlib/exit.c stdlib/msort.c assert/assert.c";
 
-static bool any_word(const char *list, bool (*test)(struct span text, struct span word),
-		     struct span text)
+// Whether the text starts with a word of the list that has at least `least` bytes.
+static bool has_start(const char *list, struct span text, size_t least)
 {
-	struct span rest = span_of(list);
-	for (struct span word; span_next_word(&rest, &word);)
-		if (test(text, word))
+	if (text.len == 0 || text.data[0] == '\0')
+		return false;
+	for (const char *at = list; (at = strchr(at, text.data[0])); at++) {
+		if (at != list && at[-1] != ' ')
+			continue;
+		struct span word = {at, (size_t)(strchrnul(at, ' ') - at)};
+		if (word.len >= least && span_equal(span_head(text, word.len), word))
 			return true;
+	}
 	return false;
 }
 
-static bool starts_with(struct span text, struct span word)
+static bool starts_with_any(struct span text, const char *list)
 {
-	return span_equal(span_head(text, word.len), word);
+	return has_start(list, text, 1);
 }
 
-static bool contains(struct span text, struct span word)
+static bool is_any(struct span text, const char *list)
 {
-	return span_find(text, word) != NOT_FOUND;
+	return has_start(list, text, text.len);
+}
+
+static bool is_in_library_folder(struct span file)
+{
+	for (size_t i = 0; i < ARRAY_LEN(library_folders); i++)
+		if (span_contains(file, library_folders[i]))
+			return true;
+	return false;
 }
 
 // As in "net/http.(*conn).serve". A host, as in "go.etcd.io/etcd", has its dot before a slash.
@@ -60,7 +75,7 @@ static bool is_in_go_library(struct span name, struct span file)
 		span_head(name, MIN(span_find_char(name, '('), span_find_char(name, '[')));
 	size_t dot = span_find_char(package, '.'), slash = span_find_char(package, '/');
 	return dot != NOT_FOUND && (slash == NOT_FOUND || slash < dot) &&
-	       any_word(go_packages, span_equal, span_head(name, MIN(dot, slash)));
+	       is_any(span_head(name, MIN(dot, slash)), go_packages);
 }
 
 enum frame_origin frame_origin_guess(struct span name, struct span file)
@@ -71,19 +86,17 @@ enum frame_origin frame_origin_guess(struct span name, struct span file)
 			span_head(name, span_find_char(name, '@')); // As in read@GLIBC_2.2.5.
 		// Go's runtime has routines without a package, such as aeshashbody.
 		bool is_go_routine = span_ends_with(file, ".s") && span_contains(file, "runtime/");
-		if (name.len == 0 || is_go_routine ||
-		    any_word(runtime_prefixes, starts_with, name) ||
-		    any_word(runtime_names, span_equal, bare))
+		if (name.len == 0 || is_go_routine || starts_with_any(name, runtime_prefixes) ||
+		    is_any(bare, runtime_names))
 			return ORIGIN_RUNTIME;
-		if (any_word(library_prefixes, starts_with, name) ||
-		    any_word(library_names, span_equal, bare) || is_in_go_library(name, file))
+		if (starts_with_any(name, library_prefixes) || is_any(bare, library_names) ||
+		    is_in_go_library(name, file))
 			return ORIGIN_STANDARD_LIBRARY;
 	}
 	span_strip_prefix(&file, "./");
-	if (!is_python && !span_ends_with(file, ".go") && any_word(libc_paths, starts_with, file))
+	if (!is_python && !span_ends_with(file, ".go") && starts_with_any(file, libc_paths))
 		return ORIGIN_STANDARD_LIBRARY;
 	bool is_installed_package = is_python && span_contains(file, "-packages/");
-	return !is_installed_package && any_word(library_folders, contains, file)
-		       ? ORIGIN_STANDARD_LIBRARY
-		       : ORIGIN_PROGRAM;
+	return !is_installed_package && is_in_library_folder(file) ? ORIGIN_STANDARD_LIBRARY
+								   : ORIGIN_PROGRAM;
 }

@@ -1,25 +1,39 @@
 #include "analysis/graph_tags.h"
 
+#include "base/sort.h"
 #include "codec/dot.h"
 #include "model/labels.h"
 
 // The weight that one vertex has from one label set.
 struct share {
 	uint32_t vertex, label_set;
-	uint32_t last_sample;
+	uint32_t first_sample, last_sample;
 	struct weight flat, cum;
 };
 
-typedef VEC(struct share) share_vec;
+// One of the tags that a label set adds to. Those of one name have one kind.
+struct set_tag {
+	uint32_t kind;
+	str_id labels, size;
+	int64_t bytes;
+};
+
+struct kind_total {
+	uint32_t kind;
+	struct tag tag;
+};
 
 struct tagger {
 	struct graph_tags *tags;
 	const struct graph *graph;
 	struct scale scale;
 	str_id bytes_key, base_key;
-	uint32_t *set_names; // By label set.
-	struct hash_index index;
 	struct buffer text;
+
+	VEC(struct set_tag) set_tags;
+	uint32_t *set_ends; // By label set: where its part of `set_tags` ends.
+	struct number_map kinds;
+	VEC(struct share) shares;
 };
 
 static int compare_strings(const void *left, const void *right, void *strings)
@@ -27,16 +41,13 @@ static int compare_strings(const void *left, const void *right, void *strings)
 	return strtab_compare(strings, *(const str_id *)left, *(const str_id *)right);
 }
 
-static str_id name_label_set(struct tagger *tagger, uint32_t set)
+static str_id name_text_labels(struct tagger *tagger, struct label_list labels)
 {
-	if (tagger->set_names[set] != NO_INDEX)
-		return tagger->set_names[set];
 	const struct profile *profile = tagger->graph->profile;
 	struct strtab *strings = tagger->tags->strings;
 	struct buffer *text = &tagger->text;
 
 	CLEANUP(vec_deinit) index_vec pairs = {0};
-	struct label_list labels = labels_of(profile, set);
 	vec_for_each (label, &labels) {
 		if (!label->text || label->key == tagger->base_key)
 			continue;
@@ -53,16 +64,58 @@ static str_id name_label_set(struct tagger *tagger, uint32_t set)
 		buffer_add_string(text, pair == pairs.items ? "" : "\\n");
 		dot_add_escaped(text, strtab_text(strings, *pair));
 	}
-	return tagger->set_names[set] = strtab_intern(strings, buffer_span(text));
+	return strtab_intern(strings, buffer_span(text));
 }
 
-static bool has_tags(struct tagger *tagger, uint32_t set)
+static void add_set_tag(struct tagger *tagger, str_id labels, str_id size, int64_t bytes)
 {
-	return name_label_set(tagger, set) ||
-	       labels_find_number(labels_of(tagger->graph->profile, set), tagger->bytes_key);
+	uint32_t kind = number_map_intern(&tagger->kinds, number_pair(labels, size),
+					  (uint32_t)tagger->kinds.count);
+	vec_push(&tagger->set_tags, {kind, labels, size, bytes});
 }
 
-static void count_shares(struct tagger *tagger, share_vec *shares)
+static void list_set_tags(struct tagger *tagger)
+{
+	const struct profile *profile = tagger->graph->profile;
+	AUTO_FREE bool *is_in_use = labels_sets_in_use(profile);
+	for (uint32_t set = 1; set < profile->label_sets.len; set++) {
+		struct label_list labels = labels_of(profile, is_in_use[set] ? set : 0);
+		str_id name = name_text_labels(tagger, labels);
+		if (name)
+			add_set_tag(tagger, name, 0, 0);
+		vec_for_each (label, &labels) {
+			if (label->text || label->key != tagger->bytes_key)
+				continue;
+			tagger->text.len = 0;
+			scale_add_label(&tagger->text, tagger->scale, label->number);
+			str_id size =
+				strtab_intern(tagger->tags->strings, buffer_span(&tagger->text));
+			add_set_tag(tagger, name, size, label->number);
+		}
+		tagger->set_ends[set] = (uint32_t)tagger->set_tags.len;
+	}
+}
+
+static uint64_t label_set_of(const void *sample, void *samples)
+{
+	return ((const struct sample *)samples)[*(const uint32_t *)sample].label_set;
+}
+
+// Those of one label set follow each other.
+static index_vec find_tagged_samples(const struct tagger *tagger)
+{
+	const struct profile *profile = tagger->graph->profile;
+	index_vec tagged = {0};
+	for (uint32_t i = 0; i < profile->samples.len; i++) {
+		uint32_t set = profile->samples.items[i].label_set;
+		if (set && tagger->set_ends[set] > tagger->set_ends[set - 1])
+			vec_push(&tagged, i);
+	}
+	vec_sort_by(&tagged, profile->samples.items, {.number = label_set_of});
+	return tagged;
+}
+
+static void count_shares(struct tagger *tagger)
 {
 	const struct graph *graph = tagger->graph;
 	const struct profile *profile = graph->profile;
@@ -70,75 +123,68 @@ static void count_shares(struct tagger *tagger, share_vec *shares)
 	vec_for_each (vertex, &graph->shown)
 		is_shown[*vertex] = true;
 
-	CLEANUP(number_map_deinit) struct number_map known = {0};
+	CLEANUP(vec_deinit) index_vec tagged = find_tagged_samples(tagger);
+	AUTO_FREE uint32_t *latest_share = memory_no_indexes(graph->vertices.len);
 	CLEANUP(vec_deinit) path_vec path = {0};
-	for (uint32_t i = 0; i < profile->samples.len; i++) {
-		uint32_t set = profile->samples.items[i].label_set;
-		struct weight weight = measure_sample(graph->measure, profile, i);
-		if (weight_is_zero(weight) || !has_tags(tagger, set))
+	vec_for_each (sample, &tagged) {
+		uint32_t set = profile->samples.items[*sample].label_set;
+		struct weight weight = measure_sample(graph->measure, profile, *sample);
+		if (weight_is_zero(weight))
 			continue;
-		graph_path(graph, &profile->samples.items[i], &path);
+		graph_path(graph, &profile->samples.items[*sample], &path);
 		vec_for_each (step, &path) {
-			uint32_t vertex = step_node(*step), next = (uint32_t)shares->len;
+			uint32_t vertex = step_node(*step), *latest = &latest_share[vertex];
 			if (!is_shown[vertex])
 				continue;
-			uint32_t index = number_map_intern(&known, number_pair(vertex, set), next);
-			if (index == next)
-				vec_push(shares, {vertex, set});
-			struct share *share = &shares->items[index];
-			if (share->last_sample != i + 1)
-				weight_add(&share->cum, weight);
-			share->last_sample = i + 1;
+			if (*latest == NO_INDEX || tagger->shares.items[*latest].label_set != set) {
+				*latest = (uint32_t)tagger->shares.len;
+				vec_push(&tagger->shares, {vertex, set, *sample, NO_INDEX});
+			}
+			struct share *share = &tagger->shares.items[*latest];
+			weight_add(&share->cum, weight_if(share->last_sample != *sample, weight));
+			share->last_sample = *sample;
 			if (step == &vec_last(&path))
 				weight_add(&share->flat, weight);
 		}
 	}
 }
 
-static void add_to_tag(struct tagger *tagger, struct tag wanted, const struct share *share)
+static uint64_t vertex_and_time(const void *item, UNUSED void *context)
 {
-	struct graph_tags *tags = tagger->tags;
-	uint64_t hash = hash_mix(wanted.size, number_pair(wanted.vertex, wanted.labels) * 31);
-	struct hash_probe probe = hash_index_probe(&tagger->index, hash);
-	struct tag *tag = NULL;
-	for (uint32_t i; !tag && hash_index_next(&tagger->index, &probe, &i);) {
-		struct tag *known = &tags->tags.items[i];
-		if (known->vertex == wanted.vertex && known->labels == wanted.labels &&
-		    known->size == wanted.size)
-			tag = known;
-	}
-	if (!tag) {
-		hash_index_insert(&tagger->index, &probe, (uint32_t)tags->tags.len);
-		vec_push(&tags->tags, wanted);
-		tag = &vec_last(&tags->tags);
-	}
-	weight_add(&tag->flat, share->flat);
-	weight_add(&tag->cum, share->cum);
+	const struct share *share = item;
+	return number_pair(share->vertex, share->first_sample);
 }
 
-static void add_share(struct tagger *tagger, const struct share *share)
+// A vertex at a time, so that only its own tags are held before the light ones go.
+static void add_up_shares(struct tagger *tagger, int64_t cutoff)
 {
-	struct tag tag = {.vertex = share->vertex, .labels = tagger->set_names[share->label_set]};
-	if (tag.labels)
-		add_to_tag(tagger, tag, share);
-	struct label_list labels = labels_of(tagger->graph->profile, share->label_set);
-	vec_for_each (label, &labels) {
-		if (label->text || label->key != tagger->bytes_key)
+	vec_sort_by(&tagger->shares, NULL, {.number = vertex_and_time});
+	AUTO_FREE uint32_t *place_of_kind = memory_no_indexes(tagger->kinds.count);
+	CLEANUP(vec_deinit) VEC(struct kind_total) own = {0};
+	vec_for_each (share, &tagger->shares) {
+		for (uint32_t i = tagger->set_ends[share->label_set - 1];
+		     i < tagger->set_ends[share->label_set]; i++) {
+			const struct set_tag *tag = &tagger->set_tags.items[i];
+			uint32_t *place = &place_of_kind[tag->kind];
+			if (*place == NO_INDEX) {
+				*place = (uint32_t)own.len;
+				vec_push(&own,
+					 {tag->kind,
+					  {share->vertex, tag->labels, tag->size, tag->bytes}});
+			}
+			weight_add(&own.items[*place].tag.flat, share->flat);
+			weight_add(&own.items[*place].tag.cum, share->cum);
+		}
+		if (share != &vec_last(&tagger->shares) && share[1].vertex == share->vertex)
 			continue;
-		tagger->text.len = 0;
-		scale_add_label(&tagger->text, tagger->scale, label->number);
-		tag.size = strtab_intern(tagger->tags->strings, buffer_span(&tagger->text));
-		tag.bytes = label->number;
-		add_to_tag(tagger, tag, share);
+		vec_for_each (total, &own) {
+			place_of_kind[total->kind] = NO_INDEX;
+			if ((int64_t)MAX(magnitude(total->tag.flat.sum),
+					 magnitude(total->tag.cum.sum)) >= cutoff)
+				vec_push(&tagger->tags->tags, total->tag);
+		}
+		own.len = 0;
 	}
-}
-
-static int compare_tags(const void *left, const void *right, UNUSED void *context)
-{
-	const struct tag *a = left, *b = right;
-	int order = COMPARE(a->vertex, b->vertex);
-	return order ? order
-		     : COMPARE(number_pair(a->labels, a->size), number_pair(b->labels, b->size));
 }
 
 void graph_tags_init(struct graph_tags *tags, const struct graph *graph, struct scale scale,
@@ -152,22 +198,16 @@ void graph_tags_init(struct graph_tags *tags, const struct graph *graph, struct 
 		.scale = scale,
 		.bytes_key = strtab_find(profile->strings, SPAN("bytes")),
 		.base_key = strtab_find(profile->strings, SPAN(BASE_LABEL_KEY)),
-		.set_names = memory_no_indexes(profile->label_sets.len),
+		.set_ends = NEW_ARRAY(uint32_t, profile->label_sets.len),
 	};
-	CLEANUP(vec_deinit) share_vec shares = {0};
-	count_shares(&tagger, &shares);
-	vec_for_each (share, &shares)
-		add_share(&tagger, share);
-	free(tagger.set_names);
-	hash_index_deinit(&tagger.index);
+	list_set_tags(&tagger);
+	count_shares(&tagger);
+	add_up_shares(&tagger, cutoff);
 	buffer_deinit(&tagger.text);
-
-	size_t kept = 0;
-	vec_for_each (tag, &tags->tags)
-		if ((int64_t)MAX(magnitude(tag->flat.sum), magnitude(tag->cum.sum)) >= cutoff)
-			tags->tags.items[kept++] = *tag;
-	tags->tags.len = kept;
-	vec_sort(&tags->tags, compare_tags, NULL);
+	vec_deinit(&tagger.set_tags);
+	free(tagger.set_ends);
+	number_map_deinit(&tagger.kinds);
+	vec_deinit(&tagger.shares);
 }
 
 void graph_tags_deinit(struct graph_tags *tags)

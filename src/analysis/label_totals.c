@@ -1,15 +1,22 @@
 #include "analysis/label_totals.h"
 
 #include "analysis/measure.h"
+#include "base/sort.h"
 #include "model/units.h"
 
-static int compare_totals(const void *left, const void *right, void *strings)
+static struct span key_of(const void *total, void *strings)
 {
-	const struct label_total *a = left, *b = right;
-	int order = strtab_compare(strings, a->key, b->key);
-	if (order == 0)
-		order = COMPARE(magnitude(b->sum), magnitude(a->sum));
-	return order ? order : strtab_compare(strings, a->value, b->value);
+	return strtab_text(strings, ((const struct label_total *)total)->key);
+}
+
+static uint64_t heaviest_first(const void *total, UNUSED void *strings)
+{
+	return sort_descending(magnitude(((const struct label_total *)total)->sum));
+}
+
+static struct span value_of(const void *total, void *strings)
+{
+	return strtab_text(strings, ((const struct label_total *)total)->value);
 }
 
 label_total_vec label_totals_count(struct profile *view, size_t column,
@@ -46,6 +53,7 @@ label_total_vec label_totals_count(struct profile *view, size_t column,
 			total->highest = MAX(total->highest, label->number);
 		}
 	}
-	vec_sort(&totals, compare_totals, view->strings);
+	vec_sort_by(&totals, view->strings, {.text = key_of}, {.number = heaviest_first},
+		    {.text = value_of});
 	return totals;
 }

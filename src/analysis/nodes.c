@@ -130,6 +130,12 @@ void node_table_deinit(struct node_table *table)
 	*table = (struct node_table){0};
 }
 
+static void add_position(struct buffer *out, int64_t number)
+{
+	buffer_add_char(out, ':');
+	buffer_add_i64(out, number);
+}
+
 void node_add_name(struct buffer *out, const struct node *node, const struct node_name_style *style)
 {
 	if (node->address)
@@ -139,9 +145,9 @@ void node_add_name(struct buffer *out, const struct node *node, const struct nod
 		buffer_add_string(out, style->function.len ? style->separator : "");
 		buffer_add(out, style->file);
 		if (node->line)
-			buffer_printf(out, ":%" PRId64, node->line);
+			add_position(out, node->line);
 		if (node->line && node->column)
-			buffer_printf(out, ":%" PRId64, node->column);
+			add_position(out, node->column);
 	} else if (!style->function.len && node->object) {
 		buffer_add_char(out, '[');
 		buffer_add(out, style->object);

@@ -36,10 +36,7 @@ struct span short_file(struct span file)
 
 struct span common_folder(struct span a, struct span b)
 {
-	size_t len = 0;
-	for (size_t i = 0; i < MIN(a.len, b.len) && a.data[i] == b.data[i]; i++)
-		len = a.data[i] == '/' ? i + 1 : len;
-	return span_head(a, len);
+	return span_head(a, span_find_last_char(span_common_start(a, b), '/') + 1);
 }
 
 struct span short_function_without_path(struct span name)

@@ -1,5 +1,6 @@
 #include "analysis/stack_groups.h"
 
+#include "base/sort.h"
 #include "codec/number.h"
 #include "model/labels.h"
 #include "model/units.h"
@@ -65,13 +66,15 @@ static void list_members(struct stack_groups *groups, const uint32_t *group_of, 
 	}
 }
 
-static int compare_groups(const void *left, const void *right, UNUSED void *context)
+static uint64_t panics_first(const void *item, UNUSED void *context)
 {
-	const struct stack_group *a = left, *b = right;
-	int order = COMPARE(b->panic && b->sum > 0, a->panic && a->sum > 0);
-	if (order == 0)
-		order = COMPARE(b->sum, a->sum);
-	return order ? order : COMPARE(a->sample, b->sample);
+	const struct stack_group *group = item;
+	return !(group->panic && group->sum > 0);
+}
+
+static uint64_t largest_first(const void *group, UNUSED void *context)
+{
+	return sort_descending(sort_signed(((const struct stack_group *)group)->sum));
 }
 
 void stack_groups_init(struct stack_groups *groups, struct node_table *nodes, size_t column)
@@ -104,7 +107,7 @@ void stack_groups_init(struct stack_groups *groups, struct node_table *nodes, si
 			groups->groups.items[kept++] = *group;
 	}
 	groups->groups.len = kept;
-	vec_sort(&groups->groups, compare_groups, NULL);
+	vec_sort_by(&groups->groups, NULL, {.number = panics_first}, {.number = largest_first});
 }
 
 void stack_groups_deinit(struct stack_groups *groups)
@@ -126,11 +129,14 @@ static bool choose_members(const struct stack_groups *groups, const struct stack
 	return group && group->sum + group->base == 0;
 }
 
-static int compare_tallies(const void *left, const void *right, void *strings)
+static uint64_t commonest_first(const void *tally, UNUSED void *strings)
 {
-	const struct tally *a = left, *b = right;
-	int order = COMPARE(b->sum, a->sum);
-	return order ? order : strtab_compare(strings, a->text, b->text);
+	return sort_descending(sort_signed(((const struct tally *)tally)->sum));
+}
+
+static struct span text_of(const void *tally, void *strings)
+{
+	return strtab_text(strings, ((const struct tally *)tally)->text);
 }
 
 tally_vec stack_groups_tally(const struct stack_groups *groups, const struct stack_group *group,
@@ -154,7 +160,7 @@ tally_vec stack_groups_tally(const struct stack_groups *groups, const struct sta
 		int64_t value = profile_values(profile, *sample)[groups->column];
 		tallies.items[index].sum += wants_base ? -value : value;
 	}
-	vec_sort(&tallies, compare_tallies, profile->strings);
+	vec_sort_by(&tallies, profile->strings, {.number = commonest_first}, {.text = text_of});
 	return tallies;
 }
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/buffer.h"
+#include "base/sort.h"
 #include "model/labels.h"
 
 struct thread_finder {
@@ -63,11 +64,14 @@ static uint32_t find_group(struct thread_finder *finder, uint32_t label_set)
 	return index;
 }
 
-static int compare_groups(const void *left, const void *right, void *strings)
+static uint64_t largest_first(const void *group, UNUSED void *strings)
 {
-	const struct thread_group *a = left, *b = right;
-	int order = COMPARE(b->size, a->size);
-	return order ? order : strtab_compare(strings, a->name, b->name);
+	return sort_descending(((const struct thread_group *)group)->size);
+}
+
+static struct span name_of(const void *group, void *strings)
+{
+	return strtab_text(strings, ((const struct thread_group *)group)->name);
 }
 
 thread_group_vec thread_groups_find(struct profile *view, struct measure measure, bool keeps_apart)
@@ -93,7 +97,7 @@ thread_group_vec thread_groups_find(struct profile *view, struct measure measure
 	number_map_deinit(&finder.group_by_key);
 	number_map_deinit(&finder.threads);
 	buffer_deinit(&finder.text);
-	vec_sort(&finder.groups, compare_groups, view->strings);
+	vec_sort_by(&finder.groups, view->strings, {.number = largest_first}, {.text = name_of});
 	return finder.groups;
 }
 

@@ -13,10 +13,23 @@ size_t span_find_last_char(struct span text, char c)
 
 size_t span_find(struct span text, struct span needle)
 {
+	// On a name or a line, memmem() takes longer to prepare than to search.
+	enum { SHORT_TEXT = 256 };
 	if (needle.len == 0)
 		return 0;
-	const char *found = text.len ? memmem(text.data, text.len, needle.data, needle.len) : NULL;
-	return found ? (size_t)(found - text.data) : NOT_FOUND;
+	if (needle.len > text.len)
+		return NOT_FOUND;
+	if (text.len > SHORT_TEXT) {
+		const char *found = memmem(text.data, text.len, needle.data, needle.len);
+		return found ? (size_t)(found - text.data) : NOT_FOUND;
+	}
+	const char *end = text.data + text.len - needle.len + 1;
+	for (const char *at = text.data; (at = memchr(at, needle.data[0], (size_t)(end - at)));
+	     at++)
+		if (at[needle.len - 1] == needle.data[needle.len - 1] &&
+		    memcmp(at, needle.data, needle.len) == 0)
+			return (size_t)(at - text.data);
+	return NOT_FOUND;
 }
 
 bool span_next_word(struct span *rest, struct span *word_out)
@@ -37,6 +50,14 @@ bool span_cut(struct span text, const char *separator, struct span *before_out,
 	*before_out = span_head(text, at);
 	*after_out = span_skip(text, before_out->len + strlen(separator));
 	return at != NOT_FOUND;
+}
+
+struct span span_common_start(struct span a, struct span b)
+{
+	size_t len = 0;
+	while (len < MIN(a.len, b.len) && a.data[len] == b.data[len])
+		len++;
+	return span_head(a, len);
 }
 
 struct span span_trim_left(struct span text)

@@ -140,6 +140,9 @@ bool span_next_word(struct span *rest, struct span *word_out);
 bool span_cut(struct span text, const char *separator, struct span *before_out,
 	      struct span *after_out);
 
+// As much of `a` as `b` starts with too.
+struct span span_common_start(struct span a, struct span b);
+
 struct span span_trim_left(struct span text);
 struct span span_trim_right(struct span text);
 struct span span_trim(struct span text);

@@ -1,40 +1,35 @@
 #include "model/labels.h"
 
-static int compare_labels(const struct strtab *strings, const struct label *a,
-			  const struct label *b)
+#include "base/sort.h"
+
+static uint64_t texts_first(const void *label, UNUSED void *strings)
 {
-	int order = COMPARE(!a->text, !b->text);
-	return order ? order : strtab_compare(strings, a->key, b->key);
+	return !((const struct label *)label)->text;
 }
 
-struct placed_label {
-	struct label label;
-	size_t place;
-};
-
-static int compare_placed(const void *left, const void *right, void *strings)
+static struct span key_of(const void *label, void *strings)
 {
-	const struct placed_label *a = left, *b = right;
-	int order = compare_labels(strings, &a->label, &b->label);
-	return order ? order : COMPARE(a->place, b->place);
+	return strtab_text(strings, ((const struct label *)label)->key);
 }
 
+static bool is_in_order(const struct strtab *strings, const struct label *a, const struct label *b)
+{
+	return !a->text == !b->text ? strtab_compare(strings, a->key, b->key) <= 0 : a->text != 0;
+}
+
+// This runs for every sample, and most have a few labels.
 static void sort_labels(struct strtab *strings, struct label *labels, size_t count)
 {
 	enum { FEW = 16 };
 	if (count > FEW) {
-		AUTO_FREE struct placed_label *placed = NEW_ARRAY(struct placed_label, count);
-		for (size_t i = 0; i < count; i++)
-			placed[i] = (struct placed_label){labels[i], i};
-		qsort_r(placed, count, sizeof(*placed), compare_placed, strings);
-		for (size_t i = 0; i < count; i++)
-			labels[i] = placed[i].label;
+		VEC(struct label) all = {labels, count};
+		vec_sort_by(&all, strings, {.number = texts_first}, {.text = key_of});
 		return;
 	}
 	for (size_t i = 1; i < count; i++) {
 		struct label label = labels[i];
 		size_t at = i;
-		for (; at > 0 && compare_labels(strings, &labels[at - 1], &label) > 0; at--)
+		for (; at > 0 && !is_in_order(strings, &labels[at - 1], &label); at--)
 			labels[at] = labels[at - 1];
 		labels[at] = label;
 	}

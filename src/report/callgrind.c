@@ -2,24 +2,23 @@
 
 #include <inttypes.h>
 
+#include "analysis/read_ahead.h"
+#include "base/sort.h"
 #include "report/report_graph.h"
+
+// The numbers that stand for the names of one kind.
+struct abbreviations {
+	uint32_t *numbers; // By str_id; 0 until it is spelled out.
+	uint32_t count;
+};
 
 struct callgrind {
 	struct report *report;
 	const struct graph *graph;
 	struct buffer *out;
-	// From str_id to the number that stands for it.
-	struct number_map objects, files, functions;
+	struct abbreviations objects, files, functions;
 	str_id *callee_names; // By vertex.
 	const struct node *previous;
-};
-
-// Numbers the distinct keys of each group from 1, in order of first use.
-struct numbering {
-	struct strtab *keys;
-	index_vec numbers; // By key, from the first that is not empty.
-	struct number_map groups;
-	index_vec counts; // By group.
 };
 
 // What is left of a vertex once its line and address are gone.
@@ -27,65 +26,77 @@ struct function_key {
 	int64_t start_line;
 	int64_t column; // pprof: it stays if there was neither.
 	uint32_t parent;
-	str_id name, file, object;
+	str_id object;
 };
 
-// Functions of one name and file, in different binaries or places of a tree, become "name [1/2]".
-static str_id *name_callees(struct profile *view, const struct graph *graph)
+static struct function_key function_key_of(const struct graph *graph, uint32_t vertex)
 {
-	struct numbering seen = {.keys = strtab_create(NULL)};
-	AUTO_FREE uint32_t *numbers = NEW_ARRAY(uint32_t, graph->vertices.len);
-	vec_for_each (vertex, &graph->shown) {
-		const struct node *node = graph_node(graph, *vertex);
-		struct function_key key = {node->start_line,
-					   node->address || node->line ? 0 : node->column,
-					   graph->is_tree ? graph->parents.items[*vertex] : 0,
-					   node->name,
-					   node->file,
-					   node->object};
-		size_t function =
-			strtab_intern(seen.keys, (struct span){(char *)&key, sizeof(key)}) - 1;
-		uint32_t group =
-			number_map_intern(&seen.groups, number_pair(node->name, node->file),
-					  (uint32_t)seen.counts.len);
-		if (group == seen.counts.len)
-			vec_push(&seen.counts, 0);
-		if (function == seen.numbers.len)
-			vec_push(&seen.numbers, ++seen.counts.items[group]);
-		numbers[*vertex] = seen.numbers.items[function];
-	}
+	const struct node *node = graph_node(graph, vertex);
+	return (struct function_key){
+		node->start_line, node->address || node->line ? 0 : node->column,
+		graph->is_tree ? graph->parents.items[vertex] : 0, node->object};
+}
 
-	str_id *names = NEW_ARRAY(str_id, graph->vertices.len);
-	CLEANUP(buffer_deinit) struct buffer name = {0};
-	vec_for_each (vertex, &graph->shown) {
-		const struct node *node = graph_node(graph, *vertex);
-		uint32_t group = number_map_get(&seen.groups, number_pair(node->name, node->file));
-		name.len = 0;
-		buffer_add(&name, profile_text(view, node->name));
-		if (seen.counts.items[group] > 1)
-			buffer_printf(&name, " [%u/%u]", numbers[*vertex],
-				      seen.counts.items[group]);
-		names[*vertex] = profile_intern(view, buffer_span(&name));
+static uint64_t name_and_file(const void *vertex, void *graph)
+{
+	const struct node *node = graph_node(graph, *(const uint32_t *)vertex);
+	return number_pair(node->name, node->file);
+}
+
+// Functions of one name and file, in different binaries or places of a tree, become "name [1/2]".
+static void number_namesakes(struct profile *view, const struct graph *graph, index_vec namesakes,
+			     str_id *names)
+{
+	CLEANUP(strtab_destroyp) struct strtab *keys = strtab_create(NULL);
+	vec_for_each (vertex, &namesakes) {
+		struct function_key key = function_key_of(graph, *vertex);
+		names[*vertex] = strtab_intern(keys, (struct span){(char *)&key, sizeof(key)});
 	}
-	strtab_destroy(seen.keys);
-	vec_deinit(&seen.numbers);
-	number_map_deinit(&seen.groups);
-	vec_deinit(&seen.counts);
+	size_t count = strtab_count(keys) - 1; // Their ids count from 1, in order of first use.
+	str_id plain = graph_node(graph, *namesakes.items)->name;
+	CLEANUP(buffer_deinit) struct buffer name = {0};
+	vec_for_each (vertex, &namesakes) {
+		name.len = 0;
+		buffer_add(&name, profile_text(view, plain));
+		if (count > 1)
+			buffer_printf(&name, " [%u/%zu]", names[*vertex], count);
+		names[*vertex] = count > 1 ? profile_intern(view, buffer_span(&name)) : plain;
+	}
+}
+
+// By vertex. The caller frees the result.
+static str_id *name_callees(struct profile *view, struct graph *graph)
+{
+	CLEANUP(vec_deinit) index_vec order = {0};
+	vec_append(&order, graph->shown.items, graph->shown.len);
+	vec_sort_by(&order, graph, {.number = name_and_file});
+	str_id *names = NEW_ARRAY(str_id, graph->vertices.len);
+	for (size_t first = 0, end; first < order.len; first = end) {
+		uint32_t *vertex = &order.items[first];
+		for (end = first + 1; end < order.len && name_and_file(&order.items[end], graph) ==
+								 name_and_file(vertex, graph);)
+			end++;
+		if (end - first > 1)
+			number_namesakes(view, graph, (index_vec){vertex, end - first}, names);
+		else
+			names[*vertex] = graph_node(graph, *vertex)->name;
+	}
 	return names;
 }
 
 // A name is spelled out once, and is its number from then on.
-static void add_name(struct callgrind *writer, const char *field, struct number_map *known,
+static void add_name(struct callgrind *writer, const char *field, struct abbreviations *known,
 		     str_id name)
 {
 	buffer_add_string(writer->out, field);
 	if (name) {
-		uint32_t next = (uint32_t)known->count + 1;
-		uint32_t number = number_map_intern(known, name, next);
+		bool is_new = known->numbers[name] == 0;
+		if (is_new)
+			known->numbers[name] = ++known->count;
 		buffer_add_char(writer->out, '(');
-		buffer_add_u64(writer->out, number);
+		buffer_add_u64(writer->out, known->numbers[name]);
 		buffer_add_char(writer->out, ')');
-		if (number == next) {
+		if (is_new) {
 			buffer_add_char(writer->out, ' ');
 			buffer_add(writer->out, profile_text(writer->report->view, name));
 		}
@@ -134,6 +145,7 @@ static void add_vertex(struct callgrind *writer, uint32_t vertex, struct edge_li
 	add_cost(writer, weight_value(graph->vertices.items[vertex].flat));
 
 	vec_for_each (index, &calls) {
+		read_ahead_edges(graph, calls, (size_t)(index - calls.items));
 		const struct edge *edge = &graph->edges.items[*index];
 		add_name(writer, "cfl=", &writer->files, graph_node(graph, edge->callee)->file);
 		add_name(writer, "cfn=", &writer->functions, writer->callee_names[edge->callee]);
@@ -159,11 +171,16 @@ struct error *callgrind_write(struct report *report, struct buffer *out)
 	buffer_add_string(out, ")\n");
 
 	AUTO_FREE str_id *callee_names = name_callees(report->view, &result.graph);
-	struct callgrind writer = {report, &result.graph, out, .callee_names = callee_names};
-	vec_for_each (vertex, &result.graph.shown)
-		add_vertex(&writer, *vertex, adjacency_of(&callees, *vertex));
-	number_map_deinit(&writer.objects);
-	number_map_deinit(&writer.files);
-	number_map_deinit(&writer.functions);
+	size_t string_count = strtab_count(report->view->strings);
+	AUTO_FREE uint32_t *objects = NEW_ARRAY(uint32_t, string_count);
+	AUTO_FREE uint32_t *files = NEW_ARRAY(uint32_t, string_count);
+	AUTO_FREE uint32_t *functions = NEW_ARRAY(uint32_t, string_count);
+	struct callgrind writer = {report,  &result.graph, out,		{objects},
+				   {files}, {functions},   callee_names};
+	const index_vec *shown = &result.graph.shown;
+	for (size_t i = 0; i < shown->len; i++) {
+		read_ahead_vertices(&result.graph, shown, i, &callees);
+		add_vertex(&writer, shown->items[i], adjacency_of(&callees, shown->items[i]));
+	}
 	return NULL;
 }

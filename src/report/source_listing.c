@@ -1,6 +1,7 @@
 #include "report/source_listing.h"
 
 #include "base/path.h"
+#include "base/sort.h"
 #include "report/source_fit.h"
 
 enum { MARGIN_LINES = 5, MAX_REMARKS = 5 };
@@ -49,14 +50,19 @@ static uint64_t file_key(const struct profile *view, str_id function, str_id fil
 	return hash_mix(hash_bytes(base.data, base.len), function);
 }
 
-static int compare_entries(const void *left, const void *right, void *strings)
+static struct span function_name(const void *entry, void *strings)
 {
-	const struct node *a = ((const struct entry *)left)->node;
-	const struct node *b = ((const struct entry *)right)->node;
-	int order = strtab_compare(strings, a->name, b->name);
-	order = order ? order : strtab_compare(strings, a->file, b->file);
-	order = order ? order : COMPARE(a->line, b->line);
-	return order ? order : COMPARE(a, b);
+	return strtab_text(strings, ((const struct entry *)entry)->node->name);
+}
+
+static struct span file_name(const void *entry, void *strings)
+{
+	return strtab_text(strings, ((const struct entry *)entry)->node->file);
+}
+
+static uint64_t line_number(const void *entry, UNUSED void *strings)
+{
+	return sort_signed(((const struct entry *)entry)->node->line);
 }
 
 static void choose_nodes(struct gathering *all, enum listing_match match)
@@ -75,7 +81,8 @@ static void choose_nodes(struct gathering *all, enum listing_match match)
 	vec_for_each (node, &all->nodes.nodes)
 		if (is_chosen[node->name])
 			vec_push(&all->entries, (struct entry){node});
-	vec_sort(&all->entries, compare_entries, view->strings);
+	vec_sort_by(&all->entries, view->strings, {.text = function_name}, {.text = file_name},
+		    {.number = line_number});
 
 	const struct node *previous = NULL;
 	vec_for_each (entry, &all->entries) {

@@ -7,9 +7,14 @@
 #include "base/path.h"
 #include "report/legend.h"
 
-enum { MAX_NAMES_LISTED = 4, MAX_STATES_LISTED = 12, MIN_FOLDER_CUT = 12 };
+enum { MAX_NAMES_LISTED = 4, MAX_STATES_LISTED = 12, MIN_FOLDER_CUT = 12, READ_AHEAD_GROUPS = 32 };
 
 #define INDENT "      "
+
+struct frame_text {
+	struct span whole;
+	struct span brief; // With only the last element of the import path and of the file name.
+};
 
 struct stacks_writer {
 	struct report *report;
@@ -20,7 +25,7 @@ struct stacks_writer {
 	int64_t sum, base;  // Of all groups.
 	struct span folder; // What the absolute paths that are shown start with.
 	path_vec path;
-	struct span *frame_texts; // By node, made on first use.
+	struct frame_text *frames; // By node, for those that are shown.
 	struct arena frame_bytes;
 };
 
@@ -29,7 +34,7 @@ static void stacks_writer_deinit(struct stacks_writer *writer)
 	stack_groups_deinit(&writer->groups);
 	node_table_deinit(&writer->nodes);
 	vec_deinit(&writer->path);
-	free(writer->frame_texts);
+	free(writer->frames);
 	arena_deinit(&writer->frame_bytes);
 }
 
@@ -39,60 +44,86 @@ static void find_path(struct stacks_writer *writer, const struct stack_group *gr
 			&writer->path);
 }
 
-static struct span file_of(const struct stacks_writer *writer, path_step step)
-{
-	return short_file(profile_text(writer->report->view,
-				       writer->nodes.nodes.items[step_node(step)].file));
-}
-
-static void find_common_folder(struct stacks_writer *writer)
-{
-	struct span folder = {0};
-	AUTO_FREE bool *is_seen = NEW_ARRAY(bool, writer->nodes.nodes.len);
-	for (size_t i = 0; i < writer->shown; i++) {
-		find_path(writer, &writer->groups.groups.items[i]);
-		vec_for_each (step, &writer->path) {
-			if (is_seen[step_node(*step)])
-				continue;
-			is_seen[step_node(*step)] = true;
-			struct span file = file_of(writer, *step);
-			if (span_starts_with(file, "/"))
-				folder = common_folder(folder.data ? folder : file, file);
-		}
-	}
-	writer->folder = folder.len >= MIN_FOLDER_CUT ? folder : SPAN("");
-}
-
-// In brief, it has only the last element of the import path and of the file name.
-static void add_frame(const struct stacks_writer *writer, struct buffer *out, path_step step,
-		      bool is_brief)
+// By node: its short file name, or no data if it is in no stack that is shown. The caller frees it.
+static struct span *find_shown_files(struct stacks_writer *writer)
 {
 	const struct profile *view = writer->report->view;
-	const struct node *node = &writer->nodes.nodes.items[step_node(step)];
+	AUTO_FREE bool *is_shown = NEW_ARRAY(bool, view->samples.len);
+	for (size_t i = 0; i < writer->shown; i++)
+		is_shown[writer->groups.groups.items[i].sample] = true;
+	struct span *files = NEW_ARRAY(struct span, writer->nodes.nodes.len);
+	for (size_t i = 0; i < view->samples.len; i++) {
+		if (!is_shown[i])
+			continue;
+		node_table_path(&writer->nodes, &view->samples.items[i], &writer->path);
+		vec_for_each (step, &writer->path) {
+			uint32_t node = step_node(*step);
+			if (!files[node].data)
+				files[node] = short_file(
+					profile_text(view, writer->nodes.nodes.items[node].file));
+		}
+	}
+	return files;
+}
+
+static struct span find_common_folder(const struct span *files, size_t count)
+{
+	struct span folder = {0};
+	for (size_t i = 0; i < count; i++)
+		if (span_starts_with(files[i], "/"))
+			folder = common_folder(folder.data ? folder : files[i], files[i]);
+	return folder.len >= MIN_FOLDER_CUT ? folder : SPAN("");
+}
+
+static struct frame_text name_frame(struct stacks_writer *writer, const struct node *node,
+				    struct span file, struct buffer *scratch)
+{
+	const struct profile *view = writer->report->view;
 	struct node_name_style style = {
 		.separator = "  ",
 		.function = short_function(profile_text(view, node->name)),
-		.file = file_of(writer, step),
+		.file = span_skip(file, span_starts_with(file, "/") ? writer->folder.len : 0),
 		.object = path_base(profile_text(view, node->object)),
 	};
-	if (span_starts_with(style.file, "/"))
-		style.file = span_skip(style.file, writer->folder.len);
-	if (is_brief) {
-		style.function = short_function_without_path(style.function);
-		style.file = style.file.len ? path_base(style.file) : style.file;
-	}
-	node_add_name(out, node, &style);
+	scratch->len = 0;
+	node_add_name(scratch, node, &style);
+	size_t whole_len = scratch->len;
+	style.function = short_function_without_path(style.function);
+	style.file = style.file.len ? path_base(style.file) : style.file;
+	node_add_name(scratch, node, &style);
+	struct span both = arena_copy(&writer->frame_bytes, buffer_span(scratch));
+	return (struct frame_text){span_head(both, whole_len), span_skip(both, whole_len)};
 }
 
-static struct span frame_text(struct stacks_writer *writer, path_step step)
+// In the nodes' order, which is that of their names in memory.
+static void name_frames(struct stacks_writer *writer)
 {
-	struct span *text = &writer->frame_texts[step_node(step)];
-	if (!text->data) {
-		CLEANUP(buffer_deinit) struct buffer line = {0};
-		add_frame(writer, &line, step, false);
-		*text = arena_copy(&writer->frame_bytes, buffer_span(&line));
+	size_t count = writer->nodes.nodes.len;
+	AUTO_FREE struct span *files = find_shown_files(writer);
+	writer->folder = find_common_folder(files, count);
+	writer->frames = NEW_ARRAY(struct frame_text, count);
+	CLEANUP(buffer_deinit) struct buffer scratch = {0};
+	for (uint32_t i = 0; i < count; i++) {
+		if (!files[i].data)
+			continue;
+		writer->frames[i] =
+			name_frame(writer, &writer->nodes.nodes.items[i], files[i], &scratch);
 	}
-	return *text;
+}
+
+// As in analysis/read_ahead.h: the cache misses of a batch of stacks overlap.
+static void read_ahead(struct stacks_writer *writer, const struct stack_group *groups, size_t count)
+{
+	const struct profile *view = writer->report->view;
+	for (size_t i = 0; i < count; i++) {
+		__builtin_prefetch(profile_stack(view, &view->samples.items[groups[i].sample]));
+		__builtin_prefetch(&writer->groups.members.items[groups[i].first_member]);
+	}
+	for (size_t i = 0; i < count; i++) {
+		find_path(writer, &groups[i]);
+		vec_for_each (step, &writer->path)
+			__builtin_prefetch(writer->frames[step_node(*step)].whole.data);
+	}
 }
 
 // A lone value that the whole group has needs no count, nor do values that each stand once.
@@ -185,7 +216,7 @@ static void add_group(struct stacks_writer *writer, const struct stack_group *gr
 	size_t own = path->len ? stack_groups_first_own_frame(&writer->nodes, path) : 0;
 	buffer_add_string(out, path->len ? " in " : " without frames");
 	if (path->len)
-		add_frame(writer, out, path->items[own], true);
+		buffer_add(out, writer->frames[step_node(path->items[own])].brief);
 	buffer_add_char(out, '\n');
 
 	if (group->panic) {
@@ -196,7 +227,7 @@ static void add_group(struct stacks_writer *writer, const struct stack_group *gr
 	add_circumstances(writer, group);
 	for (size_t i = path->len; i--;) {
 		buffer_add_string(out, i == own && path->len > 1 ? "    > " : INDENT);
-		buffer_add(out, frame_text(writer, path->items[i]));
+		buffer_add(out, writer->frames[step_node(path->items[i])].whole);
 		buffer_add_char(out, '\n');
 	}
 }
@@ -252,7 +283,6 @@ struct error *stacks_write(struct report *report, struct buffer *out)
 	if (detail.granularity == GRANULARITY_DEFAULT)
 		detail.granularity = GRANULARITY_LINES;
 	node_table_init(&writer.nodes, report->view, &detail);
-	writer.frame_texts = NEW_ARRAY(struct span, writer.nodes.nodes.len);
 	stack_groups_init(&writer.groups, &writer.nodes, report->measure.column);
 	vec_for_each (sample, &writer.groups.members) {
 		int64_t value = profile_values(report->view, *sample)[report->measure.column];
@@ -273,11 +303,14 @@ struct error *stacks_write(struct report *report, struct buffer *out)
 	writer.shown = limit > 0 ? MIN(count, (uint64_t)limit) : count;
 	while (report->settings.drop_negative && writer.shown && groups[writer.shown - 1].sum < 0)
 		writer.shown--;
-	find_common_folder(&writer);
+	name_frames(&writer);
 
 	add_summary(&writer);
-	for (size_t i = 0; i < writer.shown; i++)
+	for (size_t i = 0; i < writer.shown; i++) {
+		if (i % READ_AHEAD_GROUPS == 0)
+			read_ahead(&writer, groups + i, MIN(writer.shown - i, READ_AHEAD_GROUPS));
 		add_group(&writer, &groups[i]);
+	}
 	if (writer.shown < count) {
 		int64_t rest = 0;
 		for (size_t i = writer.shown; i < count; i++)

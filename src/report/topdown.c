@@ -1,6 +1,7 @@
 #include "report/topdown.h"
 
 #include "analysis/call_tree.h"
+#include "base/sort.h"
 #include "report/legend.h"
 
 // Below this depth a row gives its depth as a number, or the output would grow as its square.
@@ -49,12 +50,10 @@ static void build_trees(struct thread_trees *all)
 }
 
 // A parent is never narrower than its child, and comes before it.
-static int compare_widths(const void *left, const void *right, void *boxes)
+static uint64_t widest_first(const void *index, void *boxes)
 {
-	uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-	const struct tree_box *all = boxes;
-	int order = COMPARE(all[b].all.width, all[a].all.width);
-	return order ? order : COMPARE(a, b);
+	return sort_descending(
+		((const struct tree_box *)boxes)[*(const uint32_t *)index].all.width);
 }
 
 // By box: whether it is the root or among the `limit` widest. The caller frees the result.
@@ -64,7 +63,7 @@ static bool *choose_rows(const tree_box_vec *tree, int64_t limit)
 	for (uint32_t i = 0; i < tree->len; i++)
 		vec_push(&order, i);
 	if (limit > 0 && (uint64_t)limit < tree->len - 1) {
-		vec_sort(&order, compare_widths, tree->items);
+		vec_sort_by(&order, tree->items, {.number = widest_first});
 		order.len = (size_t)limit + 1;
 	}
 	bool *is_shown = NEW_ARRAY(bool, tree->len);
@@ -89,8 +88,10 @@ static void add_numbers(const struct thread_trees *all, struct buffer *out,
 	buffer_add_char(out, ' ');
 	report_add_value_column(all->report, out, weight_value(self));
 	buffer_add_repeated(out, ' ', 2 + 2 * (size_t)MIN(box->depth, MAX_INDENTED_DEPTH));
-	if (box->depth > MAX_INDENTED_DEPTH)
-		buffer_printf(out, "%u: ", box->depth);
+	if (box->depth > MAX_INDENTED_DEPTH) {
+		buffer_add_u64(out, box->depth);
+		buffer_add_string(out, ": ");
+	}
 }
 
 static void add_thread_name(const struct thread_trees *all, struct buffer *out,

@@ -1,5 +1,6 @@
 #include "report/tree.h"
 
+#include "analysis/read_ahead.h"
 #include "report/top.h"
 #include "transform/near_misses.h"
 
@@ -13,6 +14,7 @@ static void add_calls(struct report *report, struct buffer *out, const struct gr
 {
 	struct edge_list edges = adjacency_of(adjacency, vertex);
 	vec_for_each (index, &edges) {
+		read_ahead_edges(graph, edges, (size_t)(index - edges.items));
 		const struct edge *edge = &graph->edges.items[*index];
 		// pprof: calls are not divided for -mean, though the cum that they are a share of
 		// is.
@@ -34,9 +36,12 @@ struct error *tree_write(struct report *report, struct buffer *out)
 	const struct graph *graph = &result.graph;
 
 	CLEANUP(vec_deinit) index_vec chosen = {0};
-	vec_for_each (vertex, &graph->shown)
-		if (!report->pattern || regex_search(report->pattern, graph_name(graph, *vertex)))
-			vec_push(&chosen, *vertex);
+	for (size_t i = 0; i < graph->shown.len; i++) {
+		read_ahead_vertices(graph, &graph->shown, i, NULL);
+		uint32_t vertex = graph->shown.items[i];
+		if (!report->pattern || regex_search(report->pattern, graph_name(graph, vertex)))
+			vec_push(&chosen, vertex);
+	}
 	if (report->pattern && chosen.len == 0) {
 		AUTO_FREE char *advice = near_miss_function(report->view, report->pattern_text);
 		return error_new("no function matches %s%s", report->pattern_text, advice);
@@ -54,6 +59,8 @@ struct error *tree_write(struct report *report, struct buffer *out)
 		"      flat  flat%   sum%        cum   cum%   calls calls% + context \t \t \n");
 	int64_t running_sum = 0;
 	vec_for_each (vertex, &chosen) {
+		read_ahead_vertices(graph, &chosen, (size_t)(vertex - chosen.items), &callers);
+		read_ahead_vertices(graph, &chosen, (size_t)(vertex - chosen.items), &callees);
 		buffer_add_string(out, rule);
 		add_calls(report, out, graph, &callers, *vertex);
 		top_add_columns(report, out, &graph->vertices.items[*vertex], &running_sum);

@@ -160,6 +160,29 @@ static uint32_t translate_new_location(struct translation *to, uint32_t index)
 		       builder_location(builder, location, to->lines.items, to->lines.len);
 }
 
+// All at once, since that is faster than as they are needed.
+static void translate_function_names(struct translation *to)
+{
+	if (!to->strings)
+		return;
+	CLEANUP(vec_deinit) index_vec ids = {0};
+	CLEANUP(vec_deinit) VEC(struct span) texts = {0};
+	vec_for_each (function, &to->input->functions) {
+		const str_id names[] = {function->name, function->system_name, function->file};
+		for (size_t i = 0; i < ARRAY_LEN(names); i++) {
+			if (to->strings[names[i]] != NO_INDEX)
+				continue;
+			to->strings[names[i]] = 0; // Listed.
+			vec_push(&ids, names[i]);
+			vec_push(&texts, profile_text(to->input, names[i]));
+		}
+	}
+	AUTO_FREE str_id *translated = NEW_ARRAY(str_id, ids.len);
+	strtab_intern_all(to->sum->strings, texts.items, texts.len, translated);
+	for (size_t i = 0; i < ids.len; i++)
+		to->strings[ids.items[i]] = translated[i];
+}
+
 // Most of an input is in the sum already. Finding that in batches is fast, and since it adds
 // nothing, the rest is still numbered by first use.
 static void translate_known_parts(struct translation *to)
@@ -345,8 +368,13 @@ static void reserve_for(struct builder *builder, const struct profile *input)
 	hash_index_reserve(&builder->functions, input->functions.len);
 	hash_index_reserve(&builder->locations, input->locations.len);
 	hash_index_reserve(&builder->samples, input->samples.len);
-	if (builder->profile->frames.len == 0)
-		vec_reserve(&builder->profile->frames, input->frames.len);
+	struct profile *sum = builder->profile;
+	if (sum->frames.len == 0) {
+		vec_reserve(&sum->frames, input->frames.len);
+		vec_reserve(&sum->functions, input->functions.len);
+		vec_reserve(&sum->locations, input->locations.len);
+		vec_reserve(&sum->lines, input->lines.len);
+	}
 }
 
 static struct error *add_input(struct merger *merger, struct profile *input, bool is_sum)
@@ -373,6 +401,7 @@ static struct error *add_input(struct merger *merger, struct profile *input, boo
 	TRY(add_header(&to));
 	sum->default_sample_type = choose_default_type(merger);
 
+	translate_function_names(&to);
 	if (sum->samples.len)
 		translate_known_parts(&to);
 	// The first mapping is the main program, and stays first even if nothing uses it.

@@ -1,6 +1,7 @@
 // Spans, UTF-8, paths and buffers.
 #include "unit.h"
 
+#include "base/hash.h"
 #include "base/path.h"
 #include "base/utf8.h"
 
@@ -33,6 +34,23 @@ TEST(spans_see_past_a_nul)
 	assert_true(span_compare(SPAN("z"), SPAN("\xc3")) < 0);
 	assert_int_equal(span_find(SPAN("a\0bc"), SPAN("bc")), 2);
 	assert_int_equal(span_find((struct span){0}, SPAN("a")), NOT_FOUND);
+}
+
+TEST(a_search_finds_the_first_match_in_texts_of_any_length)
+{
+	char text[400], needle[6];
+	for (uint64_t round = 0; round < 5000; round++) {
+		size_t len = hash_mix(round, 1) % sizeof(text),
+		       needle_len = 1 + round % sizeof(needle);
+		for (size_t i = 0; i < len; i++)
+			text[i] = "ab\0"[hash_mix(round, i << 20) % 3];
+		for (size_t i = 0; i < needle_len; i++)
+			needle[i] = "ab\0"[hash_mix(round, (i + 1) << 40) % 3];
+		const char *found = memmem(text, len, needle, needle_len);
+		assert_int_equal(
+			span_find((struct span){text, len}, (struct span){needle, needle_len}),
+			found ? (size_t)(found - text) : NOT_FOUND);
+	}
 }
 
 TEST(cut_splits_at_the_first_separator)
@@ -193,6 +211,7 @@ int main(void)
 		cmocka_unit_test(fields_keep_empty_ones_but_the_last),
 		cmocka_unit_test(lines_end_in_lf_or_crlf_or_nothing),
 		cmocka_unit_test(spans_see_past_a_nul),
+		cmocka_unit_test(a_search_finds_the_first_match_in_texts_of_any_length),
 		cmocka_unit_test(cut_splits_at_the_first_separator),
 		cmocka_unit_test(integers_are_read_to_their_limits),
 		cmocka_unit_test(a_real_number_ends_with_its_span),

@@ -1,5 +1,6 @@
 #include "analysis/call_tree.h"
 #include "analysis/graph_order.h"
+#include "base/sort.h"
 #include "report/page/parts.h"
 #include "report/page/totals.h"
 
@@ -62,9 +63,9 @@ static size_t reachable_depth(struct call_tree_request probe)
 	return reached;
 }
 
-static int compare_widest_first(const void *left, const void *right, UNUSED void *context)
+static uint64_t widest_first(const void *width, UNUSED void *context)
 {
-	return COMPARE(*(const uint64_t *)right, *(const uint64_t *)left);
+	return sort_descending(*(const uint64_t *)width);
 }
 
 // The least width that leaves no more than `count` boxes. However many there are in one very deep
@@ -74,7 +75,7 @@ static uint64_t width_for_count(const tree_box_vec *tree, size_t count)
 	CLEANUP(vec_deinit) u64_vec widths = {0};
 	vec_for_each (box, tree)
 		vec_push(&widths, box->all.width);
-	vec_sort(&widths, compare_widest_first, NULL);
+	vec_sort_by(&widths, NULL, {.number = widest_first});
 	return MIN(widths.items[count] + 1, widths.items[0] / 100);
 }
 
