@@ -84,9 +84,38 @@ static int64_t *score_interest(const struct graph *graph)
 	return scores;
 }
 
+static struct span node_name(const void *node, void *nodes)
+{
+	return node_table_name(nodes, *(const uint32_t *)node);
+}
+
+// By vertex: replaces each mark, a value other than 0, by a number that sorts as the name does.
+static void rank_names(const struct graph *graph, uint32_t *ranks)
+{
+	const struct vertex *vertices = graph->vertices.items;
+	AUTO_FREE uint32_t *by_node = NEW_ARRAY(uint32_t, graph->nodes->nodes.len);
+	for (size_t i = 0; i < graph->vertices.len; i++)
+		by_node[vertices[i].node] |= ranks[i];
+	CLEANUP(vec_deinit) index_vec order = {0};
+	for (uint32_t i = 0; i < graph->nodes->nodes.len; i++)
+		if (by_node[i])
+			vec_push(&order, i);
+	vec_sort_by(&order, graph->nodes, {.text = node_name});
+
+	uint32_t rank = 0;
+	vec_for_each (node, &order) {
+		rank += node != order.items && !span_equal(node_name(node - 1, graph->nodes),
+							   node_name(node, graph->nodes));
+		by_node[*node] = rank;
+	}
+	for (size_t i = 0; i < graph->vertices.len; i++)
+		ranks[i] = by_node[vertices[i].node];
+}
+
 struct vertex_sorter {
 	const struct graph *graph;
 	enum vertex_order order;
+	uint32_t *name_ranks; // By vertex.
 	int64_t *scores;      // By vertex, for ORDER_BY_INTEREST.
 	struct span *details; // By node, made on first use.
 	struct arena detail_bytes;
@@ -102,10 +131,10 @@ static uint64_t first_weight(const void *item, void *context)
 								: vertex->cum.sum);
 }
 
-static struct span vertex_name(const void *item, void *context)
+static uint64_t vertex_name(const void *item, void *context)
 {
 	const struct vertex_sorter *sorter = context;
-	return graph_name(sorter->graph, *(const uint32_t *)item);
+	return sorter->name_ranks[*(const uint32_t *)item];
 }
 
 static uint64_t second_weight(const void *item, void *context)
@@ -136,28 +165,29 @@ void graph_sort_vertices(struct graph *graph, enum vertex_order order)
 {
 	AUTO_FREE int64_t *scores = order == ORDER_BY_INTEREST ? score_interest(graph) : NULL;
 	AUTO_FREE struct span *details = NEW_ARRAY(struct span, graph->nodes->nodes.len);
-	struct vertex_sorter sorter = {graph, order, scores, details};
-	vec_sort_by(&graph->shown, &sorter, {.number = first_weight}, {.text = vertex_name},
+	AUTO_FREE uint32_t *name_ranks = NEW_ARRAY(uint32_t, graph->vertices.len);
+	vec_for_each (vertex, &graph->shown)
+		name_ranks[*vertex] = 1;
+	rank_names(graph, name_ranks);
+	struct vertex_sorter sorter = {graph, order, name_ranks, scores, details};
+	vec_sort_by(&graph->shown, &sorter, {.number = first_weight}, {.number = vertex_name},
 		    {.number = second_weight}, {.text = namesake_detail});
 	arena_deinit(&sorter.detail_bytes);
 }
 
-static uint64_t edge_weight(const void *item, UNUSED void *graph)
+static uint64_t edge_weight(const void *item, UNUSED void *context)
 {
 	return sort_descending(magnitude(((const struct edge *)item)->weight.sum));
 }
 
-static struct span caller_name(const void *item, void *graph)
+static uint64_t edge_names(const void *item, void *context)
 {
-	return graph_name(graph, ((const struct edge *)item)->caller);
+	const struct edge *edge = item;
+	const uint32_t *name_ranks = context;
+	return number_pair(name_ranks[edge->caller], name_ranks[edge->callee]);
 }
 
-static struct span callee_name(const void *item, void *graph)
-{
-	return graph_name(graph, ((const struct edge *)item)->callee);
-}
-
-static uint64_t edge_ends(const void *item, UNUSED void *graph)
+static uint64_t edge_ends(const void *item, UNUSED void *context)
 {
 	const struct edge *edge = item;
 	return number_pair(edge->caller, edge->callee);
@@ -165,6 +195,10 @@ static uint64_t edge_ends(const void *item, UNUSED void *graph)
 
 void graph_sort_edges(struct graph *graph)
 {
-	vec_sort_by(&graph->edges, graph, {.number = edge_weight}, {.text = caller_name},
-		    {.text = callee_name}, {.number = edge_ends});
+	AUTO_FREE uint32_t *name_ranks = NEW_ARRAY(uint32_t, graph->vertices.len);
+	vec_for_each (edge, &graph->edges)
+		name_ranks[edge->caller] = name_ranks[edge->callee] = 1;
+	rank_names(graph, name_ranks);
+	vec_sort_by(&graph->edges, name_ranks, {.number = edge_weight}, {.number = edge_names},
+		    {.number = edge_ends});
 }

@@ -7,9 +7,14 @@
 
 #include "analysis/graph_order.h"
 
+enum { READ_AHEAD_ROWS = 32 };
+
 // The totals and names of these vertices, and the first of their calls if `calls` is given.
 void read_ahead_vertices(const struct graph *graph, const index_vec *vertices, size_t at,
 			 const struct adjacency *calls);
 
 // These edges and their ends.
 void read_ahead_edges(const struct graph *graph, struct edge_list edges, size_t at);
+
+// The same for all the graph's edges.
+void read_ahead_all_edges(const struct graph *graph, size_t at);

@@ -47,21 +47,31 @@ static uint64_t name_and_file(const void *vertex, void *graph)
 static void number_namesakes(struct profile *view, const struct graph *graph, index_vec namesakes,
 			     str_id *names)
 {
-	CLEANUP(strtab_destroyp) struct strtab *keys = strtab_create(NULL);
-	vec_for_each (vertex, &namesakes) {
-		struct function_key key = function_key_of(graph, *vertex);
-		names[*vertex] = strtab_intern(keys, (struct span){(char *)&key, sizeof(key)});
+	AUTO_FREE struct function_key *keys = NEW_ARRAY(struct function_key, namesakes.len);
+	AUTO_FREE struct span *texts = NEW_ARRAY(struct span, namesakes.len);
+	for (size_t i = 0; i < namesakes.len; i++) {
+		keys[i] = function_key_of(graph, namesakes.items[i]);
+		texts[i] = (struct span){(char *)&keys[i], sizeof(keys[i])};
 	}
-	size_t count = strtab_count(keys) - 1; // Their ids count from 1, in order of first use.
-	str_id plain = graph_node(graph, *namesakes.items)->name;
+	// The keys' ids count from 1, in order of first use.
+	CLEANUP(strtab_destroyp) struct strtab *distinct = strtab_create(NULL);
+	AUTO_FREE uint32_t *numbers = NEW_ARRAY(uint32_t, namesakes.len);
+	strtab_intern_all(distinct, texts, namesakes.len, numbers);
+	size_t count = strtab_count(distinct) - 1;
+
+	CLEANUP(arena_deinit) struct arena bytes = {0};
 	CLEANUP(buffer_deinit) struct buffer name = {0};
-	vec_for_each (vertex, &namesakes) {
+	for (size_t i = 0; i < count; i++) {
 		name.len = 0;
-		buffer_add(&name, profile_text(view, plain));
+		buffer_add(&name, profile_text(view, graph_node(graph, *namesakes.items)->name));
 		if (count > 1)
-			buffer_printf(&name, " [%u/%zu]", names[*vertex], count);
-		names[*vertex] = count > 1 ? profile_intern(view, buffer_span(&name)) : plain;
+			buffer_printf(&name, " [%zu/%zu]", i + 1, count);
+		texts[i] = arena_copy(&bytes, buffer_span(&name));
 	}
+	AUTO_FREE str_id *numbered = NEW_ARRAY(str_id, count);
+	strtab_intern_all(view->strings, texts, count, numbered);
+	for (size_t i = 0; i < namesakes.len; i++)
+		names[namesakes.items[i]] = numbered[numbers[i] - 1];
 }
 
 // By vertex. The caller frees the result.
@@ -157,6 +167,24 @@ static void add_vertex(struct callgrind *writer, uint32_t vertex, struct edge_li
 	writer->previous = node;
 }
 
+static void read_ahead_callee_names(const struct callgrind *writer, const struct adjacency *callees,
+				    size_t at)
+{
+	const struct graph *graph = writer->graph;
+	str_id names[READ_AHEAD_ROWS];
+	size_t count = 0;
+	for (size_t i = at; i < MIN(at + READ_AHEAD_ROWS, graph->shown.len); i++) {
+		struct edge_list calls = adjacency_of(callees, graph->shown.items[i]);
+		if (calls.len)
+			names[count++] =
+				writer->callee_names[graph->edges.items[*calls.items].callee];
+	}
+	for (size_t i = 0; i < count; i++) {
+		__builtin_prefetch(&writer->functions.numbers[names[i]]);
+		__builtin_prefetch(profile_text(writer->report->view, names[i]).data);
+	}
+}
+
 struct error *callgrind_write(struct report *report, struct buffer *out)
 {
 	CLEANUP(report_graph_deinit) struct report_graph result;
@@ -180,6 +208,8 @@ struct error *callgrind_write(struct report *report, struct buffer *out)
 	const index_vec *shown = &result.graph.shown;
 	for (size_t i = 0; i < shown->len; i++) {
 		read_ahead_vertices(&result.graph, shown, i, &callees);
+		if (i % READ_AHEAD_ROWS == 0)
+			read_ahead_callee_names(&writer, &callees, i);
 		add_vertex(&writer, shown->items[i], adjacency_of(&callees, shown->items[i]));
 	}
 	return NULL;

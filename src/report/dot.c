@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "analysis/read_ahead.h"
 #include "analysis/short_name.h"
 #include "base/path.h"
 #include "codec/dot.h"
@@ -201,6 +202,8 @@ struct error *dot_write(struct report *report, struct buffer *out)
 
 	draw_heading(report, &result, out);
 	vec_for_each (vertex, &graph->shown) {
+		read_ahead_vertices(graph, &graph->shown, (size_t)(vertex - graph->shown.items),
+				    NULL);
 		draw_vertex(&drawer, *vertex);
 		char box[16];
 		snprintf(box, sizeof(box), "N%u", numbers[*vertex]);
@@ -208,9 +211,11 @@ struct error *dot_write(struct report *report, struct buffer *out)
 						 adjacency_of(&callees, *vertex).len > 0);
 	}
 	// pprof: an edge to a vertex that is not shown leads to a box called N0.
-	vec_for_each (edge, &graph->edges)
+	vec_for_each (edge, &graph->edges) {
+		read_ahead_all_edges(graph, (size_t)(edge - graph->edges.items));
 		if (numbers[edge->caller])
 			draw_edge(&drawer, edge);
+	}
 	buffer_add_string(out, "}\n");
 	return NULL;
 }

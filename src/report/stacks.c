@@ -2,12 +2,13 @@
 
 #include <inttypes.h>
 
+#include "analysis/read_ahead.h"
 #include "analysis/short_paths.h"
 #include "analysis/stack_groups.h"
 #include "base/path.h"
 #include "report/legend.h"
 
-enum { MAX_NAMES_LISTED = 4, MAX_STATES_LISTED = 12, MIN_FOLDER_CUT = 12, READ_AHEAD_GROUPS = 32 };
+enum { MAX_NAMES_LISTED = 4, MAX_STATES_LISTED = 12, MIN_FOLDER_CUT = 12 };
 
 #define INDENT "      "
 
@@ -111,7 +112,6 @@ static void name_frames(struct stacks_writer *writer)
 	}
 }
 
-// As in analysis/read_ahead.h: the cache misses of a batch of stacks overlap.
 static void read_ahead(struct stacks_writer *writer, const struct stack_group *groups, size_t count)
 {
 	const struct profile *view = writer->report->view;
@@ -307,8 +307,8 @@ struct error *stacks_write(struct report *report, struct buffer *out)
 
 	add_summary(&writer);
 	for (size_t i = 0; i < writer.shown; i++) {
-		if (i % READ_AHEAD_GROUPS == 0)
-			read_ahead(&writer, groups + i, MIN(writer.shown - i, READ_AHEAD_GROUPS));
+		if (i % READ_AHEAD_ROWS == 0)
+			read_ahead(&writer, groups + i, MIN(writer.shown - i, READ_AHEAD_ROWS));
 		add_group(&writer, &groups[i]);
 	}
 	if (writer.shown < count) {
