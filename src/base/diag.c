@@ -8,6 +8,8 @@
 
 enum { BAR_WIDTH = 24, DEFAULT_COLUMNS = 80 };
 
+#define WARNING_PREFIX "warning: "
+
 void diag_deinit(struct diag *diag)
 {
 	diag_progress_end(diag);
@@ -24,6 +26,11 @@ static bool can_decorate(const struct diag *diag)
 
 static void emit(struct diag *diag, struct span line, bool is_failure)
 {
+	struct span warning = line;
+	if (diag->warnings && span_strip_prefix(&warning, WARNING_PREFIX)) {
+		utf8_add_printable(diag->warnings, warning);
+		buffer_add_char(diag->warnings, '\n');
+	}
 	if (!diag->stream) {
 		buffer_add(&diag->kept, line);
 		buffer_add_char(&diag->kept, '\n');
@@ -52,13 +59,17 @@ void diag_note(struct diag *diag, const char *format, ...)
 void diag_warn(struct diag *diag, const char *format, ...)
 {
 	CLEANUP(buffer_deinit) struct buffer line = {0};
-	buffer_add_string(&line, "warning: ");
+	buffer_add_string(&line, WARNING_PREFIX);
 	if (diag->subject)
 		buffer_printf(&line, "%s: ", diag->subject);
 	va_list arguments;
 	va_start(arguments, format);
 	buffer_vprintf(&line, format, arguments);
 	va_end(arguments);
+	// Those who keep warnings tell them apart by their lines.
+	for (size_t i = 0; i < line.len; i++)
+		if (line.data[i] == '\n')
+			line.data[i] = ' ';
 	emit(diag, buffer_span(&line), false);
 }
 

@@ -11,7 +11,8 @@ struct diag {
 	FILE *stream;	     // NULL keeps the messages in `kept`, a line each.
 	const char *subject; // If set, each warning starts with it: the name of a source, say.
 	struct buffer kept;
-	bool shows_progress; // A progress line is on the terminal now.
+	struct buffer *warnings; // If set, it also gets the text of each warning, a line each.
+	bool shows_progress;	 // A progress line is on the terminal now.
 };
 
 void diag_deinit(struct diag *diag);

@@ -120,8 +120,8 @@ static size_t count_standard_inputs(const text_list *names)
 	return count;
 }
 
-struct error *load_profile(const text_list *sources, const struct options *options,
-			   struct diag *diag, struct profile **profile_out)
+static struct error *load(const text_list *sources, const struct options *options,
+			  struct diag *diag, struct gather_result *result)
 {
 	const struct report_settings *report = &options->report;
 	const char *tag_options[] = {report->filters.tagfocus, report->filters.tagignore,
@@ -157,8 +157,23 @@ struct error *load_profile(const text_list *sources, const struct options *optio
 		TRY(error_wrap(err, "subtracting %s", base_name));
 	}
 	TRY(finish(*profile, options, diag));
-	if (is_transitory)
-		saved_copy_write(*profile, diag);
-	*profile_out = TAKE(*profile);
+	*result = (struct gather_result){TAKE(*profile), is_transitory};
+	return NULL;
+}
+
+struct error *load_profile(const text_list *sources, const struct options *options,
+			   struct diag *diag, struct profile **profile_out)
+{
+	CLEANUP(buffer_deinit) struct buffer warnings = {0};
+	struct gather_result loaded = {0};
+	diag->warnings = &warnings;
+	struct error *err = load(sources, options, diag, &loaded);
+	diag->warnings = NULL;
+	TRY(err);
+
+	loaded.profile->warnings = profile_intern(loaded.profile, buffer_span(&warnings));
+	if (loaded.has_transitory_source)
+		saved_copy_write(loaded.profile, diag);
+	*profile_out = loaded.profile;
 	return NULL;
 }

@@ -4,6 +4,7 @@
 #include "driver/options.h"
 
 // Loads and merges the sources, takes the base away, finds symbols and applies drop_frames.
-// What was fetched or recorded is also saved. The caller owns the result.
+// What was fetched or recorded is also saved. The caller owns the result, which remembers the
+// warnings.
 struct error *load_profile(const text_list *sources, const struct options *options,
 			   struct diag *diag, struct profile **profile_out);

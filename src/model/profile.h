@@ -85,6 +85,7 @@ struct profile {
 	// These are never written out.
 	str_id source_name; // For messages.
 	str_id base_name;   // That of a -base or -diff_base, or 0.
+	str_id warnings;    // Those of loading it and, in a view, of filtering it; a line each.
 	bool is_normalized; // So its counts are no longer those of the samples taken.
 };
 

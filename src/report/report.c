@@ -75,6 +75,23 @@ static struct error *count_total(struct report *report)
 	return NULL;
 }
 
+static struct error *narrow_view(struct report *report)
+{
+	struct profile *view = report->view;
+	const struct report_settings *settings = &report->settings;
+	label_units_init(&report->label_units, view);
+	warn_of_unit_clashes(report);
+	label_frames_add(view, settings->tagroot, settings->tagleaf, settings->unit, report->diag);
+	if (!settings->relative_percentages)
+		TRY(count_total(report));
+	TRY(filters_apply(view, &settings->filters, &report->label_units, report->diag));
+	if (settings->relative_percentages)
+		TRY(count_total(report));
+	if (settings->noinlines)
+		prune_inlined_calls(view);
+	return NULL;
+}
+
 struct error *report_init(struct report *report, const struct report_type *type,
 			  const struct profile *profile, const char *pattern,
 			  const struct report_settings *user_settings, struct diag *diag)
@@ -88,7 +105,6 @@ struct error *report_init(struct report *report, const struct report_type *type,
 		.pattern_text = pattern,
 	};
 	struct profile *view = report->view;
-	const struct report_settings *settings = &report->settings;
 	impose_type(type, &report->settings);
 	if (!type->needs_no_stacks)
 		TRY(require_stacks(report));
@@ -96,17 +112,13 @@ struct error *report_init(struct report *report, const struct report_type *type,
 	if (type->takes_pattern)
 		TRY(filters_compile(view, type->name, pattern, &report->pattern));
 
-	label_units_init(&report->label_units, view);
-	warn_of_unit_clashes(report);
-	label_frames_add(view, settings->tagroot, settings->tagleaf, settings->unit, diag);
-	if (!settings->relative_percentages)
-		TRY(count_total(report));
-	TRY(filters_apply(view, &settings->filters, &report->label_units, diag));
-	if (settings->relative_percentages)
-		TRY(count_total(report));
-	if (settings->noinlines)
-		prune_inlined_calls(view);
-	return NULL;
+	CLEANUP(buffer_deinit) struct buffer warnings = {0};
+	buffer_add(&warnings, profile_text(profile, profile->warnings));
+	diag->warnings = &warnings;
+	struct error *err = narrow_view(report);
+	diag->warnings = NULL;
+	view->warnings = profile_intern(view, buffer_span(&warnings));
+	return err;
 }
 
 void report_deinit(struct report *report)

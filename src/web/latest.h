@@ -21,7 +21,7 @@ struct lease {
 	_Atomic size_t users;
 };
 
-// It must set the value even if it fails, and then the value is destroyed.
+// If it fails, the value is destroyed, which is NULL unless it was set.
 typedef struct error *latest_maker(void *context, void **value_out);
 
 // Calls make() unless the latest value has this key. Other callers wait meanwhile.

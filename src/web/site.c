@@ -2,12 +2,6 @@
 
 #include "driver/load.h"
 
-// A profile from a store.
-struct loaded {
-	struct profile *profile;
-	struct diag diag;
-};
-
 // What the filters leave of a profile.
 struct filtered {
 	struct lease *loaded;
@@ -15,12 +9,9 @@ struct filtered {
 	struct diag diag;
 };
 
-static void loaded_destroy(void *value)
+static void loaded_destroy(void *profile)
 {
-	struct loaded *loaded = value;
-	profile_destroy(loaded->profile);
-	diag_deinit(&loaded->diag);
-	free(loaded);
+	profile_destroy(profile);
 }
 
 static void filtered_destroy(void *value)
@@ -58,9 +49,12 @@ static void add_to_key(struct buffer *key, const char *const *parts, size_t coun
 static struct error *load_from_store(void *context, void **value_out)
 {
 	const struct visit *visit = context;
-	struct loaded *loaded = *value_out = NEW(struct loaded);
-	return timeline_load(&visit->site->timeline, visit->query, &visit->options, &loaded->diag,
-			     &loaded->profile);
+	CLEANUP(diag_deinit) struct diag unheard = {0};
+	struct profile *profile;
+	TRY(timeline_load(&visit->site->timeline, visit->query, &visit->options, &unheard,
+			  &profile));
+	*value_out = profile;
+	return NULL;
 }
 
 struct error *visit_init(struct visit *visit, struct site *site, const struct query *query)
@@ -90,9 +84,7 @@ struct error *visit_init(struct visit *visit, struct site *site, const struct qu
 	if (!*query_get(query, "now"))
 		buffer_add_i64(&key, clock_monotonic());
 	TRY(latest_get(&site->loaded, buffer_string(&key), load_from_store, visit, &visit->loaded));
-	const struct loaded *loaded = visit->loaded->value;
-	visit->profile = loaded->profile;
-	buffer_add(&visit->diag.kept, buffer_span(&loaded->diag.kept));
+	visit->profile = visit->loaded->value;
 	return NULL;
 }
 
@@ -148,7 +140,6 @@ struct error *visit_start_report(struct visit *visit, const struct report_type *
 {
 	TRY(filter(visit));
 	const struct filtered *filtered = visit->filtered->value;
-	buffer_add(&visit->diag.kept, buffer_span(&filtered->diag.kept));
 
 	struct report_settings rest = visit->options.report;
 	rest.filters = (struct filters){0};

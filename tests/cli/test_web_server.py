@@ -1,4 +1,5 @@
 """-http without a browser: routes, who may ask, downloads, configurations, and exact trees."""
+import base64
 import collections
 import concurrent.futures
 import gzip
@@ -183,6 +184,17 @@ def test_downloads(stacktop, serve, shop):
         assert server.ask(f"/ui/download?as={report}&f=render").body == expected
     packed = server.ask("/ui/download?as=html", Accept_Encoding="gzip")
     assert gzip.decompress(packed.body) == stacktop("-html", "-ignore=gc", shop).stdout
+
+
+def test_a_report_holds_the_warnings_that_were_printed(stacktop, serve, shop):
+    arguments = ["-hide=absent", f"-diff_base={shop}", shop, "missing"]
+    written = stacktop("-html", *arguments)
+    packed = re.search(rb'id="report">(.*?)<', written.stdout)[1]
+    printed = re.findall(rb"warning: (.*\n)", written.stderr)
+    assert len(printed) == 3
+    for sample_type in json.loads(gzip.decompress(base64.b64decode(packed)))["types"]:
+        assert sample_type["summary"]["warnings"].encode() == b"".join(printed)
+    assert serve(*arguments).ask("/ui/download?as=html").body == written.stdout
 
 
 def test_requests_with_different_filters_do_not_mix(serve, shop):

@@ -4,15 +4,14 @@ import { describePattern } from '../names.js';
 import * as state from '../state.js';
 import { gatherAround } from './pivot.js';
 import { descend, pathTo, walk } from './tree.js';
-import { readFunctions, readTable, readTree } from './wire.js';
+import { readFunctions, readSummary, readTable, readTree } from './wire.js';
 
-/** @typedef {import('./types.js').Summary} Summary */
 /** @typedef {import('./types.js').Tree} Tree */
 /** @typedef {import('./wire.js').WireTree} WireTree */
 
 /**
  * @typedef {object} WireType
- * @property {Omit<Summary, 'warnings'>} summary Only the first lists the types.
+ * @property {import('./wire.js').WireSummary} summary Only the first lists the types.
  * @property {import('./wire.js').WireTable} table
  * @property {WireTree} tree
  * @property {WireTree} inverted
@@ -105,7 +104,7 @@ export async function openFileBackend() {
   const report = await unpack();
   const functions = readFunctions(report);
   const types = report.types.map((wire) => ({
-    summary: { ...wire.summary, types: report.types[0].summary.types, warnings: [] },
+    summary: readSummary({ ...wire.summary, types: report.types[0].summary.types }),
     table: once(() => readTable(wire.table, functions)),
     tree: once(() => readTree(wire.tree, functions)),
     inverted: once(() => readTree(wire.inverted, functions)),

@@ -2,7 +2,7 @@
 
 import { setup } from '../options.js';
 import * as state from '../state.js';
-import { readFunctions, readTable, readTree } from './wire.js';
+import { readFunctions, readSummary, readTable, readTree } from './wire.js';
 
 /** @typedef {import('./types.js').Func} Func */
 
@@ -80,11 +80,7 @@ export function ask(name, parameters, read) {
 
 /** @type {import('./types.js').Backend} */
 export const serverBackend = {
-  summary: () =>
-    ask('summary', {}, (summary, _, warnings) => ({
-      ...summary,
-      warnings,
-    })),
+  summary: () => ask('summary', {}, readSummary),
   table: () => ask('table', {}, readTable),
   tree: ({ isInverted, zoom, pivot = '' }) =>
     ask('tree', { invert: isInverted ? '1' : '', z: zoom, p: pivot }, readTree),

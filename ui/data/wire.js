@@ -9,6 +9,7 @@
  * @typedef {{functions: WireFunction[], places: string[]}} WireFunctions
  * @typedef {{path: number[], frames: number[][], candidates: number}} WireTree
  * @typedef {{rows: number[][], count: number, judgesNoise: boolean}} WireTable
+ * @typedef {Omit<import('./types.js').Summary, 'warnings'> & {warnings: string}} WireSummary
  */
 
 const ORIGIN_PROGRAM = 2;
@@ -28,6 +29,14 @@ export function readFunctions({ functions, places }) {
     binary: places[binary],
     isOwn: origin === ORIGIN_PROGRAM,
   }));
+}
+
+/**
+ * @param {WireSummary} wire
+ * @returns {import('./types.js').Summary}
+ */
+export function readSummary(wire) {
+  return { ...wire, warnings: [...new Set(wire.warnings.split('\n'))].filter(Boolean) };
 }
 
 /**

@@ -1,11 +1,12 @@
 // What the reader must know to trust the numbers: the sides of a diff, the filters, and warnings.
 
-import { fill, h } from '../dom.js';
+import { h, refill } from '../dom.js';
 import { formatChange, formatGrowth, formatValue, toneOf } from '../format.js';
 import { describePattern } from '../names.js';
 import { changesFor, setup, valueOf } from '../options.js';
 import { stateLink } from '../widgets/link.js';
 import { RANGE, shortSource } from './header.js';
+import { renderWarnings } from './warnings.js';
 
 /** @typedef {import('../data/types.js').Summary} Summary */
 
@@ -101,13 +102,11 @@ export function createStatus(fixedFilters) {
       ...Object.entries(fixedFilters).map(([name, value]) => chip(name, value)),
       ...activeChips(),
     ];
-    fill(
+    refill(
       element,
       summary && (summary.isDiff || summary.baseSource !== '') && describeSides(summary),
       chips.length > 0 && h('div', 'chips', ...chips),
-      ...(summary?.warnings ?? []).map((warning) =>
-        h('div', { class: 'warning', role: 'alert' }, warning),
-      ),
+      summary && summary.warnings.length > 0 && renderWarnings(summary.warnings),
     );
   }
   return { element, show };
