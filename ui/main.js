@@ -12,6 +12,7 @@ import { createSearch } from './frame/search.js';
 import { createStatus } from './frame/status.js';
 import { startTheme } from './frame/theme.js';
 import { setup } from './options.js';
+import { followPlace } from './place.js';
 import * as state from './state.js';
 import { currentViewType, viewChanges, viewTypes } from './views/views.js';
 import { notice } from './widgets/cells.js';
@@ -28,6 +29,7 @@ const focusView = () => {
   const target = stage.querySelector('[tabindex]:not([hidden])');
   if (target instanceof HTMLElement) target.focus({ preventScroll: true });
 };
+const settlePlace = followPlace(stage);
 const header = createHeader(toggleTheme);
 const tabs = h('nav', { class: 'tabs', 'aria-label': 'Views' });
 const search = createSearch(focusView);
@@ -107,6 +109,7 @@ async function refresh() {
     putOnStage(view.element);
     draw({ summary, search: found instanceof Error ? null : found });
   }
+  settlePlace();
   if (document.activeElement === document.body) focusView();
   stage.setAttribute('aria-busy', 'false');
 }

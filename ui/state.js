@@ -28,12 +28,12 @@ export function isTrue(text) {
 }
 
 /**
- * A relative link to the present state with some changes.
+ * A relative link to the present state with some changes. It has no place unless they give one.
  * @param {Changes} changes
  */
 export function link(changes) {
   const parameters = read();
-  for (const [name, value] of Object.entries(changes)) {
+  for (const [name, value] of Object.entries({ y: '', row: '', ...changes })) {
     if (value) parameters.set(name, value);
     else parameters.delete(name);
   }
@@ -53,6 +53,14 @@ export function set(changes, { isMinor = false } = {}) {
   if (isMinor || target === link({})) history.replaceState(null, '', target);
   else history.pushState(null, '', target);
   changed.dispatchEvent(new Event('change'));
+}
+
+/**
+ * Notes what the page shows already, so nobody is told.
+ * @param {{y: string, row: string}} place
+ */
+export function setPlace(place) {
+  if (place.y !== get('y') || place.row !== get('row')) history.replaceState(null, '', link(place));
 }
 
 /** @param {() => void} listener */

@@ -124,6 +124,7 @@ def test_names_stay_text(either, tmp_path):
 
 def test_keyboard_themes_and_screens(either, shop):
     page = either(shop)
+    address = page.driver.current_url
     page.press(Keys.DOWN, Keys.DOWN, Keys.DOWN, Keys.RIGHT)
     assert page.text(".tooltip .title") == PUT
     assert len(page.press(Keys.ENTER).texts(".crumbs a")) == 4
@@ -136,9 +137,54 @@ def test_keyboard_themes_and_screens(either, shop):
     dark = page.press("t").colour(1, 0.5)
     assert sum(dark) < sum(light) and page.reload().colour(1, 0.5) == dark
     page.press("t").set_screen(width=1024, scheme="dark", density=2)
-    assert page.reload().colour(1, 0.5) == dark
+    assert page.open(address).colour(1, 0.5) == dark
     assert page.script("""const canvas = document.querySelector('canvas');
         return [canvas.width / canvas.clientWidth, document.body.scrollWidth]""") == [2, 1024]
+
+
+def test_the_theme_is_that_of_the_url_or_the_last_choice_or_the_system(either, shop):
+    page = either(shop)
+
+    def theme(address):
+        return page.open(address).script("return document.documentElement.dataset.theme")
+
+    plain = page.driver.current_url
+    dark = page.press("t").driver.current_url
+    assert theme(plain) == "dark"
+    light = page.press("t").driver.current_url
+    assert [theme(dark), theme(plain), theme(dark.replace("=dark", "=sepia"))] == [
+        "dark", "light", "light"]
+    page.set_screen(scheme="dark")
+    assert [theme(light), theme(plain)] == ["light", "dark"]
+
+
+def test_the_place_in_a_view_is_in_the_url(either, tmp_path):
+    profile = profiles.Profile().sample([f"f{number:03}" for number in range(300)], 3)
+    page = either(profile.save(tmp_path / "deep.pb.gz"))
+    page.script("document.querySelector('.flame').scrollTop = 2000")
+    page.wait(lambda: "y=" in page.driver.current_url)
+    assert page.reload().hover(0, 0.5).startswith("f200 ")
+
+    page.view("Table").press(Keys.END, Keys.UP)
+    page.wait(lambda: "row=298" in page.driver.current_url)
+    link = page.driver.current_url
+    assert page.back().hover(0, 0.5).startswith("f200 ")
+    assert page.open(link).text("[aria-selected=true] .function") == "f298"
+
+
+def test_the_warnings_of_loading_and_filtering(either, tmp_path):
+    for name in ["<b>a", "b\nc"]:
+        (tmp_path / name).write_text("main;work 3\n!\nmain;rest 1\n")
+    page = either("-hide=absent", "<b>a", "missing", "b\nc")
+    expected = [
+        "the result holds only 2 of 3 sources",
+        "hide=absent matched no samples",
+        '<b>a: skipped 1 line among the stacks: !',
+        'b c: skipped 1 line among the stacks: !',
+        "skipping missing: No such file or directory"]
+    assert page.texts(".warning") == expected[:3]
+    assert page.click(".warnings button", "Show all 5 warnings").texts(".warning") == expected
+    assert page.click(".warnings button").reload().text(".warnings") == "Show 5 warnings"
 
 
 def test_a_very_deep_stack(either, tmp_path):
@@ -260,7 +306,7 @@ def test_filters(served, shop):
     assert "1s 10.00% 3s 30.00% cart.go" in page.rows()
     page.click(".row", "cart.go").menu("Ignore")
     assert page.text(".notice") == "No samples The filters leave nothing."
-    page.back().click("summary", "Values").click("[name=relative_percentages]")
+    page.back().click("summary", "Values").reload().click("[name=relative_percentages]")
     assert "1s 33.33% 3s 100% cart.go" in page.rows()
 
 
@@ -439,7 +485,7 @@ def test_store(stacktop, served, tmp_path):
     assert drag(0.999, 0.7).text(".total") == "2,700 total"
     page.mouse_at(page.find(".chart-bars"), 0.001, 20).perform()
     assert page.text(".chart-reading").endswith(": 100 in 1 profile")
-    page.click(".baserange [type=radio]")
+    page.click(".baserange [type=radio]").reload()
     assert drag(0.001, 0.3).text(".sides").endswith("2,700 +2,100 (+350.00%)")
     assert page.reload().hover(2, 0.5).startswith("work cum 600 → 2,700")
     page.click("[aria-label='Clear Compare with']").type("[name=range]", "..1700000500")

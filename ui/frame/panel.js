@@ -1,6 +1,8 @@
 // The side panel: a field for each option, and the labels.
 
 import { h } from '../dom.js';
+import { foldingChoices, setUnfolded } from '../folding.js';
+import { idOf } from '../hash.js';
 import { setOptions, setup, valueOf } from '../options.js';
 import * as state from '../state.js';
 import { createLabels } from './labels.js';
@@ -82,9 +84,29 @@ function createField(option) {
     const isMine = message.startsWith(`${name}: `);
     problem.textContent = isMine ? message.slice(name.length + 2) : '';
     control.setAttribute('aria-invalid', String(isMine));
-    if (isMine) element.closest('details')?.setAttribute('open', '');
     return isMine;
   }
+  return { element, show };
+}
+
+/**
+ * @param {string} title
+ * @param {(HTMLElement | undefined)[]} fields
+ */
+function createFold(title, fields) {
+  /** @param {MouseEvent} event */
+  const onclick = (event) => {
+    event.preventDefault();
+    setUnfolded(idOf(title), !element.open);
+  };
+  /** @type {HTMLDetailsElement} */
+  const element = h('details', {}, h('summary', { onclick }, title), ...fields);
+  const show = () => {
+    const hasError = element.querySelector('[aria-invalid=true]') !== null;
+    // It must not close on someone who has just mended a field.
+    const isInUse = element.querySelector('input:focus') !== null;
+    element.open = hasError || isInUse || (foldingChoices().get(idOf(title)) ?? false);
+  };
   return { element, show };
 }
 
@@ -92,6 +114,9 @@ export function createPanel() {
   const fields = new Map(setup.options.map((option) => [option.name, createField(option)]));
   /** @param {string[]} names */
   const fieldsNamed = (names) => names.map((name) => fields.get(name)?.element);
+  const folds = Object.entries(FOLDED_FIELDS).map(([title, names]) =>
+    createFold(title, fieldsNamed(names)),
+  );
   const labels = createLabels();
   const element = h(
     'aside',
@@ -102,9 +127,7 @@ export function createPanel() {
         {},
         h('h2', {}, 'Filters'),
         ...fieldsNamed(MAIN_FIELDS),
-        ...Object.entries(FOLDED_FIELDS).map(([title, names]) =>
-          h('details', {}, h('summary', {}, title), ...fieldsNamed(names)),
-        ),
+        ...folds.map((fold) => fold.element),
       ),
     labels.element,
   );
@@ -127,6 +150,7 @@ export function createPanel() {
    */
   function show(summary, message) {
     const hasError = [...fields.values()].filter((field) => field.show(message)).length > 0;
+    for (const fold of folds) fold.show();
     if (summary) labels.show(summary);
     labels.element.hidden = !summary;
     const isUseful = !state.isStandalone || Boolean(summary?.labels.length);

@@ -1,11 +1,13 @@
-// Light or dark: as the system has it, unless the reader has chosen.
+// Light or dark: as the URL says, or else as the reader last chose, or else as the system has it.
+
+import * as state from '../state.js';
 
 const STORAGE_KEY = 'stacktop-theme';
 const systemIsDark = matchMedia('(prefers-color-scheme: dark)');
 const systemTheme = () => (systemIsDark.matches ? 'dark' : 'light');
 
 /**
- * A browser may refuse storage, and then a choice lasts as long as the page.
+ * A browser may refuse storage, and then a choice is only in the URL.
  * @param {(storage: Storage) => string | null | void} use
  */
 function withStorage(use) {
@@ -18,23 +20,27 @@ function withStorage(use) {
 
 /**
  * Returns what switches to the other theme.
- * @param {() => void} onChange
+ * @param {() => void} onSystemChange
  */
-export function startTheme(onChange) {
+export function startTheme(onSystemChange) {
   const { dataset } = document.documentElement;
-  let chosen = withStorage((storage) => storage.getItem(STORAGE_KEY));
-  dataset.theme = chosen ?? systemTheme();
+  function apply() {
+    const choices = [state.get('theme'), withStorage((storage) => storage.getItem(STORAGE_KEY))];
+    dataset.theme = choices.find((name) => name === 'light' || name === 'dark') ?? systemTheme();
+  }
+  apply();
+  state.onChange(apply);
   systemIsDark.addEventListener('change', () => {
-    dataset.theme = chosen ?? systemTheme();
-    onChange();
+    apply();
+    onSystemChange();
   });
   return () => {
     const theme = dataset.theme === 'dark' ? 'light' : 'dark';
-    dataset.theme = theme;
-    chosen = theme === systemTheme() ? null : theme;
     withStorage((storage) =>
-      chosen ? storage.setItem(STORAGE_KEY, chosen) : storage.removeItem(STORAGE_KEY),
+      theme === systemTheme()
+        ? storage.removeItem(STORAGE_KEY)
+        : storage.setItem(STORAGE_KEY, theme),
     );
-    onChange();
+    state.set({ theme }, { isMinor: true });
   };
 }

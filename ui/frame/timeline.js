@@ -87,13 +87,19 @@ function pickers({ type, matchers, types, labels }) {
   return [typePicker, ...labelPickers];
 }
 
+const draggedRange = () => (state.get('drag') === 'baserange' ? 'baserange' : 'range');
+
 /**
  * @param {'range' | 'baserange'} parameter
  * @param {string} label
  * @param {{placeholder: string, cleared: string}} empty What it says, and its parameter, without a range.
  */
 function rangeField(parameter, label, { placeholder, cleared }) {
-  const radio = h('input', { type: 'radio', name: 'dragged', checked: parameter === 'range' });
+  const radio = h('input', {
+    type: 'radio',
+    name: 'dragged',
+    onchange: () => state.set({ drag: parameter === 'range' ? '' : parameter }, { isMinor: true }),
+  });
   const input = h('input', {
     type: 'text',
     name: parameter,
@@ -120,11 +126,11 @@ function rangeField(parameter, label, { placeholder, cleared }) {
       input,
       clear,
     ),
-    radio,
     /** @param {Range | undefined} range */
     show(range) {
       const text = state.get(parameter) || (range ? formatRange(range) : cleared);
       input.value = text === cleared ? '' : text;
+      radio.checked = parameter === draggedRange();
       clear.hidden = input.value === '';
     },
   };
@@ -154,9 +160,7 @@ export function createTimeline() {
     placeholder: 'nothing; drag with Shift',
     cleared: 'none',
   });
-  const chart = new Chart((event) =>
-    event.shiftKey || base.radio.checked ? 'baserange' : 'range',
-  );
+  const chart = new Chart((event) => (event.shiftKey ? 'baserange' : draggedRange()));
   const [choices, links] = [h('div', 'timeline-row'), h('span', 'window-links')];
   const element = h(
     'section',

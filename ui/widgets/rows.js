@@ -14,6 +14,12 @@ const SPARE_ROWS = 10;
  * @property {(item: T) => Record<string, () => unknown>} [keys]
  */
 
+/** @type {WeakMap<Element, Rows<any>>} */
+const lists = new WeakMap();
+
+/** @param {Element} element */
+export const listAt = (element) => lists.get(element);
+
 /** @template T */
 export class Rows {
   /** @type {T[]} */
@@ -42,6 +48,11 @@ export class Rows {
       this.#body,
     );
     new ResizeObserver(() => this.#draw()).observe(this.element);
+    lists.set(this.element, this);
+  }
+
+  get selected() {
+    return this.#selected;
   }
 
   /**
