@@ -181,7 +181,7 @@ def test_the_warnings_of_loading_and_filtering(either, tmp_path):
         "hide=absent matched no samples",
         '<b>a: skipped 1 line among the stacks: !',
         'b c: skipped 1 line among the stacks: !',
-        "skipping missing: No such file or directory"]
+        "skipping missing: cannot open it: No such file or directory"]
     assert page.texts(".warning") == expected[:3]
     assert page.click(".warnings button", "Show all 5 warnings").texts(".warning") == expected
     assert page.click(".warnings button").reload().text(".warnings") == "Show 5 warnings"
