@@ -27,6 +27,10 @@ DRAWN = """
 """
 TRANSFERRED = "return performance.getEntries().reduce((sum, e) => sum + (e.transferSize ?? 0), 0)"
 
+FILTER = """
+    const field = document.querySelector('[name={}]');
+    field.value = '{}';
+    field.dispatchEvent(new Event('change'));"""
 ACTIONS = {
     "zoom": """
         const flame = document.querySelector('.flame'), {x, y} = flame.getBoundingClientRect();
@@ -35,10 +39,8 @@ ACTIONS = {
         const field = document.querySelector('.search input');
         field.value = 'run.*e';
         field.dispatchEvent(new KeyboardEvent('keydown', {key: 'Enter'}));""",
-    "filter": """
-        const field = document.querySelector('[name=focus]');
-        field.value = 'e.*e';
-        field.dispatchEvent(new Event('change'));""",
+    "focus": FILTER.format("focus", "e.*e"),
+    "hide": FILTER.format("hide", "runtime"),  # It rewrites every stack.
 }
 
 
