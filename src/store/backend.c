@@ -17,9 +17,16 @@ struct error *backend_missing(void)
 	return error_new("there is no such store; stacktop collect makes one");
 }
 
+#define DAMAGED "the store is damaged: "
+
 struct error *backend_damaged(const char *what)
 {
-	return error_new("the store is damaged: %s", what);
+	return error_new(DAMAGED "%s", what);
+}
+
+bool backend_is_damage(const struct error *err)
+{
+	return span_starts_with(span_of(error_message(err)), DAMAGED);
 }
 
 int backend_compare_keys(const void *left, const void *right, UNUSED void *context)

@@ -48,6 +48,19 @@ struct lookup {
 	struct time_range range;
 };
 
+// Profiles that are gone or damaged. All zeros is none.
+struct loss {
+	uint64_t count;
+	int64_t first, last; // Their times.
+};
+
+static inline void loss_add(struct loss *loss, int64_t time)
+{
+	loss->first = loss->count ? MIN(loss->first, time) : time;
+	loss->last = loss->count ? MAX(loss->last, time) : time;
+	loss->count++;
+}
+
 struct backend {
 	void (*destroy)(struct store *store);
 	struct error *(*put)(struct store *store, const struct store_batch *batch,
@@ -60,6 +73,9 @@ struct backend {
 	struct error *(*begin_reading)(struct store *store);
 	void (*end_reading)(struct store *store);
 
+	// Optional: the profiles that were stored and not pruned, but that the reads below miss.
+	struct error *(*find_missing)(struct store *store, const struct span *type,
+				      struct time_range range, struct loss *loss_out);
 	// Those that have a profile in the range. A NULL type means all.
 	struct error *(*read_series)(struct store *store, const struct span *type,
 				     struct time_range range, const struct visitor *visitor);
@@ -89,6 +105,9 @@ struct error *backend_check_version(int64_t version);
 struct error *backend_missing(void);
 
 struct error *backend_damaged(const char *what);
+
+// Whether it came from backend_damaged(), so that trying again is of no use.
+bool backend_is_damage(const struct error *err);
 
 // For vec_sort().
 int backend_compare_keys(const void *left, const void *right, void *context);

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "store/assemble.h"
+#include "store/check.h"
 #include "store/clickhouse/clickhouse.h"
 #include "store/overview.h"
 #include "store/sqlite/sqlite.h"
@@ -84,6 +85,15 @@ static struct error *end_reading(struct store *store, struct error *err)
 	return named(store, err);
 }
 
+static struct error *end_query(struct store *store, struct error *err)
+{
+	CLEANUP(error_destroyp) struct error *damage = err && backend_is_damage(err) ? err : NULL;
+	if (damage)
+		err = error_new("%s; stacktop store check tells how to go on",
+				error_message(damage));
+	return end_reading(store, err);
+}
+
 static struct error *describe(struct store *store, const struct selector *selector,
 			      struct store_catalog *catalog)
 {
@@ -97,7 +107,15 @@ struct error *store_describe(struct store *store, const struct selector *selecto
 			     struct store_catalog *catalog)
 {
 	TRY(begin_reading(store));
-	return end_reading(store, describe(store, selector, catalog));
+	struct error *err = check_listing(store, selector);
+	return end_query(store, err ? err : describe(store, selector, catalog));
+}
+
+static struct error *find_profiles(struct selection *selection, struct store *store,
+				   const struct selector *selector)
+{
+	TRY(selection_find(selection, store, selector));
+	return check_listing(store, selector);
 }
 
 struct error *store_read_totals(struct store *store, const struct selector *selector,
@@ -105,7 +123,7 @@ struct error *store_read_totals(struct store *store, const struct selector *sele
 {
 	TRY(begin_reading(store));
 	CLEANUP(selection_deinit) struct selection selection = {0};
-	TRY(end_reading(store, selection_find(&selection, store, selector)));
+	TRY(end_query(store, find_profiles(&selection, store, selector)));
 	return named(store, overview_totals(&selection, max_buckets, totals));
 }
 
@@ -142,7 +160,7 @@ static struct error *read_profile(struct store *store, const struct store_query 
 				  struct profile *profile, struct diag *diag)
 {
 	CLEANUP(selection_deinit) struct selection selection = {0};
-	TRY(selection_find(&selection, store, query->selector));
+	TRY(find_profiles(&selection, store, query->selector));
 	size_t count = selection.entries.len;
 	if (count == 0)
 		return explain_no_match(store, query->selector);
@@ -159,50 +177,11 @@ struct error *store_read(struct store *store, const struct store_query *query,
 			 struct profile *profile, struct diag *diag)
 {
 	TRY(begin_reading(store));
-	return end_reading(store, read_profile(store, query, profile, diag));
-}
-
-static struct error *read_series_back(struct store *store, const struct series *series,
-				      struct number_map *profiles)
-{
-	CLEANUP(selection_deinit) struct selection selection = {0};
-	vec_push(&selection.series, {*series});
-	TRY(selection_find_entries(&selection, store, ALL_TIME));
-	vec_for_each (entry, &selection.entries)
-		number_map_intern(profiles, entry->rank, 0);
-	if (selection.entries.len == 0)
-		return NULL;
-	CLEANUP(profile_destroyp) struct profile *profile = profile_create();
-	return assemble_profile(store, &(struct assemble_request){&selection, .is_trial = true},
-				profile);
-}
-
-static struct error *check(struct store *store, struct diag *diag, uint64_t *profile_count_out)
-{
-	CLEANUP(selection_deinit) struct selection all = {0};
-	TRY(selection_find_series(&all, store, NULL));
-	CLEANUP(number_map_deinit) struct number_map profiles = {0};
-	size_t fault_count = 0;
-	vec_for_each (chosen, &all.series) {
-		const struct series *series = &chosen->series;
-		size_t done = (size_t)(chosen - all.series.items);
-		diag_progress(diag, (double)done / (double)all.series.len, "Checking");
-		CLEANUP(error_destroyp)
-		struct error *err = read_series_back(store, series, &profiles);
-		if (err)
-			diag_warn(diag, "%s%s: %s", series->type.data, series->labels.data,
-				  error_message(err));
-		fault_count += err != NULL;
-	}
-	diag_progress_end(diag);
-	*profile_count_out = profiles.count;
-	if (fault_count)
-		return error_new("%zu of %zu series do not read back", fault_count, all.series.len);
-	return store->backend->check ? store->backend->check(store) : NULL;
+	return end_query(store, read_profile(store, query, profile, diag));
 }
 
 struct error *store_check(struct store *store, struct diag *diag, uint64_t *profile_count_out)
 {
 	TRY(begin_reading(store));
-	return end_reading(store, check(store, diag, profile_count_out));
+	return end_reading(store, check_everything(store, diag, profile_count_out));
 }

@@ -51,9 +51,8 @@ static struct error *verify_total(const struct selection *selection, __int128_t 
 		return NULL;
 	if ((uint64_t)found == (uint64_t)recorded) // The server's sums wrap around.
 		return selection_overflow(selection);
-	return error_new(
-		"the samples do not add up to the totals of their profiles: data was lost, "
-		"or is being pruned");
+	return backend_damaged("samples were lost, or are being pruned: they do not add up to the "
+			       "totals of their profiles");
 }
 
 static int compare_sums(const void *left, const void *right, UNUSED void *context)

@@ -3,6 +3,7 @@ import contextlib
 import http.client
 import http.server
 import itertools
+import re
 import socket
 import ssl
 import subprocess
@@ -13,10 +14,10 @@ import pytest
 
 pytest.register_assert_rewrite("store_suite")
 
-from clickhouse import CLUSTER, PASSWORD, USER, two_shards  # noqa: E402
+from clickhouse import CLUSTER, PASSWORD, USER, arrange, two_shards  # noqa: E402
 from collecting import (DAY, NOON, Target, collecting, cpu, file_size_limit, leaves,  # noqa: E402
-                        varied)
-from store_suite import StoreSuite  # noqa: E402
+                        varied, wait_for)
+from store_suite import Store, StoreSuite  # noqa: E402
 
 TABLES = ["profiles", "samples", "stacks", "parts"]
 NUMBERS = itertools.count()
@@ -128,11 +129,6 @@ class TestCluster(StoreSuite):
         store("collect", later)
         assert store.leaves("store:cpu") == {f"f{i}": 3 for i in range(50)}
 
-    def test_a_shard_that_comes_back_empty_is_an_error(self, store, place):
-        store.add(varied(1, NOON))
-        place.shards[1].query(f"DROP DATABASE {place.database}")
-        assert "stacktop_profiles_local" in store.fails("-top", "store:cpu")
-
     @pytest.mark.parametrize("fault", ["cut", "unanswered"])
     @pytest.mark.parametrize("table", TABLES)
     def test_a_write_that_breaks_off_is_whole_or_absent(self, stacktop, store, place, table, fault):
@@ -166,6 +162,179 @@ class TestCluster(StoreSuite):
                 target.wait_for("ticks", len(target.requests["ticks"]) + 1)
                 assert "stored: 1, in the spool: 0," in service.stop()
         assert store.leaves("store:cpu") == {"a": 1}
+
+
+class TestLoss:
+    """Each profile has one sample, so that many are gone without a trace in the others' totals."""
+
+    DAYS = ["@..2026-01-02T00:00:00Z", "@2026-01-02T00:00:00Z.."]
+
+    @pytest.fixture
+    def store(self, stacktop, place):
+        return Store(stacktop, place)
+
+    @pytest.fixture
+    def members(self, shards):
+        yield lambda members: arrange(shards, members)
+        arrange(shards, dict.fromkeys(shards, 1))
+
+    @staticmethod
+    def fill(store, day, count=24):
+        files = [store.save(cpu({f"f{i}": 1}, NOON + day * DAY + i)) for i in range(count)]
+        store("collect", "-label=instance=a", *files)
+        return files
+
+    @staticmethod
+    def total(store, range=""):
+        return sum(store.leaves(f"store:cpu{range}").values())
+
+    @staticmethod
+    def assert_refused(store, words="a shard has lost data or left the cluster"):
+        for args in ["-top", "store:cpu"], ["store", "list"], ["store", "check"]:
+            assert words in store.fails(*args)
+
+    @staticmethod
+    def follow_advice(store):
+        store(*re.search(r"stacktop (store prune \S+)", store.fails("store", "check"))[1].split())
+        assert "no fault" in store("store", "check").out
+
+    @pytest.mark.parametrize("lost", [0, 1])
+    @pytest.mark.parametrize("maker", ["collect", "prune"])
+    def test_a_shard_that_comes_back_empty_is_an_error(self, store, place, lost, maker):
+        self.fill(store, 0)
+        place.shards[lost].query(f"DROP DATABASE {place.database}")
+        self.assert_refused(store, "the next stacktop collect or store prune makes its tables")
+        if maker == "prune":
+            store("store", "prune", "-before=0")
+            self.assert_refused(store)
+        later = [store.save(cpu({f"f{i}": 1}, NOON + 100 + i)) for i in range(24)]
+        store("collect", *later)
+        self.assert_refused(store)
+        assert self.total(store, "@2026-01-01T12:00:00.0000001Z..") == 24
+        self.follow_advice(store)
+        assert self.total(store, "@2026-01-01T12:00:00.0000001Z..") == 24
+
+    def test_no_range_gives_a_smaller_total(self, stacktop, store, place):
+        self.fill(store, 0, 10)
+        place.shards[1].query(f"TRUNCATE TABLE {place.database}.stacktop_profiles_local")
+        listed = place.shards[0].query(f"SELECT time FROM {place.database}.stacktop_profiles")
+        kept = {int(time) - NOON for time in listed.split()}
+        assert 0 < len(kept) < 10
+        for i in range(10):
+            range_ = f"@1767268800.{i:09}..1767268800.{i + 1:09}"
+            if i in kept:
+                assert self.total(store, range_) == 1
+            else:
+                assert "with 1 profile " in store.fails("-top", f"store:cpu{range_}")
+
+    @pytest.mark.parametrize("table", TABLES)
+    @pytest.mark.parametrize("harm", ["TRUNCATE TABLE {}", "DROP TABLE {}",
+                                      f"ALTER TABLE {{}} DROP PARTITION {NOON // DAY}"])
+    def test_a_table_that_loses_rows_is_an_error(self, store, place, table, harm):
+        self.fill(store, 0)
+        if "PARTITION" in harm:
+            self.fill(store, 1)
+        place.shards[1].query(harm.format(f"{place.database}.stacktop_{table}_local"))
+        if "PARTITION" not in harm:
+            self.fill(store, 1)
+        assert "store check tells" in store.fails("-top", f"store:cpu{self.DAYS[0]}")
+        if table == "profiles":
+            self.assert_refused(store)
+        assert self.total(store, self.DAYS[1]) == 24
+        self.follow_advice(store)
+        assert self.total(store, self.DAYS[1]) == 24
+
+    def test_profiles_that_are_stored_again_are_no_longer_missed(self, store, place):
+        files = self.fill(store, 0)
+        place.shards[0].query(f"TRUNCATE TABLE {place.database}.stacktop_profiles_local")
+        self.assert_refused(store)
+        store("collect", "-label=instance=a", *files)
+        assert self.total(store) == 24
+
+    def test_pruned_profiles_are_not_missed_until_they_are_stored_again(self, store, place):
+        files = self.fill(store, 0)
+        for _ in range(2):
+            store("store", "prune", "-before=2026-01-01T13:00:00Z")
+            assert "holds no profiles" in store("store", "list").err
+        store("collect", "-label=instance=a", *files)
+        place.shards[0].query(f"TRUNCATE TABLE {place.database}.stacktop_profiles_local")
+        self.assert_refused(store)
+
+    @pytest.mark.parametrize("maker", ["collect", "prune"])
+    def test_a_store_without_receipts_opens_whole_and_gains_them(self, store, place, maker):
+        self.fill(store, 0)
+        self.fill(store, 1)
+        for shard in place.shards:
+            table = f"{place.database}.stacktop_samples_local"
+            shard.query(f"ALTER TABLE {table} DELETE WHERE series = 0")
+            wait_for(lambda: shard.query(f"SELECT count() FROM {table} WHERE series = 0") == "0")
+        assert self.total(store) == 48 and "48 profiles" in store("store", "check").out
+        if maker == "prune":
+            store("store", "prune", "-before=0")
+        else:
+            self.fill(store, 2, 1)
+        place.shards[1].query(f"TRUNCATE TABLE {place.database}.stacktop_profiles_local")
+        for day in self.DAYS:
+            assert "a shard has lost data" in store.fails("store", "list", f"cpu{day}")
+
+    def test_a_shard_that_leaves_is_an_error_until_it_is_back(self, store, shards, members):
+        self.fill(store, 0)
+        members({shards[0]: 1})
+        self.assert_refused(store)
+        self.fill(store, 1)
+        assert self.total(store, self.DAYS[1]) == 24
+        members({shards[0]: 1, shards[1]: 1})
+        assert self.total(store) == 48
+        members({shards[0]: 1})
+        self.follow_advice(store)
+        assert self.total(store, self.DAYS[1]) == 24
+
+    def test_a_new_shard_vouches_for_the_old(self, store, place, shards, members):
+        members({shards[0]: 1})
+        self.fill(store, 0)
+        members({shards[1]: 1, shards[0]: 1})
+        self.assert_refused(store, "If a node is new")
+        self.fill(store, 1)
+        assert self.total(store) == 48 and min(place.counts("profiles")) > 0
+        shards[0].query(f"DROP DATABASE {place.database}")
+        store("store", "prune", "-before=0")
+        assert "with 24 profiles" in store.fails("-top", f"store:cpu{self.DAYS[0]}")
+
+    def test_a_shard_is_retired_by_weight_and_pruning(self, store, shards, members):
+        self.fill(store, 0)
+        members({shards[1]: 0, shards[0]: 1})
+        self.fill(store, 1)
+        assert self.total(store) == 48
+        store("store", "prune", "-before=2026-01-02T00:00:00Z")
+        members({shards[0]: 1})
+        assert self.total(store) == 24 and "24 profiles" in store("store", "check").out
+
+    def test_one_day_can_be_given_up(self, store, place):
+        for day in range(3):
+            self.fill(store, day)
+        drop = f"ALTER TABLE {place.database}.stacktop_{{}}_local DROP PARTITION {NOON // DAY + 1}"
+        place.shards[0].query(drop.format("profiles"))
+        self.assert_refused(store)
+        for shard, table in itertools.product(place.shards, TABLES):
+            shard.query(drop.format(table))
+        assert self.total(store) == 48
+
+    def test_order_and_weights_of_shards_can_change(self, store, place, shards, members):
+        files = self.fill(store, 0)
+        members({shards[1]: 3, shards[0]: 2})
+        assert "Stored 0 profiles" in store("collect", "-label=instance=a", *files).err
+        self.fill(store, 1)
+        assert self.total(store) == 48 and "48 profiles" in store("store", "check").out
+        shards[1].query(f"DROP DATABASE {place.database}")
+        store("store", "prune", "-before=0")
+        assert "a shard has lost data" in store.fails("store", "list", f"cpu{self.DAYS[1]}")
+
+    def test_a_profile_that_is_being_stored_is_not_missed(self, store):
+        store.add(cpu({"a": 1}))
+        with Target(ticks=lambda turn: cpu({"a": 1}, time=0)) as target, \
+                store.collecting("-every=10ms", target.url("ticks")):
+            while len(target.requests["ticks"]) < 300:
+                store("store", "list")
 
 
 def test_one_server_needs_no_cluster(stacktop, place, tmp_path):

@@ -45,7 +45,7 @@ class Shard:
         return f"<replica><host>{self.host}</host><port>{self.tcp_port}</port></replica>"
 
     def configure(self, clusters: str) -> None:
-        self.folder.mkdir()
+        self.folder.mkdir(exist_ok=True)
         (self.folder / "users.xml").write_text(USERS)
         (self.folder / "config.xml").write_text(f"""<yandex>
 <logger><level>warning</level><console>1</console></logger><listen_host>{self.host}</listen_host>
@@ -96,21 +96,32 @@ class Shard:
             raise RuntimeError(error.read().decode()) from None
 
 
+def describe_clusters(shards: list[Shard], members: dict[Shard, int]) -> str:
+    """`members` gives the shards of CLUSTER in order, each with its weight."""
+    weighted = "".join(f"<shard><weight>{weight}</weight>{shard.replica()}</shard>"
+                       for shard, weight in members.items())
+    replicas = "".join(shard.replica() for shard in shards)
+    return f"<{CLUSTER}>{weighted}</{CLUSTER}><mirror><shard>{replicas}</shard></mirror>"
+
+
+def arrange(shards: list[Shard], members: dict[Shard, int]) -> None:
+    """Starts all the servers anew, with these as the cluster."""
+    for shard in shards:
+        shard.kill()
+        shard.configure(describe_clusters(shards, members))
+        shard.start()
+    for shard in shards:
+        shard.wait_until_up()
+
+
 @contextlib.contextmanager
 def two_shards(folder: Path) -> Iterator[list[Shard]]:
     """As on two machines, they have the same HTTP port at different addresses."""
     http_port, *tcp_ports = free_ports(3)
     shards = [Shard(folder / f"shard{number}", f"127.0.0.{number}", http_port, port)
               for number, port in enumerate(tcp_ports, 1)]
-    first, second = (shard.replica() for shard in shards)
-    clusters = (f"<{CLUSTER}><shard>{first}</shard><shard>{second}</shard></{CLUSTER}>"
-                f"<mirror><shard>{first}{second}</shard></mirror>")
     try:
-        for shard in shards:
-            shard.configure(clusters)
-            shard.start()
-        for shard in shards:
-            shard.wait_until_up()
+        arrange(shards, dict.fromkeys(shards, 1))
         yield shards
     finally:
         for shard in shards:

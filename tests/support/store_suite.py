@@ -237,6 +237,11 @@ class StoreSuite:
         store.place.lose_samples()
         assert re.search("damaged|lost", store.fails("-top", "store:cpu"))
         assert "2 of 2 series do not read back" in store.fails("store", "check")
+        store.add(varied(2, NOON + SECOND))
+        time = "2026-01-01T12:00:00.000000001Z"
+        assert f"stacktop store prune -before={time}" in store.fails("store", "check")
+        store("store", "prune", f"-before={time}")
+        assert "Read 1 profile back" in store("store", "check").out
 
     def test_a_kill_leaves_each_profile_whole_or_absent(self, store):
         store.add(cpu({"acknowledged": 1}))

@@ -1,59 +1,22 @@
 #include "store/clickhouse/clickhouse.h"
 
-#include <inttypes.h>
-
+#include "store/clickhouse/conditions.h"
 #include "store/clickhouse/prune.h"
+#include "store/clickhouse/receipts.h"
 #include "store/clickhouse/schema.h"
 #include "store/clickhouse/write.h"
 #include "store/parts.h"
 
-struct condition {
-	char text[128];
-};
-
-// The day picks the partitions.
-static struct condition on_days(struct time_range range)
-{
-	struct condition condition;
-	snprintf(condition.text, sizeof(condition.text), "day >= %" PRId32 " AND day <= %" PRId32,
-		 times_day(range.from), times_day(range.until - 1));
-	return condition;
-}
-
-static struct condition in_range(struct time_range range)
-{
-	struct condition condition = on_days(range);
-	size_t len = strlen(condition.text);
-	// To ClickHouse the least 64-bit number is the negation of one that is too large.
-	snprintf(condition.text + len, sizeof(condition.text) - len,
-		 " AND time >= %" PRId64 " AND time < %" PRId64, MAX(range.from, -INT64_MAX),
-		 range.until);
-	return condition;
-}
-
-// The caller frees the result. In hex, no byte of the name can mean anything.
-static char *of_type(const struct span *type)
-{
-	if (!type)
-		return memory_string("1");
-	struct buffer text = {0};
-	buffer_add_string(&text, "type = '");
-	for (size_t i = 0; i < type->len; i++)
-		buffer_printf(&text, "\\x%02X", (uint8_t)type->data[i]);
-	buffer_add_char(&text, '\'');
-	return buffer_take_string(&text);
-}
-
 static struct error *read_series(struct store *store, const struct span *type,
 				 struct time_range range, const struct visitor *visitor)
 {
-	AUTO_FREE char *type_test = of_type(type);
+	AUTO_FREE char *type_test = condition_on_type(type);
 	CLEANUP(answer_deinit) struct answer answer = {0};
 	TRY(client_send(
 		client_of(store), &(struct statement){0}, &answer,
 		"SELECT series, any(type), any(unit), any(labels), uniqExact(id_low),"
 		" min(time), max(time) FROM stacktop_profiles WHERE %s AND %s GROUP BY series",
-		type_test, in_range(range).text));
+		type_test, condition_in_range(range).text));
 	while (cursor_left(&answer.rows)) {
 		struct series series = {.key = cursor_u64(&answer.rows)};
 		series.type = answer_text(&answer);
@@ -68,28 +31,19 @@ static struct error *read_series(struct store *store, const struct span *type,
 	return NULL;
 }
 
-// The server writes a row of 64-bit numbers as a struct of them lies in memory.
-static bool take_row(struct answer *answer, void *row, size_t size)
-{
-	struct span bytes = cursor_take(&answer->rows, cursor_left(&answer->rows) ? size : 0);
-	if (bytes.len)
-		memcpy(row, bytes.data, size);
-	return bytes.len;
-}
-
 // Two writers may store one profile at the same moment. The upload with the lower number counts.
 static struct error *read_entries(struct store *store, struct span type, struct lookup series,
 				  entry_vec *entries)
 {
-	AUTO_FREE char *type_test = of_type(&type);
+	AUTO_FREE char *type_test = condition_on_type(&type);
 	CLEANUP(answer_deinit) struct answer answer = {0};
 	TRY(client_send(
 		client_of(store), &(struct statement){.tables = {{"wanted", series.keys}}}, &answer,
 		"SELECT series, time, argMin(duration, upload), argMin(total, upload),"
 		" argMin(header, upload), min(upload), id_low FROM stacktop_profiles"
 		" WHERE %s AND %s AND series IN wanted GROUP BY series, time, id_low, id_high",
-		type_test, in_range(series.range).text));
-	for (struct entry entry; take_row(&answer, &entry, sizeof(entry));)
+		type_test, condition_in_range(series.range).text));
+	for (struct entry entry; answer_row(&answer, &entry, sizeof(entry));)
 		vec_push(entries, entry);
 	return answer_finish(&answer);
 }
@@ -108,9 +62,10 @@ static struct error *read_samples(struct store *store, const entry_vec *entries,
 			"SELECT %s, any(stack), any(labels), sum(value) FROM stacktop_samples"
 			" WHERE %s AND series IN wanted AND upload IN uploads"
 			" GROUP BY bitXor(stack, %s)",
-			by_series ? "any(series)" : "toUInt64(0)", in_range(series.range).text,
+			by_series ? "any(series)" : "toUInt64(0)",
+			condition_in_range(series.range).text,
 			by_series ? "bitXor(labels, series)" : "labels"));
-	for (struct stored_sample sample; take_row(&answer, &sample, sizeof(sample));)
+	for (struct stored_sample sample; answer_row(&answer, &sample, sizeof(sample));)
 		TRY(visitor->sample(visitor->context, &sample));
 	return answer_finish(&answer);
 }
@@ -123,7 +78,7 @@ static struct error *read_bodies(struct store *store, const char *table, struct 
 			&answer,
 			"SELECT key, any(body) FROM %s WHERE %s AND key IN wanted"
 			" GROUP BY key ORDER BY key",
-			table, on_days(lookup.range).text));
+			table, condition_on_days(lookup.range).text));
 	while (cursor_left(&answer.rows)) {
 		uint64_t key = cursor_u64(&answer.rows);
 		struct span body = answer_text(&answer);
@@ -167,6 +122,7 @@ static const struct backend backend = {
 	.destroy = destroy,
 	.put = clickhouse_put,
 	.prune = clickhouse_prune,
+	.find_missing = receipts_find_missing,
 	.read_series = read_series,
 	.read_entries = read_entries,
 	.read_samples = read_samples,

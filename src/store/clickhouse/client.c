@@ -149,12 +149,25 @@ static char *write_form(const struct statement *statement, struct buffer *form)
 	return memory_printf("Content-Type: multipart/form-data; boundary=%s", boundary);
 }
 
+// Old servers end the code with a comma, and new ones with a full stop. A table that another node
+// lacks has the code of a failed connection.
+static bool tells_of_missing_table(struct span body)
+{
+	static const char *const signs[] = {"Code: 60,", "Code: 60.", "Code: 81,", "Code: 81.",
+					    "There is no table "};
+	for (size_t i = 0; i < ARRAY_LEN(signs); i++)
+		if (span_contains(body, signs[i]))
+			return true;
+	return false;
+}
+
 static struct error *check_response(struct client *client, const struct http_response *response)
 {
 	struct span body = buffer_span(&response->body), before, after;
 	client->is_down = response->status >= 500;
 	if (response->status == 200 || !span_starts_with(body, "Code: "))
 		return http_response_check(response);
+	client->lacks_tables = tells_of_missing_table(body);
 	if (span_cut(body, "Exception: ", &before, &after))
 		body = after;
 	span_cut(body, ", e.what()", &body, &after);
@@ -163,6 +176,9 @@ static struct error *check_response(struct client *client, const struct http_res
 		buffer_printf(&line, " %.*s", SPAN_ARG(span_head(word, QUOTED_BYTES)));
 	if (response->status == 401 || response->status == 403)
 		buffer_add_string(&line, "; see CLICKHOUSE_USER and CLICKHOUSE_PASSWORD");
+	if (client->lacks_tables)
+		buffer_printf(&line, "%s " CLIENT_NEW_NODE_ADVICE,
+			      span_ends_with(buffer_span(&line), ".") ? "" : ".");
 	return error_new("ClickHouse:%s", buffer_string(&line));
 }
 
@@ -195,6 +211,7 @@ struct error *client_send(struct client *client, const struct statement *stateme
 	CLEANUP(http_response_deinit) struct http_response response = {0};
 	struct error *err = http_send(&request, &response);
 	client->is_down = err != NULL;
+	client->lacks_tables = false;
 	err = err ? err : check_response(client, &response);
 	TRY(statement->address ? error_wrap(err, "%s", statement->address) : err);
 	if (answer) {

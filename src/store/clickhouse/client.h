@@ -17,8 +17,13 @@ struct client {
 	string_vec headers; // Who we are.
 	struct http_settings http;
 	int64_t timeout_seconds;
-	bool is_down; // The last failure was of a kind that passes.
+	bool is_down;		// The last failure was of a kind that passes.
+	bool lacks_tables;	// The last failure was that a node lacks a table, or the database.
+	size_t vouching_shards; // How many were seen to have receipts for all times.
 };
+
+#define CLIENT_NEW_NODE_ADVICE                                                                     \
+	"If a node is new or has lost its data, the next stacktop collect or store prune makes its tables"
 
 static inline struct client *client_of(struct store *store)
 {
@@ -59,6 +64,15 @@ struct error *client_send(struct client *client, const struct statement *stateme
 static inline struct span answer_text(struct answer *answer)
 {
 	return cursor_take(&answer->rows, cursor_varint(&answer->rows));
+}
+
+// Reads a row of 64-bit numbers, which the server writes as a struct of them lies in memory.
+static inline bool answer_row(struct answer *answer, void *row, size_t size)
+{
+	struct span bytes = cursor_take(&answer->rows, cursor_left(&answer->rows) ? size : 0);
+	if (bytes.len)
+		memcpy(row, bytes.data, size);
+	return bytes.len;
 }
 
 // The error for an answer that ended inside a row, or NULL.

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "store/clickhouse/receipts.h"
 #include "store/clickhouse/schema.h"
 
 enum { POLL_MICROS = 50 * 1000 };
@@ -45,17 +46,19 @@ static struct error *delete_profiles(struct client *client, const char *node, in
 	return error_new("%s has not deleted the profiles in time; run this again", node);
 }
 
-struct error *clickhouse_prune(struct store *store, int64_t before, uint64_t *count_out)
+static struct error *prune(struct client *client, int64_t before, uint64_t *count_out)
 {
-	struct client *client = client_of(store);
 	CLEANUP(string_vec_deinit) string_vec nodes = {0};
 	TRY(schema_list_nodes(client, &nodes));
 	CLEANUP(answer_deinit) struct answer count = {0};
 	TRY(client_send(client, &(struct statement){0}, &count,
 			"SELECT uniqExact(id_low) FROM stacktop_profiles WHERE time < %" PRId64,
 			before));
-	*count_out = cursor_u64(&count.rows);
+	uint64_t found = cursor_u64(&count.rows);
+	*count_out = MAX(*count_out, found); // A second try finds fewer.
 
+	vec_for_each (node, &nodes)
+		TRY(receipts_cancel(client, *node, before));
 	// No sample goes until no node has a profile that needs it.
 	vec_for_each (node, &nodes)
 		TRY(delete_profiles(client, *node, before));
@@ -63,5 +66,17 @@ struct error *clickhouse_prune(struct store *store, int64_t before, uint64_t *co
 	for (size_t i = 0; i < ARRAY_LEN(others); i++)
 		vec_for_each (node, &nodes)
 			TRY(drop_days(client, *node, others[i]->name, times_day(before)));
-	return NULL;
+	// Again, for the profiles that were being stored meanwhile.
+	vec_for_each (node, &nodes)
+		TRY(receipts_cancel(client, *node, before));
+	CLEANUP(vec_deinit) u64_vec slots = {0};
+	return receipts_prepare(client, &slots);
+}
+
+struct error *clickhouse_prune(struct store *store, int64_t before, uint64_t *count_out)
+{
+	struct client *client = client_of(store);
+	*count_out = 0;
+	struct error *err = prune(client, before, count_out);
+	return schema_mend(client, &err) ? prune(client, before, count_out) : err;
 }

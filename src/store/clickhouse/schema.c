@@ -139,6 +139,7 @@ static struct error *create(struct client *client)
 	CLEANUP(string_vec_deinit) string_vec nodes = {0};
 	TRY(schema_list_nodes(client, &nodes));
 	TRY(refuse_replicas(client));
+	client->vouching_shards = 0;
 	bool is_there;
 	vec_for_each (node, &nodes)
 		TRY(read_format(client, *node, &is_there));
@@ -151,12 +152,37 @@ static struct error *create(struct client *client)
 	return NULL;
 }
 
+bool schema_mend(struct client *client, struct error **err)
+{
+	if (!*err || !client->lacks_tables)
+		return false;
+	error_destroy(*err);
+	*err = error_wrap(create(client), "making the tables that a node lacks");
+	return !*err;
+}
+
+// Only for the sake of a better message, or of a repair, so a node out of reach does not matter.
+static bool is_on_any_node(struct client *client)
+{
+	CLEANUP(string_vec_deinit) string_vec nodes = {0};
+	error_destroy(schema_list_nodes(client, &nodes));
+	bool is_there = false;
+	vec_for_each (node, &nodes)
+		error_destroy(read_format(client, *node, &is_there));
+	return is_there;
+}
+
 struct error *schema_prepare(struct store *store)
 {
 	struct client *client = client_of(store);
 	bool is_there = false;
 	TRY(read_format(client, NULL, &is_there));
-	return is_there				? NULL
-	       : client->access == STORE_CREATE ? create(client)
-						: backend_missing();
+	if (is_there)
+		return NULL;
+	if (client->access != STORE_CREATE && !is_on_any_node(client))
+		return backend_missing();
+	if (client->access != STORE_READ)
+		return create(client);
+	return error_new("other nodes have this store, but %s has not. " CLIENT_NEW_NODE_ADVICE,
+			 client->addresses.items[0]);
 }

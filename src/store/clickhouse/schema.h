@@ -18,5 +18,9 @@ const char *schema_local_suffix(const struct client *client);
 // Appends the HTTP address of each node.
 struct error *schema_list_nodes(struct client *client, string_vec *nodes);
 
+// If `*err` says that a node lacks tables, makes them, and replaces `*err` by the outcome. Returns
+// whether it is worth trying again.
+bool schema_mend(struct client *client, struct error **err);
+
 // Sees that the store is there and of our format, and makes it if the client's access allows.
 struct error *schema_prepare(struct store *store);

@@ -1,77 +1,13 @@
 #include "store/clickhouse/write.h"
 
-#include <inttypes.h>
-
-#include "codec/protobuf.h"
-#include "store/clickhouse/schema.h"
-
-enum { MAX_COLUMNS = 12 };
-
-// Rows to insert, in the format Native. It goes column by column, so a server cannot take a request
-// that was cut short for a smaller one.
-struct block {
-	const struct table *table;
-	struct buffer data[MAX_COLUMNS];
-	size_t row_count, next_column;
-};
-
-static void block_deinit(struct block *block)
-{
-	for (size_t i = 0; i < MAX_COLUMNS; i++)
-		buffer_deinit(&block->data[i]);
-}
-
-static void start_row(struct block *block, int32_t day)
-{
-	buffer_add(&block->data[0], (struct span){(const char *)&day, sizeof(day)});
-	block->row_count++;
-	block->next_column = 1;
-}
-
-static void add_number(struct block *block, uint64_t number)
-{
-	buffer_add(&block->data[block->next_column++],
-		   (struct span){(const char *)&number, sizeof(number)});
-}
-
-static void put_text(struct buffer *out, struct span text)
-{
-	protobuf_add_varint(out, text.len);
-	buffer_add(out, text);
-}
-
-static void add_text(struct block *block, struct span text)
-{
-	put_text(&block->data[block->next_column++], text);
-}
-
-static struct error *insert(struct client *client, struct block *block)
-{
-	if (block->row_count == 0)
-		return NULL;
-	CLEANUP(buffer_deinit) struct buffer names = {0};
-	CLEANUP(buffer_deinit) struct buffer rows = {0};
-	protobuf_add_varint(&rows, block->next_column);
-	protobuf_add_varint(&rows, block->row_count);
-	struct span columns = span_of(block->table->columns), column;
-	for (size_t i = 0; span_next_field(&columns, ',', &column); i++) {
-		struct span name, type;
-		span_cut(span_trim(column), " ", &name, &type);
-		buffer_printf(&names, "%s%.*s", i ? ", " : "", SPAN_ARG(name));
-		put_text(&rows, name);
-		put_text(&rows, type);
-		buffer_add(&rows, buffer_span(&block->data[i]));
-		buffer_deinit(&block->data[i]);
-	}
-	return client_send(client, &(struct statement){.rows = buffer_span(&rows)}, NULL,
-			   "INSERT INTO %s (%s) FORMAT Native", block->table->name,
-			   buffer_string(&names));
-}
+#include "store/clickhouse/block.h"
+#include "store/clickhouse/conditions.h"
+#include "store/clickhouse/receipts.h"
 
 struct writer {
 	struct client *client;
 	const struct store_batch *batch;
-	int32_t first_day, last_day;
+	struct time_range range;
 	VEC(const struct batch_profile *) new_profiles;
 };
 
@@ -89,15 +25,13 @@ static struct error *find_new_profiles(struct writer *writer)
 		range = (struct time_range){MIN(range.from, profile->time),
 					    MAX(range.until, profile->time + 1)};
 	}
-	writer->first_day = times_day(range.from);
-	writer->last_day = times_day(range.until - 1);
+	writer->range = range;
 
 	CLEANUP(answer_deinit) struct answer answer = {0};
 	TRY(client_send(writer->client, &(struct statement){.tables = {{"wanted", &ids}}}, &answer,
 			"SELECT DISTINCT id_low, id_high FROM stacktop_profiles"
-			" WHERE day >= %" PRId32 " AND day <= %" PRId32 " AND time >= %" PRId64
-			" AND time < %" PRId64 " AND id_low IN wanted",
-			writer->first_day, writer->last_day, range.from, range.until));
+			" WHERE %s AND id_low IN wanted",
+			condition_in_range(range).text));
 	CLEANUP(number_map_deinit) struct number_map known = {0};
 	while (cursor_left(&answer.rows)) {
 		uint64_t low = cursor_u64(&answer.rows);
@@ -121,9 +55,8 @@ static struct error *write_pieces(struct writer *writer, const struct table *tab
 		vec_push(&keys, piece->key);
 	CLEANUP(answer_deinit) struct answer answer = {0};
 	TRY(client_send(writer->client, &(struct statement){.tables = {{"wanted", &keys}}}, &answer,
-			"SELECT key, day FROM %s"
-			" WHERE day >= %" PRId32 " AND day <= %" PRId32 " AND key IN wanted",
-			table->name, writer->first_day, writer->last_day));
+			"SELECT key, day FROM %s WHERE %s AND key IN wanted", table->name,
+			condition_on_days(writer->range).text));
 	AUTO_FREE bool *is_known = NEW_ARRAY(bool, keys.len);
 	while (cursor_left(&answer.rows)) {
 		uint64_t key = cursor_u64(&answer.rows);
@@ -137,42 +70,42 @@ static struct error *write_pieces(struct writer *writer, const struct table *tab
 	vec_for_each (piece, &pieces->list) {
 		if (is_known[piece - pieces->list.items])
 			continue;
-		start_row(&block, piece->day);
-		add_number(&block, piece->key);
-		add_text(&block, piece->bytes);
+		block_start_row(&block, piece->day);
+		block_add_number(&block, piece->key);
+		block_add_text(&block, piece->bytes);
 	}
-	return insert(writer->client, &block);
+	return block_insert(writer->client, &block);
 }
 
 static void add_samples(struct block *block, const struct batch_profile *profile,
 			const struct batch_column *column, uint64_t upload)
 {
 	vec_for_each (sample, &column->samples) {
-		start_row(block, profile->day);
-		add_number(block, column->series);
-		add_number(block, (uint64_t)profile->time);
-		add_number(block, upload);
-		add_number(block, sample->stack);
-		add_number(block, sample->labels);
-		add_number(block, (uint64_t)sample->value);
+		block_start_row(block, profile->day);
+		block_add_number(block, column->series);
+		block_add_number(block, (uint64_t)profile->time);
+		block_add_number(block, upload);
+		block_add_number(block, sample->stack);
+		block_add_number(block, sample->labels);
+		block_add_number(block, (uint64_t)sample->value);
 	}
 }
 
 static void add_entry(struct block *block, const struct batch_profile *profile,
 		      const struct batch_column *column, uint64_t upload)
 {
-	start_row(block, profile->day);
-	add_text(block, column->type);
-	add_text(block, column->unit);
-	add_text(block, profile->labels);
-	add_number(block, column->series);
-	add_number(block, (uint64_t)profile->time);
-	add_number(block, profile->id.low);
-	add_number(block, profile->id.high);
-	add_number(block, (uint64_t)profile->duration);
-	add_number(block, (uint64_t)column->total);
-	add_number(block, profile->header);
-	add_number(block, upload);
+	block_start_row(block, profile->day);
+	block_add_text(block, column->type);
+	block_add_text(block, column->unit);
+	block_add_text(block, profile->labels);
+	block_add_number(block, column->series);
+	block_add_number(block, (uint64_t)profile->time);
+	block_add_number(block, profile->id.low);
+	block_add_number(block, profile->id.high);
+	block_add_number(block, (uint64_t)profile->duration);
+	block_add_number(block, (uint64_t)column->total);
+	block_add_number(block, profile->header);
+	block_add_number(block, upload);
 }
 
 // The rows of one profile share a shard and a partition, so they appear together or not at all.
@@ -186,20 +119,32 @@ static struct error *write_profiles(struct writer *writer)
 			add_samples(&samples, *profile, column, ++upload);
 			add_entry(&entries, *profile, column, upload);
 		}
-	TRY(insert(writer->client, &samples));
-	return insert(writer->client, &entries);
+	TRY(block_insert(writer->client, &samples));
+	return block_insert(writer->client, &entries);
+}
+
+static struct error *put(struct client *client, const struct store_batch *batch,
+			 size_t *new_count_out)
+{
+	CLEANUP(writer_deinit) struct writer writer = {client, batch};
+	CLEANUP(vec_deinit) u64_vec slots = {0};
+	TRY(receipts_prepare(client, &slots));
+	TRY(find_new_profiles(&writer));
+	*new_count_out = writer.new_profiles.len;
+	if (writer.new_profiles.len) {
+		TRY(write_pieces(&writer, &schema_parts, &batch->parts));
+		TRY(write_pieces(&writer, &schema_stacks, &batch->stacks));
+		TRY(write_profiles(&writer));
+	}
+	// Also for those that were there: their write may have broken off before its receipts.
+	return receipts_write(client, &slots, batch);
 }
 
 struct error *clickhouse_put(struct store *store, const struct store_batch *batch,
 			     size_t *new_count_out)
 {
+	struct client *client = client_of(store);
 	TRY(schema_prepare(store));
-	CLEANUP(writer_deinit) struct writer writer = {client_of(store), batch};
-	TRY(find_new_profiles(&writer));
-	*new_count_out = writer.new_profiles.len;
-	if (writer.new_profiles.len == 0)
-		return NULL;
-	TRY(write_pieces(&writer, &schema_parts, &batch->parts));
-	TRY(write_pieces(&writer, &schema_stacks, &batch->stacks));
-	return write_profiles(&writer);
+	struct error *err = put(client, batch, new_count_out);
+	return schema_mend(client, &err) ? put(client, batch, new_count_out) : err;
 }

@@ -1,7 +1,7 @@
 // store/clickhouse/write.h: stores a batch without transactions.
 //
 // Parts, stacks and samples go first, the samples under a number that is new for each attempt. The
-// profiles' own rows go last, and only samples that such a row names are ever read.
+// profiles' own rows follow, and only samples that such a row names are ever read.
 #pragma once
 
 #include "store/backend.h"
