@@ -75,6 +75,15 @@ export function formatWithShare(value, summary) {
 }
 
 /**
+ * Such as "1s → 1.50s".
+ * @param {Amount} amount
+ * @param {Summary} summary
+ */
+export function formatSides({ value, base }, summary) {
+  return `${formatValue(base, summary)} → ${formatValue(base + value, summary)}`;
+}
+
+/**
  * How one thing changed, measured by what it was: "+50.00%", "new" or "gone".
  * @param {Amount} amount
  */

@@ -1,6 +1,5 @@
 #include "analysis/label_totals.h"
 
-#include "analysis/measure.h"
 #include "base/sort.h"
 #include "model/units.h"
 
@@ -11,7 +10,8 @@ static struct span key_of(const void *total, void *strings)
 
 static uint64_t heaviest_first(const void *total, UNUSED void *strings)
 {
-	return sort_descending(magnitude(((const struct label_total *)total)->sum));
+	return sort_descending(
+		magnitude(weight_value(((const struct label_total *)total)->weight)));
 }
 
 static struct span value_of(const void *total, void *strings)
@@ -19,13 +19,14 @@ static struct span value_of(const void *total, void *strings)
 	return strtab_text(strings, ((const struct label_total *)total)->value);
 }
 
-label_total_vec label_totals_count(struct profile *view, size_t column,
+label_total_vec label_totals_count(struct profile *view, struct measure measure,
 				   const struct label_units *units, struct span unit)
 {
 	AUTO_FREE bool *is_in_use = labels_sets_in_use(view);
-	AUTO_FREE int64_t *set_sums = NEW_ARRAY(int64_t, view->label_sets.len);
+	AUTO_FREE struct weight *set_weights = NEW_ARRAY(struct weight, view->label_sets.len);
 	for (size_t i = 0; i < view->samples.len; i++)
-		set_sums[view->samples.items[i].label_set] += profile_values(view, i)[column];
+		weight_add(&set_weights[view->samples.items[i].label_set],
+			   measure_sample(measure, view, i));
 
 	label_total_vec totals = {0};
 	CLEANUP(number_map_deinit) struct number_map known = {0};
@@ -45,10 +46,14 @@ label_total_vec label_totals_count(struct profile *view, size_t column,
 			uint32_t index =
 				number_map_intern(&known, number_pair(label->key, value), next);
 			if (index == next)
-				vec_push(&totals, {label->key, value, 0, !label->text, INT64_MAX,
+				vec_push(&totals, {label->key,
+						   value,
+						   {0},
+						   !label->text,
+						   INT64_MAX,
 						   INT64_MIN});
 			struct label_total *total = &totals.items[index];
-			total->sum = wrapping_add(total->sum, set_sums[set]);
+			weight_add(&total->weight, set_weights[set]);
 			total->lowest = MIN(total->lowest, label->number);
 			total->highest = MAX(total->highest, label->number);
 		}

@@ -1,11 +1,12 @@
 // analysis/label_totals.h: how a profile's weight divides among the values of each label.
 #pragma once
 
+#include "analysis/measure.h"
 #include "model/labels.h"
 
 struct label_total {
 	str_id key, value;
-	int64_t sum;
+	struct weight weight;
 	bool is_number;
 	int64_t lowest, highest; // Of the numbers that are shown as `value`.
 };
@@ -13,7 +14,7 @@ struct label_total {
 // Sorted by key, then largest first.
 typedef VEC(struct label_total) label_total_vec;
 
-// Sums one column. Numbers are named in `unit`, and those that look the same are joined; the names
+// Numbers are named in `unit`, and those that look the same are joined; the names
 // are interned in the view. The caller releases the result with vec_deinit().
-label_total_vec label_totals_count(struct profile *view, size_t column,
+label_total_vec label_totals_count(struct profile *view, struct measure measure,
 				   const struct label_units *units, struct span unit);

@@ -58,13 +58,24 @@ static struct error *write_sample_type(struct page *page, size_t column)
 static void write_filters(struct json_writer *json, const struct report_settings *settings)
 {
 	const struct filters *filters = &settings->filters;
+	AUTO_FREE char *divisor = memory_printf("%.15g", settings->divide_by);
 	const char *const named[][2] = {
-		{"focus", filters->focus},	   {"ignore", filters->ignore},
-		{"hide", filters->hide},	   {"show", filters->show},
-		{"show_from", filters->show_from}, {"prune_from", filters->prune_from},
-		{"tagfocus", filters->tagfocus},   {"tagignore", filters->tagignore},
-		{"tagshow", filters->tagshow},	   {"taghide", filters->taghide},
-		{"tagroot", settings->tagroot},	   {"tagleaf", settings->tagleaf},
+		{"focus", filters->focus},
+		{"ignore", filters->ignore},
+		{"hide", filters->hide},
+		{"show", filters->show},
+		{"show_from", filters->show_from},
+		{"prune_from", filters->prune_from},
+		{"tagfocus", filters->tagfocus},
+		{"tagignore", filters->tagignore},
+		{"tagshow", filters->tagshow},
+		{"taghide", filters->taghide},
+		{"tagroot", settings->tagroot},
+		{"tagleaf", settings->tagleaf},
+		{"divide_by", settings->divide_by > 0 && settings->divide_by != 1 ? divisor : ""},
+		{"relative_percentages", settings->relative_percentages ? "true" : ""},
+		{"drop_negative", settings->drop_negative ? "true" : ""},
+		{"noinlines", settings->noinlines ? "true" : ""},
 	};
 	json_write_open(json_write_key(json, "filters"), '{');
 	for (size_t i = 0; i < ARRAY_LEN(named); i++)

@@ -17,7 +17,7 @@ static void add_key(struct report *report, struct buffer *table, const struct la
 {
 	int64_t sum = 0;
 	for (size_t i = 0; i < count; i++)
-		sum = wrapping_add(sum, values[i].sum);
+		sum = wrapping_add(sum, values[i].weight.sum);
 	buffer_add(table, profile_text(report->view, values->key));
 	buffer_add_string(table, ":\t Total ");
 	buffer_add(table, report_value(report, sum));
@@ -27,8 +27,8 @@ static void add_key(struct report *report, struct buffer *table, const struct la
 
 	for (size_t i = 0; i < count; i++) {
 		buffer_add_string(table, "\n \t");
-		buffer_add(table, report_value(report, values[i].sum));
-		add_share(report, table, values[i].sum);
+		buffer_add(table, report_value(report, values[i].weight.sum));
+		add_share(report, table, values[i].weight.sum);
 		buffer_add_string(table, ":\t ");
 		buffer_add(table, profile_text(report->view, values[i].value));
 	}
@@ -37,9 +37,10 @@ static void add_key(struct report *report, struct buffer *table, const struct la
 
 struct error *tags_write(struct report *report, struct buffer *out)
 {
+	struct measure sums = {report->measure.column}; // pprof: even with -mean.
 	CLEANUP(vec_deinit)
-	label_total_vec totals = label_totals_count(report->view, report->measure.column,
-						    &report->label_units, report->output_unit);
+	label_total_vec totals =
+		label_totals_count(report->view, sums, &report->label_units, report->output_unit);
 	CLEANUP(buffer_deinit) struct buffer table = {0};
 	for (size_t first = 0, end = 0; first < totals.len; first = end) {
 		while (end < totals.len && totals.items[end].key == totals.items[first].key)

@@ -73,7 +73,7 @@ def test_call_tree(either, shop):
         "2s 20.00% 2s json.Encode",
         "1s 10.00% 1s runtime.gc"]
     assert len(page.click(".row", "main.serve").reload().rows()) == 4
-    assert len(page.press(Keys.DOWN, Keys.DOWN, Keys.RIGHT).rows()) == 8
+    assert len(page.press(Keys.RIGHT).rows()) == 8
     page.press(Keys.DOWN, "m").menu("Zoom")
     assert page.texts(".function") == ["main.render", "json.Encode"]
     assert page.press("i").rows()[1:3] == [
@@ -97,6 +97,8 @@ def test_diff(either, shop, tmp_path):
     page = either(f"-diff_base={shop}", after)
     assert page.text(".sides") == "Diff before shop.pb.gz 10s → after after.pb.gz 12s +2s (+20.00%)"
     assert "shrank grew" in page.text(".footer")
+    assert page.search("encode|gc") == "8s → 7.10s in 2 functions"
+    page.search("")
     assert page.hover(2, 0.9) == ("main.cache cum 0 → 2.90s +2.90s new flat 0 → 2.90s +2.90s new "
                                   "+29.00% of the total before")
     (red, _, blue), (other_red, _, other_blue) = page.colour(2, 0.9), page.colour(1, 0.98)
@@ -108,6 +110,47 @@ def test_diff(either, shop, tmp_path):
         "7s 7.10s +100ms +1.00% 7s 7.10s +100ms +1.00% json.Encode"]
     assert "+2.90s" in page.texts(".real") and "+100ms" not in page.texts(".real")
     assert page.view("Call tree").rows()[1] == "9s 12s +3s +30.00% 0 main.main shop.go:2"
+
+
+def test_a_filtered_diff_names_the_total_of_its_shares(either, shop, tmp_path):
+    after = web_profiles.shop(tmp_path / "after.pb.gz", encode=800)
+    page = either("-focus=render", f"-diff_base={shop}", after).view("Call tree")
+    assert page.text(".sides").endswith("9s +3s (+50.00%)")
+    assert page.rows()[0] == "6s 9s +3s +30.00% 0 all"
+    assert page.text(".total") == "shares are of 10s, the unfiltered total"
+
+
+def test_a_normalized_diff_says_what_rounding_lost(either, tmp_path):
+    before, after = web_profiles.cpu_profile(), web_profiles.cpu_profile()
+    web_profiles.add(before, ["busy"], 10)
+    web_profiles.add(after, ["busy"], 60)
+    for number in range(40):
+        web_profiles.add(after, [f"rare{number}"], 1)
+    page = either("-normalize", f"-diff_base={before.save(tmp_path / 'before')}",
+                  after.save(tmp_path / "after")).view("Table")
+    assert page.text(".sides").endswith("100ms 0 (0%) normalized") and not page.texts(".warning")
+    assert "not judged with -normalize" in page.text(".footer")
+    page.choose(".header select", "samples")
+    assert page.text(".sides").endswith("6 −4 (−40.00%) normalized")
+    assert "the values after are off by -4 in all" in page.text(".warning")
+
+
+def test_labels_have_means_too(either, tmp_path):
+    profile = profiles.Profile("contentions/count", "delay/seconds")
+    profile.sample(["a"], 10, 20, labels={"lock": "busy"})
+    profile.sample(["b"], 10, 40, labels={"lock": "busy"})
+    profile.sample(["b"], 1, 5, labels={"lock": "slow"})
+    page = either("-mean", profile.save(tmp_path / "locks.pb.gz"))
+    assert page.texts(".label-value") == ["slow 5s", "busy 3s"]
+
+
+def test_a_file_has_one_row_wherever_its_functions_start(either, tmp_path):
+    profile = profiles.Profile()
+    for line, name in enumerate(["a", "b"], 1):
+        profile.function(name, "shop.go", start_line=line)
+        profile.sample([[(name, "shop.go", line)]], line)
+    page = either("-files", profile.save(tmp_path / "two.pb.gz")).view("Table")
+    assert page.rows() == ["3 100% 3 100% shop.go"]
 
 
 def test_names_stay_text(either, tmp_path):
@@ -226,6 +269,8 @@ def test_the_file_shows_its_filters(saved, shop):
     assert page.text(".total") == "6s (60.00%) of 10s total in 20s"
     assert page.hover(3, 0.9).startswith("main.render shop.go:11 ")
     assert page.texts("[data-key=tenant] li") == ["a,b=c 50.00%", "x 10.00%"]
+    page = saved("-divide_by=4", "-relative_percentages", shop)
+    assert page.texts(".chip") == ["divide_by 4", "relative_percentages"]
 
 
 def test_callers_and_callees(either, shop):
@@ -389,6 +434,14 @@ def test_graph(served, shop):
     page.search("render")
     assert len(page.click("button", "Fit").texts(".node.found")) == 1
     assert "runtime" not in page.click(".node", "render").menu("Focus").text(".node")
+
+
+def test_a_large_graph_opens_at_its_heaviest_function(served, tmp_path):
+    profile = web_profiles.cpu_profile()
+    for depth in range(1, 41):
+        web_profiles.add(profile, [f"f{n}" for n in range(depth)], 100 if depth == 40 else 10)
+    page = served(profile.save(tmp_path / "tall.pb.gz"), at="/ui/graph")
+    assert 100 < page.find(".node", "f39").rect["y"] < 800
 
 
 def test_peek(served, shop):

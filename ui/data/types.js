@@ -40,6 +40,7 @@
  * @property {boolean} isEmpty
  * @property {boolean} isMean
  * @property {boolean} isDiff
+ * @property {boolean} isNormalized
  * @property {boolean} hasNegatives
  * @property {Label[]} labels
  * @property {string[]} warnings

@@ -7,7 +7,7 @@ import {
   formatGrowth,
   formatPercent,
   formatShare,
-  formatValue,
+  formatSides,
   toneOf,
 } from '../format.js';
 import { placeOf } from '../names.js';
@@ -25,14 +25,13 @@ const tooltip = h('div', { class: 'tooltip', role: 'status', hidden: true });
  * @param {Summary} summary
  */
 function amountRow(label, amount, summary) {
-  const { value, base } = amount;
+  const { value } = amount;
   const tone = toneOf(value, summary);
   return h(
     'tr',
     {},
     h('th', {}, label),
-    summary.isDiff &&
-      h('td', {}, `${formatValue(base, summary)} → ${formatValue(base + value, summary)}`),
+    summary.isDiff && h('td', {}, formatSides(amount, summary)),
     h('td', `strong ${tone}`, formatChange(value, summary)),
     h('td', tone, summary.isDiff ? formatGrowth(amount) : formatShare(value, summary)),
   );

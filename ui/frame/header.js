@@ -34,7 +34,10 @@ function downloadEntries() {
 /** @param {Summary} summary */
 function describeTotal(summary) {
   const { total, shown, duration, isDiff, isMean, hasNegatives, baseSource } = summary;
-  if (isDiff) return '';
+  if (isDiff)
+    return shown.base === total
+      ? ''
+      : `shares are of ${formatValue(total, summary)}, the unfiltered total`;
   const whole = `${formatValue(total, summary)}${isMean ? ' on average' : hasNegatives ? '' : ' total'}`;
   const time = duration && !baseSource ? ` in ${formatValue(duration, { units: TIME_UNITS })}` : '';
   if (hasNegatives) return `net ${formatValue(shown.value, summary)}, of ${whole} that changed`;

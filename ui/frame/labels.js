@@ -2,7 +2,7 @@
 
 import { classes, h, refill } from '../dom.js';
 import { foldingChoices, setUnfolded } from '../folding.js';
-import { formatChange, formatNumber, formatShare, toneOf } from '../format.js';
+import { formatChange, formatNumber, formatShare, formatValue, toneOf } from '../format.js';
 import { idOf } from '../hash.js';
 import { escapePattern } from '../names.js';
 import { changesFor, valueOf } from '../options.js';
@@ -49,7 +49,7 @@ function renderValue(key, value, summary) {
   };
   const content = [
     h('span', 'text', value.text),
-    h('span', 'portion', formatShare(value.value, summary)),
+    h('span', 'portion', (summary.isMean ? formatValue : formatShare)(value.value, summary)),
   ];
   if (state.isStandalone) return h('li', {}, h('span', attributes, ...content));
   const title = `Leave out ${value.text}`;
@@ -80,9 +80,10 @@ function splitLink(key) {
 /**
  * Labels that divide the samples into a few kinds come first, then numbers and ids.
  * @param {Label} label
+ * @param {Summary} summary
  */
-function rankOf({ key, count, values }) {
-  if (count === 1) return 3;
+function rankOf({ key, count, values }, { shown }) {
+  if (count === 1 && values[0].value === shown.value) return 3;
   if (count > MANY_VALUES || values[0].range || /^\d+$/.test(values[0].text)) return 2;
   return key === 'state' || key === 'thread' ? 0 : 1;
 }
@@ -116,7 +117,7 @@ export function createLabels() {
       );
     };
     for (const label of summary.labels)
-      if (!ranks.has(label.key)) ranks.set(label.key, rankOf(label));
+      if (!ranks.has(label.key)) ranks.set(label.key, rankOf(label, summary));
     const labels = [...summary.labels].sort(
       (a, b) => Number(ranks.get(a.key)) - Number(ranks.get(b.key)),
     );

@@ -1,7 +1,7 @@
 // The search field, and the total of what it finds.
 
 import { h, handleKey } from '../dom.js';
-import { formatCount, formatWithShare } from '../format.js';
+import { formatCount, formatSides, formatWithShare } from '../format.js';
 import * as state from '../state.js';
 
 /** @typedef {import('../data/types.js').Search} Search */
@@ -17,7 +17,11 @@ function describe({ keys, total, isExact }, summary) {
   if (keys.size === 0) return 'no match';
   const count = formatCount(keys.size, 'function');
   const bound = isExact ? '' : summary.hasNegatives ? 'about ' : 'at least ';
-  return total ? `${bound}${formatWithShare(total.value, summary)} in ${count}` : count;
+  if (!total) return count;
+  const amount = summary.isDiff
+    ? formatSides(total, summary)
+    : formatWithShare(total.value, summary);
+  return `${bound}${amount} in ${count}`;
 }
 
 /**

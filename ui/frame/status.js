@@ -56,7 +56,7 @@ function describeSides(summary) {
           `${formatChange(shown.value, summary)} (${formatGrowth(shown)})`,
         )
       : h('span', 'muted', 'Values are after less before'),
-    valueOf('normalize') === 'true' && h('span', 'muted', 'normalized'),
+    summary.isNormalized && h('span', 'muted', 'normalized'),
   );
 }
 

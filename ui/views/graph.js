@@ -58,6 +58,20 @@ function nameOf(box) {
 }
 
 /**
+ * That of the function with the most flat, among those that the search found if there are any.
+ * @param {SVGGElement} drawing
+ * @param {import('../data/types.js').Row[]} rows
+ */
+function heaviestBox(drawing, rows) {
+  const flats = new Map(rows.map(({ func, flat }) => [func.name, Math.abs(flat.value)]));
+  const boxes = [...drawing.querySelectorAll('g')].filter((part) => part.matches('.node'));
+  const found = boxes.filter((box) => box.matches('.found'));
+  /** @param {Element} box */
+  const flatOf = (box) => flats.get(nameOf(box)) ?? 0;
+  return (found.length ? found : boxes).sort((a, b) => flatOf(b) - flatOf(a))[0] ?? null;
+}
+
+/**
  * @param {import('../data/types.js').Backend} backend
  * @returns {import('../data/types.js').View}
  */
@@ -90,11 +104,7 @@ export function createGraphView(backend) {
         showsChanges(summary) && h('span', 'key', 'shrank', h('i', 'swatch changes'), 'grew'),
         ...notes.map((note) => h('span', {}, note)),
       );
-      viewport.show(
-        drawing,
-        id,
-        drawing.querySelector('.node.found') ?? drawing.querySelector('#node1'),
-      );
+      viewport.show(drawing, id, heaviestBox(drawing, rows));
     };
   }
   return { element: h('div', 'view graph-view', viewport.element, footer), load };

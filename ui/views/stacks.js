@@ -3,7 +3,14 @@
 import { ask, routeLink } from '../data/server.js';
 import { classes, fill, h, pointBelow } from '../dom.js';
 import { foldingChoices, setUnfolded } from '../folding.js';
-import { formatChange, formatCount, formatShare, formatValue, toneOf } from '../format.js';
+import {
+  formatChange,
+  formatCount,
+  formatShare,
+  formatSides,
+  formatValue,
+  toneOf,
+} from '../format.js';
 import { validSearch } from '../frame/search.js';
 import { idOf } from '../hash.js';
 import { baseName, placeOf, shortNames, shortPlaceOf } from '../names.js';
@@ -88,11 +95,11 @@ function renderFrame(func, isFirstOwn, isFound) {
  * @param {boolean} startsOpen
  */
 function createCard(group, functions, { summary }, startsOpen) {
-  const { value, base, panic, labels, wait, frames, own, found } = group;
+  const { value, panic, labels, wait, frames, own, found } = group;
   const id = idOf([panic, ...frames.map((number) => functions[number].key)].join('.'));
   const func = functions[frames[own]];
   const states = labels.find(({ key }) => key === 'state');
-  const sides = `${formatValue(base, summary)} → ${formatValue(base + value, summary)}`;
+  const sides = formatSides(group, summary);
   const body = h('div', 'frames');
   const fillBody = () =>
     fill(

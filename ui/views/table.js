@@ -175,7 +175,9 @@ export function createTableView(backend) {
             {},
             judgesNoise
               ? 'Changes in bold exceed sampling noise; the faint ones may be chance'
-              : 'Noise is not judged, since the numbers of samples are unknown',
+              : summary.isNormalized
+                ? 'Noise is not judged with -normalize here; -compare does that'
+                : 'Noise is not judged, since the numbers of samples are unknown',
           ),
       );
     };

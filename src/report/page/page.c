@@ -5,10 +5,20 @@
 #include "analysis/frame_origin.h"
 #include "analysis/short_paths.h"
 
+// The text reports follow pprof, which splits a file by where its functions start.
+static void keep_files_whole(struct profile *view)
+{
+	vec_own(&view->functions);
+	vec_for_each (function, &view->functions)
+		function->start_line = 0;
+}
+
 void page_init(struct page *page, struct report *report, struct buffer *out)
 {
 	*page = (struct page){.report = report, .json.out = out};
 	struct node_detail detail = report_node_detail(report);
+	if (detail.granularity == GRANULARITY_FILES)
+		keep_files_whole(report->view);
 	node_table_init(&page->nodes, report->view, &detail);
 	page->numbers = memory_no_indexes(page->nodes.nodes.len);
 	json_write_open(&page->json, '{');

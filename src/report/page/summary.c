@@ -19,7 +19,6 @@ static void write_description(struct page *page)
 	struct json_writer *json = &page->json;
 	write_string(page, "source", view->source_name);
 	write_string(page, "baseSource", view->base_name);
-	write_string(page, "warnings", view->warnings);
 	write_string(page, "program", view->mappings.len ? view->mappings.items->file : 0);
 	json_write_integer(json_write_key(json, "duration"), view->duration_nanos);
 
@@ -28,6 +27,34 @@ static void write_description(struct page *page)
 	json_write_text(json_write_key(json, "legend"), buffer_span(&legend));
 	json_write_integer(json_write_key(json, "typeIndex"), (int64_t)report->measure.column);
 	json_write_bool(json_write_key(json, "isMean"), report->measure.is_mean);
+	json_write_bool(json_write_key(json, "isNormalized"), view->is_normalized);
+}
+
+// Both sides should now have one total. Rounding each sample can spoil that where counts are small.
+static void warn_of_rounding(struct report *report, struct buffer *warnings)
+{
+	const struct profile *whole = report->whole;
+	struct measure sums = {report->measure.column};
+	int64_t total = 0, excess = 0;
+	error_destroy(measure_total(sums, whole, &total));
+	for (size_t i = 0; i < whole->samples.len; i++)
+		excess = wrapping_add(excess, measure_sample(sums, whole, i).sum);
+	if (magnitude(excess) > magnitude(total) / 100)
+		buffer_printf(
+			warnings,
+			"-normalize rounds each sample, so the values after are off by %.*s in "
+			"all, and small ones may show as gone; -compare does not round them\n",
+			SPAN_ARG(report_signed_value(report, excess)));
+}
+
+static void write_warnings(struct page *page)
+{
+	const struct profile *view = page->report->view;
+	CLEANUP(buffer_deinit) struct buffer warnings = {0};
+	buffer_add(&warnings, profile_text(view, view->warnings));
+	if (view->is_normalized)
+		warn_of_rounding(page->report, &warnings);
+	json_write_text(json_write_key(&page->json, "warnings"), buffer_span(&warnings));
 }
 
 static void write_types(struct page *page)
@@ -64,7 +91,8 @@ static void write_label(struct page *page, const struct label_total *totals, siz
 		CLEANUP(buffer_deinit) struct buffer range = {0};
 		if (totals[i].is_number)
 			add_range(page->report, &totals[i], &range);
-		page_write_label_value(page, totals[i].value, totals[i].sum, buffer_span(&range));
+		page_write_label_value(page, totals[i].value, weight_value(totals[i].weight),
+				       buffer_span(&range));
 	}
 	json_write_close(json, ']');
 	json_write_close(json, '}');
@@ -74,7 +102,7 @@ static void write_labels(struct page *page)
 {
 	struct report *report = page->report;
 	CLEANUP(vec_deinit)
-	label_total_vec totals = label_totals_count(report->view, report->measure.column,
+	label_total_vec totals = label_totals_count(report->view, report->measure,
 						    &report->label_units, SPAN("auto"));
 	json_write_open(json_write_key(&page->json, "labels"), '[');
 	for (size_t first = 0, end = 0; first < totals.len; first = end) {
@@ -92,6 +120,7 @@ void page_write_summary(struct page *page, bool lists_types)
 	struct json_writer *json = &page->json;
 	json_write_open(json, '{');
 	write_description(page);
+	write_warnings(page);
 	if (lists_types)
 		write_types(page);
 	page_write_units(json, page->report->scale, page->report->settings.divide_by);
