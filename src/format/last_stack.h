@@ -6,9 +6,21 @@
 
 enum last_stack {
 	LAST_STACK_UNKNOWN,
-	LAST_STACK_WHOLE, // An earlier stack has the same root.
-	LAST_STACK_CUT,	  // None has, and one starts with all of these frames and goes on.
+	LAST_STACK_WHOLE,
+	LAST_STACK_CUT,
 };
 
-// The stack has its leaf first, and is not in the profile yet.
+// Whole if an earlier stack has the same root. Else cut if one starts with all of these frames and
+// goes on. The stack has its leaf first, and is not in the profile yet.
 enum last_stack last_stack_judge(const struct profile *profile, const index_vec *stack);
+
+// What a format knows of a stack whose outermost frame is this.
+typedef enum last_stack root_judge(struct span name, struct span file);
+
+// The name of the outermost frame, or the empty span.
+struct span last_stack_root(const struct profile *profile, const index_vec *stack);
+
+// The judge's verdict on the root. If it would call an earlier stack cut too, stacks are printed
+// in part here, as by "bt 5", and nothing is known.
+enum last_stack last_stack_judge_root(const struct profile *profile, const index_vec *stack,
+				      root_judge *judge);

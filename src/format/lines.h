@@ -79,6 +79,15 @@ static inline struct span token_take_while(struct span *rest, bool (*test)(char 
 	return taken;
 }
 
+// The list's words are separated by blanks.
+static inline bool token_is_among(struct span word, const char *list)
+{
+	for (struct span rest = span_of(list), item; span_next_word(&rest, &item);)
+		if (span_equal(word, item))
+			return true;
+	return false;
+}
+
 // Takes white space off the front, and says whether there was any.
 static inline bool token_take_space(struct span *rest)
 {

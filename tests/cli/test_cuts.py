@@ -47,7 +47,8 @@ def test_the_start_of_an_earlier_stack_is_a_cut(read, kind):
 
 @pytest.mark.parametrize("kind", THREADS)
 def test_other_short_stacks_are_whole(read, kind):
-    assert read(dump(kind, WORKER, ["poll", "take"])) == (["run;take;wait 1", "take;poll 1"], False)
+    assert read(dump(kind, ["wait", "take", "serve"], ["poll", "take"])) == (
+        ["serve;take;wait 1", "take;poll 1"], False)
     assert read(dump(kind, ["take"], WORKER, WORKER[:2])) == (
         ["run;take;wait 1", "take 1", "take;wait 1"], False)
 
@@ -68,13 +69,84 @@ def test_part_of_a_heading_is_a_cut(stacktop, kind, stump):
 
 @pytest.mark.parametrize("heading, is_cut", [
     ("goroutine 9 [select]:", True),
-    ("goroutine 1 [select]:", False),
     ("goroutine 17 [syscall, locked to thread]:", False),
 ])
 def test_a_goroutine_ends_with_its_creator(read, heading, is_cut):
     created = (dump("go", WORKER) + "created by main.main\n\t/a.go:9 +0x1\n\n") * 2
     assert read(f"{created}{heading}\npoll()\n\t/a.go:2 +0x1\n") == (
         ["poll 1"] * (not is_cut) + ["run;take;wait 2"], is_cut)
+
+
+@pytest.mark.parametrize("root", ["runtime.runFinalizers", "runtime.runCleanups"])
+def test_the_runtimes_goroutines_have_no_creator(read, root):
+    created = (dump("go", WORKER) + "created by main.main\n\t/a.go:9 +0x1\n\n") * 2
+    assert read(created + dump("go", ["poll", root])) == (
+        ["run;take;wait 2", f"{root};poll 1"], False)
+
+
+@pytest.mark.parametrize("root, is_cut", [
+    ("main.main", False), ("runtime.main", False), ("shop/db.init.0", False), ("main.serve", True)])
+def test_the_main_goroutine_starts_in_main(read, root, is_cut):
+    stacks, warned = read(dump("go", WORKER, ["poll", root], numbers=(5, 1)))
+    assert (f"{root};poll 1" not in stacks, warned) == (is_cut, is_cut)
+
+
+def test_frames_that_go_has_elided_are_no_cut(read):
+    text = dump("go", ["walk"], numbers=[1]) + "...additional frames elided...\n"
+    assert read(text) == (["walk 1"], False)
+
+
+def test_a_goroutine_with_frame_pointers_starts_in_goexit(read):
+    def text(*stack):
+        return dump("go", WORKER, stack).replace("+0x1", "+0x1 fp=0x8 sp=0x4 pc=0x2")
+    assert read(text("poll", "serve")) == (["run;take;wait 1"], True)
+    assert read(text("poll", "runtime.goexit")) == (
+        ["run;take;wait 1", "runtime.goexit;poll 1"], False)
+
+
+def test_the_dump_of_a_signal_ends_with_registers(read):
+    text = "SIGQUIT: quit\nPC=0x48a601 m=0 sigcode=0\n\n" + dump("go", WORKER) + "\n"
+    assert read(text) == (["run;take;wait 1"], True)
+    assert read(text + "rax    0xca\n") == (["run;take;wait 1"], False)
+
+
+@pytest.mark.parametrize("kind, entry, root, is_cut", [
+    ("gdb", "clone3", "serve", True),
+    ("gdb", "clone3", "main", False),
+    ("gdb", "clone3", "__GI___clone", False),
+    ("gdb", "clone3", "__start_context", False),
+    ("gdb", "clone3", "??", False),
+    ("gdb", "work", "serve", False),
+    ("eu-stack", "_start", "main", True),
+    ("eu-stack", "_start", "start_thread", True),
+    ("eu-stack", "_start", "__clone3", False),
+    ("eu-stack", "_start", "runtime.goexit.abi0", False),
+    ("jstack", "Shop.main", "Pool.take", True),
+    ("jstack", "Shop.main", "Timer.run", False),
+    ("jstack", "Native.callback", "Pool.take", False),
+])
+def test_a_thread_starts_at_an_entry_if_the_others_do(read, kind, entry, root, is_cut):
+    stacks, warned = read(dump(kind, ["wait", entry], ["poll", root]))
+    assert (len(stacks), warned) == (2 - is_cut, is_cut)
+
+
+def test_gdb_stops_at_a_main_program_of_any_name(read):
+    text = dump("gdb", ["wait", "clone3"], ["poll", "solver"]).replace("a.c", "a.f90")
+    assert read(text) == (["clone3;wait 1", "solver;poll 1"], False)
+
+
+@pytest.mark.parametrize("kind", ["py-spy", "faulthandler"])
+def test_a_python_thread_starts_in_bootstrap(read, kind):
+    def text(*stack):
+        return dump(kind, ["wait", "_shutdown"], stack).replace("a.py", "threading.py")
+    assert read(text("poll", "run")) == (["_shutdown;wait 1"], True)
+    assert read(text("run", "_bootstrap")) == (["_bootstrap;run 1", "_shutdown;wait 1"], False)
+
+
+def test_an_excerpt_of_one_stack_is_shown(stacktop):
+    done = stacktop("-folded", "-", stdin=dump("go", WORKER, numbers=[1]))
+    assert done.out == "run;take;wait 1\n"
+    assert "may lack its outer frames" in done.err and "whole stacks" not in done.err
 
 
 def test_a_dump_that_names_only_some_creators_is_whole(read):
@@ -88,6 +160,12 @@ def test_gdb_counts_down_to_thread_1(read):
     assert read(dump("gdb", WORKER, WORKER, numbers=(3, 2))) == (["run;take;wait 2"], True)
     assert read(dump("gdb", WORKER, WORKER, numbers=(2, 1))) == (["run;take;wait 2"], False)
     assert read(dump("gdb", WORKER, WORKER, numbers=(3, 2)) + "(gdb) quit\n")[1] is False
+
+
+def test_gdb_announces_its_threads(read):
+    found = "[New LWP 2]\n[New LWP 3]\n[New LWP 4]\n"
+    assert read(found + dump("gdb", ["wait", "clone3"], numbers=[4])) == (["clone3;wait 1"], True)
+    assert read(found + dump("gdb", ["wait", "clone3"], numbers=[2])) == (["clone3;wait 1"], False)
 
 
 def test_hotspot_ends_with_its_jni_references(read):

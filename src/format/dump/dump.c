@@ -1,6 +1,5 @@
 #include "format/dump/dump.h"
 
-#include "format/last_stack.h"
 #include "format/verbatim.h"
 
 struct dump dump_start(struct span text, struct profile *profile, const char *what)
@@ -73,15 +72,29 @@ bool dump_breaks_off_in_heading(const struct dump *dump, const char *word)
 
 void dump_drop_if_cut(struct dump *dump, bool more_is_due)
 {
+	const struct profile *profile = dump->builder.profile;
+	enum last_stack verdict =
+		dump->judge_root ? last_stack_judge_root(profile, &dump->stack, dump->judge_root)
+				 : LAST_STACK_UNKNOWN;
+	dump_drop_as_judged(dump, verdict, more_is_due);
+}
+
+void dump_drop_as_judged(struct dump *dump, enum last_stack verdict, bool more_is_due)
+{
 	dump->losses.is_cut_off |= more_is_due;
 	if (!dump->is_open)
 		return;
-	enum last_stack verdict = last_stack_judge(dump->builder.profile, &dump->stack);
+	if (verdict == LAST_STACK_UNKNOWN)
+		verdict = last_stack_judge(dump->builder.profile, &dump->stack);
 	// A remark after the frames, as of a debugger that gives up, shows that no more were
 	// printed.
-	if (more_is_due ? verdict != LAST_STACK_WHOLE
-			: verdict == LAST_STACK_CUT && !dump->losses.doubtful.count)
+	if (more_is_due ? verdict == LAST_STACK_WHOLE
+			: verdict != LAST_STACK_CUT || dump->losses.doubtful.count)
+		return;
+	if (dump->builder.profile->samples.len || !dump->stack.len)
 		dump_cut_off(dump);
+	else
+		dump->keeps_cut_stack = true;
 }
 
 void dump_end(struct dump *dump)
@@ -151,6 +164,11 @@ struct error *dump_finish(struct dump *dump, struct diag *diag)
 	if (!dump->builder.profile->samples.len)
 		return error_new(dump->losses.is_cut_off ? "the text is cut off in its first stack"
 							 : "the text holds no stack");
+	if (dump->keeps_cut_stack) {
+		diag_warn(diag, "the text is cut off in its first stack, which may lack its outer "
+				"frames");
+		dump->losses.is_cut_off &= dump->builder.profile->samples.len > 1;
+	}
 	losses_report(&dump->losses, diag);
 	return NULL;
 }

@@ -1,6 +1,7 @@
 // format/dump/dump.h: gathers threads, one at a time, into a profile.
 #pragma once
 
+#include "format/last_stack.h"
 #include "format/lines.h"
 #include "format/losses.h"
 #include "model/builder.h"
@@ -11,6 +12,8 @@ struct dump {
 	struct lines lines;
 	struct builder builder;
 	struct losses losses;
+	root_judge *judge_root; // Optional: what the format knows of the open thread's root.
+	bool keeps_cut_stack;
 
 	// The thread being read.
 	bool is_open;
@@ -44,10 +47,14 @@ void dump_expect_frames(struct dump *dump);
 bool dump_breaks_off_in_heading(const struct dump *dump, const char *word);
 
 // Where the text or its code block ends: forgets the open thread if it lacks frames. If the format
-// shows that `more_is_due`, the thread stays only if it is known to be whole.
+// shows that `more_is_due`, the thread stays only if it is known to be whole. The first thread of
+// a text always stays, since an excerpt of one stack is better than nothing.
 void dump_drop_if_cut(struct dump *dump, bool more_is_due);
 
-// The same for a format that shows no such thing. It also closes the thread.
+// The same for a format that needs more than `judge_root` to come to its verdict.
+void dump_drop_as_judged(struct dump *dump, enum last_stack verdict, bool more_is_due);
+
+// The same for a format that shows nothing to be due. It also closes the thread.
 void dump_end(struct dump *dump);
 
 // Whether the text breaks off in `tail`, the end of the current line. Many stumps look whole, but

@@ -66,7 +66,7 @@ static struct error *read_eu_stack(struct span text, struct profile *profile, st
 		struct span line = span_trim(dump->lines.line), id;
 		struct native_frame frame;
 		if (parse_thread(line, &id)) {
-			native_dump_open_thread(&native, id);
+			native_dump_open_thread(&native, id, native_frames_judge_root);
 		} else if (parse_frame(line, &frame) && !is_stump(dump, line)) {
 			take_details(&dump->lines, &frame);
 			native_dump_add(&native, frame);

@@ -3,6 +3,7 @@
 //	Current thread 0x00007f3a5c1fe700 [worker] (most recent call first):
 //	  File "/src/shop/app.py", line 12 in serve
 #include "format/dump/dump.h"
+#include "format/dump/python_roots.h"
 #include "format/dump/readers.h"
 
 struct thread {
@@ -58,6 +59,7 @@ static bool is_remark(struct span line)
 static struct error *read_faulthandler(struct span text, struct profile *profile, struct diag *diag)
 {
 	CLEANUP(dump_deinit) struct dump dump = dump_start(text, profile, "thread");
+	dump.judge_root = python_judge_root;
 	struct span crash = SPAN("");
 	while (lines_next(&dump.lines)) {
 		struct span line = span_trim(dump.lines.line);

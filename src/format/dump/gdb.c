@@ -166,19 +166,37 @@ static bool is_about_locals(struct span line)
 	       span_starts_with(line, "No locals") || span_starts_with(line, "No symbol table");
 }
 
+// gdb stops at the main function, which in languages other than C and C++ may have any name.
+static enum last_stack judge_root(struct span name, struct span file)
+{
+	struct span extension = span_skip(file, span_find_last_char(file, '.') + 1);
+	if (span_is(name, "main"))
+		return LAST_STACK_WHOLE;
+	if (file.len && !token_is_among(extension, "c cc cpp cxx h hh hpp S"))
+		return LAST_STACK_UNKNOWN;
+	return native_frames_judge_root(name, file);
+}
+
 static struct error *read_gdb(struct span text, struct profile *profile, struct diag *diag)
 {
 	CLEANUP(native_dump_deinit)
 	struct native_dump native = {dump_start(text, profile, "thread")};
 	CLEANUP(buffer_deinit) struct buffer joined = {0};
-	uint64_t number, previous_number = 0;
+	uint64_t number, previous_number = 0, announced = 0;
 	while (lines_next(&native.dump.lines)) {
 		struct span line = span_trim(native.dump.lines.line), name;
 		if (parse_thread(line, &number, &name)) {
-			native_dump_open_thread(&native, name);
-			// "thread apply all" counts down to 1.
-			native.threads_are_due = number > 1 && number + 1 == previous_number;
+			native_dump_open_thread(&native, name,
+						span_contains(line, "LWP ") ? judge_root : NULL);
+			// "thread apply all" counts down to 1, from the last thread that gdb found.
+			native.threads_are_due =
+				number > 1 &&
+				(announced ? number >= announced : number + 1 == previous_number);
 			previous_number = number;
+			announced = 0;
+		} else if (span_starts_with(line, "[New LWP ")) {
+			announced++;
+			dump_foreign_line(&native.dump);
 		} else if (starts_frame(&native, line)) {
 			read_frame(&native, &joined);
 		} else if (native_dump_breaks_off_in_detail(&native)) {

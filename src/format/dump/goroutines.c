@@ -25,7 +25,8 @@ struct traceback {
 	struct span previous_line;
 	struct span heading; // Of the open goroutine.
 	size_t goroutines, creators;
-	bool in_other_stack; // Frames are of the scheduler's stack, or of an ancestor.
+	bool in_other_stack;	// Frames are of the scheduler's stack, or of an ancestor.
+	bool registers_are_due; // They end the dump that a signal causes.
 	struct buffer panic;
 	size_t lines_since_panic;
 };
@@ -106,21 +107,43 @@ static void end_stack(struct traceback *traceback, bool other_follows)
 }
 
 // Go names the creator of all goroutines but the main one, the scheduler's, those that call from C,
-// and a few of the runtime's own, which come early. Some tools leave those lines out, so
+// and the runtime's own, such as runtime.runFinalizers. Some tools leave those lines out, so
 // nearly all the others must have one.
-static bool is_creator_due(const struct traceback *traceback)
+static bool is_creator_due(const struct traceback *traceback, struct span root)
 {
 	struct span heading = traceback->heading;
-	return traceback->dump.is_open && traceback->creators >= 2 &&
+	return traceback->dump.is_open && traceback->creators &&
+	       !span_starts_with(root, "runtime.run") &&
 	       traceback->goroutines - traceback->creators <= 2 + traceback->goroutines / 16 &&
 	       !span_contains(heading, "goroutine 0 ") && !span_contains(heading, "goroutine 1 ") &&
 	       !span_contains(heading, "locked to thread");
 }
 
+// Where Go prints frame pointers, it hides no frame, and each goroutine starts in runtime.goexit.
+// Else the main one starts in main.main, or in a package's initializer.
+static enum last_stack judge_goroutine(const struct traceback *traceback, struct span root)
+{
+	const char *start = traceback->heading.data;
+	if (!root.len || span_contains(traceback->heading, "goroutine 0 "))
+		return LAST_STACK_UNKNOWN;
+	struct span text = {start, (size_t)(traceback->dump.lines.rest.data - start)};
+	if (span_is(root, "runtime.goexit") || span_contains(text, "additional frames elided"))
+		return LAST_STACK_WHOLE;
+	if (span_contains(text, " fp=0x"))
+		return LAST_STACK_CUT;
+	if (!span_contains(traceback->heading, "goroutine 1 ") || span_contains(root, ".init"))
+		return LAST_STACK_UNKNOWN;
+	return span_ends_with(root, ".main") ? LAST_STACK_WHOLE : LAST_STACK_CUT;
+}
+
 // At the end of the text or of its code block.
 static void end_traceback(struct traceback *traceback)
 {
-	dump_drop_if_cut(&traceback->dump, is_creator_due(traceback));
+	struct dump *dump = &traceback->dump;
+	struct span root = last_stack_root(dump->builder.profile, &dump->stack);
+	dump_drop_as_judged(dump, judge_goroutine(traceback, root),
+			    traceback->registers_are_due || is_creator_due(traceback, root));
+	traceback->registers_are_due = false;
 	end_stack(traceback, false);
 }
 
@@ -236,6 +259,13 @@ static bool is_stump(const struct traceback *traceback, struct span line)
 	       span_find_char(name, '.') < name.len - 1;
 }
 
+// "rax    0x0"
+static bool is_register(struct span line)
+{
+	return token_take_while(&line, char_is_alphanumeric).len &&
+	       token_take_address(&line, &(uint64_t){0}) && !line.len;
+}
+
 static void read_other_line(struct traceback *traceback, struct span line)
 {
 	struct dump *dump = &traceback->dump;
@@ -265,6 +295,9 @@ static void read_other_line(struct traceback *traceback, struct span line)
 		   !span_ends_with(line, "stack unavailable")) {
 		dump_foreign_line(dump);
 		traceback->lines_since_panic++;
+		traceback->registers_are_due =
+			(span_starts_with(line, "PC=0x") && span_contains(line, " m=")) ||
+			(traceback->registers_are_due && !is_register(line));
 	}
 }
 

@@ -85,6 +85,15 @@ static void read_detail(struct dump *dump, struct span line)
 	}
 }
 
+// Where a thread of HotSpot starts, unless native code has attached it.
+static enum last_stack judge_root(struct span name, UNUSED struct span file)
+{
+	struct span method = span_skip(name, span_find_last_char(name, '.') + 1);
+	return token_is_among(method, "run main <clinit> premain agentmain shutdown")
+		       ? LAST_STACK_UNKNOWN
+		       : LAST_STACK_CUT;
+}
+
 // HotSpot's dump runs from a title to a line about JNI. Other writers have the title alone.
 enum progress { OUTSIDE, AFTER_TITLE, IN_HOTSPOT_DUMP, IN_DEADLOCK_REPORT };
 
@@ -105,7 +114,9 @@ static struct error *read_jstack(struct span text, struct profile *profile, stru
 			close_thread(&dump);
 			dump_open(&dump, name.len ? name : SPAN("(unnamed)"));
 			dump_label(&dump, "state", state_in_heading(details));
-			if (progress == AFTER_TITLE && span_contains(details, " nid="))
+			bool is_hotspot = span_contains(details, " nid=");
+			dump.judge_root = is_hotspot ? judge_root : NULL;
+			if (progress == AFTER_TITLE && is_hotspot)
 				progress = IN_HOTSPOT_DUMP;
 			else if (progress != IN_HOTSPOT_DUMP)
 				progress = OUTSIDE;

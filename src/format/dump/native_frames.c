@@ -17,6 +17,22 @@ bool native_frames_parse_place(struct span place, struct native_frame *frame)
 	return true;
 }
 
+static bool is_underscore(char c)
+{
+	return c == '_';
+}
+
+enum last_stack native_frames_judge_root(struct span name, struct span file)
+{
+	span_strip_prefix(&name, "__GI_");
+	token_take_while(&name, is_underscore);
+	if (token_is_among(name, "clone clone3 start thread_start"))
+		return LAST_STACK_WHOLE;
+	bool may_be_entry = span_starts_with(name, "[") || span_starts_with(name, "runtime.") ||
+			    span_contains(name, "context") || span_ends_with(file, ".S");
+	return may_be_entry ? LAST_STACK_UNKNOWN : LAST_STACK_CUT;
+}
+
 static void close_thread(struct native_dump *native)
 {
 	struct dump *dump = &native->dump;
@@ -26,10 +42,11 @@ static void close_thread(struct native_dump *native)
 	dump_close(dump);
 }
 
-void native_dump_open_thread(struct native_dump *native, struct span name)
+void native_dump_open_thread(struct native_dump *native, struct span name, root_judge *judge)
 {
 	close_thread(native);
 	dump_open(&native->dump, name);
+	native->dump.judge_root = judge;
 	native->has_heading = name.len > 0;
 	native->next_number = 0;
 	native->threads_are_due = false;
@@ -54,7 +71,7 @@ void native_dump_add(struct native_dump *native, struct native_frame frame)
 {
 	struct dump *dump = &native->dump;
 	if (!dump->is_open || (frame.number == 0 && dump->stack.len))
-		native_dump_open_thread(native, SPAN(""));
+		native_dump_open_thread(native, SPAN(""), NULL);
 	if (frame.number < native->next_number) { // The answer to a "frame" or "up" command.
 		losses_skip(&dump->losses, dump->lines.line);
 		return;

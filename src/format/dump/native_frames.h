@@ -30,7 +30,11 @@ static inline void native_dump_deinit(struct native_dump *native)
 	dump_deinit(&native->dump);
 }
 
-void native_dump_open_thread(struct native_dump *native, struct span name);
+// The judge is optional.
+void native_dump_open_thread(struct native_dump *native, struct span name, root_judge *judge);
+
+// On Linux a thread starts in clone or _start. Go and coroutines have entries of their own.
+enum last_stack native_frames_judge_root(struct span name, struct span file);
 
 // Frame 0 starts a stack, with or without a heading.
 void native_dump_add(struct native_dump *native, struct native_frame frame);

@@ -3,6 +3,7 @@
 //	Thread 812 (idle): "MainThread"
 //	    wait (threading.py:320)
 #include "format/dump/dump.h"
+#include "format/dump/python_roots.h"
 #include "format/dump/readers.h"
 
 struct thread {
@@ -56,6 +57,7 @@ static bool read_frame(struct dump *dump, struct span line)
 static struct error *read_py_spy(struct span text, struct profile *profile, struct diag *diag)
 {
 	CLEANUP(dump_deinit) struct dump dump = dump_start(text, profile, "thread");
+	dump.judge_root = python_judge_root;
 	bool in_locals = false;
 	while (lines_next(&dump.lines)) {
 		struct span line = span_trim(dump.lines.line);

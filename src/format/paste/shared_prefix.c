@@ -6,14 +6,6 @@
 
 enum { MOST_WORDS = 12, SURVEY_BYTES = 16 * 1024 };
 
-static bool is_among(struct span word, const char *list)
-{
-	for (struct span rest = span_of(list), item; span_next_word(&rest, &item);)
-		if (span_equal(word, item))
-			return true;
-	return false;
-}
-
 // What grep puts before a line. Each part is empty if it is not there.
 struct origin {
 	struct span file, number;
@@ -105,7 +97,7 @@ static bool is_level(struct span word)
 		return true;
 	span_strip_prefix(&word, "[");
 	struct span name = token_take_while(&word, is_in_key);
-	return is_among(name, "TRACE DEBUG INFO NOTICE WARN WARNING ERROR") &&
+	return token_is_among(name, "TRACE DEBUG INFO NOTICE WARN WARNING ERROR") &&
 	       (!word.len || word.data[0] == ']' || span_is(word, ":"));
 }
 
@@ -120,7 +112,7 @@ static bool is_clock(struct span word)
 	struct span seconds = token_take_digits(&word);
 	bool has_fraction =
 		span_strip_prefix(&word, ".") && token_take_digits(&word).len >= FRACTION_DIGITS;
-	return (!word.len || is_among(word, "] :")) && seconds.len &&
+	return (!word.len || token_is_among(word, "] :")) && seconds.len &&
 	       (has_fraction || (seconds.len == EPOCH_DIGITS && seconds.data[0] != '0'));
 }
 
@@ -150,8 +142,8 @@ static bool is_sign_of_log(struct span word, bool is_first)
 // Container runtimes name the stream, and mark a full line with an F.
 static bool can_end_prefix(struct span word)
 {
-	return is_sign_of_log(word, true) || key_len(word) || is_among(word, "- F stdout stderr") ||
-	       span_ends_with(word, "]") ||
+	return is_sign_of_log(word, true) || key_len(word) ||
+	       token_is_among(word, "- F stdout stderr") || span_ends_with(word, "]") ||
 	       (span_ends_with(word, ":") && !span_ends_with(word, "):"));
 }
 
@@ -232,7 +224,7 @@ static bool is_data_file(struct span file)
 	struct span rest = path_base(file), part;
 	span_next_field(&rest, '.', &part);
 	while (span_next_field(&rest, '.', &part))
-		if (is_among(part, "txt log folded collapsed stacks") &&
+		if (token_is_among(part, "txt log folded collapsed stacks") &&
 		    (!rest.len || char_is_digit(rest.data[0])))
 			return true;
 	return false;
