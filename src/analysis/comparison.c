@@ -141,6 +141,12 @@ static struct span name_of(const void *change, void *nodes)
 	return node_table_name(nodes, ((const struct change *)change)->node);
 }
 
+struct error *comparison_lacks_base(void)
+{
+	return error_new("there is nothing to compare with; name a base that has samples with "
+			 "-diff_base=SOURCE");
+}
+
 struct error *comparison_init(struct comparison *comparison,
 			      const struct comparison_request *request)
 {
@@ -148,13 +154,12 @@ struct error *comparison_init(struct comparison *comparison,
 	struct counting counting = find_counts(request->whole, request->column);
 	struct amount totals[SIDES] = {0}, filtered[SIDES] = {0};
 	if (!add_up(request->whole, request->column, counting, totals))
-		return error_new(
-			"there is nothing to compare with; name a base that has samples with "
-			"-diff_base=SOURCE");
+		return comparison_lacks_base();
 	add_up(request->nodes->profile, request->column, counting, filtered);
 	if (request->normalizes && totals[BEFORE].value && totals[AFTER].value)
 		comparison->scale = (double)totals[BEFORE].value / (double)totals[AFTER].value;
 	comparison->whole_before = totals[BEFORE].value;
+	comparison->whole_after = totals[AFTER].value;
 	comparison->before = filtered[BEFORE].value;
 	comparison->after = scaled(filtered[AFTER].value, comparison->scale);
 	comparison->count_before = (uint64_t)llround(totals[BEFORE].count);
@@ -173,6 +178,7 @@ struct error *comparison_init(struct comparison *comparison,
 	}
 	if (comparison->has_counts)
 		mark_real_changes(comparison, amounts, totals);
+	// Ties stay in the nodes' order.
 	vec_sort_by(&comparison->changes, request->nodes, {.number = largest_first},
 		    {.text = name_of});
 	return NULL;

@@ -30,14 +30,16 @@ static inline int64_t change_size(const struct change *change)
 struct comparison {
 	VEC(struct change) changes; // Largest first, for each node that has a value on either side.
 	int64_t before, after;	    // Of what the filters left.
-	int64_t whole_before;	    // Of the base, whatever the filters.
-	double scale;		    // What the sources were multiplied by.
+	int64_t whole_before, whole_after; // Whatever the filters.
+	double scale;			   // What the sources were multiplied by.
 	// The numbers of samples that were taken. If they are unknown, nothing exceeds noise.
 	bool has_counts;
 	uint64_t count_before, count_after;
 };
 
-// It is an error if the profile has no base.
+MAKES_ERROR struct error *comparison_lacks_base(void);
+
+// That is the error if the profile has no base.
 struct error *comparison_init(struct comparison *comparison,
 			      const struct comparison_request *request);
 

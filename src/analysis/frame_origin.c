@@ -1,5 +1,7 @@
 #include "analysis/frame_origin.h"
 
+#include "base/path.h"
+
 static const char *const library_folders[] = {
 	"/usr/include/", "/sysdeps/", "/nptl/",	     "/csu/", "/libstdc++",
 	"/include/c++/", "/rustc/",   "/lib/python", "node:", "_testmain.go",
@@ -34,7 +36,7 @@ static const char libc_paths[] =
 	"elf/dl- stdlib/abort.c stdlib/exit.c stdlib/msort.c assert/assert.c";
 
 // Whether the text starts with a word of the list that has at least `least` bytes.
-static bool has_start(const char *list, struct span text, size_t least)
+static bool has_start(struct span text, const char *list, size_t least)
 {
 	if (text.len == 0 || text.data[0] == '\0')
 		return false;
@@ -50,12 +52,12 @@ static bool has_start(const char *list, struct span text, size_t least)
 
 static bool starts_with_any(struct span text, const char *list)
 {
-	return has_start(list, text, 1);
+	return has_start(text, list, 1);
 }
 
 static bool is_any(struct span text, const char *list)
 {
-	return has_start(list, text, text.len);
+	return has_start(text, list, text.len);
 }
 
 static bool is_in_library_folder(struct span file)
@@ -99,4 +101,14 @@ enum frame_origin frame_origin_guess(struct span name, struct span file)
 	bool is_installed_package = is_python && span_contains(file, "-packages/");
 	return !is_installed_package && is_in_library_folder(file) ? ORIGIN_STANDARD_LIBRARY
 								   : ORIGIN_PROGRAM;
+}
+
+// A stripped program is still the place to look. Of a library that cannot be told.
+enum frame_origin frame_origin_of_nameless(struct span binary)
+{
+	struct span name = path_base(binary);
+	return binary.len && !span_starts_with(name, "[") && !span_starts_with(binary, "//") &&
+			       !span_contains(name, ".so")
+		       ? ORIGIN_PROGRAM
+		       : ORIGIN_RUNTIME;
 }

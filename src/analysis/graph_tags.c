@@ -79,7 +79,8 @@ static void list_set_tags(struct tagger *tagger)
 	const struct profile *profile = tagger->graph->profile;
 	AUTO_FREE bool *is_in_use = labels_sets_in_use(profile);
 	for (uint32_t set = 1; set < profile->label_sets.len; set++) {
-		struct label_list labels = labels_of(profile, is_in_use[set] ? set : 0);
+		struct label_list labels =
+			is_in_use[set] ? labels_of(profile, set) : (struct label_list){0};
 		str_id name = name_text_labels(tagger, labels);
 		if (name)
 			add_set_tag(tagger, name, 0, 0);
@@ -149,7 +150,8 @@ static void count_shares(struct tagger *tagger)
 	}
 }
 
-static uint64_t vertex_and_time(const void *item, UNUSED void *context)
+// The first sample decides which of the numbers that print alike a size stands for.
+static uint64_t vertex_and_first_sample(const void *item, UNUSED void *context)
 {
 	const struct share *share = item;
 	return number_pair(share->vertex, share->first_sample);
@@ -158,7 +160,7 @@ static uint64_t vertex_and_time(const void *item, UNUSED void *context)
 // A vertex at a time, so that only its own tags are held before the light ones go.
 static void add_up_shares(struct tagger *tagger, int64_t cutoff)
 {
-	vec_sort_by(&tagger->shares, NULL, {.number = vertex_and_time});
+	vec_sort_by(&tagger->shares, NULL, {.number = vertex_and_first_sample});
 	AUTO_FREE uint32_t *place_of_kind = memory_no_indexes(tagger->kinds.count);
 	CLEANUP(vec_deinit) VEC(struct kind_total) own = {0};
 	vec_for_each (share, &tagger->shares) {

@@ -159,11 +159,15 @@ void node_add_name(struct buffer *out, const struct node *node, const struct nod
 
 enum frame_origin node_table_origin(const struct node_table *table, uint32_t index)
 {
+	const struct profile *profile = table->profile;
 	const struct node *node = &table->nodes.items[index];
 	if (!table->origins[index])
 		table->origins[index] =
-			1 + frame_origin_guess(profile_text(table->profile, node->name),
-					       profile_text(table->profile, node->file));
+			1 +
+			(node->name
+				 ? frame_origin_guess(profile_text(profile, node->name),
+						      profile_text(profile, node->file))
+				 : frame_origin_of_nameless(profile_text(profile, node->object)));
 	return table->origins[index] - 1;
 }
 

@@ -36,7 +36,8 @@ struct span short_file(struct span file)
 
 struct span common_folder(struct span a, struct span b)
 {
-	return span_head(a, span_find_last_char(span_common_start(a, b), '/') + 1);
+	size_t slash = span_find_last_char(span_common_start(a, b), '/');
+	return span_head(a, slash == NOT_FOUND ? 0 : slash + 1);
 }
 
 struct span short_function_without_path(struct span name)

@@ -107,6 +107,7 @@ void stack_groups_init(struct stack_groups *groups, struct node_table *nodes, si
 			groups->groups.items[kept++] = *group;
 	}
 	groups->groups.len = kept;
+	// Ties stay in the order of their first samples.
 	vec_sort_by(&groups->groups, NULL, {.number = panics_first}, {.number = largest_first});
 }
 

@@ -10,6 +10,7 @@ struct thread_finder {
 	struct profile *view;
 	bool keeps_apart;
 	str_id thread_key, tid_key;
+	str_id old_program, new_program, both_programs; // 0 unless a diff is of two programs.
 	thread_group_vec groups;
 	struct number_map group_by_key, threads;
 	struct buffer text;
@@ -44,12 +45,39 @@ static str_id identify(struct thread_finder *finder, struct label_list labels, s
 	return profile_intern(finder->view, buffer_span(&finder->text));
 }
 
+// Threads start with their program's name, so those of ./old and of ./new would never meet.
+static void pair_programs(struct thread_finder *finder)
+{
+	struct profile *view = finder->view;
+	str_id process_key = strtab_find(view->strings, SPAN("process")), programs[2] = {0};
+	AUTO_FREE uint8_t *marks = labels_find_marks(view);
+	AUTO_FREE bool *is_in_use = labels_sets_in_use(view);
+	for (uint32_t set = 0; set < view->label_sets.len; set++) {
+		const struct label *label = labels_find_text(labels_of(view, set), process_key);
+		str_id *program = &programs[marks[set] & MARK_BASE ? 0 : 1];
+		if (!label || !is_in_use[set])
+			continue;
+		if (*program && *program != label->text)
+			return;
+		*program = label->text;
+	}
+	if (!programs[0] || !programs[1] || programs[0] == programs[1])
+		return;
+	finder->old_program = programs[0];
+	finder->new_program = programs[1];
+	buffer_printf(&finder->text, "%s -> %s", profile_string(view, programs[0]),
+		      profile_string(view, programs[1]));
+	finder->both_programs = profile_intern(view, buffer_span(&finder->text));
+}
+
 static uint32_t find_group(struct thread_finder *finder, uint32_t label_set)
 {
 	struct label_list labels = labels_of(finder->view, label_set);
 	const struct label *label = labels_find_text(labels, finder->thread_key);
 	str_id name = label ? label->text : 0, thread = identify(finder, labels, name);
 	str_id key = finder->keeps_apart ? thread : pool_of(finder, name);
+	if (name && (name == finder->old_program || name == finder->new_program))
+		key = name = thread = finder->both_programs;
 
 	uint32_t index =
 		number_map_intern(&finder->group_by_key, key, (uint32_t)finder->groups.len);
@@ -82,6 +110,8 @@ thread_group_vec thread_groups_find(struct profile *view, struct measure measure
 		.thread_key = strtab_find(view->strings, SPAN("thread")),
 		.tid_key = strtab_find(view->strings, SPAN("tid")),
 	};
+	if (!keeps_apart)
+		pair_programs(&finder);
 	AUTO_FREE uint32_t *group_by_set = memory_no_indexes(view->label_sets.len);
 	for (uint32_t i = 0; i < view->samples.len; i++) {
 		uint32_t set = view->samples.items[i].label_set;

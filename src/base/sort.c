@@ -3,12 +3,12 @@
 #include <endian.h>
 
 enum {
-	LOOKAHEAD = 12,
-	FEW = 48,
+	FEW = 48, // Up to here, insertion is faster than counting digits.
 	DIGIT_BITS = 8,
 	DIGITS = 1 << DIGIT_BITS,
-	PIECE_BYTES = 7,
-	LONGEST_SKIP = 256
+	PIECE_BYTES = 7,    // Of a text in one rank. The eighth holds a length.
+	LONGEST_SKIP = 256, // Bounds the bytes that are compared in vain.
+	LOOKAHEAD = 12,	    // A text is fetched this many entries ahead.
 };
 
 struct entry {
@@ -108,9 +108,10 @@ static size_t rank_texts(struct sorter *sorter, struct tie tie)
 	if (!sorter->texts)
 		sorter->texts = memory_array(sorter->count, sizeof(*sorter->texts));
 	struct entry *first = sorter->entries + tie.first, *end = first + tie.count;
-	for (struct entry *entry = first; entry < end && tie.offset == 0; entry++)
-		sorter->texts[entry->item] =
-			sorter->keys[tie.key].text(item_of(sorter, entry), sorter->context);
+	if (tie.offset == 0)
+		for (struct entry *entry = first; entry < end; entry++)
+			sorter->texts[entry->item] =
+				sorter->keys[tie.key].text(item_of(sorter, entry), sorter->context);
 
 	struct span shared =
 		span_head(span_skip(sorter->texts[first->item], tie.offset), LONGEST_SKIP);
@@ -131,8 +132,10 @@ static void break_tie(struct sorter *sorter, struct tie tie)
 	const struct sort_key *key = &sorter->keys[tie.key];
 	struct entry *entries = sorter->entries + tie.first;
 	size_t offset = key->text ? rank_texts(sorter, tie) : 0;
-	for (size_t i = 0; i < tie.count && key->number; i++)
-		entries[i].rank = key->number(item_of(sorter, &entries[i]), sorter->context);
+	if (key->number)
+		for (size_t i = 0; i < tie.count; i++)
+			entries[i].rank =
+				key->number(item_of(sorter, &entries[i]), sorter->context);
 	if (tie.count <= FEW)
 		sort_few(entries, tie.count);
 	else

@@ -18,6 +18,7 @@
 typedef VEC(uint32_t) index_vec;
 typedef VEC(uint64_t) u64_vec;
 typedef VEC(int64_t) i64_vec;
+typedef VEC(const char *) text_list; // It borrows its strings.
 
 // For the macros alone. `vec` points at any VEC.
 void vec_grow(void *vec, size_t extra, size_t item_size);
@@ -62,6 +63,7 @@ void vec_deinit(void *vec);
 	     (item) && (item) < (vec)->items + (vec)->len; (item)++)
 
 // Sorts with compare(left, right, context), which must order all items that differ.
+// For long lists whose order lies behind pointers, base/sort.h is faster.
 #define vec_sort(vec, compare, context)                                                            \
 	((vec)->len > 1 ? qsort_r((vec)->items, (vec)->len, VEC_ITEM_SIZE(vec), compare, context)  \
 			: (void)0)

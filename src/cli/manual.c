@@ -11,7 +11,7 @@ static const char opening[] =
 	"stacktop \\- show where time, memory and waiting go\n"
 	".SH SYNOPSIS\n"
 	".B stacktop\n"
-	"[REPORT] [OPTION]... [BINARY] SOURCE...\n";
+	"[REPORT] [OPTION]... [BINARY]... SOURCE...\n";
 
 static const char description[] =
 	".SH DESCRIPTION\n"

@@ -85,6 +85,10 @@ static struct error *check_options(const struct record_options *options,
 // Before the recording, which would be a waste if it could not be written.
 static struct error *open_output(const struct record_options *options, struct output *output)
 {
+	if (span_is(span_of(options->output), "-"))
+		return error_new("-output names a file; for standard output, say /dev/stdout");
+	if (span_of(options->output).len && symbolize_is_binary(options->output))
+		return error_new("the output would replace the program %s", options->output);
 	if (span_of(options->output).len)
 		return output_open_path(output, options->output);
 	if (access(".", W_OK) != 0)
@@ -134,7 +138,11 @@ static void summarize(const struct profile *profile, const struct recording *rec
 		  recording->has_stopped_threads ? ", using ptrace" : "",
 		  100 * recording->incomplete_share);
 	add_shell_word(&file, path);
-	diag_note(diag, "View it with: stacktop -topdown %s", buffer_string(&file));
+	if (profile->samples.len)
+		diag_note(diag, "View it with: stacktop -topdown %s", buffer_string(&file));
+	else
+		diag_warn(diag, "%s is empty: the target was idle, or too brief to be sampled",
+			  path);
 }
 
 static struct error *record_to_file(const struct sampler_settings *settings, struct output *output,

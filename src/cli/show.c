@@ -132,21 +132,13 @@ static struct error *describe_program(const struct flag_parser *parser, struct b
 	return NULL;
 }
 
-static bool takes_time(const text_list *sources)
+static struct error *show(const struct wishes *wishes, const struct options *options,
+			  struct diag *diag, int *status_out)
 {
-	vec_for_each (name, sources)
-		if (source_kind_of(*name)->is_transitory)
-			return true;
-	return false;
-}
-
-static struct error *show(const text_list *sources, const struct wishes *wishes,
-			  const struct options *options, struct diag *diag, int *status_out)
-{
+	const text_list *sources = &options->sources;
 	if (*options->http)
 		return web_run(sources, options, diag);
-	if (wishes->type &&
-	    (takes_time(sources) || takes_time(&options->base) || takes_time(&options->diff_base)))
+	if (wishes->type && load_takes_time(sources, options))
 		TRY(render_check(wishes->type, wishes->pattern, options));
 	CLEANUP(profile_destroyp) struct profile *profile = NULL;
 	TRY(load_profile(sources, options, diag, &profile));
@@ -184,14 +176,14 @@ struct error *show_run(char **words, struct diag *diag, int *status_out)
 				 SPAN_ARG(parser.last_split.name));
 	if (sources.len == 0)
 		return error_new("name a profile, as in: stacktop -top cpu.pb.gz; -help says more");
-	if (sources.len > 1 && symbolize_is_binary(sources.items[0])) {
-		options.binary = *sources.items++;
-		sources.len--;
+	options.binaries.items = sources.items;
+	for (; sources.len > 1 && symbolize_is_binary(*sources.items); sources.len--) {
+		options.binaries.len++;
+		sources.items++;
 	}
+	options.sources = sources;
 	TRY(check_combination(&wishes, &options));
-	// A profile may replace its source, as when more is merged into it.
-	if (wishes.type != report_type_named(SPAN("proto")))
-		TRY(slips_check_output(&options, &sources));
+	TRY(render_check_output(wishes.type, &options));
 	apply_shorthands(&wishes, &options.report, diag);
 	keep_last_base(&options.base, "base", diag);
 	keep_last_base(&options.diff_base, "diff_base", diag);
@@ -199,5 +191,5 @@ struct error *show_run(char **words, struct diag *diag, int *status_out)
 		options.report.normalize = options.normalize;
 		options.normalize = false;
 	}
-	return show(&sources, &wishes, &options, diag, status_out);
+	return show(&wishes, &options, diag, status_out);
 }

@@ -1,6 +1,5 @@
 #include "cli/slips.h"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/spelling.h"
@@ -77,21 +76,5 @@ struct error *slips_check_words(char **words)
 					 *word, SPAN_ARG(name));
 		TRY(check_subcommand(*word));
 	}
-	return NULL;
-}
-
-struct error *slips_check_output(const struct options *options, const text_list *sources)
-{
-	struct stat output, input;
-	if (!options->output || stat(options->output, &output) != 0 || !S_ISREG(output.st_mode))
-		return NULL;
-	const text_list *lists[] = {sources, &options->base, &options->diff_base};
-	for (size_t i = 0; i < ARRAY_LEN(lists); i++)
-		vec_for_each (name, lists[i])
-			if (stat(*name, &input) == 0 && input.st_dev == output.st_dev &&
-			    input.st_ino == output.st_ino)
-				return error_new(
-					"-output=%s would replace the profile %s with a report",
-					options->output, *name);
 	return NULL;
 }

@@ -9,6 +9,3 @@ MAKES_ERROR struct error *slips_unknown_flag(const struct option_table *table, s
 // Refuses a word of the main command that would pass for a missing file: a mistyped subcommand, or
 // a flag that lost its dash or had it changed by a word processor.
 struct error *slips_check_words(char **words);
-
-// Refuses an -output that is one of the sources or bases, which the report would replace.
-struct error *slips_check_output(const struct options *options, const text_list *sources);

@@ -61,7 +61,7 @@ void usage_write(const struct command *command, struct buffer *out)
 		add_flags(out, command);
 		return;
 	}
-	buffer_add_string(out, "usage: stacktop [REPORT] [OPTION]... [BINARY] SOURCE...\n");
+	buffer_add_string(out, "usage: stacktop [REPORT] [OPTION]... [BINARY]... SOURCE...\n");
 	for (size_t i = 0; (command = command_at(i)); i++)
 		buffer_printf(out, "       stacktop %s %s\n", command->name, command->usage);
 	buffer_add_string(out, introduction);

@@ -1,15 +1,17 @@
 #include "driver/load.h"
 
 #include "base/parallel.h"
+#include "driver/interruption.h"
 #include "driver/saved_copy.h"
 #include "model/labels.h"
 #include "source/gather.h"
+#include "source/pid.h"
 #include "symbolize/symbolize.h"
 #include "transform/merge.h"
 #include "transform/prune.h"
 #include "transform/values.h"
 
-// The sources or the bases. Both are loaded at once, since either may be a 30 s fetch.
+// The sources or the bases.
 struct side {
 	struct gather_request request;
 	struct diag *diag;
@@ -108,8 +110,49 @@ static void explain_empty(const struct profile *profile, struct diag *diag)
 static struct gather_request request_for(const text_list *names, const struct options *options,
 					 const struct source_settings *settings)
 {
-	return (struct gather_request){names->items, names->len, settings, options->binary,
-				       options->buildid};
+	struct program_choice program = {options->binaries, options->buildid,
+					 !options->base.len && !options->diff_base.len};
+	// A check that passes on half of the data is worse than none.
+	return (struct gather_request){names->items, names->len, settings, program,
+				       .needs_all = options->report.fail_above >= 0};
+}
+
+static bool takes_time(const char *const *names, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (source_kind_of(names[i])->is_transitory)
+			return true;
+	return false;
+}
+
+bool load_takes_time(const text_list *sources, const struct options *options)
+{
+	return takes_time(sources->items, sources->len) ||
+	       takes_time(options->base.items, options->base.len) ||
+	       takes_time(options->diff_base.items, options->diff_base.len);
+}
+
+// Files come before a fetch or a recording, which would be a waste if one of them were bad.
+static void gather_sides(struct side *source, struct side *base)
+{
+	bool is_source_slow = takes_time(source->request.names, source->request.name_count);
+	bool is_base_slow = takes_time(base->request.names, base->request.name_count);
+	struct side *sides[] = {source, base};
+	if (!base->request.name_count || is_source_slow == is_base_slow) {
+		parallel_for(base->request.name_count ? 2 : 1, 2, gather_side, sides);
+		return;
+	}
+	gather_side(sides, is_source_slow);
+	if (!source->err && !base->err)
+		gather_side(sides, is_base_slow);
+}
+
+static bool has_recording(const text_list *names)
+{
+	vec_for_each (name, names)
+		if (source_kind_of(*name) == &pid_source)
+			return true;
+	return false;
 }
 
 static size_t count_standard_inputs(const text_list *names)
@@ -139,7 +182,12 @@ static struct error *load(const text_list *sources, const struct options *option
 	CLEANUP(side_deinit) struct side source = {request_for(sources, options, &settings), diag};
 	CLEANUP(side_deinit)
 	struct side base = {request_for(bases, options, &settings), &base_diag};
-	parallel_for(bases->len ? 2 : 1, 2, gather_side, (struct side *[]){&source, &base});
+	struct interruption interruption = {0};
+	if (has_recording(sources) || has_recording(bases))
+		interruption_catch(&interruption);
+	settings.stop = interruption.has_come;
+	gather_sides(&source, &base);
+	interruption_deinit(&interruption);
 	diag_forward(&base_diag, diag);
 	TRY(TAKE(source.err));
 	TRY(TAKE(base.err));

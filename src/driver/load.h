@@ -8,3 +8,6 @@
 // warnings.
 struct error *load_profile(const text_list *sources, const struct options *options,
 			   struct diag *diag, struct profile **profile_out);
+
+// Whether anything would be fetched or recorded.
+bool load_takes_time(const text_list *sources, const struct options *options);

@@ -151,7 +151,6 @@ struct options options_default(void)
 			   .tools = getenv("PPROF_TOOLS"),
 			   .fail_above = NEVER_FAIL},
 		.source = {.max_input = UINT64_C(4) << 30, .seconds = -1, .timeout_seconds = -1},
-		.binary = "",
 	};
 	vec_for_each (option, &options_table) {
 		const char **text = (const char **)((char *)&defaults + option->offset);

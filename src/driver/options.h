@@ -14,7 +14,8 @@ struct options {
 	// What to load.
 	text_list base, diff_base;
 	bool normalize;
-	const char *binary, *buildid, *add_comment, *symbolize, *symbolize_skip;
+	text_list binaries, sources; // The words that are no flags; borrowed.
+	const char *buildid, *add_comment, *symbolize, *symbolize_skip;
 	struct source_settings source;
 
 	// The web interface.

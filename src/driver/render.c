@@ -1,7 +1,9 @@
 #include "driver/render.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "analysis/comparison.h"
 #include "base/output.h"
 #include "driver/viewer.h"
 #include "report/legend.h"
@@ -11,8 +13,28 @@ struct error *render_check(const struct report_type *type, const char *pattern,
 {
 	if (span_of(options->output).len)
 		TRY(output_check_path(options->output));
+	if (type == report_type_named(SPAN("compare")) && !options->diff_base.len)
+		return comparison_lacks_base();
 	TRY(filters_check_pattern(type->name, pattern));
 	return filters_check(&options->report.filters);
+}
+
+struct error *render_check_output(const struct report_type *type, const struct options *options)
+{
+	struct stat output, input;
+	if (!options->output || stat(options->output, &output) != 0 || !S_ISREG(output.st_mode))
+		return NULL;
+	const text_list *lists[] = {&options->binaries, &options->sources, &options->base,
+				    &options->diff_base};
+	// A profile may replace a source, as when more is merged into it.
+	size_t count = type == report_type_named(SPAN("proto")) ? 1 : ARRAY_LEN(lists);
+	for (size_t i = 0; i < count; i++)
+		vec_for_each (name, lists[i])
+			if (stat(*name, &input) == 0 && input.st_dev == output.st_dev &&
+			    input.st_ino == output.st_ino)
+				return error_new("the output %s would replace the input %s",
+						 options->output, *name);
+	return NULL;
 }
 
 struct error *render_to_buffer(const struct render_request *request, struct buffer *out,

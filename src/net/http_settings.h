@@ -3,8 +3,6 @@
 
 #include "base/vec.h"
 
-typedef VEC(const char *) text_list;
-
 struct http_settings {
 	const char *tls_cert, *tls_key, *tls_ca;
 	const char *unix_socket;

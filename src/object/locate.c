@@ -81,7 +81,7 @@ static bool can_name_file(const char *build_id)
 	return strlen(build_id) > 2 && !strchr(build_id, '/');
 }
 
-// pprof's places, in its order.
+// pprof's places, in its order, and one more.
 static void add_search_places(string_vec *places, const struct wanted *wanted, const char *id)
 {
 	vec_for_each (entry, &wanted->search_path) {
@@ -102,6 +102,7 @@ static void add_search_places(string_vec *places, const struct wanted *wanted, c
 		ADD_PLACE(places, "%s/%s.debug", top, path);
 		ADD_PLACE(places, "%s/%s/.debug/%s.debug", top, wanted->folder, name);
 		ADD_PLACE(places, "%s" DEBUG_FOLDER "/%s.debug", top, path);
+		ADD_PLACE(places, "%s/%s.debug", top, name);
 	}
 }
 

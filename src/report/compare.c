@@ -128,6 +128,18 @@ static void judge(struct report *report, struct node_table *nodes, const struct 
 	}
 }
 
+// A check in CI must not pass because it saw nothing.
+static struct error *require_evidence(const struct report *report, const struct comparison *result)
+{
+	if (report->view->samples.len == 0)
+		return error_new(
+			"-fail_above has nothing to judge, since the filters left no sample");
+	if (result->whole_after == 0 && span_is(report->sample_type, "cpu"))
+		return error_new("-fail_above has nothing to judge, since %s has no CPU time",
+				 profile_string(report->whole, report->whole->source_name));
+	return NULL;
+}
+
 struct error *compare_write(struct report *report, struct buffer *out)
 {
 	const struct report_settings *settings = &report->settings;
@@ -140,6 +152,8 @@ struct error *compare_write(struct report *report, struct buffer *out)
 					     settings->sort == SORT_CUM, settings->normalize};
 	CLEANUP(comparison_deinit) struct comparison result;
 	TRY(comparison_init(&result, &request));
+	if (settings->fail_above >= 0)
+		TRY(require_evidence(report, &result));
 
 	CLEANUP(vec_deinit) index_vec rows = choose_rows(report, &result);
 	uint64_t smallest = 0;

@@ -45,7 +45,8 @@ static void find_path(struct stacks_writer *writer, const struct stack_group *gr
 			&writer->path);
 }
 
-// By node: its short file name, or no data if it is in no stack that is shown. The caller frees it.
+// By node: its short file name, whose data is not NULL even if it is empty; all zeros if the node
+// is in no stack that is shown. The caller frees the result.
 static struct span *find_shown_files(struct stacks_writer *writer)
 {
 	const struct profile *view = writer->report->view;
@@ -264,6 +265,9 @@ static void add_summary(struct stacks_writer *writer)
 	struct buffer *out = writer->out;
 	legend_add(writer->report, out);
 	add_total(writer);
+	if (!writer->groups.is_diff && writer->groups.groups.len &&
+	    vec_last(&writer->groups.groups).sum < 0)
+		buffer_add_string(out, "Some values are negative, so these are changes\n");
 	if (add_tally(writer, NULL, "state",
 		      writer->groups.is_diff ? "States now: " : "States: ", MAX_STATES_LISTED))
 		buffer_add_char(out, '\n');

@@ -49,7 +49,7 @@ static void build_trees(struct thread_trees *all)
 	report_choose_unit(report, (int64_t)smallest, true);
 }
 
-// A parent is never narrower than its child, and comes before it.
+// A parent is never narrower than its child, and in a tie stays before it.
 static uint64_t widest_first(const void *index, void *boxes)
 {
 	return sort_descending(
@@ -128,8 +128,11 @@ static void add_tree(struct thread_trees *all, struct buffer *out, size_t thread
 		buffer_add_string(out, box->is_inlined ? " (inline)\n" : "\n");
 	}
 	if (left_out)
-		buffer_printf(out, "Left out %zu lighter %s; trim=false shows all\n", left_out,
-			      left_out > 1 ? "branches" : "branch");
+		buffer_printf(out,
+			      all->report->settings.drop_negative
+				      ? "Left out %zu lighter or shrunken %s\n"
+				      : "Left out %zu lighter %s; trim=false shows all\n",
+			      left_out, left_out > 1 ? "branches" : "branch");
 }
 
 static struct error *write_trees(struct report *report, struct buffer *out, bool is_inverted)

@@ -211,7 +211,8 @@ static void warn_of(unsigned outcome, double share, struct diag *diag)
 		diag_warn(
 			diag,
 			"%.1f%% of the time is under " UNSAMPLED_FRAME
-			": threads or processes were too brief to be caught running; a higher -hz helps",
+			": threads or processes were too brief to be caught running; stacktop record "
+			"with a higher -hz helps",
 			100 * share);
 	else
 		diag_warn(

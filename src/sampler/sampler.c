@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <pthread.h>
 #include <sched.h>
 #include <sys/prctl.h>
@@ -32,6 +33,7 @@ enum {
 struct session {
 	struct recorder recorder;
 	sigset_t idle_mask;
+	int target_fd;	   // A pidfd, or -1 on a kernel that has none.
 	int64_t origin;	   // The start, on the monotonic clock, moved on by the time suspended.
 	int64_t suspended; // For how long we could not sample at all.
 	_Atomic int64_t elapsed, samples;
@@ -87,6 +89,13 @@ static bool is_told_to_stop(const struct sampler_settings *settings)
 	return settings->stop && *settings->stop;
 }
 
+// At a low rate, the next sample could be long in noticing.
+static bool has_target_ended(const struct session *session)
+{
+	return session->recorder.period > LONGEST_WAIT &&
+	       poll(&(struct pollfd){session->target_fd, POLLIN}, 1, 0) > 0;
+}
+
 static void wait_until(struct session *session, int64_t time)
 {
 	int64_t deadline = session->origin + time, now = clock_monotonic();
@@ -102,7 +111,8 @@ static void wait_until(struct session *session, int64_t time)
 			session->origin += now - before;
 			deadline += now - before;
 		}
-	} while (now < deadline && !is_told_to_stop(session->recorder.settings));
+	} while (now < deadline && !is_told_to_stop(session->recorder.settings) &&
+		 !has_target_ended(session));
 }
 
 static bool tick(struct session *session, int64_t due, bool is_last)
@@ -131,7 +141,8 @@ static void tick_until_done(struct session *session)
 		int64_t time =
 			slot * recorder->period + recorder_random(recorder, recorder->period);
 		wait_until(session, MIN(time, end));
-		bool is_last = time >= end || is_told_to_stop(recorder->settings);
+		bool is_last = time >= end || is_told_to_stop(recorder->settings) ||
+			       has_target_ended(session);
 		if (!tick(session, MIN(time, end), is_last) || is_last)
 			break;
 	}
@@ -214,7 +225,8 @@ static void recorder_deinit(struct recorder *recorder)
 struct error *sampler_record(const struct sampler_settings *settings, struct profile *profile,
 			     struct diag *diag, struct recording *recording)
 {
-	struct session session = {0};
+	CLEANUP(file_closep) int target_fd = (int)syscall(SYS_pidfd_open, settings->pid, 0);
+	struct session session = {.target_fd = target_fd};
 	struct recorder *recorder = &session.recorder;
 	*recorder = (struct recorder){
 		.settings = settings,

@@ -1,6 +1,5 @@
 #include "shell/editor.h"
 
-#include <errno.h>
 #include <histedit.h>
 #include <locale.h>
 #include <strings.h>
@@ -157,9 +156,8 @@ bool editor_read(struct editor *editor, struct buffer *line)
 	int count;
 	const char *text = el_gets(editor->line, &count);
 	if (!text) {
-		bool was_interrupted = count < 0 && errno == EINTR;
 		fputc('\n', stderr);
-		return was_interrupted;
+		return false;
 	}
 	buffer_add_string(line, text);
 	remember(editor, span_trim(span_of(text)));

@@ -12,5 +12,6 @@ struct editor *editor_create(const char *prompt, const struct profile *profile, 
 // Destroying NULL does nothing.
 void editor_destroy(struct editor *editor);
 
-// Appends the next line, or nothing after Ctrl-C. Returns false at the end of input.
+// Appends the next line. Returns false at the end of input, and after Ctrl-C: during a search,
+// libedit cannot tell them apart.
 bool editor_read(struct editor *editor, struct buffer *line);

@@ -11,9 +11,12 @@
 
 enum { MAX_LINE_BYTES = 1 << 20 };
 
-// Its only effect is that the read in progress fails with EINTR.
+static volatile sig_atomic_t was_interrupted;
+
+// The read in progress fails with EINTR.
 static void interrupt_read(UNUSED int number)
 {
+	was_interrupted = true;
 }
 
 void input_init(struct input *input, const struct profile *profile, struct diag *diag)
@@ -58,6 +61,7 @@ struct error *input_read(struct input *input)
 	input->line.len = 0;
 	if (!input->editor)
 		return read_plainly(input);
-	input->has_ended = !editor_read(input->editor, &input->line);
+	was_interrupted = false;
+	input->has_ended = !editor_read(input->editor, &input->line) && !was_interrupted;
 	return NULL;
 }

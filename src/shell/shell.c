@@ -54,6 +54,7 @@ static struct error *run_report(const struct variables *variables, const struct 
 				struct diag *diag)
 {
 	struct options options = options_for(words, variables->options);
+	TRY(render_check_output(words->type, &options));
 	struct render_request request = {
 		.profile = variables->profile,
 		.type = words->type,

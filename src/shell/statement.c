@@ -155,8 +155,13 @@ static struct error *parse_arguments(struct span rest, struct report_words *repo
 		}
 		if (word.len == 0 && !span_next_word(&rest, &word))
 			return error_new("expected a file name after >");
+		if (span_starts_with(word, ">"))
+			return error_new("there is no >>; to append, end with: | cat >> FILE");
 		free(report->output);
-		report->output = span_to_string(word);
+		const char *home = getenv("HOME");
+		report->output = home && span_strip_prefix(&word, "~/")
+					 ? memory_printf("%s/%.*s", home, SPAN_ARG(word))
+					 : span_to_string(word);
 	}
 	return NULL;
 }

@@ -4,7 +4,6 @@
 
 #include "base/file.h"
 #include "base/parallel.h"
-#include "base/path.h"
 #include "transform/merge.h"
 
 enum { MAX_WAITING_THREADS = 256 };
@@ -62,38 +61,6 @@ static struct error *expand_folders(struct gathering *all)
 	return NULL;
 }
 
-// Without a build id, another program of the same size would give wrong names unnoticed.
-static void doubt_binary(const struct profile *profile, const char *binary, struct diag *diag)
-{
-	const struct mapping *program = profile->mappings.items;
-	if (!span_of(binary).len || !profile->mappings.len || !program->file || program->build_id ||
-	    program->has_functions)
-		return;
-	struct span ran = path_base(profile_text(profile, program->file));
-	struct span given = path_base(span_of(binary));
-	// A copy with symbols is often named like server.debug, or the program like
-	// server-stripped.
-	if (!span_equal(span_head(ran, given.len), span_head(given, ran.len)))
-		diag_warn(
-			diag,
-			"%s: the names may be wrong; the profile is of %.*s, and has no build id to "
-			"check by",
-			binary, SPAN_ARG(ran));
-}
-
-// Every profile has a main mapping, which the command line can name.
-static void name_program(struct profile *profile, const struct gather_request *request)
-{
-	profile_ensure_mapping(profile);
-	struct mapping *program = profile->mappings.items;
-	if (span_of(request->binary).len) {
-		program->file = profile_intern(profile, span_of(request->binary));
-		program->local_path = program->file; // So that no search finds another.
-	}
-	if (!program->build_id)
-		program->build_id = profile_intern(profile, span_of(request->build_id));
-}
-
 static struct error *merge_profile(struct merger *merger, struct profile **input)
 {
 	CLEANUP(profile_destroyp) struct profile *profile = TAKE(*input);
@@ -123,9 +90,9 @@ static struct error *load_source(struct gathering *all, struct run *run, size_t 
 		return NULL;
 
 	profile->source_name = profile_intern(profile, span_of(display_name));
-	if (index == 0)
-		doubt_binary(profile, all->request->binary, diag);
-	name_program(profile, all->request);
+	struct program_choice program = all->request->program;
+	program.is_for_one &= all->names.len == 1;
+	program_name(profile, &program, index == 0 ? diag : NULL);
 	run->has_transitory_source |= kind->is_transitory;
 	if (run->loaded++ == 0) {
 		run->lone = TAKE(profile);
@@ -209,9 +176,12 @@ static struct error *report_failures(struct gathering *all)
 	size_t loaded = all->runs->loaded, count = all->names.len;
 	if (count == 1)
 		return TAKE(all->failures[0]);
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
+		if (all->request->needs_all)
+			TRY(TAKE(all->failures[i]));
 		if (all->failures[i])
 			diag_warn(all->diag, "skipping %s", error_message(all->failures[i]));
+	}
 	if (loaded && loaded < count)
 		diag_warn(all->diag, "the result holds only %zu of %zu sources", loaded, count);
 	return NULL;

@@ -2,13 +2,15 @@
 // It needs memory for the sums and for one input per thread, however many sources there are.
 #pragma once
 
+#include "source/program.h"
 #include "source/source.h"
 
 struct gather_request {
 	const char *const *names; // A folder stands for the files in it.
 	size_t name_count;
 	const struct source_settings *settings;
-	const char *binary, *build_id; // For the first mapping of each; NULL or "" means unset.
+	struct program_choice program;
+	bool needs_all; // A source that fails is an error.
 };
 
 struct gather_result {

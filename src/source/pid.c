@@ -58,6 +58,7 @@ static struct error *load(const char *name, const struct source_settings *source
 		.hz = SAMPLER_DEFAULT_HZ,
 		.duration = seconds * NANOS_PER_SECOND,
 		.shows_progress = true,
+		.stop = source->stop,
 	};
 	TRY(sampler_find_process(id, &settings.pid));
 	CLEANUP(recording_deinit) struct recording recording = {0};

@@ -1,6 +1,8 @@
 // source/source.h: from the name of one source to its profile.
 #pragma once
 
+#include <stdatomic.h>
+
 #include "base/diag.h"
 #include "model/profile.h"
 #include "net/http_settings.h"
@@ -10,6 +12,7 @@ struct source_settings {
 	uint64_t max_input;
 	int64_t seconds;	 // How long to profile a server or process; 0 or less means unset.
 	int64_t timeout_seconds; // Likewise.
+	const atomic_int *stop;	 // Optional: a recording ends early once this is not 0.
 	struct http_settings http;
 	const char *store;
 	// The tag options, whole. A store's labels reach the samples only if one of these names

@@ -129,3 +129,10 @@ bool symbolize_is_binary(const char *path)
 	CLEANUP(error_destroyp) struct error *err = file_open_regular(path, &fd);
 	return !err && elf_file_has_magic(fd);
 }
+
+bool symbolize_is_build(const char *path, const char *build_id)
+{
+	CLEANUP(elf_file_closep) struct elf_file *file = NULL;
+	CLEANUP(error_destroyp) struct error *err = elf_file_open(path, &file);
+	return !err && elf_file_has_build_id(file, build_id);
+}

@@ -23,3 +23,6 @@ struct error *symbolize_check_skip(const char *pattern);
 
 // Whether the path is a program or library, so that it can be told from a profile.
 bool symbolize_is_binary(const char *path);
+
+// Whether it is one, and has this build id.
+bool symbolize_is_build(const char *path, const char *build_id);

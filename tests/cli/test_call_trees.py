@@ -100,3 +100,16 @@ def test_drop_negative_leaves_what_grew(stacktop, tmp_path):
     after = Profile().sample(["shrank"], 4).sample(["grew"], 3).save(tmp_path / "after")
     text = stacktop("-topdown", "-drop_negative", "-diff_base", before, after).out
     assert rows(text) == [(-3, 0, "(all)"), (2, 2, "  grew")]
+
+
+def test_the_threads_named_after_two_builds_share_a_tree(stacktop, tmp_path):
+    for program, count in ("old", 30), ("new", 10):
+        profile = Profile()
+        profile.sample(["parse"], count, labels={"thread": program, "process": program})
+        profile.sample(["tick"], count // 10, labels={"thread": "timer", "process": program})
+        profile.save(tmp_path / program)
+    assert rows(stacktop("-topdown", "-diff_base=old", "new").out) == [
+        (-20, 0, "old -> new"), (-20, -20, "  parse"),
+        (-2, 0, "timer"), (-2, -2, "  tick")]
+    out = stacktop("-topdown", "-drop_negative", "-diff_base=old", "new").out
+    assert "Left out 1 lighter or shrunken branch\n" in out

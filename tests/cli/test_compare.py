@@ -102,3 +102,11 @@ def test_misuse_is_explained(stacktop, tmp_path):
     assert "-diff_base" in stacktop.fails("-compare", path)
     assert "0 or more" in stacktop.fails("-compare", "-fail_above=-1", "-diff_base", path, path)
     assert "-compare" in stacktop.fails("-top", "-fail_above=1", path)
+
+
+def test_a_check_does_not_pass_on_missing_data(stacktop, tmp_path):
+    path, empty = cpu_profile(tmp_path / "a", {"a": 1}), cpu_profile(tmp_path / "b", {})
+    for words, cause in [([path, "missing"], "missing"), ([empty], "has no CPU time"),
+                         (["-focus=typo", path], "the filters left no sample")]:
+        assert cause in stacktop.fails("-compare", "-fail_above=2", "-diff_base", path, *words)
+        stacktop("-compare", "-diff_base", path, *words)

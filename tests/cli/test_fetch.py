@@ -208,6 +208,7 @@ def test_no_failure_shows_a_secret(stacktop, words):
     (["-top", "-tagignore=(a"], "tagignore: invalid regex"),
     (["-top", "-symbolize_skip=("], "-symbolize_skip"),
     (["-top", "-output=gone/top.txt"], "cannot write gone/top.txt"),
+    (["-top", "-diff_base=typo"], "typo"), (["-compare"], "nothing to compare with"),
     (["-top", "-output=."], "Is a directory")])
 def test_slips_are_found_before_the_fetch(stacktop, flags, cause):
     with serving({"/p": reply(NAMED)}) as server:

@@ -318,6 +318,21 @@ def test_progress_and_ctrl_c_on_a_terminal(stacktop, build, start):
         assert terminal.status() == 0
 
 
+def test_ctrl_c_ends_a_pid_source_with_its_report(stacktop, build, start):
+    subject = start(build(), "sleep")
+    with Terminal(stacktop, "-top", "-seconds=600", f"pid:{subject.pid}") as terminal:
+        terminal.expect("samples; Ctrl-C ends it")
+        terminal.type("\x03")
+        terminal.expect("own_sleep")
+        assert terminal.status() == 0
+
+
+def test_the_output_is_no_program(stacktop):
+    program = Path(shutil.copy("/bin/true", stacktop.folder / "new"))
+    assert "would replace the program" in stacktop.fails("record", "-output=new", "--", "./new")
+    assert program.read_bytes() == Path("/bin/true").read_bytes()
+
+
 def test_a_default_name_overwrites_nothing(stacktop):
     (stacktop.folder / "stacktop.wall.001.pb.gz").write_text("mine")
     assert "stacktop.wall.002.pb.gz" in stacktop("record", "--", "true").err
@@ -479,6 +494,7 @@ def test_a_pid_source_can_ask_for_cpu_time(stacktop, build, start):
     ("record -pid=4294967297", "there is no such process"),
     ("record -- ./missing", "./missing: cannot run it: No such file"),
     ("record -output=no/folder -- echo ran", "cannot write no/folder"),
+    ("record -output=- -- echo ran", "/dev/stdout"),
     ("-top pid:99999999", "pid:99999999: there is no such process"),
     ("-top pid:redis", "as in pid:1234"),
     ("-top pid:99999999/heap", "or pid:1234/cpu"),

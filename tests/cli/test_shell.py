@@ -11,7 +11,7 @@ from profiles import Profile, decode
 from terminal import Terminal
 
 PROMPT = "(pprof) "
-CTRL_C, CTRL_D, CTRL_U, UP, LEFT = "\x03", "\x04", "\x15", "\x1b[A", "\x1b[D"
+CTRL_C, CTRL_D, CTRL_R, CTRL_U, UP, LEFT = "\x03", "\x04", "\x12", "\x15", "\x1b[A", "\x1b[D"
 
 
 @pytest.fixture(autouse=True)
@@ -58,6 +58,19 @@ def test_a_failed_command_keeps_the_file_and_the_shell(stacktop, tmp_path):
     done = stacktop("cpu", stdin="peek nothing > out\ntop 1")
     assert (tmp_path / "out").read_text() == "old"
     assert "nothing" in done.err and "store::Table::Put" in done.out
+
+
+def test_a_report_does_not_replace_its_source(stacktop, tmp_path):
+    before = (tmp_path / "cpu").read_bytes()
+    done = stacktop("cpu", stdin="top > ./cpu\noutput=cpu\ntree\n")
+    assert done.err.count("would replace") == 2
+    assert (tmp_path / "cpu").read_bytes() == before
+
+
+def test_a_tilde_is_the_home_folder_and_appending_is_explained(stacktop, tmp_path):
+    done = stacktop("cpu", stdin="top > ~/rows\ntop >> more\n", env={"HOME": str(tmp_path)})
+    assert "flat%" in (tmp_path / "rows").read_text()
+    assert "| cat >> FILE" in done.err and not (tmp_path / ">").exists()
 
 
 def test_commands_from_a_file_run_once_each(stacktop, tmp_path):
@@ -194,6 +207,16 @@ def test_ctrl_c_ends_the_line_or_the_command_but_not_the_shell(stacktop, kind):
         terminal.expect("flat%")
         terminal.type(CTRL_C)
         assert "Interrupted" in prompt(terminal)
+        assert "flat%" in enter(terminal, "top 1")
+
+
+def test_ctrl_c_ends_a_search_of_the_history_but_not_the_shell(stacktop):
+    with session(stacktop) as terminal:
+        terminal.type(CTRL_R)
+        terminal.expect("bck:")
+        terminal.wait_until_asleep()
+        terminal.type(CTRL_C)
+        prompt(terminal)
         assert "flat%" in enter(terminal, "top 1")
 
 

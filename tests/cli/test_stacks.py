@@ -80,3 +80,17 @@ def test_runtimes_and_standard_libraries_are_passed_over(stacktop, tmp_path, lib
     stack = [[(name, file, 0)] for name, file in [*library, own, ("outer", "")]]
     path = Profile().sample(stack, 1).save(tmp_path / "one")
     assert f"    > {own[0]}" in stacktop("-stacks", "-symbolize=none", path).out
+
+
+def test_a_stripped_program_heads_its_stack_and_a_stripped_library_does_not(stacktop, tmp_path):
+    profile = Profile()
+    frames = [profile.location(start + 16, profile.mapping(file, start, start + 4096))
+              for file, start in [("/lib/libssl.so.3", 4096), ("/srv/server", 8192)]]
+    profile.sample(["pthread_mutex_lock", *frames], 1)
+    out = stacktop("-stacks", "-symbolize=none", profile.save(tmp_path / "p")).out
+    assert " in [server]\n" in out
+
+
+def test_negative_values_are_called_changes(stacktop, tmp_path):
+    profile = Profile().sample(["a"], 2).sample(["b"], -2)
+    assert "these are changes" in stacktop("-stacks", profile.save(tmp_path / "p")).out

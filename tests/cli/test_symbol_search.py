@@ -71,7 +71,7 @@ def test_default_search_path(stacktop, tmp_path, program, expected):
 
 @pytest.mark.parametrize("keeps_binary", [True, False])
 @pytest.mark.parametrize("pattern", [
-    "{head}/{tail}.debug", "{folder}/app.debug", "{folder}/.debug/app.debug",
+    "{head}/{tail}.debug", "{folder}/app.debug", "{folder}/.debug/app.debug", "app.debug",
     "usr/lib/debug/{folder}/app.debug", "usr/lib/debug/.build-id/{head}/{tail}.debug"])
 def test_debug_file_in_search_path(stacktop, tmp_path, program, expected, pattern, keeps_binary):
     split_off_debug(program, store_path(tmp_path, pattern, program))
@@ -113,6 +113,25 @@ def test_command_line_binary_beats_the_search_path(stacktop, tmp_path, program, 
     shutil.copy(other.path, store_path(tmp_path, "app", program))
     profile = program.profile(path="/elsewhere/app", build_id="")
     assert places(symbolize(stacktop, profile, program.path, env=STORE)[0]) == expected
+
+
+def test_each_profile_takes_the_binary_of_its_build(stacktop, tmp_path, program, other):
+    program.profile(path="/gone/app").save(tmp_path / "new")
+    other.profile(path="/gone/app").save(tmp_path / "old")
+    other.profile().save(tmp_path / "old-at-hand")
+    done = stacktop("-compare", "-diff_base=old", other.path, program.path, "new")
+    assert "dish_soup" in done.out and "[app]" not in done.out and "mismatch" not in done.err
+
+    # A binary of another build does not hide the one that the profile names.
+    alone = stacktop("-compare", "-diff_base=old-at-hand", program.path, "new")
+    assert alone.out.split("Before")[1] == done.out.split("Before")[1]
+    assert "old-at-hand: build id mismatch" in alone.err
+
+
+def test_the_wrong_binary_is_noticed_though_no_names_are_needed(stacktop, program, other):
+    stacktop("-proto", "-output=named", program.profile().save(stacktop.folder / "raw"))
+    assert "build id mismatch" in stacktop("-top", other.path, "named").err
+    assert "build id mismatch" not in stacktop("-top", program.path, "named").err
 
 
 def test_wrong_build_in_search_path_is_passed_over(stacktop, tmp_path, program, expected, other):
