@@ -6,6 +6,7 @@
 #include "format/lines.h"
 #include "format/losses.h"
 #include "format/sample_queue.h"
+#include "format/stray_lines.h"
 #include "format/text_map.h"
 #include "format/verbatim.h"
 
@@ -22,8 +23,11 @@ struct survey {
 	size_t counted;	      // Those that end in a count.
 	size_t deep;	      // Those of them with several frames,
 	size_t sentences;     // those that may be prose,
-	size_t twice_counted; // and those that end in two counts.
-	bool is_fenced;	      // They stand in a code block of Markdown.
+	size_t twice_counted; // those that end in two counts,
+	size_t strays;	      // and those with one that look like a log's.
+	size_t logged_roots;  // Of the deep ones, those that start as a log's lines do.
+	bool has_wordy_frames;
+	bool is_fenced; // They stand in a code block of Markdown.
 	bool is_foreign;
 };
 
@@ -35,7 +39,8 @@ struct folded {
 	VEC(struct text_piece) names; // Of the current line.
 	index_vec stack;
 	struct sample_queue queue;
-	VEC(double) fractions; // Beside the profile's values, as far as any has one.
+	VEC(double) fractions;	    // Beside the profile's values, as far as any has one.
+	VEC(struct lines) suspects; // They count if a name of theirs turns up in another stack.
 	struct losses losses;
 };
 
@@ -47,6 +52,7 @@ static void folded_deinit(struct folded *folded)
 	vec_deinit(&folded->stack);
 	sample_queue_deinit(&folded->queue);
 	vec_deinit(&folded->fractions);
+	vec_deinit(&folded->suspects);
 }
 
 // Takes white space and a number such as "12", "-3" or "0.5" off the end, or nothing.
@@ -74,16 +80,24 @@ static bool is_blank_or_comment(struct span line)
 	return !line.len || line.data[0] == '#';
 }
 
-// Several words, and none of the signs that come with blanks in the name of a function.
-static bool may_be_sentence(struct span stack)
+static struct span root_of(struct span stack)
 {
-	size_t blanks = 0;
-	for (size_t i = 0; i < stack.len; i++) {
-		if (strchr(";<[_*`", stack.data[i]))
-			return false;
-		blanks += stack.data[i] == ' ';
-	}
-	return blanks >= 2 && !span_contains(stack, "::") && !span_ends_with(stack, ")");
+	return span_head(stack, span_find_char(stack, ';'));
+}
+
+// Prose has a blank after its semicolons.
+static bool is_one_phrase(struct span stack)
+{
+	struct span rest = span_skip(stack, root_of(stack).len);
+	return !rest.len || span_starts_with(rest, "; ");
+}
+
+static bool has_wordy_frame(struct span stack)
+{
+	for (struct span name; span_next_field(&stack, ';', &name);)
+		if (stray_is_wordy(name))
+			return true;
+	return false;
 }
 
 static void survey_line(struct survey *survey, struct span line)
@@ -99,9 +113,19 @@ static void survey_line(struct survey *survey, struct span line)
 		return;
 	}
 	survey->counted++;
-	survey->deep += span_find_char(line, ';') != NOT_FOUND;
-	survey->sentences += may_be_sentence(line);
-	survey->twice_counted += strip_count(&line, &count);
+	struct span root = root_of(line);
+	bool is_logged = stray_is_logged(root);
+	if (root.len < line.len) {
+		survey->deep++;
+		survey->logged_roots += is_logged && !is_one_phrase(line);
+		survey->has_wordy_frames |=
+			!is_logged && !is_one_phrase(line) && has_wordy_frame(line);
+	}
+	survey->sentences += stray_may_be_sentence(line);
+	if (strip_count(&line, &count))
+		survey->twice_counted++;
+	else
+		survey->strays += is_logged || (is_one_phrase(line) && stray_is_wordy(root));
 }
 
 static struct survey survey_text(struct span text)
@@ -135,27 +159,59 @@ static bool is_deep_stack(struct span line)
 	return strip_count(&line, &(struct span){0}) && span_contains(line, ";");
 }
 
-static uint32_t find_location(struct folded *folded, const struct text_piece *name)
+static bool has_known_name(const struct folded *folded)
 {
-	uint32_t location = text_map_get(&folded->location_by_name, name->key);
-	if (LIKELY(location != NO_INDEX))
-		return location;
-	location = verbatim_location(&folded->builder, (struct verbatim_frame){name->text});
+	vec_for_each (name, &folded->names)
+		if (text_map_get(&folded->location_by_name, name->key) != NO_INDEX)
+			return true;
+	return false;
+}
+
+// A sign counts only if the stacks themselves do not have it.
+static bool looks_stray(const struct folded *folded, struct span stack)
+{
+	const struct survey *survey = &folded->survey;
+	struct span root = root_of(stack);
+	if (survey->deep > 2 * survey->logged_roots && stray_is_logged(root))
+		return true;
+	bool is_document = survey->counted < survey->lines || folded->losses.skipped.count;
+	return (is_document || (survey->deep && !survey->has_wordy_frames)) &&
+	       is_one_phrase(stack) && stray_is_wordy(root);
+}
+
+// Returns NO_INDEX for a suspect: a line that looks stray, and shares no name with a stack so far.
+static uint32_t add_name(struct folded *folded, struct span stack, const struct text_piece *name)
+{
+	if (!folded->stack.len && !has_known_name(folded) && looks_stray(folded, stack))
+		return NO_INDEX;
+	uint32_t location =
+		verbatim_location(&folded->builder, (struct verbatim_frame){name->text});
 	return text_map_put(&folded->location_by_name, name->key, location);
 }
 
-static void find_locations(struct folded *folded, struct span stack)
+// Returns false for a suspect.
+static bool find_locations(struct folded *folded, struct span stack)
 {
 	folded->names.len = folded->stack.len = 0;
-	while (stack.len) {
+	for (struct span rest = stack; rest.len;) {
 		vec_reserve(&folded->names, BATCH_NAMES);
 		folded->names.len +=
-			text_map_split(&folded->location_by_name, &stack, ';',
+			text_map_split(&folded->location_by_name, &rest, ';',
 				       folded->names.items + folded->names.len, BATCH_NAMES);
 	}
-	for (size_t i = folded->names.len; i-- > 0;)
-		if (folded->names.items[i].text.len)
-			vec_push(&folded->stack, find_location(folded, &folded->names.items[i]));
+	vec_reserve(&folded->stack, folded->names.len);
+	for (size_t i = folded->names.len; i-- > 0;) {
+		const struct text_piece *name = &folded->names.items[i];
+		if (!name->text.len)
+			continue;
+		uint32_t location = text_map_get(&folded->location_by_name, name->key);
+		if (UNLIKELY(location == NO_INDEX))
+			location = add_name(folded, stack, name);
+		if (location == NO_INDEX)
+			return false;
+		folded->stack.items[folded->stack.len++] = location;
+	}
+	return true;
 }
 
 static void add_fraction(struct folded *folded, size_t column, double fraction)
@@ -170,7 +226,10 @@ static void add_fraction(struct folded *folded, size_t column, double fraction)
 static struct error *add_stack(struct folded *folded, const struct lines *lines, struct span stack,
 			       const struct span *counts)
 {
-	find_locations(folded, stack);
+	if (!find_locations(folded, stack)) {
+		vec_push(&folded->suspects, *lines);
+		return NULL;
+	}
 	int64_t values[MOST_COUNTS] = {0};
 	for (size_t i = 0; i < folded->counts_per_line; i++) {
 		struct span whole = span_head(counts[i], span_find_char(counts[i], '.'));
@@ -189,14 +248,26 @@ static struct error *read_line(struct folded *folded, const struct lines *lines,
 	for (size_t i = folded->counts_per_line; i-- > 0;)
 		is_counted = is_counted && strip_count(&stack, &counts[i]);
 
-	bool is_document =
-		folded->survey.counted < folded->survey.lines || folded->losses.skipped.count;
-	if (is_counted && !is_prose && !(is_document && may_be_sentence(stack)))
+	if (is_counted && !is_prose)
 		return add_stack(folded, lines, stack, counts);
 	if (!is_counted && !is_prose && lines_at_last(lines) && span_contains(stack, ";"))
 		folded->losses.is_cut_off = true;
 	else if (is_counted || !is_prose)
 		losses_skip(&folded->losses, lines->line);
+	return NULL;
+}
+
+// Each gets a second try, now that all names are known.
+static struct error *settle_suspects(struct folded *folded)
+{
+	size_t count = folded->suspects.len;
+	for (size_t i = 0; i < count; i++) {
+		struct lines suspect = folded->suspects.items[i];
+		TRY(read_line(folded, &suspect, false));
+		if (folded->suspects.len > count)
+			losses_skip(&folded->losses, suspect.line);
+		folded->suspects.len = count;
+	}
 	return NULL;
 }
 
@@ -220,7 +291,9 @@ static struct error *round_fractions(struct folded *folded, struct diag *diag)
 static void add_sample_types(struct folded *folded, struct diag *diag)
 {
 	struct profile *profile = folded->builder.profile;
-	if (folded->survey.counted > 1 && folded->survey.twice_counted == folded->survey.counted) {
+	const struct survey *survey = &folded->survey;
+	if (survey->twice_counted > MAX(survey->strays, 1) &&
+	    survey->twice_counted + survey->strays == survey->counted) {
 		profile_add_sample_type(profile, "before", "count");
 		profile_add_sample_type(profile, "after", "count");
 		diag_warn(diag, "each line has two counts, as for a differential flame graph; they "
@@ -242,6 +315,7 @@ static struct error *read_folded(struct span input, struct profile *profile, str
 		else if (!is_blank_or_comment(lines.line))
 			TRY(read_line(&folded, &lines, is_prose));
 	}
+	TRY(settle_suspects(&folded));
 	TRY(sample_queue_flush(&folded.queue, &folded.builder));
 	if (!profile->samples.len)
 		return error_new("the text holds no stack with a count");

@@ -4,7 +4,7 @@
 
 static void add_line(struct skipped_lines *lines, struct span line)
 {
-	if (lines->count++ == 0)
+	if (lines->count++ == 0 || line.data < lines->first.data)
 		lines->first = line;
 }
 

@@ -117,6 +117,34 @@ def test_folded_counts(read, source, stacks, warning):
     assert re.search(warning, warnings) if warning else not warnings
 
 
+@pytest.mark.parametrize("way", ["clean", "timestamps"])
+@pytest.mark.parametrize("line", [
+    "listening on port 8080", "Total samples: 17", "lost the connection; retry 3",
+    "2025/03/04 10:15:02 worker_pool size 8", "WARN retries 3",
+    "[10:15:02] GET /cart text/html;charset=utf-8 200",
+])
+def test_a_log_line_that_ends_in_a_number_is_no_stack(read, line, way):
+    stacks, warnings = read(PASTES[way](f"a;b 1\n{line}\na;c 2\na 4\n{line}\na;d 3\na;b 4\n"))
+    assert stacks == {"a": 4, "a;b": 5, "a;c": 2, "a;d": 3}
+    assert "skipped 2 lines" in warnings and line in warnings
+
+
+@pytest.mark.parametrize("others", [
+    ["idle", "Web Content", "VM Periodic Task Thread", "operator new(unsigned long)"],
+    ["time spent waiting", "main;time spent reading"],
+    ["Timer 10:15:02", "Timer 10:15:02;b"],
+    ["waits for a lock", *(f"a;f{n}" for n in range(300)), "waits for a lock;futex"],
+])
+def test_stacks_that_look_like_log_lines_count(read, others):
+    stacks = dict.fromkeys(["a;b", "a;c", *others], 7)
+    assert read("".join(f"{stack} 7\n" for stack in stacks)) == (stacks, "")
+
+
+def test_a_log_line_does_not_hide_the_second_count(read):
+    stacks, warnings = read("a;b 1 5\nlistening on port 8080\na;c 2 7\n")
+    assert stacks == {"a;b": 5, "a;c": 7} and "skipped 1 line" in warnings
+
+
 @pytest.mark.parametrize("source, words", [
     (f"a;b {2**63}\n", "line 1: a value overflows"),
     (f"a;b {2**62}\n" * 2, "the sum of the samples values overflows"),

@@ -116,6 +116,11 @@ static bool is_clock(struct span word)
 	       (has_fraction || (seconds.len == EPOCH_DIGITS && seconds.data[0] != '0'));
 }
 
+bool shared_prefix_is_stamp(struct span word)
+{
+	return is_clock(word) || is_level(word);
+}
+
 static bool is_quote_mark(char c)
 {
 	return c == '>' || c == '|';
@@ -133,7 +138,7 @@ static bool is_bracketed(struct span word)
 
 static bool is_sign_of_log(struct span word, bool is_first)
 {
-	if (is_clock(word) || is_level(word) || span_is(word, "|"))
+	if (shared_prefix_is_stamp(word) || span_is(word, "|"))
 		return true;
 	// kubectl writes "[pod/NAME/CONTAINER]".
 	return is_first && (is_quoting(word) || (is_bracketed(word) && span_contains(word, "/")));

@@ -28,5 +28,8 @@ static inline bool shared_prefix_is_certain(struct shared_prefix prefix)
 	return prefix.kind > PREFIX_DOUBTFUL;
 }
 
+// Whether the word is a time or a log level.
+bool shared_prefix_is_stamp(struct span word);
+
 // How much of the line is such a prefix.
 size_t shared_prefix_len(struct shared_prefix prefix, struct span line);
