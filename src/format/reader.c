@@ -15,6 +15,7 @@
 #include "format/perf_data.h"
 #include "format/perf_script.h"
 #include "format/proto.h"
+#include "format/row_order.h"
 #include "format/speedscope.h"
 #include "format/top_table.h"
 #include "format/v8.h"
@@ -222,19 +223,9 @@ static struct error *refuse(const struct foreign_format *foreign)
 			 foreign->remedy ? ": " : "", foreign->remedy ? foreign->remedy : "");
 }
 
-struct error *reader_read_any(struct span input, uint64_t max_bytes, struct profile *profile,
-			      struct diag *diag)
+static struct error *read_decoded(struct span input, struct profile *profile, struct diag *diag)
 {
-	CLEANUP(blob_deinit) struct blob unpacked = {0};
-	if (compression_is_packed(input)) {
-		TRY(compression_unpack(input, max_bytes, &unpacked));
-		input = unpacked.bytes;
-	}
 	CLEANUP(text_deinit) struct text text = {input};
-	encoding_to_utf8(&text);
-	if (text.span.len == 0)
-		return error_new("the input is empty");
-
 	const struct foreign_format *foreign = foreign_format_of(text.span);
 	if (foreign && !foreign->may_hold_stacks)
 		return refuse(foreign);
@@ -254,4 +245,33 @@ struct error *reader_read_any(struct span input, uint64_t max_bytes, struct prof
 	}
 	// No second guess: this reader's complaint is the one the user can act on.
 	return error_wrap(reader->read(text.span, profile, diag), "reading %s", reader->name);
+}
+
+static bool find_export(struct span text, struct log_export *export)
+{
+	if (!csv_parse(text, &export->csv) || recognize(EXACT, text))
+		return false;
+	for (size_t i = 0; i < ARRAY_LEN(table); i++)
+		if (log_export_find(export, &table[i].reader->heading))
+			return true;
+	return false;
+}
+
+struct error *reader_read_any(struct span input, uint64_t max_bytes, struct profile *profile,
+			      struct diag *diag)
+{
+	CLEANUP(blob_deinit) struct blob unpacked = {0};
+	if (compression_is_packed(input)) {
+		TRY(compression_unpack(input, max_bytes, &unpacked));
+		input = unpacked.bytes;
+	}
+	CLEANUP(text_deinit) struct text text = {input};
+	encoding_to_utf8(&text);
+	if (text.span.len == 0)
+		return error_new("the input is empty");
+
+	CLEANUP(log_export_deinit) struct log_export export = {0};
+	return find_export(text.span, &export)
+		       ? row_order_read(&export, read_decoded, profile, diag)
+		       : read_decoded(text.span, profile, diag);
 }
