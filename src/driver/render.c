@@ -45,6 +45,9 @@ struct error *render_to_buffer(const struct render_request *request, struct buff
 			&request->options->report, request->diag));
 	report.timeout_seconds = request->options->source.timeout_seconds;
 	TRY(request->type->write(&report, out));
+	AUTO_FREE char *loss = report_rounding_loss(&report);
+	if (loss)
+		diag_warn(request->diag, "%s", loss);
 	if (raises_alarm_out)
 		*raises_alarm_out = report.raises_alarm;
 	return NULL;

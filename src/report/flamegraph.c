@@ -16,7 +16,7 @@ enum { PAGE_WIDTH = 1200, MARGIN = 10, ROW_HEIGHT = 18, GRAPH_WIDTH = PAGE_WIDTH
 #define CHARACTER_WIDTH 7.3
 #define MIN_BOX_WIDTH 0.1
 
-enum { MAX_ROWS = 2000 };
+enum { MAX_ROWS = 2000, MAX_WARNINGS = 3 };
 
 static const char style[] =
 	"text{font:12px monospace;fill:#1b1f24}#boxes text{pointer-events:none}"
@@ -207,11 +207,24 @@ static uint32_t describe(struct flame *flame, struct buffer *legend)
 	return MIN(rows, MAX_ROWS);
 }
 
+// Whoever is sent the picture has not seen them.
+static void add_warnings(const struct profile *view, struct buffer *legend)
+{
+	size_t count = 0;
+	for (struct span rest = profile_text(view, view->warnings), line;
+	     span_next_line(&rest, &line);)
+		if (count++ < MAX_WARNINGS)
+			buffer_printf(legend, "Warning: %.*s\n", SPAN_ARG(line));
+	if (count > MAX_WARNINGS)
+		buffer_printf(legend, "Warnings left out: %zu\n", count - MAX_WARNINGS);
+}
+
 static void draw_page(struct flame *flame)
 {
 	struct buffer *out = flame->out;
 	legend_add(flame->report, &flame->text);
 	uint32_t rows = describe(flame, &flame->text);
+	add_warnings(flame->report->view, &flame->text);
 	VEC(struct span) lines = {0};
 	struct span rest = buffer_span(&flame->text);
 	for (struct span line; span_next_line(&rest, &line);)

@@ -194,3 +194,21 @@ void report_add_share_column(struct buffer *out, int64_t value, int64_t whole)
 	struct percentage share = number_percentage(value, whole);
 	buffer_add_right_aligned(out, span_of(share.text), SHARE_COLUMNS);
 }
+
+char *report_rounding_loss(struct report *report)
+{
+	const struct profile *whole = report->whole;
+	if (!whole->is_normalized)
+		return NULL;
+	struct measure sums = {report->measure.column};
+	int64_t total = 0, excess = 0;
+	error_destroy(measure_total(sums, whole, &total));
+	for (size_t i = 0; i < whole->samples.len; i++)
+		excess = wrapping_add(excess, measure_sample(sums, whole, i).sum);
+	if (magnitude(excess) <= magnitude(total) / 100)
+		return NULL;
+	return memory_printf(
+		"-normalize rounds each sample, so the values after are off by %.*s in "
+		"all, and small ones may show as gone; -compare does not round them",
+		SPAN_ARG(report_signed_value(report, excess)));
+}

@@ -57,3 +57,7 @@ struct span report_signed_value(struct report *report, int64_t value);
 // A value, or its share of `whole`, as columns of the usual widths: "     1.50s", "12.50%".
 void report_add_value_column(struct report *report, struct buffer *out, int64_t value);
 void report_add_share_column(struct buffer *out, int64_t value, int64_t whole);
+
+// After -normalize both sides should have one total, which rounding can spoil where counts are
+// small. Returns a warning that the caller frees, or NULL.
+char *report_rounding_loss(struct report *report);

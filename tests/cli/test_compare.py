@@ -63,6 +63,14 @@ def test_normalizing_does_not_round_each_stack(compare):
     assert "Before: 150, after: 150, change: 0 (0%)" in done.out
 
 
+def test_other_reports_say_what_normalizing_lost(stacktop, tmp_path):
+    base = cpu_profile(tmp_path / "a", {"f0": 10})
+    source = cpu_profile(tmp_path / "b", dict.fromkeys(FUNCTIONS[:30], 1))
+    words = "-top", "-normalize", "-diff_base", base, source
+    assert "off by -10 in all" in stacktop("-sample_index=samples", *words).err
+    assert "off by" not in stacktop(*words).err
+
+
 def test_a_longer_run_is_no_regression_once_normalized(compare):
     before, after = {"a": 1000, "b": 500}, {"a": 3000, "b": 1500}
     compare(before, after, "-fail_above=1", status=1)

@@ -30,30 +30,14 @@ static void write_description(struct page *page)
 	json_write_bool(json_write_key(json, "isNormalized"), view->is_normalized);
 }
 
-// Both sides should now have one total. Rounding each sample can spoil that where counts are small.
-static void warn_of_rounding(struct report *report, struct buffer *warnings)
-{
-	const struct profile *whole = report->whole;
-	struct measure sums = {report->measure.column};
-	int64_t total = 0, excess = 0;
-	error_destroy(measure_total(sums, whole, &total));
-	for (size_t i = 0; i < whole->samples.len; i++)
-		excess = wrapping_add(excess, measure_sample(sums, whole, i).sum);
-	if (magnitude(excess) > magnitude(total) / 100)
-		buffer_printf(
-			warnings,
-			"-normalize rounds each sample, so the values after are off by %.*s in "
-			"all, and small ones may show as gone; -compare does not round them\n",
-			SPAN_ARG(report_signed_value(report, excess)));
-}
-
 static void write_warnings(struct page *page)
 {
 	const struct profile *view = page->report->view;
 	CLEANUP(buffer_deinit) struct buffer warnings = {0};
 	buffer_add(&warnings, profile_text(view, view->warnings));
-	if (view->is_normalized)
-		warn_of_rounding(page->report, &warnings);
+	AUTO_FREE char *loss = report_rounding_loss(page->report);
+	if (loss)
+		buffer_printf(&warnings, "%s\n", loss);
 	json_write_text(json_write_key(&page->json, "warnings"), buffer_span(&warnings));
 }
 
