@@ -254,7 +254,7 @@ static bool find_export(struct span text, struct log_export *export)
 	for (size_t i = 0; i < ARRAY_LEN(table); i++)
 		if (log_export_find(export, &table[i].reader->heading))
 			return true;
-	return false;
+	return log_export_find(export, &unwrap_json_key);
 }
 
 struct error *reader_read_any(struct span input, uint64_t max_bytes, struct profile *profile,

@@ -47,6 +47,12 @@ def docker_in_parts(text):
                    for line in text.splitlines(True) for part in parts(line, 16384)).encode()
 
 
+def csv_newest_first(text):
+    rows = [f'10:15:02.{n:06},web-1,"{line}"\n'
+            for n, line in enumerate(text.replace('"', '""').splitlines())]
+    return "".join(["Date,Host,Content\n", *reversed(rows)]).encode()
+
+
 def deep_in_a_log(text):
     noise = "".join(f"{stamp(n)} served /cart in {n} ms\n" for n in range(5000)).encode()
     return noise + each_line(lambda n, line: f"{stamp(n)} {line}")(text + "\n") + noise
@@ -91,5 +97,6 @@ WAYS = {
     "cri-in-parts": cri_in_parts,
     "one-record": one_record,
     "record-in-docker": lambda text: docker_json(one_record(text).decode()),
+    "csv": csv_newest_first,
     "deep-in-a-log": deep_in_a_log,
 }

@@ -121,11 +121,12 @@ static bool starts_with_key(struct span line)
 	       span_starts_with(line, ":");
 }
 
+const struct heading unwrap_json_key = {{"\":"}, starts_with_key};
+
 bool unwrap_json_field(struct text *text, size_t reach)
 {
-	static const struct heading key = {{"\":"}, starts_with_key};
 	struct site site;
-	if (!locate_field(&key, span_head(text->span, reach), &site))
+	if (!locate_field(&unwrap_json_key, span_head(text->span, reach), &site))
 		return false;
 	unquote_field(text, site);
 	return true;

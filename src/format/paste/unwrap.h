@@ -11,6 +11,9 @@ enum { MOST_LAYERS = 4 }; // A log of a log of a log.
 // other.
 bool unwrap_dump(struct text *text, const struct heading *heading, struct site *site);
 
+// A key serves as the heading of JSON.
+extern const struct heading unwrap_json_key;
+
 // If a quoted field in the first `reach` bytes holds JSON, leaves what was logged in that field.
 bool unwrap_json_field(struct text *text, size_t reach);
 
