@@ -157,7 +157,8 @@ def cluster(scratch: Path) -> bool:
         before = sum(map(cpu_seconds, servers))
         measure.run(merge)
         server_cpu = sum(map(cpu_seconds, servers)) - before
-        rows = [int(shard.query("SELECT count() FROM bench.stacktop_samples_local"))
+        rows = [int(shard.query("SELECT count() FROM bench.stacktop_samples_local"
+                                " WHERE series != 0"))
                 for shard in shards]
         size = sum(int(shard.query("SELECT sum(bytes) FROM system.parts WHERE active"
                                    " AND database = 'bench'")) for shard in shards)

@@ -1,18 +1,13 @@
 #include "collect/delta.h"
 
 #include "model/labels.h"
+#include "store/store.h"
 #include "transform/values.h"
 
 void baseline_deinit(struct baseline *baseline)
 {
 	vec_deinit(&baseline->keys);
 	vec_deinit(&baseline->values);
-}
-
-static bool is_cumulative(struct span type)
-{
-	return span_is(type, "alloc_objects") || span_is(type, "alloc_space") ||
-	       span_is(type, "contentions") || span_is(type, "delay");
 }
 
 static uint64_t mix_text(uint64_t hash, const struct profile *profile, str_id id)
@@ -156,8 +151,9 @@ struct error *delta_apply(struct baseline *baseline, struct profile *profile, st
 			       .period = profile->period};
 	for (uint32_t i = 0; i < profile->sample_types.len; i++) {
 		struct value_type type = profile->sample_types.items[i];
-		index_vec *columns =
-			is_cumulative(profile_text(profile, type.type)) ? &counters : &others;
+		index_vec *columns = store_type_is_counter(profile_text(profile, type.type))
+					     ? &counters
+					     : &others;
 		vec_push(columns, i);
 		now.shape = mix_text(mix_text(now.shape, profile, type.type), profile, type.unit);
 	}

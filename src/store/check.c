@@ -90,7 +90,18 @@ static struct error *read_series_back(struct checker *checker, const struct seri
 	return NULL;
 }
 
-static struct error *explain_faults(const struct loss *loss, size_t fault_count,
+// Pasted without the store's name, the command would prune the default store.
+static void print_prune_command(const struct store *store, int64_t last, struct buffer *out)
+{
+	buffer_add_string(out, "stacktop store prune -before=");
+	times_print(out, MIN(last, INT64_MAX - 1) + 1);
+	buffer_add_string(out, " -store='");
+	for (const char *c = store->name; *c; c++)
+		buffer_add(out, *c == '\'' ? SPAN("'\\''") : (struct span){c, 1});
+	buffer_add_char(out, '\'');
+}
+
+static struct error *explain_faults(const struct checker *checker, size_t fault_count,
 				    size_t series_count)
 {
 	CLEANUP(buffer_deinit) struct buffer text = {0};
@@ -99,10 +110,11 @@ static struct error *explain_faults(const struct loss *loss, size_t fault_count,
 			      series_count);
 	else
 		buffer_add_string(&text, "profiles are missing");
-	if (loss->count) {
-		buffer_add_string(&text, "; bring the data back, or give up all up to the last "
-					 "damaged profile: stacktop store prune -before=");
-		times_print(&text, MIN(loss->last, INT64_MAX - 1) + 1);
+	if (checker->loss.count) {
+		buffer_add_string(&text,
+				  ". Bring the data back, or remove the last damaged profile "
+				  "and all before it: ");
+		print_prune_command(checker->store, checker->loss.last, &text);
 	}
 	return error_new("%s", buffer_string(&text));
 }
@@ -132,6 +144,6 @@ struct error *check_everything(struct store *store, struct diag *diag, uint64_t 
 	diag_progress_end(diag);
 	*profile_count_out = checker.profiles.count;
 	if (missing || fault_count)
-		return explain_faults(&checker.loss, fault_count, all.series.len);
+		return explain_faults(&checker, fault_count, all.series.len);
 	return store->backend->check ? store->backend->check(store) : NULL;
 }

@@ -156,20 +156,51 @@ static bool is_snapshot(struct span type)
 	       span_starts_with(type, "thread");
 }
 
+bool store_type_is_counter(struct span type)
+{
+	return span_is(type, "alloc_objects") || span_is(type, "alloc_space") ||
+	       span_is(type, "contentions") || span_is(type, "delay");
+}
+
+// A difference of counters has a duration. Files are taken to be of separate runs.
+static size_t count_raw_fetches(const struct selection *selection)
+{
+	size_t count = 0;
+	vec_for_each (entry, &selection->entries) {
+		const store_labels *labels = &selection_series(selection, entry->series)->labels;
+		count += entry->duration == 0 && store_labels_get(labels, SPAN(KIND_LABEL)).len;
+	}
+	return count;
+}
+
+static void warn_of_overlap(const struct selection *selection, struct span type, struct diag *diag)
+{
+	size_t count = selection->entries.len;
+	if (count == selection->series.len)
+		return;
+	if (is_snapshot(type))
+		diag_warn(diag,
+			  "this is the sum of %zu snapshots; -divide_by=%zu gives their average",
+			  count, count);
+	size_t raw_count = store_type_is_counter(type) ? count_raw_fetches(selection) : 0;
+	if (raw_count)
+		diag_warn(
+			diag,
+			"this sum may count the same events several times: %zu of its %zu profiles "
+			"ran from the program's start, since only collect -every stores differences",
+			raw_count, count);
+}
+
 static struct error *read_profile(struct store *store, const struct store_query *query,
 				  struct profile *profile, struct diag *diag)
 {
 	CLEANUP(selection_deinit) struct selection selection = {0};
 	TRY(find_profiles(&selection, store, query->selector));
-	size_t count = selection.entries.len;
-	if (count == 0)
+	if (selection.entries.len == 0)
 		return explain_no_match(store, query->selector);
 	TRY(assemble_profile(store, &(struct assemble_request){&selection, query->tag_options},
 			     profile));
-	if (count > selection.series.len && is_snapshot(query->selector->type))
-		diag_warn(diag,
-			  "this is the sum of %zu snapshots; -divide_by=%zu gives their average",
-			  count, count);
+	warn_of_overlap(&selection, query->selector->type, diag);
 	return NULL;
 }
 

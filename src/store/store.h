@@ -48,6 +48,9 @@ const char *store_name(const struct store *store);
 struct error *store_put(struct store *store, const struct store_batch *batch,
 			size_t *new_count_out);
 
+// Whether Go counts this sample type from a program's start.
+bool store_type_is_counter(struct span type);
+
 struct store_query {
 	const struct selector *selector;
 	// The stored labels that stand as a word in one of these texts are put on the samples.

@@ -3,7 +3,7 @@ import contextlib
 import http.client
 import http.server
 import itertools
-import re
+import signal
 import socket
 import ssl
 import subprocess
@@ -83,6 +83,7 @@ class RelayHandler(http.server.BaseHTTPRequestHandler):
             shard.sock.shutdown(socket.SHUT_WR)
             answer = shard.getresponse()
             content = answer.read()
+        self.server.after(sql)
         if not fault:
             self.send_response(answer.status)
             self.send_header("Content-Length", str(len(content)))
@@ -98,6 +99,7 @@ def relay(shard, table=None, fault=None, tls=None):
     """Stands before a shard. An insert into `table` is "cut" short, or else goes "unanswered"."""
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), RelayHandler) as server:
         server.shard, server.table, server.fault, server.statements = shard, table, fault, []
+        server.after = lambda sql: None
         server.address = f"127.0.0.1:{server.server_port}"
         if tls:
             server.socket = tls.wrap_socket(server.socket, server_side=True)
@@ -124,10 +126,30 @@ class TestCluster(StoreSuite):
         with place.shards[1].stopped():
             for args in (["-top", "store:cpu"], ["store", "list"], ["store", "check"],
                          ["store", "prune", "-before=now+900w"], ["collect", later]):
-                assert "ClickHouse: " in store.fails(*args)
+                assert "a shard is down" in store.fails(*args)
         assert set(store.leaves("store:cpu").values()) == {1}
         store("collect", later)
         assert store.leaves("store:cpu") == {f"f{i}": 3 for i in range(50)}
+
+    def test_a_shard_that_hangs_is_an_error(self, store, place):
+        store.add(cpu({"a": 1}))
+        place.shards[1].process.send_signal(signal.SIGSTOP)
+        try:
+            assert "a shard hangs" in store.fails("-top", "-timeout=1", "store:cpu")
+        finally:
+            place.shards[1].process.send_signal(signal.SIGCONT)
+
+    def test_a_write_that_breaks_off_before_its_receipts_gets_them_later(self, stacktop, store,
+                                                                         place):
+        store.add(cpu({"second": 1}, NOON + 1))
+        file = store.save(cpu({}))  # Without samples, so only receipts go to their table.
+        with relay(place.shards[0], "stacktop_samples", "cut") as server:
+            stacktop.fails("collect", place.flag_for(server.address), file)
+        assert "2 profiles" in store("store", "check").out
+        assert "Stored 0 profiles" in store("collect", file).err
+        for shard in place.shards:
+            shard.query(f"TRUNCATE TABLE {place.database}.stacktop_profiles_local")
+        assert "with 2 profiles" in store.fails("store", "list")
 
     @pytest.mark.parametrize("fault", ["cut", "unanswered"])
     @pytest.mark.parametrize("table", TABLES)
@@ -193,11 +215,6 @@ class TestLoss:
         for args in ["-top", "store:cpu"], ["store", "list"], ["store", "check"]:
             assert words in store.fails(*args)
 
-    @staticmethod
-    def follow_advice(store):
-        store(*re.search(r"stacktop (store prune \S+)", store.fails("store", "check"))[1].split())
-        assert "no fault" in store("store", "check").out
-
     @pytest.mark.parametrize("lost", [0, 1])
     @pytest.mark.parametrize("maker", ["collect", "prune"])
     def test_a_shard_that_comes_back_empty_is_an_error(self, store, place, lost, maker):
@@ -211,7 +228,7 @@ class TestLoss:
         store("collect", *later)
         self.assert_refused(store)
         assert self.total(store, "@2026-01-01T12:00:00.0000001Z..") == 24
-        self.follow_advice(store)
+        store.follow_advice()
         assert self.total(store, "@2026-01-01T12:00:00.0000001Z..") == 24
 
     def test_no_range_gives_a_smaller_total(self, stacktop, store, place):
@@ -241,7 +258,7 @@ class TestLoss:
         if table == "profiles":
             self.assert_refused(store)
         assert self.total(store, self.DAYS[1]) == 24
-        self.follow_advice(store)
+        store.follow_advice()
         assert self.total(store, self.DAYS[1]) == 24
 
     def test_profiles_that_are_stored_again_are_no_longer_missed(self, store, place):
@@ -286,7 +303,7 @@ class TestLoss:
         members({shards[0]: 1, shards[1]: 1})
         assert self.total(store) == 48
         members({shards[0]: 1})
-        self.follow_advice(store)
+        store.follow_advice()
         assert self.total(store, self.DAYS[1]) == 24
 
     def test_a_new_shard_vouches_for_the_old(self, store, place, shards, members):
@@ -329,12 +346,15 @@ class TestLoss:
         store("store", "prune", "-before=0")
         assert "a shard has lost data" in store.fails("store", "list", f"cpu{self.DAYS[1]}")
 
-    def test_a_profile_that_is_being_stored_is_not_missed(self, store):
-        store.add(cpu({"a": 1}))
-        with Target(ticks=lambda turn: cpu({"a": 1}, time=0)) as target, \
-                store.collecting("-every=10ms", target.url("ticks")):
-            while len(target.requests["ticks"]) < 300:
-                store("store", "list")
+    def test_a_profile_whose_row_comes_during_the_search_is_not_missed(self, stacktop, store,
+                                                                       place):
+        files = self.fill(store, 0)
+        place.shards[1].query(f"TRUNCATE TABLE {place.database}.stacktop_profiles_local")
+        with relay(place.shards[0]) as server:
+            server.after = lambda sql: "NOT IN" in sql and store("collect", "-label=instance=a",
+                                                                 *files)
+            assert "24 profiles" in stacktop("store", "list", place.flag_for(server.address)).out
+        assert sum("NOT IN" in sql for sql in server.statements) == 2
 
 
 def test_one_server_needs_no_cluster(stacktop, place, tmp_path):
@@ -343,6 +363,8 @@ def test_one_server_needs_no_cluster(stacktop, place, tmp_path):
              cpu({"b": 2}, NOON + 10**9).save(tmp_path / "b"))
     stacktop("store", "prune", flag, "-before=2026-01-01T12:00:01Z")
     assert leaves(stacktop, flag, "store:cpu") == {"b": 2}
+    place.shards[0].query(f"TRUNCATE TABLE {place.database}.stacktop_profiles")
+    assert "with 1 profile " in stacktop.fails("store", "list", flag)
     assert "without a cluster" in stacktop.fails("store", "list", place.flag)
 
 
@@ -369,6 +391,11 @@ def test_nodes_on_other_ports_are_listed(stacktop, place, tmp_path):
 def test_unfit_clusters_are_refused(stacktop, place, tmp_path, cluster, words):
     flag = place.flag_for(place.shards[0].address, cluster=cluster)
     assert words in stacktop.fails("collect", flag, "-every=1s", cpu({}).save(tmp_path / "a"))
+
+
+def test_the_native_port_is_told_from_the_http_port(stacktop, place):
+    flag = place.flag_for(f"{place.shards[0].host}:{place.shards[0].tcp_port}")
+    assert "name its HTTP port" in stacktop.fails("store", "list", flag)
 
 
 def test_the_password_comes_from_the_environment(stacktop, place, tmp_path):

@@ -13,6 +13,7 @@ A subclass of StoreSuite runs these tests on the fixture `place`, a store that d
 import collections
 import os
 import re
+import shlex
 import socket
 import subprocess
 
@@ -43,6 +44,13 @@ class Store:
     def add(self, profile, /, **labels):
         flags = [f"-label={key}={value}" for key, value in labels.items()]
         return self("collect", *flags, self.save(profile)).err
+
+    def follow_advice(self):
+        """Runs the command that ends the complaint of `store check`, and returns its words."""
+        words = shlex.split(self.fails("store", "check").rpartition(": stacktop ")[2])
+        self.stacktop(*words)
+        assert "no fault" in self("store", "check").out
+        return words
 
     def collecting(self, *args):
         return collecting(self.stacktop, self.place.flag, *args)
@@ -238,9 +246,7 @@ class StoreSuite:
         assert re.search("damaged|lost", store.fails("-top", "store:cpu"))
         assert "2 of 2 series do not read back" in store.fails("store", "check")
         store.add(varied(2, NOON + SECOND))
-        time = "2026-01-01T12:00:00.000000001Z"
-        assert f"stacktop store prune -before={time}" in store.fails("store", "check")
-        store("store", "prune", f"-before={time}")
+        assert "-before=2026-01-01T12:00:00.000000001Z" in store.follow_advice()
         assert "Read 1 profile back" in store("store", "check").out
 
     def test_a_kill_leaves_each_profile_whole_or_absent(self, store):
@@ -310,6 +316,17 @@ class StoreSuite:
         assert store.leaves("store:alloc_space") == {"a": 16310, "b": 30, "c": 60}
         assert store.leaves("store:inuse_space") == {"a": 49, "b": 21, "c": 21}
         assert "-divide_by=7" in store("-top", "store:inuse_space").err
+        assert store("-top", "store:alloc_space").err == ""
+
+    def test_counters_that_are_fetched_one_by_one_add_up_with_a_warning(self, store):
+        with Target(heap=in_turn(heap({"a": 100}), heap({"a": 110}))) as target:
+            store("collect", target.url("heap"))
+            assert store("-top", "store:alloc_space").err == ""
+            store("collect", target.url("heap"))
+        assert "2 of its 2 profiles ran from" in store("-top", "store:alloc_space").err
+        store.add(heap({"a": 100}))
+        store.add(heap({"a": 110}))
+        assert store("-top", 'store:alloc_space{profile=""}').err == ""
 
     def test_a_bare_address_means_three_profiles(self, store):
         goroutines = Profile("goroutine/count").sample(["park"], 4)

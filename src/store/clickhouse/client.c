@@ -165,6 +165,9 @@ static struct error *check_response(struct client *client, const struct http_res
 {
 	struct span body = buffer_span(&response->body), before, after;
 	client->is_down = response->status >= 500;
+	if (response->status == 400 && span_contains(body, "is for clickhouse-client"))
+		return error_new(
+			"this is ClickHouse's native port; name its HTTP port, usually 8123");
 	if (response->status == 200 || !span_starts_with(body, "Code: "))
 		return http_response_check(response);
 	client->lacks_tables = tells_of_missing_table(body);
@@ -179,7 +182,10 @@ static struct error *check_response(struct client *client, const struct http_res
 	if (client->lacks_tables)
 		buffer_printf(&line, "%s " CLIENT_NEW_NODE_ADVICE,
 			      span_ends_with(buffer_span(&line), ".") ? "" : ".");
-	return error_new("ClickHouse:%s", buffer_string(&line));
+	bool is_shard_down = !client->lacks_tables &&
+			     span_contains(buffer_span(&line), "All connection tries failed");
+	return error_new("%sClickHouse:%s", is_shard_down ? "a shard is down: " : "",
+			 buffer_string(&line));
 }
 
 struct error *client_send(struct client *client, const struct statement *statement,
@@ -212,6 +218,10 @@ struct error *client_send(struct client *client, const struct statement *stateme
 	struct error *err = http_send(&request, &response);
 	client->is_down = err != NULL;
 	client->lacks_tables = false;
+	if (err && response.is_late)
+		err = error_wrap(
+			err, "the server or a shard hangs, or needs more than -timeout=%" PRId64,
+			client->timeout_seconds);
 	err = err ? err : check_response(client, &response);
 	TRY(statement->address ? error_wrap(err, "%s", statement->address) : err);
 	if (answer) {
