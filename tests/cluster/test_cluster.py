@@ -3,6 +3,7 @@ import contextlib
 import http.client
 import http.server
 import itertools
+import shutil
 import signal
 import socket
 import ssl
@@ -230,6 +231,29 @@ class TestLoss:
         assert self.total(store, "@2026-01-01T12:00:00.0000001Z..") == 24
         store.follow_advice()
         assert self.total(store, "@2026-01-01T12:00:00.0000001Z..") == 24
+
+    def test_a_collector_goes_on_when_a_shard_gets_a_new_disk(self, store, place):
+        self.fill(store, 0)
+        later = []
+
+        def ticks(turn):
+            later.append(turn)
+            return cpu({f"g{turn}": 1}, NOON + DAY + turn)
+        with Target() as target, store.collecting("-every=50ms", target.url("ticks")) as service:
+            service.wait_for("503")
+            with place.shards[1].stopped():
+                for folder in "data", "metadata":
+                    shutil.rmtree(place.shards[1].folder / folder)
+                target.pages["ticks"] = ticks
+                service.wait_for("a shard is down")
+            service.wait_for("takes profiles again")
+            target.pages.clear()
+            target.wait_for("ticks", len(target.requests["ticks"]) + 1)
+            wait_for(lambda: not list(store.stacktop.folder.glob("home/**/*.parcel.gz")))
+            assert "in the spool: 0, dropped: 0" in service.stop()
+        self.assert_refused(store)
+        store.follow_advice()
+        assert store.leaves(f"store:cpu{self.DAYS[1]}") == {f"g{turn}": 1 for turn in later}
 
     def test_no_range_gives_a_smaller_total(self, stacktop, store, place):
         self.fill(store, 0, 10)
