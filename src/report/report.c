@@ -32,6 +32,9 @@ static struct error *choose_measure(struct report *report)
 		return error_new("divide_by cannot be 0");
 	TRY(sample_index_find(view, settings->sample_index, &report->measure.column));
 	report->measure.is_mean = settings->mean;
+	if (settings->mean && report->measure.column == 0)
+		diag_warn(report->diag, "mean divides by the first sample type, which is the one "
+					"shown, so every value is 1");
 
 	struct value_type type = view->sample_types.items[report->measure.column];
 	report->scratch.len = 0;

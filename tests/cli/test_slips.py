@@ -43,6 +43,10 @@ def test_output_without_a_report(stacktop):
     assert "-output names no report" in stacktop("-output=cpu.html", "cpu.pb.gz").err
 
 
+def test_a_mean_of_the_first_sample_type(stacktop):
+    assert "every value is 1" in stacktop("-top", "-mean", "-sample_index=0", "cpu.pb.gz").err
+
+
 def test_a_mistyped_shell_command(stacktop):
     message = stacktop("cpu.pb.gz", stdin="tpo\nfocsu x\n").err
     assert "did you mean top?" in message and "did you mean focus?" in message
