@@ -3,8 +3,8 @@
 #include "base/path.h"
 
 static const char *const library_folders[] = {
-	"/usr/include/", "/sysdeps/", "/nptl/",	     "/csu/", "/libstdc++",
-	"/include/c++/", "/rustc/",   "/lib/python", "node:", "_testmain.go",
+	"/usr/include/", "/libstdc++", "/include/c++/", "/rustc/",
+	"/lib/python",	 "node:",      "_testmain.go",
 };
 
 // The other lists are of words separated by blanks.
@@ -68,6 +68,14 @@ static bool is_in_library_folder(struct span file)
 	return false;
 }
 
+static bool is_in_libc(struct span file)
+{
+	span_strip_prefix(&file, "./");
+	return !span_ends_with(file, ".go") &&
+	       (starts_with_any(file, libc_paths) || span_contains(file, "/sysdeps/") ||
+		span_contains(file, "/nptl/") || span_contains(file, "/csu/"));
+}
+
 // As in "net/http.(*conn).serve". A host, as in "go.etcd.io/etcd", has its dot before a slash.
 static bool is_in_go_library(struct span name, struct span file)
 {
@@ -94,10 +102,9 @@ enum frame_origin frame_origin_guess(struct span name, struct span file)
 		if (starts_with_any(name, library_prefixes) || is_any(bare, library_names) ||
 		    is_in_go_library(name, file))
 			return ORIGIN_STANDARD_LIBRARY;
+		if (is_in_libc(file)) // The names that programs call were told above.
+			return ORIGIN_RUNTIME;
 	}
-	span_strip_prefix(&file, "./");
-	if (!is_python && !span_ends_with(file, ".go") && starts_with_any(file, libc_paths))
-		return ORIGIN_STANDARD_LIBRARY;
 	bool is_installed_package = is_python && span_contains(file, "-packages/");
 	return !is_installed_package && is_in_library_folder(file) ? ORIGIN_STANDARD_LIBRARY
 								   : ORIGIN_PROGRAM;

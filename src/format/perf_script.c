@@ -14,6 +14,7 @@ enum layout {
 	LAYOUT_NONE,
 	LAYOUT_HEADED, // Each sample's first line can be told by its shape.
 	LAYOUT_BARE,   // Fields were left out, so only blank lines part the samples.
+	LAYOUT_FLAT,   // Fields were left out, and each line is a sample.
 };
 
 struct script {
@@ -80,6 +81,10 @@ static bool is_telltale(struct span line)
 		return false;
 	if (script_parse_heading(line, &heading) && heading.has_time)
 		return !has_padding(heading.thread) && parse_only_frame(&heading, &frame);
+	// The numbers before the address are fields then, and must not go as a prefix.
+	if (!span_contains(line, "\t") && script_parse_flat_sample(line, &heading) &&
+	    (heading.has_period || heading.tid != PERF_NO_ID))
+		return !has_padding(heading.thread);
 	// Before an address, a number of the prefix would pass for one.
 	struct span after_address = span_skip(line, span_find_char(line, ' ') + 1);
 	struct script_frame second;
@@ -87,10 +92,18 @@ static bool is_telltale(struct span line)
 	       !(script_parse_frame(after_address, &second) && second.symbol.len);
 }
 
+static bool is_flat_sample(struct span line)
+{
+	struct script_heading heading;
+	struct script_frame frame;
+	return script_parse_flat_sample(line, &heading) && parse_only_frame(&heading, &frame) &&
+	       (frame.symbol.len || frame.file.len);
+}
+
 static enum layout find_layout(struct span input)
 {
 	bool follows_heading = false;
-	size_t lines = 0, frames = 0;
+	size_t lines = 0, frames = 0, flat_samples = 0;
 	for (struct span rest = span_head(input, SURVEY_BYTES), line;
 	     span_next_line(&rest, &line);) {
 		struct script_heading heading;
@@ -112,7 +125,10 @@ static enum layout find_layout(struct span input)
 		}
 		lines += line.len && line.data[0] != '#';
 		frames += is_frame;
+		flat_samples += !is_frame && is_flat_sample(line);
 	}
+	if (flat_samples > frames && flat_samples * 3 >= lines)
+		return LAYOUT_FLAT;
 	return frames && frames * 3 >= lines ? LAYOUT_BARE : LAYOUT_NONE;
 }
 
@@ -148,8 +164,9 @@ static struct line native_line(struct script *script, struct span name)
 	uint32_t function = text_map_get(&script->function_by_name, key);
 	if (function == NO_INDEX) {
 		str_id id = profile_intern(profile, name);
-		function = profile_add_function(profile,
-						(struct function){.name = id, .system_name = id});
+		function = profile_add_function(
+			profile,
+			(struct function){.name = id, .system_name = id, .is_printed = true});
 		text_map_put(&script->function_by_name, key, function);
 	}
 	return (struct line){.function = function};
@@ -355,9 +372,26 @@ static void read_other_line(struct script *script, struct span line)
 	}
 }
 
+static struct error *read_flat_line(struct script *script, struct span line, bool is_open_end)
+{
+	struct script_heading heading;
+	struct script_frame frame;
+	bool is_sample =
+		script_parse_flat_sample(line, &heading) && parse_only_frame(&heading, &frame);
+	if (is_sample && !(is_open_end && lacks_fields(script, &frame)))
+		return open_sample(script, &heading);
+	if (is_open_end && (is_sample || char_is_space(line.data[0])))
+		script->losses.is_cut_off = true;
+	else if (span_trim(line).len && line.data[0] != '#' && !is_bookkeeping(line))
+		read_other_line(script, line);
+	return NULL;
+}
+
 static struct error *read_new_line(struct script *script, struct span line)
 {
 	bool is_open_end = line.data + line.len == script->input.data + script->input.len;
+	if (script->layout == LAYOUT_FLAT)
+		return read_flat_line(script, line, is_open_end);
 	if (is_open_end && is_cut_short(script, line))
 		return cut_off(script, line);
 	struct span text = span_trim(line);

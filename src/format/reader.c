@@ -45,9 +45,9 @@ static const struct {
 	{&goroutines_reader, HEADED}, {&jstack_reader, HEADED},
 	{&gdb_reader, HEADED},	      {&eu_stack_reader, HEADED},
 	{&py_spy_reader, HEADED},     {&faulthandler_reader, HEADED},
-	{&call_tree_reader, HEADED},  {&jemalloc_reader, HEADED},
-	{&perf_script_reader, PLAIN}, {&top_table_reader, SUMMARY},
-	{&folded_reader, LAX},
+	{&sanitizer_reader, HEADED},  {&call_tree_reader, HEADED},
+	{&jemalloc_reader, HEADED},   {&perf_script_reader, PLAIN},
+	{&top_table_reader, SUMMARY}, {&folded_reader, LAX},
 };
 
 const struct reader *reader_at(size_t index)

@@ -20,7 +20,8 @@ static uint32_t find_function(const struct builder *builder, const struct functi
 	for (uint32_t i; hash_index_next(&builder->functions, &probe, &i);) {
 		const struct function *known = &builder->profile->functions.items[i];
 		if (known->name == function->name && known->system_name == function->system_name &&
-		    known->file == function->file && known->start_line == function->start_line)
+		    known->is_printed == function->is_printed && known->file == function->file &&
+		    known->start_line == function->start_line)
 			return i;
 	}
 	return NO_INDEX;

@@ -27,6 +27,7 @@ struct mapping {
 struct function {
 	uint64_t id;
 	str_id name, system_name, file;
+	bool is_printed; // Its system name is as a debugger or perf printed it. No file holds this.
 	int64_t start_line;
 };
 

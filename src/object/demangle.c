@@ -77,8 +77,7 @@ static size_t skip_generic_arguments(struct span text, size_t at)
 	return at;
 }
 
-// Leaves "Vec<>" and "drop::<>", but does not touch "<T as Trait>" or "for<'a>".
-static void empty_generic_lists(struct buffer *text)
+void demangle_empty_generic_lists(struct buffer *text)
 {
 	size_t kept = 0;
 	for (size_t at = 0; at < text->len;) {
@@ -148,7 +147,7 @@ static bool demangle_rust_v0(struct buffer *out, const char *name, enum demangle
 	if (!binds_few_lifetimes(out, name) || !print_with_nameless_parts(out, name))
 		return false;
 	if (mode == DEMANGLE_SIMPLE)
-		empty_generic_lists(out);
+		demangle_empty_generic_lists(out);
 	return true;
 }
 

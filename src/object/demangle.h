@@ -13,3 +13,6 @@ enum demangle_mode {
 // Replaces the content of `out` by the readable form of a name. A C++ name that is readable already
 // is shortened likewise. Returns false, quickly, if the name is to stay as it is.
 bool demangle(struct buffer *out, struct span name, enum demangle_mode mode);
+
+// Of a Rust name it leaves "Vec<>" and "drop::<>", but does not touch "<T as Trait>" or "for<'a>".
+void demangle_empty_generic_lists(struct buffer *text);

@@ -3,8 +3,8 @@
 #include <strings.h>
 
 #include "base/file.h"
-#include "object/demangle.h"
 #include "object/elf_file.h"
+#include "object/printed_name.h"
 #include "symbolize/local.h"
 #include "symbolize/remote.h"
 
@@ -67,12 +67,42 @@ static struct mode parse_mode(const char *text, struct diag *diag)
 	return mode;
 }
 
+// pprof's rule for readable names would merge functions, so those from text have their own.
+static void shorten_printed_functions(struct profile *profile, enum demangle_mode mode)
+{
+	struct outcome {
+		str_id name, system_name;
+	};
+	AUTO_FREE struct outcome *outcomes = NULL;
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	vec_for_each (function, &profile->functions) {
+		if (!function->is_printed || !function->system_name)
+			continue;
+		if (!outcomes)
+			outcomes = memory_zeroed(strtab_count(profile->strings), sizeof(*outcomes));
+		struct outcome *outcome = &outcomes[function->system_name];
+		if (!outcome->name) {
+			struct span printed = profile_text(profile, function->system_name);
+			*outcome = (struct outcome){function->system_name, function->system_name};
+			if (printed_name_shorten(&text, printed, mode))
+				outcome->name = profile_intern(profile, buffer_span(&text));
+			else if (mode < DEMANGLE_FULL && demangle(&text, printed, DEMANGLE_SIMPLE))
+				outcome->system_name =
+					0; // Or a saved profile would meet that rule.
+		}
+		function->name = outcome->name;
+		function->system_name = outcome->system_name;
+	}
+}
+
 static void demangle_functions(struct profile *profile, const struct mode *mode)
 {
 	AUTO_FREE str_id *readable = memory_no_indexes(strtab_count(profile->strings));
 	CLEANUP(buffer_deinit) struct buffer text = {0};
 	vec_own(&profile->functions);
 	vec_for_each (function, &profile->functions) {
+		if (function->is_printed)
+			continue;
 		str_id mangled = function->system_name;
 		if (mode->force && function->name && mangled)
 			function->name = mangled;
@@ -120,6 +150,7 @@ struct error *symbolize_profile(struct profile *profile, const struct symbolize_
 		remote_symbolize(profile, settings, skip, mode.force, diag);
 	gaps_warn(&gaps, profile, diag);
 	demangle_functions(profile, &mode);
+	shorten_printed_functions(profile, mode.demangle);
 	return NULL;
 }
 

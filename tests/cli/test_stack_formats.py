@@ -27,7 +27,7 @@ def read(stacktop):
 
 FOLDED = {"main": 1, "main;serve;parse": 12, "main;serve;<Vec<T> as Drop>::drop(int)": 2}
 SCRIPT = {"main;shop::parse;hash": 2000000,
-          "[unknown];shop::Cart::add const;[libz.so.1 (deleted)];copy_page": 3000000}
+          "[unknown];shop::Cart::add;[libz.so.1 (deleted)];copy_page": 3000000}
 FLAT = {"hash": 500000, "parse": 250000}
 CLEAN = {"folded.txt": FOLDED, "perf_script.txt": SCRIPT, "perf_script_flat.txt": FLAT}
 

@@ -5,10 +5,10 @@
 #include "base/file.h"
 #include "object/binary.h"
 #include "object/cfi.h"
-#include "object/demangle.h"
 #include "object/dwarf_frames.h"
 #include "object/dwarf_lines.h"
 #include "object/go_table.h"
+#include "object/printed_name.h"
 #include "targets.h"
 
 enum { MAX_FUNCTIONS = 16, PROBES_PER_FUNCTION = 8, REGISTERS = 17, QUERIES = 256 };
@@ -171,7 +171,10 @@ void fuzz_dwarf_lines(struct span input)
 void fuzz_demangler(struct span input)
 {
 	CLEANUP(buffer_deinit) struct buffer name = {0};
-	for (enum demangle_mode mode = DEMANGLE_SIMPLE; mode <= DEMANGLE_NONE; mode++)
+	for (enum demangle_mode mode = DEMANGLE_SIMPLE; mode <= DEMANGLE_NONE; mode++) {
 		if (demangle(&name, input, mode))
 			touch(buffer_string(&name));
+		if (printed_name_shorten(&name, input, mode))
+			touch(buffer_string(&name));
+	}
 }

@@ -4,7 +4,7 @@
 //	0  998 ip=55836432d798
 //	  7f13d1d1ac50 clone 964 ip=5f
 //	    7f13d2ca6600 start_thread 963 ip=ca
-#include "format/dump/dump.h"
+#include "format/dump/native_frames.h"
 #include "format/dump/readers.h"
 
 struct node {
@@ -184,6 +184,7 @@ static struct error *read_call_tree(struct span text, struct profile *profile, s
 	if (tree.overdrawn)
 		diag_warn(diag, "%zu lines of the tree count less than their callees together",
 			  tree.overdrawn);
+	native_frames_mark_printed(profile);
 	return dump_finish(&tree.dump, diag);
 }
 

@@ -3,12 +3,21 @@
 //	TID 812:
 //	#0  0x00007f3a5d0e6df2 pause - /lib/libc.so.6
 //	    ../sysdeps/unix/sysv/linux/pause.c:29:10
+//
+// systemd-coredump unwinds with the same library, and coredumpctl prints:
+//
+//	Stack trace of thread 812:
+//	#0  0x00007f3a5d0e6df2 pause (libc.so.6 + 0xd3df2)
 #include "format/dump/native_frames.h"
 #include "format/dump/readers.h"
 
+#define CORE_HEADING "Stack trace of thread "
+
+enum { MOST_CORE_FRAMES = 64 }; // systemd prints no more of a thread.
+
 static bool parse_thread(struct span line, struct span *id_out)
 {
-	if (!span_strip_prefix(&line, "TID "))
+	if (!span_strip_prefix(&line, "TID ") && !span_strip_prefix(&line, CORE_HEADING))
 		return false;
 	*id_out = token_take_digits(&line);
 	return id_out->len && span_is(line, ":");
@@ -28,6 +37,26 @@ static bool parse_frame(struct span line, struct native_frame *frame_out)
 	frame_out->name = span_trim(frame_out->name);
 	return (digits == 16 || (digits == 8 && line.len)) &&
 	       !span_starts_with(frame_out->name, "in ");
+}
+
+// Parts "NAME (LIBRARY + 0xOFFSET)". Older versions print no offset.
+static bool take_core_library(struct native_frame *frame, bool is_core)
+{
+	struct span library = frame->name, name = SPAN(""), before, offset;
+	if (!span_strip_suffix(&library, ")"))
+		return false;
+	for (struct span rest = library; span_cut(rest, " (", &before, &rest);) {
+		if (span_starts_with(rest, "deleted)"))
+			break;
+		name = span_head(frame->name, (size_t)(rest.data - frame->name.data) - 2);
+		library = rest;
+	}
+	if (!name.len || (!span_cut(library, " + 0x", &library, &offset) && !is_core))
+		return false;
+	span_strip_suffix(&library, " (deleted)");
+	frame->name = span_is(name, "n/a") ? SPAN("") : name;
+	frame->library = span_is(library, "n/a") ? SPAN("") : library;
+	return true;
 }
 
 static bool is_heading(struct span line)
@@ -62,13 +91,19 @@ static struct error *read_eu_stack(struct span text, struct profile *profile, st
 	CLEANUP(native_dump_deinit)
 	struct native_dump native = {dump_start(text, profile, "thread")};
 	struct dump *dump = &native.dump;
+	bool is_core = false;
 	while (lines_next(&dump->lines)) {
 		struct span line = span_trim(dump->lines.line), id;
 		struct native_frame frame;
 		if (parse_thread(line, &id)) {
+			is_core = span_starts_with(line, CORE_HEADING);
 			native_dump_open_thread(&native, id, native_frames_judge_root);
-		} else if (parse_frame(line, &frame) && !is_stump(dump, line)) {
-			take_details(&dump->lines, &frame);
+		} else if (parse_frame(line, &frame) && !is_stump(dump, line) &&
+			   (take_core_library(&frame, is_core) || !is_core)) {
+			if (is_core && frame.number + 1 == MOST_CORE_FRAMES)
+				dump->judge_root = NULL;
+			if (!is_core)
+				take_details(&dump->lines, &frame);
 			native_dump_add(&native, frame);
 		} else if (dump->is_open && span_starts_with(line, "#") &&
 			   !dump->losses.doubtful.count &&
@@ -77,7 +112,7 @@ static struct error *read_eu_stack(struct span text, struct profile *profile, st
 		} else if (native_dump_breaks_off_in_detail(&native)) {
 			dump_cut_off(dump);
 		} else if (line.len) {
-			native_dump_other_line(&native, "TID ");
+			native_dump_other_line(&native, is_core ? CORE_HEADING : "TID ");
 		}
 	}
 	return native_dump_finish(&native, diag);
@@ -86,5 +121,5 @@ static struct error *read_eu_stack(struct span text, struct profile *profile, st
 const struct reader eu_stack_reader = {
 	.name = "eu-stack output",
 	.read = read_eu_stack,
-	.heading = {{"#0 "}, is_heading},
+	.heading = {{"#0 ", "# 0 "}, is_heading},
 };

@@ -3,8 +3,10 @@
 //	Thread 2 (Thread 0x7f3a5c1fe700 (LWP 812) "worker"):
 //	#0  0x00007f3a5d0e6df2 in pause () from /lib/libc.so.6
 //	#1  idle (seconds=3) at pool.c:17
+#include "base/path.h"
 #include "format/dump/native_frames.h"
 #include "format/dump/readers.h"
+#include "format/dump/sanitizer.h"
 
 static bool parse_thread(struct span line, uint64_t *number_out, struct span *name_out)
 {
@@ -35,17 +37,29 @@ static bool starts_source(struct span text)
 }
 
 // A C++ name has parentheses of its own, but none that "NAME=" or the end of the frame follows.
+static bool starts_arguments(struct span inside)
+{
+	bool has_name = token_take_while(&inside, is_in_parameter_name).len > 0;
+	return (has_name && span_starts_with(inside, "=")) ||
+	       (span_strip_prefix(&inside, ")") &&
+		(!inside.len || starts_source(span_trim_left(inside))));
+}
+
+// The length of the name before them, which a frame filter leaves empty if it is unknown.
 static size_t find_arguments(struct span call)
 {
-	for (struct span rest = call, before; span_cut(rest, " (", &before, &rest);) {
-		struct span inside = rest;
-		bool has_name = token_take_while(&inside, is_in_parameter_name).len > 0;
-		if ((has_name && span_starts_with(inside, "=")) ||
-		    (span_strip_prefix(&inside, ")") &&
-		     (!inside.len || starts_source(span_trim_left(inside)))))
+	if (span_starts_with(call, "(") && starts_arguments(span_skip(call, 1)))
+		return 0;
+	for (struct span rest = call, before; span_cut(rest, " (", &before, &rest);)
+		if (starts_arguments(rest))
 			return call.len - rest.len - 2;
-	}
 	return NOT_FOUND;
+}
+
+static bool is_library(struct span path)
+{
+	return span_ends_with(path, ".so") || span_contains(path_base(path), ".so.") ||
+	       span_ends_with(path, ".dll") || span_ends_with(path, ".dylib");
 }
 
 // Takes the last `mark` and what follows it off the end.
@@ -74,22 +88,22 @@ static bool parse_frame(struct span text, struct native_frame *frame_out)
 	*frame_out = (struct native_frame){0};
 	if (!native_frames_take_number(&text, &frame_out->number))
 		return false;
-	bool has_address = take_address(&text);
+	take_address(&text);
 	size_t arguments = find_arguments(text);
 	frame_out->name = span_head(text, arguments);
 	struct span rest = text, source;
-	if (arguments == NOT_FOUND) {
-		if (span_starts_with(text, "<") && span_ends_with(text, ">"))
-			return true; // "<signal handler called>"
-		// The sanitizers write "NAME FILE:LINE" and "NAME (LIBRARY+OFFSET)".
-		return has_address && strip_last(&frame_out->name, " ", &source) &&
-		       (native_frames_parse_place(source, frame_out) ||
-			(span_starts_with(source, "(/") && span_ends_with(source, ")")));
-	}
+	if (arguments == NOT_FOUND) // Only "<signal handler called>" and the like have none.
+		return span_starts_with(text, "<") && span_ends_with(text, ">");
 	if (span_ends_with(text, ")"))
 		return true;
-	if (strip_last(&rest, ") at ", &source) && native_frames_parse_place(source, frame_out))
-		return true;
+	if (strip_last(&rest, ") at ", &source)) {
+		if (native_frames_parse_place(source, frame_out))
+			return true;
+		if (is_library(source)) { // With a frame filter, "at" stands for "from" too.
+			frame_out->library = source;
+			return true;
+		}
+	}
 	return strip_last(&text, ") from ", &frame_out->library);
 }
 
@@ -98,7 +112,37 @@ static bool is_heading(struct span line)
 	struct native_frame frame;
 	struct span rest = line;
 	return native_frames_take_number(&rest, &frame.number) &&
-	       (take_address(&rest) || (parse_frame(line, &frame) && frame.file.len));
+	       (take_address(&rest) || (parse_frame(line, &frame) && frame.file.len)) &&
+	       !sanitizer_is_frame(line);
+}
+
+// "--Type <RET> for more, q to quit, c to continue without paging--", or its older wording.
+static bool strip_pager_prompt(struct span *line)
+{
+	struct span rest = *line, prompt;
+	if (!token_take(&rest, "--Type <") && !token_take(&rest, "---Type <"))
+		return false;
+	if (!span_cut(rest, "--", &prompt, &rest))
+		return false;
+	span_strip_prefix(&rest, "-");
+	*line = rest;
+	return true;
+}
+
+// Passes over the pager's prompts and the answers to go on. Output may follow on a prompt's line.
+static bool next_line(struct lines *lines)
+{
+	while (lines_next(lines)) {
+		struct span rest = lines->line;
+		if (!strip_pager_prompt(&rest) || span_is(span_trim(rest), "q"))
+			return true;
+		while (strip_pager_prompt(&rest))
+			continue;
+		lines->line = rest;
+		if (span_trim(rest).len && !span_is(span_trim(rest), "c"))
+			return true;
+	}
+	return false;
 }
 
 static bool continues(struct span so_far, struct span next)
@@ -121,7 +165,7 @@ static struct span take_wrapped(struct lines *lines, struct buffer *joined)
 	buffer_add(joined, span_trim(lines->line));
 	struct lines ahead = *lines;
 	for (size_t i = 0;
-	     i < MOST_LINES && lines_next(&ahead) && continues(buffer_span(joined), ahead.line);
+	     i < MOST_LINES && next_line(&ahead) && continues(buffer_span(joined), ahead.line);
 	     i++) {
 		if (!span_ends_with(buffer_span(joined), "("))
 			buffer_add_char(joined, ' ');
@@ -166,11 +210,25 @@ static bool is_about_locals(struct span line)
 	       span_starts_with(line, "No locals") || span_starts_with(line, "No symbol table");
 }
 
+// gdb says that it has come to a program, that it has left it, or that the program has run.
+static bool parts_moments(struct span line)
+{
+	static const char *const starts[] = {
+		"GNU gdb ",	   "Attaching to ",    "[Thread debugging ", "Core was generated ",
+		"Detaching from ", "[Inferior ",       "Continuing.",	     "Run till exit ",
+		"Breakpoint ",	   "Program received "};
+	for (size_t i = 0; i < ARRAY_LEN(starts); i++)
+		if (span_starts_with(line, starts[i]))
+			return true;
+	return span_starts_with(line, "Thread ") &&
+	       (span_contains(line, " received signal ") || span_contains(line, " hit "));
+}
+
 // gdb stops at the main function, which in languages other than C and C++ may have any name.
 static enum last_stack judge_root(struct span name, struct span file)
 {
 	struct span extension = span_skip(file, span_find_last_char(file, '.') + 1);
-	if (span_is(name, "main"))
+	if (span_is(name, "main") || span_starts_with(name, "main("))
 		return LAST_STACK_WHOLE;
 	if (file.len && !token_is_among(extension, "c cc cpp cxx h hh hpp S"))
 		return LAST_STACK_UNKNOWN;
@@ -183,7 +241,7 @@ static struct error *read_gdb(struct span text, struct profile *profile, struct 
 	struct native_dump native = {dump_start(text, profile, "thread")};
 	CLEANUP(buffer_deinit) struct buffer joined = {0};
 	uint64_t number, previous_number = 0, announced = 0;
-	while (lines_next(&native.dump.lines)) {
+	while (next_line(&native.dump.lines)) {
 		struct span line = span_trim(native.dump.lines.line), name;
 		if (parse_thread(line, &number, &name)) {
 			native_dump_open_thread(&native, name,
@@ -197,8 +255,14 @@ static struct error *read_gdb(struct span text, struct profile *profile, struct 
 		} else if (span_starts_with(line, "[New LWP ")) {
 			announced++;
 			dump_foreign_line(&native.dump);
+		} else if (sanitizer_is_frame(line)) {
+			dump_foreign_line(&native.dump);
 		} else if (starts_frame(&native, line)) {
 			read_frame(&native, &joined);
+		} else if (strip_pager_prompt(&line)) { // The answer was to quit.
+			dump_drop_if_cut(&native.dump, true);
+		} else if (parts_moments(line)) {
+			native_dump_next_moment(&native);
 		} else if (native_dump_breaks_off_in_detail(&native)) {
 			dump_cut_off(&native.dump);
 		} else if (line.len && !is_about_locals(native.dump.lines.line)) {

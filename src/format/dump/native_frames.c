@@ -4,8 +4,9 @@
 
 bool native_frames_take_number(struct span *rest, uint64_t *number_out)
 {
-	return span_strip_prefix(rest, "#") && span_take_u64(rest, 10, number_out) &&
-	       *number_out < UINT32_MAX && token_take_space(rest);
+	return (span_strip_prefix(rest, "# ") || span_strip_prefix(rest, "#")) &&
+	       span_take_u64(rest, 10, number_out) && *number_out < UINT32_MAX &&
+	       token_take_space(rest);
 }
 
 bool native_frames_parse_place(struct span place, struct native_frame *frame)
@@ -33,18 +34,35 @@ enum last_stack native_frames_judge_root(struct span name, struct span file)
 	return may_be_entry ? LAST_STACK_UNKNOWN : LAST_STACK_CUT;
 }
 
+void native_frames_mark_printed(struct profile *profile)
+{
+	vec_for_each (function, &profile->functions)
+		function->is_printed = true;
+}
+
 static void close_thread(struct native_dump *native)
 {
 	struct dump *dump = &native->dump;
 	// gdb shows the current frame when it opens a core file, and then again in the backtrace.
 	if (dump->stack.len <= (native->has_heading ? 0 : 1))
 		dump_discard(dump);
+	if (dump->is_open)
+		repeats_note(&native->repeats, dump_sample(dump), native->has_heading);
 	dump_close(dump);
+}
+
+void native_dump_next_moment(struct native_dump *native)
+{
+	native->moment_has_passed = true;
+	dump_foreign_line(&native->dump);
 }
 
 void native_dump_open_thread(struct native_dump *native, struct span name, root_judge *judge)
 {
 	close_thread(native);
+	if (native->moment_has_passed)
+		repeats_settle(&native->repeats, native->dump.builder.profile);
+	native->moment_has_passed = false;
 	dump_open(&native->dump, name);
 	native->dump.judge_root = judge;
 	native->has_heading = name.len > 0;
@@ -52,19 +70,6 @@ void native_dump_open_thread(struct native_dump *native, struct span name, root_
 	native->threads_are_due = false;
 	if (native->has_heading)
 		dump_expect_frames(&native->dump);
-}
-
-// The demangler knows a C++ name by its scopes or templates, which a plain "f(int)" lacks.
-static struct span plain_name(struct span name)
-{
-	name = span_head(name, span_find_char(name, '@')); // A symbol version.
-	size_t open = span_find_char(name, '(');
-	if (open == NOT_FOUND || open == 0 || name.data[open - 1] == '.')
-		return name;
-	struct span bare = span_head(name, open);
-	return span_contains(bare, "::") || span_contains(bare, "<") || span_is(bare, "operator")
-		       ? name
-		       : bare;
 }
 
 void native_dump_add(struct native_dump *native, struct native_frame frame)
@@ -80,7 +85,8 @@ void native_dump_add(struct native_dump *native, struct native_frame frame)
 	native->next_number = frame.number + 1;
 
 	CLEANUP(buffer_deinit) struct buffer stand_in = {0};
-	struct span name = plain_name(frame.name);
+	struct span name =
+		span_head(frame.name, span_find_char(frame.name, '@')); // Less a version.
 	if (!name.len || span_is(name, "??")) {
 		buffer_add_char(&stand_in, '[');
 		buffer_add(&stand_in,
@@ -125,6 +131,8 @@ struct error *native_dump_finish(struct native_dump *native, struct diag *diag)
 {
 	end_threads(native);
 	TRY(dump_finish(&native->dump, diag));
+	repeats_finish(&native->repeats, native->dump.builder.profile);
+	native_frames_mark_printed(native->dump.builder.profile);
 	if (native->missing_frames)
 		diag_warn(diag, "the numbers of the frames have gaps; frames missing: %zu",
 			  native->missing_frames);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "format/dump/dump.h"
+#include "format/dump/repeats.h"
 
 struct native_frame {
 	uint64_t number;
@@ -10,28 +11,37 @@ struct native_frame {
 	int64_t line_number;
 };
 
-// Takes "#N" and the white space after it.
+// Takes "#N" or "# N", and the white space after it.
 bool native_frames_take_number(struct span *rest, uint64_t *number_out);
 
 // Sets the file and line from "FILE:LINE" or "FILE:LINE:COLUMN", if the text is that.
 bool native_frames_parse_place(struct span place, struct native_frame *frame);
 
+// Call it once all is read, for the names to be shortened as object/printed_name.h says.
+void native_frames_mark_printed(struct profile *profile);
+
 // Start from {.dump = dump_start(...)}.
 struct native_dump {
 	struct dump dump;
 	uint64_t next_number;
-	bool has_heading;     // The open thread has one.
-	bool threads_are_due; // More must follow the open one.
+	bool has_heading;	// The open thread has one.
+	bool threads_are_due;	// More must follow the open one.
+	bool moment_has_passed; // Since the open thread began.
 	size_t missing_frames;
+	struct repeats repeats;
 };
 
 static inline void native_dump_deinit(struct native_dump *native)
 {
 	dump_deinit(&native->dump);
+	repeats_deinit(&native->repeats);
 }
 
 // The judge is optional.
 void native_dump_open_thread(struct native_dump *native, struct span name, root_judge *judge);
+
+// The current line shows that the stacks after it are of another moment.
+void native_dump_next_moment(struct native_dump *native);
 
 // On Linux a thread starts in clone or _start. Go and coroutines have entries of their own.
 enum last_stack native_frames_judge_root(struct span name, struct span file);

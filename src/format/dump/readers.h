@@ -7,6 +7,7 @@
 extern const struct reader goroutines_reader; // debug=2, panics, SIGQUIT and test time-outs.
 extern const struct reader gdb_reader;	      // pstack too, which is a script around gdb.
 extern const struct reader eu_stack_reader;
+extern const struct reader sanitizer_reader; // It only names what it is given.
 extern const struct reader jstack_reader;
 extern const struct reader py_spy_reader;
 extern const struct reader faulthandler_reader;

@@ -116,7 +116,7 @@ static struct span strip_period(struct span text, struct script_heading *heading
 	struct span before = text = span_trim_right(text);
 	uint64_t period;
 	if (!span_to_u64(strip_last_word(&before), 10, &period) ||
-	    text.len - before.len < PERIOD_WIDTH)
+	    text.len - before.len + !before.len < PERIOD_WIDTH) // No blank starts a line.
 		return text;
 	struct span earlier = before;
 	struct span word = strip_last_word(&earlier);
@@ -155,6 +155,29 @@ bool script_parse_heading(struct span line, struct script_heading *heading_out)
 static bool is_lower_hex(char c)
 {
 	return char_is_digit(c) || (c >= 'a' && c <= 'f');
+}
+
+bool script_parse_flat_sample(struct span line, struct script_heading *heading_out)
+{
+	size_t start = NOT_FOUND;
+	for (struct span rest = line, word; rest.len;) {
+		size_t at = line.len - rest.len;
+		span_next_word(&rest, &word);
+		// A blank ends the field before the address, and another starts the address.
+		if (line.len - rest.len - at != ADDRESS_WIDTH + (at ? 2 : 1) ||
+		    word.len > ADDRESS_WIDTH || !token_take_while(&word, is_lower_hex).len ||
+		    word.len)
+			continue;
+		if (start != NOT_FOUND)
+			return false; // With `-F +addr` there are two.
+		start = at;
+	}
+	if (start == NOT_FOUND)
+		return false;
+	script_parse_heading(span_head(line, start), heading_out);
+	bool has_details = heading_out->rest.len > 0;
+	heading_out->rest = span_trim(span_skip(line, start));
+	return !has_details;
 }
 
 // Takes " (FILE)" off the end. A path may hold parentheses, as in "(/tmp/app (deleted))".

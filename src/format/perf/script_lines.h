@@ -23,6 +23,9 @@ struct script_frame {
 // Any line can be read as a heading. This says whether its shape proves that it is one.
 bool script_parse_heading(struct span line, struct script_heading *heading_out);
 
+// A sample without a call chain, with any fields. Only the padding shows which is the address.
+bool script_parse_flat_sample(struct span line, struct script_heading *heading_out);
+
 bool script_parse_frame(struct span line, struct script_frame *frame_out);
 
 // What follows a frame with `-F +srcline`. The number is 0 where perf found no source.
