@@ -3,13 +3,12 @@
 #include <math.h>
 
 #include "analysis/measure.h"
+#include "analysis/sample_weight.h"
 #include "analysis/significance.h"
 #include "base/sort.h"
 #include "codec/number.h"
 #include "model/labels.h"
 #include "model/units.h"
-
-enum side { BEFORE, AFTER, SIDES };
 
 struct amount {
 	int64_t value;
@@ -22,10 +21,11 @@ struct node_amounts {
 	uint32_t last_sample;
 };
 
-// A sample's count is its value in `column` over `period`.
+// A sample's count is its value in `column` over its side's period.
 struct counting {
 	size_t column;
-	double period; // 0 if counts are unknown.
+	double periods[SIDES]; // 0 if counts are unknown.
+	bool is_inferred;
 };
 
 static struct counting find_counts(const struct profile *profile, size_t column)
@@ -38,15 +38,17 @@ static struct counting find_counts(const struct profile *profile, size_t column)
 		return (struct counting){0};
 	for (size_t i = 0; i < profile->sample_types.len; i++) {
 		struct span type = profile_text(profile, profile->sample_types.items[i].type);
-		if (span_is(type, "samples") || span_is(type, "sample"))
-			return (struct counting){i, 1};
+		if (!span_is(type, "samples") && !span_is(type, "sample"))
+			continue;
+		struct counting counting = {i, {1, 1}};
+		// Formats that have only bare numbers call them samples, whatever they are.
+		if (profile->sample_types.len == 1 && !profile->period)
+			sample_weight_infer(profile, i, counting.periods);
+		counting.is_inferred = counting.periods[BEFORE] > 1;
+		return counting;
 	}
-	return (struct counting){column, is_periodic ? (double)profile->period : 0};
-}
-
-static enum side side_of(uint8_t mark)
-{
-	return mark & MARK_BASE ? BEFORE : AFTER;
+	double period = is_periodic ? (double)profile->period : 0;
+	return (struct counting){column, {period, period}};
 }
 
 static void add_sample(struct amount *to, const int64_t *values, size_t column,
@@ -55,8 +57,8 @@ static void add_sample(struct amount *to, const int64_t *values, size_t column,
 	// A base's values are held negated.
 	int64_t value = side == BEFORE ? (int64_t)(0 - (uint64_t)values[column]) : values[column];
 	to->value = wrapping_add(to->value, value);
-	if (counting.period)
-		to->count += (double)magnitude(values[counting.column]) / counting.period;
+	if (counting.periods[side])
+		to->count += (double)magnitude(values[counting.column]) / counting.periods[side];
 }
 
 // Returns whether there is a base.
@@ -164,11 +166,14 @@ struct error *comparison_init(struct comparison *comparison,
 	comparison->after = scaled(filtered[AFTER].value, comparison->scale);
 	comparison->count_before = (uint64_t)llround(totals[BEFORE].count);
 	comparison->count_after = (uint64_t)llround(totals[AFTER].count);
+	comparison->are_counts_inferred = counting.is_inferred;
 	comparison->has_counts = comparison->count_before && comparison->count_after;
 
 	AUTO_FREE struct node_amounts *amounts = count_nodes(request, counting);
 	for (uint32_t i = 0; i < request->nodes->nodes.len; i++) {
 		const struct node_amounts *node = &amounts[i];
+		if (request->is_left_out && request->is_left_out[i])
+			continue;
 		if (node->sides[BEFORE].value || node->sides[AFTER].value)
 			vec_push(&comparison->changes,
 				 {i, node->sides[BEFORE].value,

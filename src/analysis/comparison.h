@@ -12,7 +12,8 @@ struct comparison_request {
 	struct node_table *nodes;
 	size_t column;
 	bool is_cumulative;
-	bool normalizes; // Scale the sources to the base's total.
+	bool normalizes;	 // Scale the sources to the base's total.
+	const bool *is_left_out; // By node, or NULL.
 };
 
 struct change {
@@ -35,6 +36,7 @@ struct comparison {
 	// The numbers of samples that were taken. If they are unknown, nothing exceeds noise.
 	bool has_counts;
 	uint64_t count_before, count_after;
+	bool are_counts_inferred; // From a divisor that the values share.
 };
 
 MAKES_ERROR struct error *comparison_lacks_base(void);

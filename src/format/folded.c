@@ -159,6 +159,14 @@ static bool is_deep_stack(struct span line)
 	return strip_count(&line, &(struct span){0}) && span_contains(line, ";");
 }
 
+bool folded_has_sure_stack(struct span text)
+{
+	for (struct span line; span_next_line(&text, &line);)
+		if (is_deep_stack(line) && !is_blank_or_comment(line) && !is_one_phrase(line))
+			return true;
+	return false;
+}
+
 static bool has_known_name(const struct folded *folded)
 {
 	vec_for_each (name, &folded->names)

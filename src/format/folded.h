@@ -4,3 +4,6 @@
 #include "format/reader.h"
 
 extern const struct reader folded_reader;
+
+// Whether a line of the text is a stack of several frames, and cannot be prose.
+bool folded_has_sure_stack(struct span text);

@@ -63,6 +63,13 @@ static const struct reader *recognize(enum stage stage, struct span input)
 	return NULL;
 }
 
+static void warn_of_other(const struct reader *chosen, const struct reader *other,
+			  struct diag *diag)
+{
+	diag_warn(diag, "read as %s; the text also holds %s, which is left out", chosen->name,
+		  other->name);
+}
+
 static void warn_of_other_dumps(const struct reader *chosen, size_t line_offset, struct span text,
 				struct diag *diag)
 {
@@ -72,8 +79,7 @@ static void warn_of_other_dumps(const struct reader *chosen, size_t line_offset,
 		if (table[i].stage == HEADED && other != chosen &&
 		    locate_heading(&other->heading, span_head(text, SAMPLE_LEN), &site) &&
 		    site.line_offset != line_offset)
-			diag_warn(diag, "read as %s; the text also holds %s, which is left out",
-				  chosen->name, other->name);
+			warn_of_other(chosen, other, diag);
 	}
 }
 
@@ -169,6 +175,25 @@ static const struct reader *recognize_unmarked(struct text *text, struct diag *d
 	return reader;
 }
 
+static const struct reader *prefer_stacks(const struct reader *found, struct text *text,
+					  struct diag *diag)
+{
+	if (found != &top_table_reader || !folded_has_sure_stack(span_head(text->span, SAMPLE_LEN)))
+		return found;
+	// As lines among the stacks, some of a table's would count: "(pprof) top 10".
+	CLEANUP(buffer_deinit) struct buffer rest = {0};
+	top_table_remove(text->span, &rest);
+	if (!recognize(LAX, buffer_span(&rest))) {
+		diag_warn(diag, "read as %s; lines that look like folded stacks are left out",
+			  found->name);
+		return found;
+	}
+	text_replace(text, rest);
+	rest = (struct buffer){0};
+	warn_of_other(&folded_reader, found, diag);
+	return &folded_reader;
+}
+
 // Whether a large text may have a dump beyond its start.
 static bool may_be_log(struct span text)
 {
@@ -196,7 +221,7 @@ static const struct reader *recognize_text(struct text *text, struct diag *diag)
 	}
 	reader = find_by_heading(SUMMARY, text, SAMPLE_LEN, diag);
 	if (reader || (reader = recognize_unmarked(text, diag)))
-		return reader;
+		return prefer_stacks(reader, text, diag);
 	return decoration_remove_escapes(text) ? find_by_heading(HEADED, text, SIZE_MAX, diag)
 					       : NULL;
 }

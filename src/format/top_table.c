@@ -14,6 +14,9 @@
 #include "model/labels.h"
 #include "model/units.h"
 
+// In percent. 99.95% is printed as 100%, and Perl's pprof prints one decimal.
+#define SHARE_ROUNDING 0.06
+
 struct amount {
 	double number;
 	struct span unit;
@@ -29,6 +32,7 @@ struct row {
 struct table {
 	struct span type, program;
 	bool has_heading, has_total, has_names;
+	bool is_trimmed; // By the legend.
 	struct amount total;
 	double listed_share;   // What the rows add up to by the legend, or 0.
 	struct span bare_unit; // Of numbers that have none of their own.
@@ -139,6 +143,9 @@ static bool parse_legend(struct span line, struct table *table)
 		table->program = span_trim(line);
 	else if (is_heading(line))
 		table->has_heading = true;
+	else if (token_take(&line, "Showing top ") || token_take(&line, "Active filters:") ||
+		 (token_take(&line, "Dropped ") && span_contains(line, "(cum <=")))
+		table->is_trimmed = true;
 	else
 		return parse_total(line, table);
 	return true;
@@ -178,6 +185,17 @@ static bool next_table(struct lines *lines, struct table *table)
 		follows_row = is_row;
 	}
 	return table->rows.len > 0;
+}
+
+void top_table_remove(struct span text, struct buffer *out)
+{
+	for (struct span line; span_next_line(&text, &line);) {
+		if (parse_row(line, &(struct row){0}) || parse_legend(line, &(struct table){0}) ||
+		    span_starts_with(span_trim_left(line), "(pprof)"))
+			continue;
+		buffer_add(out, line);
+		buffer_add_char(out, '\n');
+	}
 }
 
 static bool recognizes_top_table(struct span input)
@@ -255,11 +273,8 @@ static void describe(const struct table *table, struct span unit, struct profile
 			diag_warn(diag, "the table has no \"Type:\" line; %s is assumed",
 				  type.data);
 	}
-	profile->period_type.type = profile_intern(profile, type);
-	profile->period_type.unit = profile_intern(profile, unit);
-	vec_push(&profile->sample_types, profile->period_type);
-	if (is_space)
-		profile->period_type = profile_value_type(profile, "space", "bytes");
+	str_id type_id = profile_intern(profile, type);
+	vec_push(&profile->sample_types, {type_id, profile_intern(profile, unit)});
 	if (table->program.len)
 		profile_add_mapping(
 			profile, (struct mapping){.file = profile_intern(profile, table->program),
@@ -276,6 +291,49 @@ static struct error *add_part(struct builder *builder, const char *part, const u
 	return value ? builder_add(builder, location, location ? 1 : 0, label_set, &value) : NULL;
 }
 
+// A profile's total is the sum of the sizes of its values, so it cannot be less than the rows'.
+static void warn_of_changed_total(const struct table *table, struct diag *diag)
+{
+	double shares = 0;
+	bool is_net = false;
+	vec_for_each (row, &table->rows) {
+		shares += row->flat_share;
+		is_net |= row->flat.number < 0 || row->sum_share > 100 + SHARE_ROUNDING;
+	}
+	if (is_net && shares > 100 + SHARE_ROUNDING)
+		diag_warn(
+			diag,
+			"the table is of a diff or of means: the sizes of its rows add up to "
+			"%.2f%% of its total. That sum is now the total, so the percentages differ",
+			shares);
+}
+
+static struct span name_of(const struct row *row)
+{
+	return row->name.len ? row->name : SPAN("<unknown>");
+}
+
+static bool lacks_rows(const struct table *table)
+{
+	double sum = 0;
+	vec_for_each (row, &table->rows) {
+		if (fabs(row->sum_share - sum) > row->flat_share + 3 * SHARE_ROUNDING)
+			return true;
+		sum = row->sum_share;
+	}
+	return table->is_trimmed || table->losses.is_cut_off || sum < 100 - SHARE_ROUNDING;
+}
+
+static void note_as_cut(const struct table *table, struct profile *profile)
+{
+	CLEANUP(buffer_deinit) struct buffer names = {0};
+	vec_for_each (row, &table->rows) {
+		buffer_add(&names, name_of(row));
+		buffer_add_char(&names, '\n');
+	}
+	vec_push(&profile->cut_tables, profile_intern(profile, buffer_span(&names)));
+}
+
 static struct error *add_samples(const struct table *table, struct span unit,
 				 struct profile *profile)
 {
@@ -289,8 +347,8 @@ static struct error *add_samples(const struct table *table, struct span unit,
 		TRY(to_value(table, row->cum, unit, &cum));
 		if (__builtin_sub_overflow(cum, flat, &below))
 			return error_new("a value overflows 64 bits");
-		struct verbatim_frame frame = {row->name.len ? row->name : SPAN("<unknown>")};
-		uint32_t location = verbatim_location(&builder, frame);
+		uint32_t location =
+			verbatim_location(&builder, (struct verbatim_frame){name_of(row)});
 		TRY(add_part(&builder, TABLE_LABEL_FLAT, &location, flat));
 		TRY(add_part(&builder, TABLE_LABEL_CUM, &location, below));
 		unlisted -= MIN(unlisted, magnitude(flat));
@@ -300,11 +358,10 @@ static struct error *add_samples(const struct table *table, struct span unit,
 
 static void warn_of_lost_rows(const struct table *table, struct diag *diag)
 {
-	const double rounding = 0.06; // 99.95% is printed as 100%.
 	const struct row *last = &vec_last(&table->rows);
 	if (table->losses.is_cut_off)
 		diag_warn(diag, "the table is cut off; the row that it ends in is left out");
-	else if (!last->is_among_callers && last->sum_share < table->listed_share - rounding)
+	else if (!last->is_among_callers && last->sum_share < table->listed_share - SHARE_ROUNDING)
 		diag_warn(diag,
 			  "the table is cut off: its rows reach %.2f%% of the total, not %.2f%%",
 			  last->sum_share, table->listed_share);
@@ -334,7 +391,10 @@ static struct error *read_top_table(struct span input, struct profile *profile, 
 	table = (struct table){0};
 	for (size_t i = 0; i < MAX(first_named, 1); i++)
 		next_table(&lines, &table);
+	if (lacks_rows(&table))
+		note_as_cut(&table, profile);
 	warn_of_lost_rows(&table, diag);
+	warn_of_changed_total(&table, diag);
 	table.losses.is_cut_off = false;
 	losses_report(&table.losses, diag);
 	if (!table.has_total)

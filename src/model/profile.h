@@ -84,10 +84,12 @@ struct profile {
 	int64_t period;
 
 	// These are never written out.
-	str_id source_name; // For messages.
-	str_id base_name;   // That of a -base or -diff_base, or 0.
-	str_id warnings;    // Those of loading it and, in a view, of filtering it; a line each.
-	bool is_normalized; // So its counts are no longer those of the samples taken.
+	str_id source_name;   // For messages.
+	str_id base_name;     // That of a -base or -diff_base, or 0.
+	str_id warnings;      // Those of loading it and, in a view, of filtering it; a line each.
+	index_vec cut_tables; // Of str_id: for each `top` table that lacks rows, its names, a line
+			      // each.
+	bool is_normalized;   // So its counts are no longer those of the samples taken.
 };
 
 // The caller owns the result. Destroying NULL does nothing.

@@ -5,6 +5,7 @@
 
 #include "analysis/comparison.h"
 #include "report/legend.h"
+#include "report/table_gaps.h"
 
 enum { CHANGE_COLUMNS = 11, PERCENT_COLUMNS = 10 };
 
@@ -59,8 +60,9 @@ static void add_summary(struct report *report, struct buffer *out, const struct 
 		real += row->exceeds_noise;
 	buffer_printf(out,
 		      "* marks the %zu of %zu changes that exceed sampling noise (%" PRIu64
-		      " and %" PRIu64 " samples)\n",
-		      real, result->changes.len, result->count_before, result->count_after);
+		      " and %" PRIu64 " samples%s)\n",
+		      real, result->changes.len, result->count_before, result->count_after,
+		      result->are_counts_inferred ? ", by the values' common divisor" : "");
 }
 
 static void add_row(struct report *report, struct buffer *out, struct node_table *nodes,
@@ -148,8 +150,10 @@ struct error *compare_write(struct report *report, struct buffer *out)
 	struct node_detail detail = report_node_detail(report);
 	CLEANUP(node_table_deinit) struct node_table nodes;
 	node_table_init(&nodes, report->view, &detail);
-	struct comparison_request request = {report->whole, &nodes, report->measure.column,
-					     settings->sort == SORT_CUM, settings->normalize};
+	AUTO_FREE bool *is_unknown = table_gaps_find(report, &nodes);
+	struct comparison_request request = {report->whole,	     &nodes,
+					     report->measure.column, settings->sort == SORT_CUM,
+					     settings->normalize,    is_unknown};
 	CLEANUP(comparison_deinit) struct comparison result;
 	TRY(comparison_init(&result, &request));
 	if (settings->fail_above >= 0)

@@ -206,8 +206,10 @@ char *report_rounding_loss(struct report *report)
 	struct measure sums = {report->measure.column};
 	int64_t total = 0, excess = 0;
 	error_destroy(measure_total(sums, whole, &total));
+	AUTO_FREE uint8_t *marks = labels_find_marks(whole);
 	for (size_t i = 0; i < whole->samples.len; i++)
-		excess = wrapping_add(excess, measure_sample(sums, whole, i).sum);
+		if (!(marks[whole->samples.items[i].label_set] & MARK_CUM_ONLY))
+			excess = wrapping_add(excess, measure_sample(sums, whole, i).sum);
 	if (magnitude(excess) <= magnitude(total) / 100)
 		return NULL;
 	return memory_printf(

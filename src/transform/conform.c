@@ -1,6 +1,7 @@
 #include "transform/conform.h"
 
 #include "codec/number.h"
+#include "model/labels.h"
 #include "model/units.h"
 #include "transform/values.h"
 
@@ -108,12 +109,37 @@ static struct error *unify_units(struct profile *first, struct profile *second)
 	return NULL;
 }
 
+// Folded stacks and tables do not say how they were sampled. But what folded stacks call samples
+// may be any type of a profile that has several.
+static bool can_take_period(const struct profile *profile, const struct profile *other)
+{
+	return !profile->period_type.type && !profile->period &&
+	       (other->sample_types.len == 1 || labels_have_mark(profile, MARK_TABLE));
+}
+
+static void take_period(struct profile *profile, const struct profile *other)
+{
+	profile->period_type =
+		profile_value_type(profile, profile_string(other, other->period_type.type),
+				   profile_string(other, other->period_type.unit));
+}
+
+static struct error *conform_periods(struct profile *first, struct profile *second)
+{
+	if (same_name(first, first->period_type, second, second->period_type) &&
+	    convertible(first, first->period_type, second, second->period_type))
+		return NULL;
+	if (can_take_period(first, second))
+		take_period(first, second);
+	else if (can_take_period(second, first))
+		take_period(second, first);
+	else
+		return incompatible(first, second);
+	return NULL;
+}
+
 struct error *conform_profiles(struct profile *first, struct profile *second)
 {
-	if (!same_name(first, first->period_type, second, second->period_type) ||
-	    !convertible(first, first->period_type, second, second->period_type))
-		return incompatible(first, second);
-
 	CLEANUP(vec_deinit) index_vec first_columns = {0};
 	CLEANUP(vec_deinit) index_vec second_columns = {0};
 	for (uint32_t i = 0; i < first->sample_types.len; i++) {
@@ -128,6 +154,7 @@ struct error *conform_profiles(struct profile *first, struct profile *second)
 	}
 	if (first_columns.len == 0)
 		return incompatible(first, second);
+	TRY(conform_periods(first, second));
 
 	keep_columns(first, &first_columns);
 	keep_columns(second, &second_columns);

@@ -75,7 +75,8 @@ static bool same_types(const struct profile *a, const struct profile *b)
 	for (size_t i = 0; i < a->sample_types.len; i++)
 		if (!same_type(a, a->sample_types.items[i], b, b->sample_types.items[i]))
 			return false;
-	return same_type(a, a->period_type, b, b->period_type);
+	return !a->period_type.type || !b->period_type.type ||
+	       same_type(a, a->period_type, b, b->period_type);
 }
 
 struct normalization {

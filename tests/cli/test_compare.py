@@ -118,3 +118,39 @@ def test_a_check_does_not_pass_on_missing_data(stacktop, tmp_path):
                          (["-focus=typo", path], "the filters left no sample")]:
         assert cause in stacktop.fails("-compare", "-fail_above=2", "-diff_base", path, *words)
         stacktop("-compare", "-diff_base", path, *words)
+
+
+@pytest.fixture
+def compare_folded(stacktop, tmp_path):
+    def run(before, after, status=0):
+        for name, values in ("a", before), ("b", after):
+            (tmp_path / name).write_text("".join(f"main;{f} {n}\n" for f, n in values.items()))
+        return stacktop("-compare", "-fail_above=1", "-diff_base", tmp_path / "a", tmp_path / "b",
+                        status=status).out
+    return run
+
+
+@pytest.mark.parametrize("period", [10_101_010, 524_288, 1000, 10])
+def test_folded_stacks_times_a_period_are_judged_by_their_counts(compare_folded, period):
+    rng = random.Random(2)
+    before, same, worse = ({name: count * period for name, count in
+                            {"slow": slow, **draw(rng, 3000 - slow)}.items()}
+                           for slow in (300, 335, 450))
+    assert "(3000 and 3000 samples, by the values' common divisor)" in compare_folded(before, same)
+    assert " * slow\n" in compare_folded(before, worse, status=1)
+
+
+def test_each_side_of_folded_stacks_may_have_its_own_period(compare_folded):
+    before = {"a": 11 * 10**7, "b": 20 * 10**7, "c": 7 * 10**7}
+    after = {"a": 131 * 10**6, "b": 190 * 10**6, "c": 70 * 10**6, "d": 10**6}
+    assert "(38 and 392 samples" in compare_folded(before, after)
+
+
+def test_round_counts_in_folded_stacks_are_still_counts(compare_folded):
+    before = {"a": 300, "b": 900, "c": 600, "d": 500, "e": 400, "f": 200, "g": 100}
+    assert "(3000 and 3200 samples)" in compare_folded(before, {**before, "a": 500}, status=1)
+
+
+def test_large_uneven_weights_are_no_counts(compare_folded):
+    before = {"a": 41_200_317, "b": 9_000_211}
+    assert "Noise is not judged" in compare_folded(before, {**before, "a": 41_300_004})
