@@ -13,25 +13,31 @@ struct tally {
 // Largest first.
 typedef VEC(struct tally) tally_vec;
 
+// The label `panic` or `deadlock`, or all zeros.
+struct alarm {
+	str_id key, message;
+};
+
 struct stack_group {
 	uint32_t sample; // One that has the stack.
 	int64_t sum;	 // In a diff, the growth.
 	int64_t base;	 // What a -diff_base had; the sources have sum + base.
-	str_id panic;	 // The message of a goroutine that panicked, or 0.
+	struct alarm alarm;
 	uint32_t first_member, member_count;
 };
 
 struct stack_groups {
 	struct node_table *nodes;
 	size_t column;
-	VEC(struct stack_group) groups; // A panic first; then the largest, or those that grew most.
+	VEC(struct stack_group) groups; // Alarms first; then the largest, or those that grew most.
 	index_vec members;		// The samples of each group.
 	uint8_t *marks;			// By label set.
 	bool is_diff;
 	bool has_shared_stack; // One is in both the base and the sources, changed or not.
 };
 
-// Stacks are equal if they pass the same nodes. Groups with a sum of 0 are left out.
+// Stacks are equal if they pass the same nodes, or if the sides of a diff only spell them
+// differently (analysis/go_spelling.h). Groups with a sum of 0 are left out.
 void stack_groups_init(struct stack_groups *groups, struct node_table *nodes, size_t column);
 void stack_groups_deinit(struct stack_groups *groups);
 

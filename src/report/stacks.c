@@ -10,6 +10,8 @@
 
 enum { MAX_NAMES_LISTED = 4, MAX_STATES_LISTED = 12, MIN_FOLDER_CUT = 12 };
 
+enum { MAX_CYCLE_FRAMES = 8, MIN_REPEATED_FRAMES = 2 * MAX_CYCLE_FRAMES };
+
 #define INDENT "      "
 
 struct frame_text {
@@ -207,6 +209,48 @@ static void add_size(struct stacks_writer *writer, int64_t sum, int64_t base)
 	buffer_add_char(out, ')');
 }
 
+struct repeat {
+	size_t frames, times; // So many frames come so many more times.
+};
+
+// The shortest cycle that ends with the frame at `last`, and goes on for long towards the root.
+// It lies within the `printed` frames that stand above.
+static struct repeat find_repeat(const path_vec *path, size_t last, size_t printed)
+{
+	const path_step *steps = path->items;
+	for (size_t frames = 1; frames <= MIN(MAX_CYCLE_FRAMES, printed); frames++) {
+		size_t i = last;
+		while (i && step_node(steps[i - 1]) == step_node(steps[i - 1 + frames]))
+			i--;
+		if (last - i >= MIN_REPEATED_FRAMES)
+			return (struct repeat){frames, (last - i) / frames};
+	}
+	return (struct repeat){0};
+}
+
+static void add_frames(struct stacks_writer *writer, size_t own)
+{
+	struct buffer *out = writer->out;
+	const path_vec *path = &writer->path;
+	for (size_t i = path->len, in_a_row = 1; i--; in_a_row++) {
+		buffer_add_string(out, i == own && path->len > 1 ? "    > " : INDENT);
+		buffer_add(out, writer->frames[step_node(path->items[i])].whole);
+		buffer_add_char(out, '\n');
+		if (i < MIN_REPEATED_FRAMES)
+			continue;
+		struct repeat repeat = find_repeat(path, i, in_a_row);
+		if (!repeat.times)
+			continue;
+		if (repeat.frames == 1)
+			buffer_add_string(out, INDENT "... the frame above");
+		else
+			buffer_printf(out, INDENT "... the %zu frames above", repeat.frames);
+		buffer_printf(out, ", %zu more times\n", repeat.times);
+		i -= repeat.frames * repeat.times;
+		in_a_row = 0;
+	}
+}
+
 static void add_group(struct stacks_writer *writer, const struct stack_group *group)
 {
 	struct buffer *out = writer->out;
@@ -220,17 +264,14 @@ static void add_group(struct stacks_writer *writer, const struct stack_group *gr
 		buffer_add(out, writer->frames[step_node(path->items[own])].brief);
 	buffer_add_char(out, '\n');
 
-	if (group->panic) {
-		buffer_add_string(out, "  panic: ");
-		buffer_add(out, profile_text(writer->report->view, group->panic));
+	if (group->alarm.key) {
+		buffer_printf(out,
+			      "  %s: ", profile_string(writer->report->view, group->alarm.key));
+		buffer_add(out, profile_text(writer->report->view, group->alarm.message));
 		buffer_add_char(out, '\n');
 	}
 	add_circumstances(writer, group);
-	for (size_t i = path->len; i--;) {
-		buffer_add_string(out, i == own && path->len > 1 ? "    > " : INDENT);
-		buffer_add(out, writer->frames[step_node(path->items[i])].whole);
-		buffer_add_char(out, '\n');
-	}
+	add_frames(writer, own);
 }
 
 static void add_total(struct stacks_writer *writer)
@@ -299,7 +340,7 @@ struct error *stacks_write(struct report *report, struct buffer *out)
 		diag_warn(
 			report->diag,
 			"no stack is on both sides, so all show as new or gone; for two builds add "
-			"-functions, and for a Go dump against a profile -hide='^runtime\\.'");
+			"-functions");
 
 	const struct stack_group *groups = writer.groups.groups.items;
 	size_t count = writer.groups.groups.len;

@@ -222,3 +222,10 @@ def test_no_break_spaces_in_one_line(fold, dump):
     text = dump("faulthandler").replace(" ", "\xa0", 4)
     assert fold(text, "-tagfocus=panic=Segmentation fault") == (["<module>;serve 1"], "")
     assert fold("a\xa0b\xa0c 1\n" + "d 1\n" * 8) == (["a\xa0b\xa0c 1", "d 8"], "")
+
+
+def test_gccgo_prints_no_arguments(fold):
+    text = ("goroutine 7 [sleep]:\ntime.Sleep\n\t../libgo/go/runtime/time.go:187\n"
+            "main.serve..func1\n\t/src/shop/main.go:34\n"
+            "created by main.serve\n\t/src/shop/main.go:68 +0x298\n")
+    assert fold(text) == (["main.serve..func1;time.Sleep 1"], "")

@@ -1,4 +1,6 @@
 """-stacks."""
+import itertools
+
 import pytest
 from profiles import Profile
 
@@ -94,3 +96,56 @@ def test_a_stripped_program_heads_its_stack_and_a_stripped_library_does_not(stac
 def test_negative_values_are_called_changes(stacktop, tmp_path):
     profile = Profile().sample(["a"], 2).sample(["b"], -2)
     assert "these are changes" in stacktop("-stacks", profile.save(tmp_path / "p")).out
+
+
+def goroutines(count, *names):
+    frames = "".join(f"{name}(...)\n\t/src/shop/main.go:5\n" for name in names)
+    return "".join(f"goroutine {i + 2} [select]:\n{frames}\n" for i in range(count))
+
+
+SPELLINGS = [
+    ["main.(*Queue[...]).Pop", "main.work"],
+    ["runtime.gopark", "main.(*Queue[go.shape.[]int]).Pop", "main.work"],
+    ["runtime.gopark", "main.(*Queue[...]).Pop", "main.work", "main.main.gowrap1",
+     "runtime.goexit"],
+]
+
+
+@pytest.mark.parametrize("before, after", itertools.permutations(SPELLINGS, 2))
+def test_the_ways_in_which_go_prints_a_stack_meet_in_a_diff(stacktop, tmp_path, before, after):
+    (tmp_path / "before").write_text(goroutines(5, *before))
+    words = "-stacks", "-diff_base", tmp_path / "before", "-"
+    assert "in 0 changed stacks" in stacktop(*words, stdin=goroutines(5, *after)).out
+    done = stacktop(*words, stdin=goroutines(8, *after))
+    assert f"\n+3 (5 -> 8) in {after[after[0] == 'runtime.gopark']} " in done.out
+    assert "in 1 changed stack\n" in done.out and done.err == ""
+
+
+def test_stacks_that_both_sides_tell_apart_stay_apart(stacktop, tmp_path):
+    def text(parked, busy):
+        return (goroutines(parked, "runtime.gopark", "main.work")
+                + goroutines(busy, "runtime.mallocgc", "main.work"))
+    (tmp_path / "before").write_text(text(5, 2))
+    out = stacktop("-stacks", "-diff_base", tmp_path / "before", "-", stdin=text(7, 0)).out
+    assert "+2 (5 -> 7)" in out and "-2 (2 -> 0)" in out
+
+
+@pytest.mark.parametrize("stack, lines", [
+    ("main;" + "walk;" * 1000 + "leaf", ["leaf", "walk", "... the frame above, 999 more times",
+                                         "main"]),
+    ("b;" + "a;b;" * 50 + "leaf", ["leaf", "b", "a", "... the 2 frames above, 49 more times", "b"]),
+    ("walk;" * 15 + "walk", ["walk"] * 16),
+    ("walk;" * 16 + "walk", ["walk", "... the frame above, 16 more times"]),
+])
+def test_a_long_recursion_is_printed_once(stacktop, stack, lines):
+    group = stacktop("-stacks", "-", stdin=stack + " 1\n").out.split("\n\n")[1]
+    assert [line[6:] for line in group.splitlines()[1:]] == lines
+
+
+def test_a_deadlock_of_all_goroutines_is_pinned_on_none_but_the_main_one(stacktop):
+    message, others = "all goroutines are asleep - deadlock!\n", goroutines(5, "main.work")
+    out = stacktop("-stacks", "-", stdin=f"fatal error: {message}\n{others}").out
+    assert out.startswith("Fatal error: " + message) and "in 1 distinct stack" in out
+    main = "goroutine 1 [select]:\nmain.main()\n\t/src/shop/main.go:9\n\n"
+    out = stacktop("-stacks", "-", stdin=f"fatal error: {message}\n{main}{others}").out
+    assert "in main.main  main.go:9\n  panic: " + message in out

@@ -26,7 +26,8 @@ import { stateLink } from '../widgets/link.js';
  * @typedef {object} Group
  * @property {number} value
  * @property {number} base
- * @property {string} panic
+ * @property {string} alarm `panic`, `deadlock` or empty.
+ * @property {string} message The alarm's.
  * @property {import('../data/types.js').Label[]} labels
  * @property {number[]} wait The shortest and the longest in seconds, or nothing.
  * @property {number[]} frames The leaf first.
@@ -95,8 +96,8 @@ function renderFrame(func, isFirstOwn, isFound) {
  * @param {boolean} startsOpen
  */
 function createCard(group, functions, { summary }, startsOpen) {
-  const { value, panic, labels, wait, frames, own, found } = group;
-  const id = idOf([panic, ...frames.map((number) => functions[number].key)].join('.'));
+  const { value, alarm, message, labels, wait, frames, own, found } = group;
+  const id = idOf([message, ...frames.map((number) => functions[number].key)].join('.'));
   const func = functions[frames[own]];
   const states = labels.find(({ key }) => key === 'state');
   const sides = formatSides(group, summary);
@@ -104,7 +105,7 @@ function createCard(group, functions, { summary }, startsOpen) {
   const fillBody = () =>
     fill(
       body,
-      panic && h('p', 'problem', `panic: ${panic}`),
+      alarm && h('p', 'problem', `${alarm}: ${message}`),
       ...labels
         .filter((label) => label !== states)
         .map((label) =>
@@ -141,7 +142,7 @@ function createCard(group, functions, { summary }, startsOpen) {
         h('span', 'function', func ? shortNames(func)[1] : 'without frames'),
         func && h('span', 'place', baseName(placeOf(func))),
       ),
-      panic && badge('panic', 'alarm'),
+      alarm && badge(alarm, 'alarm'),
       states && badge(describeLabel(states, summary)),
       wait.length > 0 && badge(describeWait(wait), 'waiting'),
     ),

@@ -158,6 +158,16 @@ void dump_frame(struct dump *dump, struct span name, struct span file, int64_t l
 			 builder_named_frame(&dump->builder, name, file, line_number));
 }
 
+static bool has_count(void *profile, UNUSED struct sample *sample, size_t index)
+{
+	return *profile_values(profile, index) != 0;
+}
+
+void dump_remove_uncounted(struct dump *dump)
+{
+	profile_retain_samples(dump->builder.profile, has_count, dump->builder.profile);
+}
+
 struct error *dump_finish(struct dump *dump, struct diag *diag)
 {
 	dump_end(dump);

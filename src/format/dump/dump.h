@@ -73,5 +73,8 @@ void dump_label(struct dump *dump, const char *key, struct span text);
 // Adds the caller of the frames so far. Outside a thread the current line is skipped.
 void dump_frame(struct dump *dump, struct span name, struct span file, int64_t line_number);
 
+// After the last thread: removes the samples that have a count of 0.
+void dump_remove_uncounted(struct dump *dump);
+
 // Ends the dump and warns of losses. A text without a whole stack is an error.
 struct error *dump_finish(struct dump *dump, struct diag *diag);

@@ -147,6 +147,22 @@ static void end_traceback(struct traceback *traceback)
 	end_stack(traceback, false);
 }
 
+// No goroutine is to blame if all are blocked. The main one is the place to look, unless it has
+// ended.
+static void place_panic(struct dump *dump, struct span message)
+{
+	if (!span_ends_with(message, " - deadlock!") ||
+	    span_contains(dump->lines.line, "goroutine 1 ")) {
+		dump_label(dump, "panic", message);
+		return;
+	}
+	struct profile *profile = dump->builder.profile;
+	AUTO_FREE char *text = memory_printf("Fatal error: %.*s", SPAN_ARG(message));
+	str_id comment = profile_intern(profile, span_of(text));
+	if (!profile->comments.len || vec_last(&profile->comments) != comment)
+		vec_push(&profile->comments, comment);
+}
+
 static void start_goroutine(struct traceback *traceback, struct span status)
 {
 	struct dump *dump = &traceback->dump;
@@ -156,7 +172,7 @@ static void start_goroutine(struct traceback *traceback, struct span status)
 	traceback->goroutines++;
 	read_status(traceback, status);
 	if (traceback->panic.len && traceback->lines_since_panic <= PANIC_REACH)
-		dump_label(dump, "panic", buffer_span(&traceback->panic));
+		place_panic(dump, buffer_span(&traceback->panic));
 	traceback->panic.len = 0;
 	dump_expect_frames(dump);
 	go_frames_take(&traceback->frames, &dump->lines, &dump->builder, &dump->stack);
@@ -216,13 +232,22 @@ static void read_panic(struct traceback *traceback, struct span message)
 	traceback->lines_since_panic = 0;
 }
 
+// gccgo prints no arguments, nor does Go for a C function.
+static bool is_bare_name(struct span line, struct span place)
+{
+	return span_contains(place, "pc=0x") ||
+	       (!span_contains(line, " ") && !span_contains(line, "(") &&
+		!span_contains(place, " +0x") && !go_frames_is_place(line));
+}
+
 static void read_place(struct traceback *traceback, struct span place)
 {
 	struct dump *dump = &traceback->dump;
 	struct span name = traceback->call;
 	traceback->call = SPAN("");
-	if (!name.len && dump->losses.doubtful.count && span_contains(place, "pc=0x")) {
-		name = traceback->previous_line; // A C function is printed without arguments.
+	if (!name.len && dump->losses.doubtful.count &&
+	    is_bare_name(traceback->previous_line, place)) {
+		name = traceback->previous_line;
 		dump->losses.doubtful.count--;
 	}
 	if (!dump->is_open) {
@@ -324,6 +349,7 @@ static struct error *read_goroutines(struct span text, struct profile *profile, 
 	}
 	end_traceback(&traceback);
 	waits_finish(&traceback.waits, profile);
+	dump_remove_uncounted(&traceback.dump);
 	return dump_finish(&traceback.dump, diag);
 }
 

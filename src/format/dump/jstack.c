@@ -5,19 +5,43 @@
 //		at java.lang.Thread.sleep(java.base@17/Native Method)
 //		- locked <0x00000000ffd02f40> (a java.lang.Object)
 #include "format/dump/dump.h"
+#include "format/dump/java_deadlocks.h"
 #include "format/dump/readers.h"
 
+// HotSpot's dump runs from a title to a line about JNI. Other writers have the title alone.
+enum progress { OUTSIDE, AFTER_TITLE, IN_HOTSPOT_DUMP, IN_DEADLOCK_REPORT };
+
+struct jstack {
+	struct dump dump;
+	enum progress progress;
+	size_t carrier_depth; // So many of the open thread's frames came before a virtual thread's.
+	struct java_deadlocks deadlocks;
+	struct buffer joined;
+};
+
+static void jstack_deinit(struct jstack *jstack)
+{
+	dump_deinit(&jstack->dump);
+	java_deadlocks_deinit(&jstack->deadlocks);
+	buffer_deinit(&jstack->joined);
+}
+
+// A name may hold quotes or "prio=", and the details may quote the name of a lock's owner.
 static bool parse_thread(struct span line, struct span *name_out, struct span *details_out)
 {
 	if (!span_strip_prefix(&line, "\""))
 		return false;
-	// A name may hold quotes, and so may the details, where they name a lock's owner.
-	size_t mark = MIN(span_find(line, SPAN("prio=")), span_find(line, SPAN(" Id=")));
-	mark = MIN(mark, span_find(line, SPAN(" - Thread t@")));
-	size_t end = mark == NOT_FOUND ? mark : span_find_last_char(span_head(line, mark), '"');
-	*name_out = span_head(line, end);
-	*details_out = span_skip(line, name_out->len + 1);
-	return end != NOT_FOUND && span_starts_with(*details_out, " ");
+	struct span rest = span_skip(line, span_find_char(line, '"')), part;
+	while (span_next_field(&rest, '"', &part)) {
+		if (!span_starts_with(part, " ") ||
+		    !(span_contains(part, "prio=") || span_contains(part, " Id=") ||
+		      span_contains(part, " - Thread t@")))
+			continue;
+		*name_out = span_head(line, (size_t)(part.data - line.data) - 1);
+		*details_out = span_skip(line, name_out->len + 1);
+		return true;
+	}
+	return false;
 }
 
 static bool is_heading(struct span line)
@@ -55,11 +79,24 @@ static void read_frame(struct dump *dump, struct span call)
 	dump_frame(dump, name, span_contains(place, ".") ? place : SPAN(""), number);
 }
 
-// The virtual machine's own threads have no frames, and are not counted.
-static void close_thread(struct dump *dump)
+// A virtual thread is printed after its carrier, but is called by it.
+static void put_carrier_last(index_vec *stack, size_t carrier_depth)
 {
+	vec_reserve(stack, carrier_depth);
+	memcpy(stack->items + stack->len, stack->items, carrier_depth * sizeof(*stack->items));
+	memmove(stack->items, stack->items + carrier_depth, stack->len * sizeof(*stack->items));
+}
+
+static void close_thread(struct jstack *jstack)
+{
+	struct dump *dump = &jstack->dump;
 	if (!dump->stack.len)
-		dump_discard(dump);
+		dump_discard(dump); // The virtual machine's own threads are not counted.
+	else if (jstack->progress == IN_DEADLOCK_REPORT)
+		java_deadlocks_mark(&jstack->deadlocks, dump);
+	else if (jstack->carrier_depth)
+		put_carrier_last(&dump->stack, jstack->carrier_depth);
+	jstack->carrier_depth = 0;
 	dump_close(dump);
 }
 
@@ -85,59 +122,129 @@ static void read_detail(struct dump *dump, struct span line)
 	}
 }
 
-// Where a thread of HotSpot starts, unless native code has attached it.
+// Where a thread of HotSpot or a virtual one starts, unless native code has attached it.
 static enum last_stack judge_root(struct span name, UNUSED struct span file)
 {
 	struct span method = span_skip(name, span_find_last_char(name, '.') + 1);
-	return token_is_among(method, "run main <clinit> premain agentmain shutdown")
+	return token_is_among(method, "run enter main <clinit> premain agentmain shutdown")
 		       ? LAST_STACK_UNKNOWN
 		       : LAST_STACK_CUT;
 }
 
-// HotSpot's dump runs from a title to a line about JNI. Other writers have the title alone.
-enum progress { OUTSIDE, AFTER_TITLE, IN_HOTSPOT_DUMP, IN_DEADLOCK_REPORT };
-
-static void end_dump(struct dump *dump, enum progress *progress, enum progress next)
+static void end_dump(struct jstack *jstack, enum progress next)
 {
-	dump_drop_if_cut(dump, *progress == IN_HOTSPOT_DUMP);
-	close_thread(dump);
-	*progress = next;
+	if (jstack->progress != IN_DEADLOCK_REPORT)
+		dump_drop_if_cut(&jstack->dump, jstack->progress == IN_HOTSPOT_DUMP);
+	close_thread(jstack);
+	jstack->progress = next;
+}
+
+static void open_thread(struct jstack *jstack, struct span name)
+{
+	close_thread(jstack);
+	dump_open(&jstack->dump, name.len ? name : SPAN("(unnamed)"));
+}
+
+static void read_heading(struct jstack *jstack, struct span name, struct span details)
+{
+	open_thread(jstack, name);
+	dump_label(&jstack->dump, "state", state_in_heading(details));
+	bool is_hotspot = span_contains(details, " nid=");
+	jstack->dump.judge_root = is_hotspot ? judge_root : NULL;
+	if (jstack->progress == AFTER_TITLE && is_hotspot)
+		jstack->progress = IN_HOTSPOT_DUMP;
+	else if (jstack->progress != IN_HOTSPOT_DUMP)
+		jstack->progress = OUTSIDE;
+}
+
+// As in a deadlock report.
+static bool parse_bare_name(struct span line, struct span *name_out)
+{
+	*name_out = line;
+	return span_strip_prefix(name_out, "\"") && span_strip_suffix(name_out, "\":");
+}
+
+static void read_deadlock_line(struct jstack *jstack, struct span line)
+{
+	struct dump *dump = &jstack->dump;
+	struct span name;
+	if (parse_bare_name(line, &name))
+		open_thread(jstack, name);
+	else if (dump->is_open && span_strip_prefix(&line, "which is held by "))
+		java_deadlocks_add_holder(&jstack->deadlocks, dump, line);
+	else if (dump->is_open && span_strip_prefix(&line, "at "))
+		read_frame(dump, span_trim_left(line));
+}
+
+static bool names_thread(const struct jstack *jstack, struct span line)
+{
+	return is_heading(line) ||
+	       (jstack->progress == IN_DEADLOCK_REPORT && parse_bare_name(line, &(struct span){0}));
+}
+
+// The current line, trimmed. A name's line breaks are printed as they are, and become blanks here.
+static struct span take_whole_line(struct jstack *jstack)
+{
+	enum { MOST_BREAKS = 4 };
+	struct span line = span_trim(jstack->dump.lines.line);
+	if (!span_starts_with(line, "\"") || names_thread(jstack, line))
+		return line;
+	struct lines ahead = jstack->dump.lines;
+	jstack->joined.len = 0;
+	buffer_add(&jstack->joined, line);
+	for (size_t i = 0; i < MOST_BREAKS && lines_next(&ahead); i++) {
+		if (names_thread(jstack, span_trim(ahead.line)))
+			break;
+		buffer_add_char(&jstack->joined, ' ');
+		buffer_add(&jstack->joined, span_trim(ahead.line));
+		if (names_thread(jstack, buffer_span(&jstack->joined))) {
+			jstack->dump.lines = ahead;
+			return buffer_span(&jstack->joined);
+		}
+	}
+	return line;
+}
+
+static void read_line(struct jstack *jstack, struct span line)
+{
+	struct span name, details;
+	if (parse_thread(line, &name, &details)) {
+		read_heading(jstack, name, details);
+	} else if (span_ends_with(line, "Java-level deadlock:")) {
+		close_thread(jstack);
+		jstack->progress = IN_DEADLOCK_REPORT;
+		number_map_deinit(&jstack->deadlocks.holders);
+	} else if (span_starts_with(line, "JNI global")) {
+		close_thread(jstack);
+		jstack->progress = OUTSIDE;
+	} else if (span_starts_with(line, "Full thread dump")) {
+		end_dump(jstack, AFTER_TITLE);
+	} else if (line_is_fence(line)) {
+		end_dump(jstack, OUTSIDE);
+	} else if (!line.len || span_starts_with(line, "Locked ownable")) {
+		close_thread(jstack);
+	} else if (jstack->progress == IN_DEADLOCK_REPORT) {
+		read_deadlock_line(jstack, line);
+	} else if (span_starts_with(line, "Mounted virtual thread ")) {
+		jstack->carrier_depth = jstack->dump.stack.len;
+	} else if (!span_starts_with(line, "Carrying virtual thread ")) {
+		read_detail(&jstack->dump, line);
+	}
 }
 
 static struct error *read_jstack(struct span text, struct profile *profile, struct diag *diag)
 {
-	CLEANUP(dump_deinit) struct dump dump = dump_start(text, profile, "thread");
-	enum progress progress = OUTSIDE;
-	while (lines_next(&dump.lines)) {
-		struct span line = span_trim(dump.lines.line), name, details;
-		if (parse_thread(line, &name, &details)) {
-			close_thread(&dump);
-			dump_open(&dump, name.len ? name : SPAN("(unnamed)"));
-			dump_label(&dump, "state", state_in_heading(details));
-			bool is_hotspot = span_contains(details, " nid=");
-			dump.judge_root = is_hotspot ? judge_root : NULL;
-			if (progress == AFTER_TITLE && is_hotspot)
-				progress = IN_HOTSPOT_DUMP;
-			else if (progress != IN_HOTSPOT_DUMP)
-				progress = OUTSIDE;
-		} else if (span_ends_with(line, "Java-level deadlock:")) {
-			close_thread(&dump);
-			progress = IN_DEADLOCK_REPORT; // It repeats stacks.
-		} else if (span_starts_with(line, "JNI global")) {
-			close_thread(&dump);
-			progress = OUTSIDE;
-		} else if (span_starts_with(line, "Full thread dump")) {
-			end_dump(&dump, &progress, AFTER_TITLE);
-		} else if (line_is_fence(line)) {
-			end_dump(&dump, &progress, OUTSIDE);
-		} else if (!line.len || span_starts_with(line, "Locked ownable")) {
-			close_thread(&dump);
-		} else if (progress != IN_DEADLOCK_REPORT) {
-			read_detail(&dump, line);
-		}
-	}
-	end_dump(&dump, &progress, OUTSIDE);
-	return dump_finish(&dump, diag);
+	CLEANUP(jstack_deinit) struct jstack jstack = {dump_start(text, profile, "thread")};
+	while (lines_next(&jstack.dump.lines))
+		read_line(&jstack, take_whole_line(&jstack));
+	end_dump(&jstack, OUTSIDE);
+	dump_remove_uncounted(&jstack.dump);
+	if (jstack.deadlocks.unmatched)
+		diag_warn(diag,
+			  "the text reports a deadlock, but %zu of its stacks are not among the "
+			  "threads, and are not marked",
+			  jstack.deadlocks.unmatched);
+	return dump_finish(&jstack.dump, diag);
 }
 
 const struct reader jstack_reader = {

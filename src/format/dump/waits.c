@@ -29,11 +29,6 @@ void waits_add(struct waits *waits, uint32_t sample, uint32_t minutes)
 		count_pending(waits);
 }
 
-static bool has_count(void *profile, UNUSED struct sample *sample, size_t index)
-{
-	return *profile_values(profile, index) != 0;
-}
-
 void waits_finish(struct waits *waits, struct profile *profile)
 {
 	count_pending(waits);
@@ -53,5 +48,4 @@ void waits_finish(struct waits *waits, struct profile *profile)
 		vec_push(&profile->samples, sample);
 		vec_push(&profile->values, wait->count);
 	}
-	profile_retain_samples(profile, has_count, profile);
 }

@@ -23,5 +23,5 @@ void waits_deinit(struct waits *waits);
 // `sample` has the goroutine's stack and other labels, and does not count it.
 void waits_add(struct waits *waits, uint32_t sample, uint32_t minutes);
 
-// Adds the samples with their label `wait`, and removes those that are left with a count of 0.
+// Adds the samples with their label `wait`. Others may be left with a count of 0.
 void waits_finish(struct waits *waits, struct profile *profile);

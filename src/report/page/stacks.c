@@ -34,8 +34,10 @@ static void write_group(struct page *page, const struct stack_groups *groups,
 	json_write_open(json, '{');
 	json_write_integer(json_write_key(json, "value"), group->sum);
 	json_write_integer(json_write_key(json, "base"), group->base);
-	json_write_text(json_write_key(json, "panic"),
-			profile_text(page->nodes.profile, group->panic));
+	json_write_text(json_write_key(json, "alarm"),
+			profile_text(page->nodes.profile, group->alarm.key));
+	json_write_text(json_write_key(json, "message"),
+			profile_text(page->nodes.profile, group->alarm.message));
 	write_tallies(page, groups, group);
 
 	int64_t wait[2];

@@ -1,0 +1,64 @@
+"""Java's thread dumps: deadlocks, odd names and virtual threads."""
+import pytest
+
+TITLE, END = "Full thread dump OpenJDK 64-Bit Server VM (25):\n\n", "JNI global refs: 4\n\n"
+
+
+def frames(*methods):
+    return "".join(f"\tat shop.Till.{method}(Till.java:7)\n" for method in methods)
+
+
+def thread(name, *methods):
+    return (f'"{name}" #9 prio=5 os_prio=0 tid=0x1 nid=0x2 waiting\n'
+            f"   java.lang.Thread.State: BLOCKED (on object monitor)\n{frames(*methods)}\n")
+
+
+def report(first, second):
+    waits = "".join(f'"{waiter}":\n  waiting to lock monitor 0x1 (object 0x2, a shop.Till),\n'
+                    f'  which is held by "{holder}"\n\n'
+                    for waiter, holder in [(first, second), (second, first)])
+    return (f"Found one Java-level deadlock:\n======\n{waits}"
+            "Java stack information for the threads listed above:\n======\n"
+            f'"{first}":\n{frames("pay", "run")}"{second}":\n{frames("refund", "run")}\n'
+            "Found 1 deadlock.\n")
+
+
+CROWD = thread("a", "idle", "run") * 3
+THREADS = TITLE + CROWD + thread("a", "pay", "run") + thread("b", "refund", "run") + END
+
+
+def test_deadlocked_threads_come_first(stacktop):
+    done = stacktop("-stacks", "-", stdin=THREADS + report("a", "b"))
+    summary, first, second, third = done.out.split("\n\n")
+    assert "Total: 5 threads in 3 distinct stacks" in summary and done.err == ""
+    assert first.startswith('1 (20.00%) in shop.Till.pay  Till.java:7\n'
+                            '  deadlock: waits for a lock held by "b"\n  state: BLOCKED\n')
+    assert 'held by "a"' in second and "deadlock" not in third
+
+
+def test_only_the_dumps_with_a_report_are_marked(stacktop):
+    text = THREADS + (THREADS + report("a", "b")) * 2
+    assert stacktop("-folded", "-tagfocus=deadlock=.", "-", stdin=text).out == (
+        "shop.Till.run;shop.Till.pay 2\nshop.Till.run;shop.Till.refund 2\n")
+
+
+def test_a_deadlock_among_missing_threads_is_told(stacktop):
+    done = stacktop("-stacks", "-", stdin=TITLE + CROWD + END + report("a", "b"))
+    assert "Total: 3 threads" in done.out and "reports a deadlock, but 2 of" in done.err
+
+
+@pytest.mark.parametrize("name", ["two\nlines", "a\n\nb", "till #5 prio=3", 'x "y" z', '"'])
+def test_odd_names(stacktop, name):
+    text = TITLE + thread(name, "pay", "run") + thread("b", "refund", "run") + END
+    done = stacktop("-stacks", "-", stdin=text + report(name, "b"))
+    assert "threads: " + name.replace("\n", " ") + "\n" in done.out and done.err == ""
+    assert done.out.count("deadlock:") == 2
+
+
+def test_a_virtual_thread_is_called_by_its_carrier(stacktop):
+    text = (f'{TITLE}"worker" #9 [12] prio=5 tid=0x1\n   Carrying virtual thread #21\n'
+            f'{frames("mount", "run")}   Mounted virtual thread #21\n'
+            f'{frames("spin", "task", "enter")}\n{thread("b", "idle", "run")}{END}')
+    done = stacktop("-folded", "-", stdin=text)
+    assert (done.out.replace("shop.Till.", ""), done.err) == (
+        "run;idle 1\nrun;mount;enter;task;spin 1\n", "")
