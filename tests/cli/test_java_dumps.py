@@ -44,7 +44,9 @@ def test_only_the_dumps_with_a_report_are_marked(stacktop):
 
 def test_a_deadlock_among_missing_threads_is_told(stacktop):
     done = stacktop("-stacks", "-", stdin=TITLE + CROWD + END + report("a", "b"))
-    assert "Total: 3 threads" in done.out and "reports a deadlock, but 2 of" in done.err
+    assert "Total: 3 threads" in done.out and "reports a deadlock, but" in done.err
+    done = stacktop("-stacks", "-", stdin=THREADS + report("a", "b").split("Java stack")[0])
+    assert "Total: 5 threads" in done.out and "reports a deadlock, but" in done.err
 
 
 @pytest.mark.parametrize("name", ["two\nlines", "a\n\nb", "till #5 prio=3", 'x "y" z', '"'])

@@ -37,6 +37,12 @@ static uint32_t find_sample(struct java_deadlocks *deadlocks, const struct dump 
 							  dump->stack.items, dump->stack.len));
 }
 
+void java_deadlocks_start_report(struct java_deadlocks *deadlocks)
+{
+	deadlocks->reports++;
+	number_map_deinit(&deadlocks->holders);
+}
+
 void java_deadlocks_add_holder(struct java_deadlocks *deadlocks, struct dump *dump,
 			       struct span holder)
 {
@@ -49,7 +55,7 @@ void java_deadlocks_mark(struct java_deadlocks *deadlocks, struct dump *dump)
 	struct profile *profile = dump->builder.profile;
 	uint32_t sample = find_sample(deadlocks, dump);
 	if (sample == NO_INDEX || !*profile_values(profile, sample)) {
-		deadlocks->unmatched++;
+		deadlocks->has_unknown_thread = true;
 		dump_discard(dump);
 		return;
 	}
@@ -63,4 +69,12 @@ void java_deadlocks_mark(struct java_deadlocks *deadlocks, struct dump *dump)
 	dump_label(dump, "deadlock", span_of(message));
 	--*profile_values(profile, sample);
 	dump_close(dump);
+	deadlocks->marked++;
+}
+
+void java_deadlocks_finish(const struct java_deadlocks *deadlocks, struct diag *diag)
+{
+	if (deadlocks->has_unknown_thread || deadlocks->marked < deadlocks->reports)
+		diag_warn(diag, "the text reports a deadlock, but lacks stacks of its threads, so "
+				"not all of them are marked");
 }

@@ -213,7 +213,7 @@ static void read_line(struct jstack *jstack, struct span line)
 	} else if (span_ends_with(line, "Java-level deadlock:")) {
 		close_thread(jstack);
 		jstack->progress = IN_DEADLOCK_REPORT;
-		number_map_deinit(&jstack->deadlocks.holders);
+		java_deadlocks_start_report(&jstack->deadlocks);
 	} else if (span_starts_with(line, "JNI global")) {
 		close_thread(jstack);
 		jstack->progress = OUTSIDE;
@@ -239,11 +239,7 @@ static struct error *read_jstack(struct span text, struct profile *profile, stru
 		read_line(&jstack, take_whole_line(&jstack));
 	end_dump(&jstack, OUTSIDE);
 	dump_remove_uncounted(&jstack.dump);
-	if (jstack.deadlocks.unmatched)
-		diag_warn(diag,
-			  "the text reports a deadlock, but %zu of its stacks are not among the "
-			  "threads, and are not marked",
-			  jstack.deadlocks.unmatched);
+	java_deadlocks_finish(&jstack.deadlocks, diag);
 	return dump_finish(&jstack.dump, diag);
 }
 
