@@ -55,23 +55,27 @@ pid_t proc_inner_pid(pid_t pid)
 	return (pid_t)inner;
 }
 
+bool proc_parse_stat(struct span line, int64_t fields[STAT_FIELD_COUNT])
+{
+	enum { FIRST_AFTER_NAME = 3 };
+	line = span_skip(line, span_find_last_char(line, ')') + 1); // The name may hold anything.
+	size_t next = FIRST_AFTER_NAME;
+	for (struct span word; next < STAT_FIELD_COUNT && span_next_word(&line, &word); next++)
+		if (!span_to_i64(word, &fields[next]))
+			fields[next] = 0;
+	return next == STAT_FIELD_COUNT;
+}
+
 bool proc_children_time(pid_t pid, int64_t *time_out)
 {
-	enum { FIELDS_AFTER_NAME = 13 };
 	// The file of the whole process would add up all its threads.
 	AUTO_FREE char *path = memory_printf("/proc/%d/task/%d/stat", pid, pid);
 	CLEANUP(buffer_deinit) struct buffer text = {0};
-	if (!proc_read_path(path, &text))
+	int64_t fields[STAT_FIELD_COUNT];
+	if (!proc_read_path(path, &text) || !proc_parse_stat(buffer_span(&text), fields))
 		return false;
-	struct span rest = buffer_span(&text), user, system;
-	rest = span_skip(rest, span_find_last_char(rest, ')') + 1);
-	for (int i = 0; i < FIELDS_AFTER_NAME; i++)
-		span_next_word(&rest, &user);
-	int64_t user_ticks, system_ticks;
-	if (!span_next_word(&rest, &user) || !span_next_word(&rest, &system) ||
-	    !span_to_i64(user, &user_ticks) || !span_to_i64(system, &system_ticks))
-		return false;
-	*time_out = (user_ticks + system_ticks) * (NANOS_PER_SECOND / sysconf(_SC_CLK_TCK));
+	*time_out = (fields[STAT_CHILDREN_USER] + fields[STAT_CHILDREN_SYSTEM]) *
+		    (NANOS_PER_SECOND / sysconf(_SC_CLK_TCK));
 	return true;
 }
 

@@ -22,6 +22,18 @@ uint64_t proc_status_number(pid_t id, const char *key, unsigned base);
 // What a process takes its own pid to be, in its namespace.
 pid_t proc_inner_pid(pid_t pid);
 
+// The fields of a `stat` file, numbered as in proc(5).
+enum stat_field {
+	STAT_USER = 14,
+	STAT_SYSTEM,
+	STAT_CHILDREN_USER,
+	STAT_CHILDREN_SYSTEM,
+	STAT_PROCESSOR = 39,
+	STAT_FIELD_COUNT,
+};
+
+bool proc_parse_stat(struct span line, int64_t fields[STAT_FIELD_COUNT]);
+
 // The CPU time, in nanoseconds, of the children that a process has waited for, and of theirs.
 bool proc_children_time(pid_t pid, int64_t *time_out);
 

@@ -8,6 +8,7 @@
 //	cpu_totals.c accounts for the CPU time that is still missing
 #pragma once
 
+#include "sampler/call_bias.h"
 #include "sampler/heir_probe.h"
 #include "sampler/ledger.h"
 #include "sampler/perf_probe.h"
@@ -44,8 +45,10 @@ struct thread {
 	bool lacks_perf;
 	bool is_stopping;
 	bool is_awaited;
-	uint64_t slices_at_stop; // Of its times, at the last stop.
-	size_t copy_size;	 // How much of its stack a snapshot needs.
+	struct thread_calls calls;
+	unsigned missed_preemptions; // Since its last stop.
+	struct task_times at_stop;   // Its times at the last stop.
+	size_t copy_size;	     // How much of its stack a snapshot needs.
 };
 
 typedef VEC(struct thread *) thread_vec;
@@ -91,6 +94,7 @@ struct recorder {
 	// has just ended when we get a CPU.
 	struct moment previous, now;
 	int64_t lateness;
+	int64_t tick_began; // On the monotonic clock.
 	uint64_t random;
 	int file_budget;
 
@@ -100,6 +104,7 @@ struct recorder {
 
 	bool has_perf;
 	struct stop_probe stops;
+	struct call_bias call_bias;
 	bool may_hold_threads; // Some stop has been asked for and not yet been dealt with.
 	thread_vec awaited;    // Those with a snapshot on its way.
 	struct heirs heirs;

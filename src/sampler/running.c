@@ -6,9 +6,16 @@
 #include "base/clock.h"
 #include "sampler/arch.h"
 #include "sampler/observe.h"
+#include "sampler/preempt.h"
 
 // Opening an event takes long enough to miss a short burst of work, so it is not closed lightly.
 #define PERF_KEPT_FOR (3 * NANOS_PER_SECOND)
+
+// In nanoseconds. After a shorter sleep the scheduler would let the thread finish its slice.
+enum { PREEMPTION_DELAY = 100000, SHORTEST_BURST = 500000 };
+
+// After so many in a row, a stop that may lean is better than a snapshot that old.
+enum { MOST_MISSES = 16 };
 
 static void await(struct recorder *recorder, struct thread *thread)
 {
@@ -64,20 +71,78 @@ static void close_perf(struct recorder *recorder, struct thread *thread)
 	stop_awaiting(recorder, thread);
 }
 
+static void collect_stops_until(struct recorder *recorder, int64_t deadline);
+
+// A thread that runs in short bursts would be asleep by the time that we hold its CPU. One of the
+// bursts since its last stop began because of that.
+static bool is_worth_preempting(const struct thread *thread)
+{
+	struct task_times now = thread->times, then = thread->at_stop;
+	int64_t awake = now.run - then.run + now.queued - then.queued;
+	return thread->calls.preemptions_left && thread->missed_preemptions < MOST_MISSES &&
+	       awake >= ((int64_t)(now.slices - then.slices) - 1) * SHORTEST_BURST;
+}
+
+// Other threads that stop meanwhile are not kept waiting.
+static void sleep_before_preempting(struct recorder *recorder)
+{
+	int64_t delay = PREEMPTION_DELAY + recorder_random(recorder, PREEMPTION_DELAY);
+	int64_t deadline = clock_monotonic() + delay;
+	while (recorder->may_hold_threads && clock_monotonic() < deadline)
+		collect_stops_until(recorder, deadline);
+	struct timespec until = {deadline / NANOS_PER_SECOND, deadline % NANOS_PER_SECOND};
+	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
+}
+
+static void stop_now(struct recorder *recorder, struct thread *thread)
+{
+	if (!stop_probe_request(thread->task.tid)) {
+		observe_no_snapshot(recorder, thread, STACK_MISSED);
+		return;
+	}
+	thread->is_stopping = recorder->recording->has_stopped_threads = true;
+	recorder->may_hold_threads = true;
+	await(recorder, thread);
+}
+
+// Returns false if it was not our waking that took its CPU. It may then stand where our coming or
+// going displaced it, which has the lean that this is to avoid.
+static bool preempt_and_stop(struct recorder *recorder, struct thread *thread)
+{
+	if (clock_monotonic() - recorder->tick_began > recorder->period / 2)
+		return false;
+	CLEANUP(preemption_end) struct preemption preemption = {0};
+	struct task_times before = {0}, after = {0};
+	preemption_follow(&preemption, &thread->task);
+	do {
+		task_read_times(&thread->task, &before);
+		sleep_before_preempting(recorder);
+	} while (preemption_follow(&preemption, &thread->task));
+	if (!task_read_times(&thread->task, &after) || after.run == before.run ||
+	    task_read_state(&thread->task, &(struct task_call){0}) != TASK_RUNNING)
+		return false;
+	stop_now(recorder, thread);
+	return true;
+}
+
+static void repeat_last_snapshot(struct recorder *recorder, struct thread *thread)
+{
+	if (thread->running.sample_plus_one)
+		ledger_add(&recorder->ledger, thread->running, thread->awaiting);
+	thread->awaiting = (struct weight){0};
+}
+
 static void request_stop(struct recorder *recorder, struct thread *thread)
 {
 	// Until it gets a CPU it is still where we last stopped it, and stopping it again could
 	// keep it there for good.
-	if (thread->slices_at_stop && thread->times.slices == thread->slices_at_stop) {
-		if (thread->running.sample_plus_one)
-			ledger_add(&recorder->ledger, thread->running, thread->awaiting);
-		thread->awaiting = (struct weight){0};
-	} else if (stop_probe_request(thread->task.tid)) {
-		thread->is_stopping = recorder->recording->has_stopped_threads = true;
-		recorder->may_hold_threads = true;
-		await(recorder, thread);
-	} else {
-		observe_no_snapshot(recorder, thread, STACK_MISSED);
+	if (thread->at_stop.slices && thread->times.slices == thread->at_stop.slices) {
+		repeat_last_snapshot(recorder, thread);
+	} else if (!is_worth_preempting(thread)) {
+		stop_now(recorder, thread);
+	} else if (!preempt_and_stop(recorder, thread)) {
+		thread->missed_preemptions++;
+		repeat_last_snapshot(recorder, thread);
 	}
 }
 
@@ -143,7 +208,11 @@ static void handle_stop(struct recorder *recorder, const struct stop_event *even
 	stop_probe_release(event);
 	if (!is_taken)
 		return;
-	thread->slices_at_stop = times.slices;
+	thread->at_stop = times;
+	thread->missed_preemptions = 0;
+	if (!arch_syscall_only_waits(call.syscall))
+		call_bias_count(&recorder->call_bias, &thread->task, &thread->calls,
+				call.syscall != NO_SYSCALL);
 	// A thread that has just woken and waits for a CPU has not spent its CPU time there.
 	if (recorder->settings->mode == SAMPLER_WALL || !arch_syscall_only_waits(call.syscall) ||
 	    times.slices == thread->times.slices)

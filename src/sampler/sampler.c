@@ -89,11 +89,11 @@ static bool is_told_to_stop(const struct sampler_settings *settings)
 	return settings->stop && *settings->stop;
 }
 
-// At a low rate, the next sample could be long in noticing.
+// The census cannot see the end of a process that has become untraceable, and at a low rate it
+// would be long in noticing any.
 static bool has_target_ended(const struct session *session)
 {
-	return session->recorder.period > LONGEST_WAIT &&
-	       poll(&(struct pollfd){session->target_fd, POLLIN}, 1, 0) > 0;
+	return poll(&(struct pollfd){session->target_fd, POLLIN}, 1, 0) > 0;
 }
 
 static void wait_until(struct session *session, int64_t time)
@@ -119,8 +119,9 @@ static bool tick(struct session *session, int64_t due, bool is_last)
 {
 	struct recorder *recorder = &session->recorder;
 	recorder->previous = recorder->now;
+	recorder->tick_began = clock_monotonic();
 	recorder->now =
-		(struct moment){recorder->now.tick + 1, clock_monotonic() - session->origin};
+		(struct moment){recorder->now.tick + 1, recorder->tick_began - session->origin};
 	recorder->lateness = MAX(recorder->now.time - MAX(due, recorder->previous.time), 0);
 	recorder->previous.time += recorder->lateness;
 	size_t quiet_turns = (size_t)(QUIET_LOOKS_PER_SECOND / recorder->settings->hz) + 1;
@@ -250,6 +251,7 @@ struct error *sampler_record(const struct sampler_settings *settings, struct pro
 			  "only the first %d of %" PRId64
 			  " brief threads are labelled with their ids",
 			  MAX_LABELLED_HEIRS, recorder->heirs.births);
+	call_bias_report(&recorder->call_bias, diag);
 	profile->duration_nanos = recorder->now.time;
 	ledger_finish(&recorder->ledger, recording, diag);
 	recorder_deinit(recorder);

@@ -22,7 +22,7 @@ void task_deinit(struct task *task)
 
 static int open_file(struct task *task, enum task_file file)
 {
-	static const char *const names[] = {"schedstat", "syscall", "comm", "children"};
+	static const char *const names[] = {"schedstat", "syscall", "comm", "children", "stat"};
 	if (task->files[file] < 0) {
 		char path[32];
 		snprintf(path, sizeof(path), "%d/%s", task->tid, names[file]);
@@ -69,6 +69,19 @@ bool task_read_times(struct task *task, struct task_times *times_out)
 	    parse_numbers(line, numbers, ARRAY_LEN(numbers)) != ARRAY_LEN(numbers))
 		return false;
 	*times_out = (struct task_times){(int64_t)numbers[0], (int64_t)numbers[1], numbers[2]};
+	return true;
+}
+
+bool task_read_usage(struct task *task, struct task_usage *usage_out)
+{
+	char room[1024];
+	struct span line;
+	int64_t fields[STAT_FIELD_COUNT];
+	if (!read_line(task, TASK_STATUS, room, sizeof(room), &line) ||
+	    !proc_parse_stat(line, fields))
+		return false;
+	*usage_out = (struct task_usage){fields[STAT_USER], fields[STAT_SYSTEM],
+					 (int)fields[STAT_PROCESSOR]};
 	return true;
 }
 

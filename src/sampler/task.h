@@ -4,7 +4,7 @@
 #include "sampler/proc.h"
 #include "unwind/registers.h"
 
-enum task_file { TASK_TIMES, TASK_SYSCALL, TASK_NAME, TASK_CHILDREN, TASK_FILE_COUNT };
+enum task_file { TASK_TIMES, TASK_SYSCALL, TASK_NAME, TASK_CHILDREN, TASK_STATUS, TASK_FILE_COUNT };
 
 struct task {
 	pid_t tid;
@@ -29,6 +29,13 @@ static inline bool task_times_equal(struct task_times a, struct task_times b)
 
 // Returns false once the thread is gone.
 bool task_read_times(struct task *task, struct task_times *times_out);
+
+struct task_usage {
+	int64_t user, system; // Its CPU time, in clock ticks.
+	int cpu;	      // Where it last ran.
+};
+
+bool task_read_usage(struct task *task, struct task_usage *usage_out);
 
 enum task_state {
 	TASK_RUNNING, // Or waiting for a CPU.

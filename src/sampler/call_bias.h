@@ -1,0 +1,24 @@
+// sampler/call_bias.h: tells whether stops fell in system calls more often than the time did.
+// Why they can is in preempt.h, which cannot help threads that run in short bursts.
+#pragma once
+
+#include "base/diag.h"
+#include "sampler/task.h"
+
+// All zeros has seen nothing.
+struct call_bias {
+	int64_t stops, stops_in_calls;
+	int64_t user, system; // The kernel's count of the same threads' time.
+};
+
+// Preempting costs a thread time, so it is for those whose stops keep falling in calls.
+struct thread_calls {
+	struct task_usage usage; // At its last stop.
+	unsigned suspicion;
+	unsigned preemptions_left;
+};
+
+void call_bias_count(struct call_bias *bias, struct task *task, struct thread_calls *thread,
+		     bool is_in_call);
+
+void call_bias_report(const struct call_bias *bias, struct diag *diag);
