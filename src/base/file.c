@@ -182,3 +182,10 @@ struct error *blob_read_regular(struct blob *blob, const char *path)
 	TRY(file_open_regular(path, &fd));
 	return blob_read_fd(blob, fd, UINT64_MAX);
 }
+
+bool file_is_same(const char *first, const char *second)
+{
+	struct stat a, b;
+	return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
+	       a.st_ino == b.st_ino;
+}

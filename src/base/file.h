@@ -45,3 +45,6 @@ struct error *blob_read_regular(struct blob *blob, const char *path);
 
 // The error for an input beyond the limit, which names the flag that raises it.
 struct error *blob_too_large(uint64_t max_bytes);
+
+// Whether both paths lead to one file.
+bool file_is_same(const char *first, const char *second);

@@ -10,6 +10,7 @@ struct command {
 	const char *usage; // What follows "stacktop NAME".
 	const char *help;  // One line.
 	const struct option_table *options;
+	const char *actions; // Optional: the words that may follow its name, with blanks between.
 	// `words` are those after the name, up to a NULL. The status is STATUS_DONE unless it is
 	// set.
 	struct error *(*run)(char **words, struct diag *diag, int *status_out);

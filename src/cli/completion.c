@@ -10,7 +10,7 @@ struct dialect {
 };
 
 static const char bash_opening[] = "_stacktop() {\n"
-				   "\tlocal flags subcommands=()\n"
+				   "\tlocal flags subcommands=() actions=()\n"
 				   "\tcase ${COMP_WORDS[1]} in\n";
 
 // Bash breaks words at "=", so the word is taken from the line. With no reply it offers files.
@@ -19,7 +19,9 @@ static const char bash_closing[] =
 	"\tlocal word=${COMP_LINE:0:COMP_POINT} flag\n"
 	"\tword=${word##* }\n"
 	"\tCOMPREPLY=()\n"
-	"\tif [[ $word == -*=* ]]; then\n"
+	"\tif [[ ${COMP_WORDS[1]} == record && ${COMP_LINE:0:COMP_POINT} == *' -- '* ]]; then\n"
+	"\t\t[[ ${COMP_WORDS[COMP_CWORD - 1]} == -- ]] && mapfile -t COMPREPLY < <(compgen -c -- \"$word\")\n"
+	"\telif [[ $word == -*=* ]]; then\n"
 	"\t\tfor flag in \"${flags[@]}\"; do\n"
 	"\t\t\t[[ $flag == \"$word\"* && $flag == *=?* ]] && COMPREPLY+=(\"${flag#*=}\")\n"
 	"\t\tdone\n"
@@ -29,6 +31,8 @@ static const char bash_closing[] =
 	"\telif ((COMP_CWORD == 1)) && compgen -W \"${subcommands[*]}\" -- \"$word\" >/dev/null; then\n"
 	"\t\tmapfile -t COMPREPLY < <(compgen -f -W \"${subcommands[*]}\" -- \"$word\")\n"
 	"\t\tcompopt -o filenames 2>/dev/null\n"
+	"\telif ((COMP_CWORD == 2)); then\n"
+	"\t\tmapfile -t COMPREPLY < <(compgen -W \"${actions[*]}\" -- \"$word\")\n"
 	"\tfi\n"
 	"\treturn 0\n"
 	"}\n"
@@ -42,12 +46,13 @@ static void add_bash_flag(struct buffer *out, const struct listed_flag *flag)
 }
 
 static const char zsh_opening[] = "#compdef stacktop\n"
-				  "local -a flags subcommands\n"
+				  "local -a flags subcommands actions\n"
 				  "\tcase $words[2] in\n";
 
 static const char zsh_closing[] =
 	"\tesac\n"
 	"local first='_alternative \"subcommands:command:($subcommands)\" files:source:_files'\n"
+	"(($#actions)) && flags+=(\"2:action:($actions)\")\n"
 	"_arguments -S $flags \"1: :{$first}\" '*:source:_files'\n";
 
 // Inside a specification for _arguments, which is inside single quotes.
@@ -107,6 +112,8 @@ static void add_branch(struct buffer *out, const struct dialect *dialect,
 	buffer_add_string(out, "\t\t)\n");
 	for (size_t i = 0; !command && command_at(i); i++)
 		buffer_printf(out, "\t\tsubcommands+=(%s)\n", command_at(i)->name);
+	if (command && command->actions)
+		buffer_printf(out, "\t\tactions=(%s)\n", command->actions);
 	buffer_add_string(out, "\t\t;;\n");
 }
 

@@ -1,7 +1,11 @@
 #include "cli/flags.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
+#include "base/file.h"
 #include "cli/slips.h"
 #include "net/http_client.h"
 
@@ -9,7 +13,7 @@ void flag_parser_deinit(struct flag_parser *parser)
 {
 	vec_deinit(&parser->arguments);
 	vec_deinit(&parser->choices);
-	string_vec_deinit(&parser->piped_headers);
+	string_vec_deinit(&parser->piped_values);
 }
 
 struct error *flags_take_value(struct flag_parser *parser, struct flag flag, const char **value_out)
@@ -54,12 +58,30 @@ static struct error *take_choice(struct flag_parser *parser, const struct option
 static struct error *take_piped_headers(struct flag_parser *parser, const struct option *option,
 					const char *value)
 {
-	string_vec *lines = &parser->piped_headers;
+	string_vec *lines = &parser->piped_values;
 	size_t first = lines->len;
 	TRY(error_wrap(http_read_header_pipe(value + 1, lines), "-header=%s", value));
 	for (size_t i = first; i < lines->len; i++)
 		TRY(option_set(option, parser->target, lines->items[i]));
 	return NULL;
+}
+
+// libcurl opens a key or certificate for each connection, so the content is kept in memory.
+static struct error *take_piped_file(struct flag_parser *parser, const struct option *option,
+				     const char *path)
+{
+	enum { MAX_BYTES = 16 << 20 };
+	CLEANUP(file_closep) int pipe = open(path, O_RDONLY | O_CLOEXEC);
+	if (pipe < 0)
+		return error_errno(errno, "cannot open it");
+	CLEANUP(blob_deinit) struct blob content = {0};
+	TRY(blob_read_fd(&content, pipe, MAX_BYTES));
+	int copy = memfd_create(option->name, MFD_CLOEXEC); // Open until the program ends.
+	int failure = copy < 0 ? errno : file_write_all(copy, content.bytes);
+	if (failure)
+		return error_errno(failure, "cannot keep a copy");
+	vec_push(&parser->piped_values, memory_printf("/proc/self/fd/%d", copy));
+	return option_set(option, parser->target, vec_last(&parser->piped_values));
 }
 
 static bool is_pipe(const char *path)
@@ -81,6 +103,9 @@ static struct error *take_flag(struct flag_parser *parser, struct flag flag)
 			TRY(flags_take_value(parser, flag, &value));
 		if (span_is(flag.name, "header") && *value == '@' && is_pipe(value + 1))
 			return take_piped_headers(parser, option, value);
+		if (span_starts_with(flag.name, "tls_") && is_pipe(value))
+			return error_wrap(take_piped_file(parser, option, value), "-%s=%s",
+					  option->name, value);
 		if (span_is(flag.name, "header") && *value && *value != '@')
 			TRY(error_wrap(http_check_header(span_of(value)), "-header"));
 		return option_set(option, parser->target, value);

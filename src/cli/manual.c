@@ -25,7 +25,7 @@ static const char description[] =
 	".BI pid: N\n"
 	"for a running process (add /cpu for its CPU time), or a query that starts with\n"
 	".BR store: .\n"
-	"A format is told from the content. BINARY is the profiled program, if the profile does\n"
+	"A format is told from the content. BINARY is a profiled program or library, if the profile does\n"
 	"not lead to it.\n"
 	".PP\n"
 	"A flag starts with one dash or two, and may follow the sources. A switch is turned off\n"
@@ -36,6 +36,7 @@ static const struct term examples[] = {
 	{"stacktop -top cpu.pb.gz", "The functions that cost most"},
 	{"stacktop -http=: localhost:6060/debug/pprof/heap", "A Go server's heap, in the browser"},
 	{"stacktop -top -diff_base=before.pb.gz after.pb.gz", "What changed between two profiles"},
+	{"stacktop record -pid=1234", "Where a process runs and waits, until Ctrl-C"},
 	{"stacktop -proto -output=all.pb.gz profiles/", "Merge a folder of profiles"},
 	{0},
 };

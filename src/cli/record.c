@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/output.h"
 #include "cli/flags.h"
 #include "driver/saved_copy.h"
@@ -83,11 +84,13 @@ static struct error *check_options(const struct record_options *options,
 }
 
 // Before the recording, which would be a waste if it could not be written.
-static struct error *open_output(const struct record_options *options, struct output *output)
+static struct error *open_output(const struct record_options *options, const char *const *command,
+				 struct output *output)
 {
 	if (span_is(span_of(options->output), "-"))
 		return error_new("-output names a file; for standard output, say /dev/stdout");
-	if (span_of(options->output).len && symbolize_is_binary(options->output))
+	if (span_of(options->output).len && (symbolize_is_binary(options->output) ||
+					     (command && file_is_same(*command, options->output))))
 		return error_new("the output would replace the program %s", options->output);
 	if (span_of(options->output).len)
 		return output_open_path(output, options->output);
@@ -141,8 +144,10 @@ static void summarize(const struct profile *profile, const struct recording *rec
 	if (profile->samples.len)
 		diag_note(diag, "View it with: stacktop -topdown %s", buffer_string(&file));
 	else
-		diag_warn(diag, "%s is empty: the target was idle, or too brief to be sampled",
-			  path);
+		diag_warn(
+			diag,
+			"%s is empty: the target was idle, or ended before a sample; for a daemon, use -pid",
+			path);
 }
 
 static struct error *record_to_file(const struct sampler_settings *settings, struct output *output,
@@ -193,7 +198,7 @@ static struct error *record(const struct record_options *options, const char *co
 		.stop = &interruption,
 	};
 	CLEANUP(output_deinit) struct output output = {0};
-	TRY(open_output(options, &output));
+	TRY(open_output(options, command, &output));
 	if (command)
 		TRY(error_wrap(sampler_launch(command, &settings.pid), "%s", command[0]));
 	else
@@ -224,7 +229,10 @@ static struct error *run(char **words, struct diag *diag, int *status_out)
 		.pid = NO_PID, .hz = SAMPLER_DEFAULT_HZ, .children = has_command(words)};
 	CLEANUP(flag_parser_deinit)
 	struct flag_parser parser = {.table = &option_table, .target = &options};
-	TRY(flags_parse(&parser, words));
+	struct error *err = flags_parse(&parser, words);
+	if (err && parser.arguments.len)
+		return error_wrap(err, "put -- before the command %s", *parser.arguments.items);
+	TRY(err);
 	if (parser.wants_help)
 		return command_print_help(&record_command);
 	TRY(check_options(&options, &parser));

@@ -147,5 +147,6 @@ const struct command store_command = {
 	.usage = "(list [SELECTOR] | prune -before=TIME | check) [-store=STORE]",
 	.help = "Say what a store holds, remove old profiles, or read everything back",
 	.options = &table,
+	.actions = "list prune check",
 	.run = run,
 };

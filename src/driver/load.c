@@ -108,10 +108,9 @@ static void explain_empty(const struct profile *profile, struct diag *diag)
 }
 
 static struct gather_request request_for(const text_list *names, const struct options *options,
-					 const struct source_settings *settings)
+					 const struct source_settings *settings,
+					 struct program_choice program)
 {
-	struct program_choice program = {options->binaries, options->buildid,
-					 !options->base.len && !options->diff_base.len};
 	// A check that passes on half of the data is worse than none.
 	return (struct gather_request){names->items, names->len, settings, program,
 				       .needs_all = options->report.fail_above >= 0};
@@ -178,10 +177,13 @@ static struct error *load(const text_list *sources, const struct options *option
 		return error_new(
 			"- is named more than once, but standard input can be read only once");
 	TRY(symbolize_check_skip(options->symbolize_skip));
+	AUTO_FREE atomic_bool *is_used = NEW_ARRAY(atomic_bool, options->binaries.len);
+	struct program_choice program = {options->binaries, is_used, options->buildid, !bases->len};
 	CLEANUP(diag_deinit) struct diag base_diag = {0};
-	CLEANUP(side_deinit) struct side source = {request_for(sources, options, &settings), diag};
 	CLEANUP(side_deinit)
-	struct side base = {request_for(bases, options, &settings), &base_diag};
+	struct side source = {request_for(sources, options, &settings, program), diag};
+	CLEANUP(side_deinit)
+	struct side base = {request_for(bases, options, &settings, program), &base_diag};
 	struct interruption interruption = {0};
 	if (has_recording(sources) || has_recording(bases))
 		interruption_catch(&interruption);
@@ -191,6 +193,7 @@ static struct error *load(const text_list *sources, const struct options *option
 	diag_forward(&base_diag, diag);
 	TRY(TAKE(source.err));
 	TRY(TAKE(base.err));
+	program_warn_of_unused(&program, diag);
 
 	struct profile **profile = &source.result.profile;
 	bool is_transitory =

@@ -4,9 +4,11 @@
 #include <unistd.h>
 
 #include "analysis/comparison.h"
+#include "base/file.h"
 #include "base/output.h"
 #include "driver/viewer.h"
 #include "report/legend.h"
+#include "symbolize/symbolize.h"
 
 struct error *render_check(const struct report_type *type, const char *pattern,
 			   const struct options *options)
@@ -21,17 +23,18 @@ struct error *render_check(const struct report_type *type, const char *pattern,
 
 struct error *render_check_output(const struct report_type *type, const struct options *options)
 {
-	struct stat output, input;
+	struct stat output;
 	if (!options->output || stat(options->output, &output) != 0 || !S_ISREG(output.st_mode))
 		return NULL;
-	const text_list *lists[] = {&options->binaries, &options->sources, &options->base,
-				    &options->diff_base};
+	if (symbolize_is_binary(options->output))
+		return error_new("the output would replace the program %s", options->output);
 	// A profile may replace a source, as when more is merged into it.
-	size_t count = type == report_type_named(SPAN("proto")) ? 1 : ARRAY_LEN(lists);
-	for (size_t i = 0; i < count; i++)
+	if (type == report_type_named(SPAN("proto")))
+		return NULL;
+	const text_list *lists[] = {&options->sources, &options->base, &options->diff_base};
+	for (size_t i = 0; i < ARRAY_LEN(lists); i++)
 		vec_for_each (name, lists[i])
-			if (stat(*name, &input) == 0 && input.st_dev == output.st_dev &&
-			    input.st_ino == output.st_ino)
+			if (file_is_same(*name, options->output))
 				return error_new("the output %s would replace the input %s",
 						 options->output, *name);
 	return NULL;

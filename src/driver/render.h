@@ -18,7 +18,7 @@ struct render_request {
 struct error *render_check(const struct report_type *type, const char *pattern,
 			   const struct options *options);
 
-// Refuses an output that is one of the files that were loaded. `type` may be NULL.
+// Refuses an output that is a program, or one of the files that were loaded. `type` may be NULL.
 struct error *render_check_output(const struct report_type *type, const struct options *options);
 
 // Appends the report to `out`. `raises_alarm_out`, which may be NULL, is set by -fail_above.

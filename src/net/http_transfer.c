@@ -335,6 +335,12 @@ static struct error *explain(struct session *session, CURLcode code)
 	case CURLE_UNSUPPORTED_PROTOCOL:
 	case CURLE_WEIRD_SERVER_REPLY:
 		return error_new("the answer is not HTTP; is this the right port?");
+	case CURLE_SSL_CERTPROBLEM:
+		return error_new("%s; -tls_cert and -tls_key must be a matching pair in PEM form, "
+				 "without a pass phrase",
+				 complaint);
+	case CURLE_SSL_CACERT_BADFILE:
+		return error_new("%s; it must hold certificates in PEM form", complaint);
 	case CURLE_PEER_FAILED_VERIFICATION:
 		return error_new("%s; -tls_ca=FILE names an authority to trust, and "
 				 "https+insecure:// skips the check",
@@ -343,6 +349,8 @@ static struct error *explain(struct session *session, CURLcode code)
 		if (response->status && code != CURLE_WRITE_ERROR)
 			return error_new("the answer was cut off after %zu bytes: %s",
 					 response->body.len, complaint);
+		if (code == CURLE_RECV_ERROR && url_has_scheme(&session->transfer->url, "http"))
+			return error_new("%s; if the server speaks TLS, try https://", complaint);
 		return error_new("%s", complaint);
 	}
 }

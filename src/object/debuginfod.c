@@ -2,6 +2,8 @@
 
 #include <elfutils/debuginfod.h>
 #include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -95,6 +97,36 @@ static struct error *download_file(const struct debuginfod *servers, enum debugi
 	return *fd_out < 0 && *fd_out != -ENOENT ? error_errno(-*fd_out, "download failed") : NULL;
 }
 
+// As debuginfod-client-config(7) says. The caller frees the result.
+static char *cache_folder(void)
+{
+	const char *given = getenv("DEBUGINFOD_CACHE_PATH"), *caches = getenv("XDG_CACHE_HOME");
+	const char *home = span_of(getenv("HOME")).data;
+	AUTO_FREE char *old = memory_printf("%s/.debuginfod_client_cache", home);
+	return given			? memory_string(given)
+	       : access(old, F_OK) == 0 ? TAKE(old)
+	       : caches			? memory_printf("%s/debuginfod_client", caches)
+					: memory_printf("%s/.cache/debuginfod_client", home);
+}
+
+// The library keeps a time-out as a miss, and a login page as the file. Either would spoil the
+// next try.
+static void forget(enum debuginfod_kind kind, const char *build_id, bool is_bad_file)
+{
+	AUTO_FREE char *folder = cache_folder();
+	AUTO_FREE char *path =
+		memory_printf("%s/%s/%s", folder, build_id,
+			      kind == DEBUGINFOD_DEBUG_FILE ? "debuginfo" : "executable");
+	struct stat status;
+	if (is_bad_file || (stat(path, &status) == 0 && status.st_size == 0))
+		unlink(path);
+}
+
+bool debuginfod_is_set_up(void)
+{
+	return span_trim(span_of(getenv("DEBUGINFOD_URLS"))).len > 0;
+}
+
 static bool is_build_id(const char *text)
 {
 	size_t len = strlen(text);
@@ -104,8 +136,7 @@ static bool is_build_id(const char *text)
 struct elf_file *debuginfod_fetch(struct debuginfod *servers, enum debuginfod_kind kind,
 				  const char *build_id)
 {
-	if (!servers || servers->has_failed || !is_build_id(build_id) ||
-	    !span_trim(span_of(getenv("DEBUGINFOD_URLS"))).len)
+	if (!servers || servers->has_failed || !is_build_id(build_id) || !debuginfod_is_set_up())
 		return NULL;
 	CLEANUP(file_closep) int fd = -1;
 	AUTO_FREE char *path = NULL;
@@ -119,6 +150,7 @@ struct elf_file *debuginfod_fetch(struct debuginfod *servers, enum debuginfod_ki
 		err = error_new("%s: the server sent another build", path);
 	if (!err)
 		return TAKE(file);
+	forget(kind, build_id, fd >= 0);
 	// The URLs are left out, since they may hold credentials.
 	diag_warn(servers->diag, "debuginfod (DEBUGINFOD_URLS): build id %s: %s", build_id,
 		  error_message(err));

@@ -16,3 +16,6 @@ enum debuginfod_kind { DEBUGINFOD_DEBUG_FILE, DEBUGINFOD_EXECUTABLE };
 // Returns NULL if `servers` is NULL, if none are set, or if none has a file with this build id.
 struct elf_file *debuginfod_fetch(struct debuginfod *servers, enum debuginfod_kind kind,
 				  const char *build_id);
+
+// Whether DEBUGINFOD_URLS names any server.
+bool debuginfod_is_set_up(void);

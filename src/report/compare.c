@@ -133,12 +133,18 @@ static void judge(struct report *report, struct node_table *nodes, const struct 
 // A check in CI must not pass because it saw nothing.
 static struct error *require_evidence(const struct report *report, const struct comparison *result)
 {
+	const struct profile *whole = report->whole;
+	struct span sampled_by = profile_text(whole, whole->period_type.type);
 	if (report->view->samples.len == 0)
 		return error_new(
 			"-fail_above has nothing to judge, since the filters left no sample");
-	if (result->whole_after == 0 && span_is(report->sample_type, "cpu"))
-		return error_new("-fail_above has nothing to judge, since %s has no CPU time",
-				 profile_string(report->whole, report->whole->source_name));
+	// No allocations or no waiting is good news, but any program takes time.
+	if (result->whole_after == 0 && (span_is(sampled_by, "cpu") || span_is(sampled_by, "wall")))
+		return error_new("-fail_above has nothing to judge, since %s has no samples",
+				 profile_string(whole, whole->source_name));
+	if (result->after == 0 && result->whole_after != 0)
+		diag_warn(report->diag,
+			  "-fail_above cannot fail, since the filters left only the base");
 	return NULL;
 }
 

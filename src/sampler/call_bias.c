@@ -30,25 +30,26 @@ void call_bias_count(struct call_bias *bias, struct task *task, struct thread_ca
 	if (!task_read_usage(task, &thread->usage) || before.user + before.system == 0)
 		return;
 	bias->stops++;
-	bias->stops_in_calls += is_in_call;
-	bias->user += thread->usage.user - before.user;
-	bias->system += thread->usage.system - before.system;
+	int64_t system = thread->usage.system - before.system;
+	int64_t all = thread->usage.user - before.user + system;
+	bias->all += all;
+	bias->system += system;
+	bias->stopped_in_calls += is_in_call ? all : 0;
 }
 
 void call_bias_report(const struct call_bias *bias, struct diag *diag)
 {
-	int64_t ticks = bias->user + bias->system;
-	if (!bias->stops || !ticks)
+	if (bias->all <= 0)
 		return;
-	double sampled = (double)bias->stops_in_calls / (double)bias->stops;
-	double counted = (double)bias->system / (double)ticks;
+	double sampled = (double)bias->stopped_in_calls / (double)bias->all;
+	double counted = (double)bias->system / (double)bias->all;
 	// Both are estimates. This is at least two standard errors of their difference.
-	double noise = sqrt(1 / (double)bias->stops + 1 / (double)ticks);
+	double noise = sqrt(1 / (double)bias->stops + 1 / (double)bias->all);
 	if (sampled - counted > TOLERATED_EXCESS + noise)
 		diag_warn(
 			diag,
-			"system calls are overstated: %.0f%% of the ptrace stops fell in them, but "
-			"the kernel counts %.0f%% of the CPU time; perf events have no such lean, so "
-			"record as root or with CAP_PERFMON",
+			"system calls are overstated: they have %.0f%% of the running time, but the "
+			"kernel counts %.0f%%; perf events have no such lean, so record as root or "
+			"with CAP_PERFMON",
 			100 * sampled, 100 * counted);
 }

@@ -7,8 +7,10 @@
 
 // All zeros has seen nothing.
 struct call_bias {
-	int64_t stops, stops_in_calls;
-	int64_t user, system; // The kernel's count of the same threads' time.
+	int64_t stops;
+	// In clock ticks: the CPU time of the stopped threads, what the kernel calls system time,
+	// and what led up to stops in calls.
+	int64_t all, system, stopped_in_calls;
 };
 
 // Preempting costs a thread time, so it is for those whose stops keep falling in calls.

@@ -89,8 +89,7 @@ static bool is_told_to_stop(const struct sampler_settings *settings)
 	return settings->stop && *settings->stop;
 }
 
-// The census cannot see the end of a process that has become untraceable, and at a low rate it
-// would be long in noticing any.
+// At a low rate, the next sample could be long in noticing.
 static bool has_target_ended(const struct session *session)
 {
 	return poll(&(struct pollfd){session->target_fd, POLLIN}, 1, 0) > 0;

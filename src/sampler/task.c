@@ -80,8 +80,9 @@ bool task_read_usage(struct task *task, struct task_usage *usage_out)
 	if (!read_line(task, TASK_STATUS, room, sizeof(room), &line) ||
 	    !proc_parse_stat(line, fields))
 		return false;
-	*usage_out = (struct task_usage){fields[STAT_USER], fields[STAT_SYSTEM],
-					 (int)fields[STAT_PROCESSOR]};
+	*usage_out =
+		(struct task_usage){fields[STAT_USER], fields[STAT_SYSTEM],
+				    (int)fields[STAT_PROCESSOR], fields[STAT_VIRTUAL_SIZE] != 0};
 	return true;
 }
 
@@ -90,8 +91,12 @@ enum task_state task_read_state(struct task *task, struct task_call *call_out)
 {
 	char room[256];
 	struct span line, first;
-	if (!read_line(task, TASK_SYSCALL, room, sizeof(room), &line))
-		return errno == EPERM || errno == EACCES ? TASK_HIDDEN : TASK_ENDED;
+	if (!read_line(task, TASK_SYSCALL, room, sizeof(room), &line)) {
+		struct task_usage usage; // A hidden thread stays so as a zombie.
+		bool is_hidden = errno == EPERM || errno == EACCES;
+		return is_hidden && task_read_usage(task, &usage) && usage.has_memory ? TASK_HIDDEN
+										      : TASK_ENDED;
+	}
 	*call_out = (struct task_call){0};
 	if (!span_next_word(&line, &first) || !span_to_i64(first, &call_out->syscall))
 		return TASK_RUNNING;

@@ -45,6 +45,15 @@ static struct options options_for(const struct report_words *words, struct optio
 	return options;
 }
 
+// The caller frees the result.
+static char *expand_home(struct span path)
+{
+	const char *home = getenv("HOME");
+	return home && (span_is(path, "~") || span_starts_with(path, "~/"))
+		       ? memory_printf("%s%.*s", home, SPAN_ARG(span_skip(path, 1)))
+		       : span_to_string(path);
+}
+
 static struct error *render(const void *request)
 {
 	return render_and_deliver(request, NULL);
@@ -54,6 +63,8 @@ static struct error *run_report(const struct variables *variables, const struct 
 				struct diag *diag)
 {
 	struct options options = options_for(words, variables->options);
+	AUTO_FREE char *output = expand_home(span_of(options.output));
+	options.output = output;
 	TRY(render_check_output(words->type, &options));
 	struct render_request request = {
 		.profile = variables->profile,

@@ -158,10 +158,7 @@ static struct error *parse_arguments(struct span rest, struct report_words *repo
 		if (span_starts_with(word, ">"))
 			return error_new("there is no >>; to append, end with: | cat >> FILE");
 		free(report->output);
-		const char *home = getenv("HOME");
-		report->output = home && span_strip_prefix(&word, "~/")
-					 ? memory_printf("%s/%.*s", home, SPAN_ARG(word))
-					 : span_to_string(word);
+		report->output = span_to_string(word);
 	}
 	return NULL;
 }

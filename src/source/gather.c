@@ -16,6 +16,7 @@ struct run {
 	struct profile *lone; // The only profile so far, which is not merged until another comes.
 	size_t loaded;
 	bool has_transitory_source;
+	bool has_doubted; // One warning about a binary stands for many.
 	struct diag diag;
 	struct error *err;
 };
@@ -92,7 +93,7 @@ static struct error *load_source(struct gathering *all, struct run *run, size_t 
 	profile->source_name = profile_intern(profile, span_of(display_name));
 	struct program_choice program = all->request->program;
 	program.is_for_one &= all->names.len == 1;
-	program_name(profile, &program, index == 0 ? diag : NULL);
+	run->has_doubted |= program_name(profile, &program, run->has_doubted ? NULL : diag);
 	run->has_transitory_source |= kind->is_transitory;
 	if (run->loaded++ == 0) {
 		run->lone = TAKE(profile);

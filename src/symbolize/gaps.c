@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "model/sample_index.h"
+#include "object/debuginfod.h"
 
 enum { MAX_EXPLAINED = 3, MAX_LISTED = 12 };
 
@@ -173,4 +174,8 @@ void gaps_warn(struct gaps *gaps, const struct profile *profile, struct diag *di
 	for (size_t kind = 0; kind < GAP_KIND_COUNT; kind++)
 		if (is_needed[kind])
 			diag_note(diag, "%s", remedies[kind]);
+	if ((is_needed[GAP_NO_FILE] || is_needed[GAP_STRIPPED]) && debuginfod_is_set_up())
+		diag_note(diag,
+			  "The servers of DEBUGINFOD_URLS may lack a file, or refuse access. Such "
+			  "a miss is remembered for ten minutes, in ~/.cache/debuginfod_client.");
 }

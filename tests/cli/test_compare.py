@@ -114,7 +114,8 @@ def test_misuse_is_explained(stacktop, tmp_path):
 
 def test_a_check_does_not_pass_on_missing_data(stacktop, tmp_path):
     path, empty = cpu_profile(tmp_path / "a", {"a": 1}), cpu_profile(tmp_path / "b", {})
-    for words, cause in [([path, "missing"], "missing"), ([empty], "has no CPU time"),
+    for words, cause in [([path, "missing"], "missing"), ([empty], "has no samples"),
+                         (["-sample_index=0", empty], "has no samples"),
                          (["-focus=typo", path], "the filters left no sample")]:
         assert cause in stacktop.fails("-compare", "-fail_above=2", "-diff_base", path, *words)
         stacktop("-compare", "-diff_base", path, *words)

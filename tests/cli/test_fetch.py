@@ -272,6 +272,8 @@ def test_tls_checks_the_server(stacktop, keys):
         assert "-tls_ca=none: No such file" in stacktop.fails("-top", "-tls_ca=none", url)
         assert not server.requests
         for done in (stacktop("-top", f"-tls_ca={keys}/server.pem", url),
+                     stacktop("-top", "-tls_ca=/dev/stdin", url,
+                              stdin=(keys / "server.pem").read_text()),
                      stacktop("-top", url, env={"SSL_CERT_FILE": str(keys / "server.pem")}),
                      stacktop("-top", url.replace("https", "https+insecure"))):
             assert flat(done) == {"leaf": "7"}
@@ -285,6 +287,8 @@ def test_tls_client_certificate(stacktop, keys):
         assert flat(stacktop("-top", authority, certificate, key, url)) == {"at_1000": "1"}
         assert "together" in stacktop.fails("-top", authority, certificate, url)
         assert "-tls_cert" in stacktop.fails("-top", authority, url)
+        assert "matching pair" in stacktop.fails("-top", authority, certificate,
+                                                 f"-tls_key={keys}/server.pem", url)
 
 
 def test_https_through_a_proxy(stacktop, keys):

@@ -30,6 +30,7 @@ COMPLETIONS = {
     "-top -diff_base=bef": "-top -diff_base=before.pb.gz",
     "-top bef": "-top before.pb.gz",
     "bef": "before.pb.gz",
+    "store pru": "store prune",
 }
 
 

@@ -333,6 +333,19 @@ def test_the_output_is_no_program(stacktop):
     assert program.read_bytes() == Path("/bin/true").read_bytes()
 
 
+def test_a_command_that_becomes_untraceable_still_ends_the_recording(stacktop, build):
+    shutil.copy(build("secretive"), stacktop.folder)
+    wrap(stacktop, *without_privilege())
+    assert "could not be traced" in record(stacktop, "--", "./secretive").err
+
+
+def test_a_cheap_system_call_does_not_get_the_stops_unnoticed(stacktop, build):
+    wrap(stacktop, build("refuse"), "perf")
+    done = record(stacktop, "-seconds=2", "--", build("caller"))
+    share = seconds(done.profile, "own_call") / seconds(done.profile)
+    assert share < 0.5 or "system calls are overstated" in done.err
+
+
 def test_a_default_name_overwrites_nothing(stacktop):
     (stacktop.folder / "stacktop.wall.001.pb.gz").write_text("mine")
     assert "stacktop.wall.002.pb.gz" in stacktop("record", "--", "true").err
@@ -486,6 +499,7 @@ def test_a_pid_source_can_ask_for_cpu_time(stacktop, build, start):
     ("record", "either -pid=N or -- COMMAND"),
     ("record -pid=1 -- true", "either -pid=N or -- COMMAND"),
     ("record 1234", 'unexpected "1234"; name a process as -pid=N'),
+    ("record ls -d", "put -- before the command ls"),
     ("record -hz=0 -- true", "-hz must be from 1 to 10000"),
     ("record -seconds=-1 -- true", "-seconds must be"),
     ("record -mode=heap -- true", "heap"),

@@ -125,7 +125,30 @@ def test_each_profile_takes_the_binary_of_its_build(stacktop, tmp_path, program,
     # A binary of another build does not hide the one that the profile names.
     alone = stacktop("-compare", "-diff_base=old-at-hand", program.path, "new")
     assert alone.out.split("Before")[1] == done.out.split("Before")[1]
-    assert "old-at-hand: build id mismatch" in alone.err
+    assert "not used" not in alone.err
+
+
+def test_without_build_ids_the_longer_path_decides(stacktop, tmp_path, program, other):
+    for name, built in ("old", other), ("new", program):
+        (tmp_path / name).mkdir()
+        shutil.copy(built.path, tmp_path / name / "app")
+        built.profile(path=f"/gone/{name}/app", build_id="").save(tmp_path / f"{name}.prof")
+        built.profile().save(tmp_path / f"{name}.right")
+    expected = stacktop("-folded", "-diff_base=old.right", "new.right").out
+    assert stacktop("-folded", "-diff_base=old.prof", "old/app", "new/app", "new.prof").out == \
+        expected
+    program.profile(path="/gone/app", build_id="").save(tmp_path / "tie")
+    done = stacktop("-folded", "old/app", "new/app", "tie")
+    assert "does not tell which" in done.err and "dish_soup" not in done.out
+
+
+def test_a_binary_goes_to_the_mapping_that_it_fits(stacktop, tmp_path, program, other):
+    profile = Profile()
+    profile.mapping("/gone/main", 0x1000, 0x2000, build_id="abcd")
+    program.add_to(profile, program.addresses, path="/gone/library")
+    done = stacktop("-top", program.path, profile.save(tmp_path / "p"))
+    assert "File: main" in done.out and "dish_soup" in done.out
+    assert "other is not used" in stacktop("-top", program.path, other.path, "p", "p").err
 
 
 def test_the_wrong_binary_is_noticed_though_no_names_are_needed(stacktop, program, other):
@@ -352,6 +375,23 @@ def test_debuginfod_that_sends_another_build(stacktop, program, other):
     with debuginfod({f"/buildid/{program.build_id}/debuginfo": other.path.read_bytes()}) as served:
         decoded, messages = symbolize(stacktop, program.profile(), env=served[0])
     assert names(decoded) == {""} and "sent another build" in messages
+
+
+def test_a_failed_download_is_not_remembered(stacktop, tmp_path, program, expected):
+    program.path.rename(tmp_path / "served")
+    path = f"/buildid/{program.build_id}/debuginfo"
+    for answer in None, b"<html>Please log in</html>":
+        with debuginfod({path: answer}) as (env, requests):
+            assert "debuginfod" in symbolize(stacktop, program.profile(), "-timeout=1", env=env)[1]
+        assert path in requests
+    with debuginfod({path: (tmp_path / "served").read_bytes()}) as (env, _):
+        assert places(symbolize(stacktop, program.profile(), env=env)[0]) == expected
+
+
+def test_a_miss_of_debuginfod_is_explained(stacktop, program):
+    program.path.unlink()
+    with debuginfod({}) as (env, _):
+        assert "is remembered" in symbolize(stacktop, program.profile(), env=env)[1]
 
 
 def test_silent_debuginfod_is_waited_for_once(stacktop, program):
