@@ -300,6 +300,7 @@ static void add_sample_types(struct folded *folded, struct diag *diag)
 {
 	struct profile *profile = folded->builder.profile;
 	const struct survey *survey = &folded->survey;
+	profile->is_period_unknown = true;
 	if (survey->twice_counted > MAX(survey->strays, 1) &&
 	    survey->twice_counted + survey->strays == survey->counted) {
 		profile_add_sample_type(profile, "before", "count");

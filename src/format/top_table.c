@@ -370,6 +370,7 @@ static void warn_of_lost_rows(const struct table *table, struct diag *diag)
 static struct error *read_top_table(struct span input, struct profile *profile, struct diag *diag)
 {
 	CLEANUP(table_deinit) struct table table = {0};
+	profile->is_period_unknown = true;
 	size_t count = 0, first_named = 0;
 	for (struct lines lines = {input}; next_table(&lines, &table);) {
 		count++;

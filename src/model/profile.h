@@ -89,7 +89,8 @@ struct profile {
 	str_id warnings;      // Those of loading it and, in a view, of filtering it; a line each.
 	index_vec cut_tables; // Of str_id: for each `top` table that lacks rows, its names, a line
 			      // each.
-	bool is_normalized;   // So its counts are no longer those of the samples taken.
+	bool is_period_unknown; // Its format cannot say how it was sampled.
+	bool is_normalized;	// So its counts are no longer those of the samples taken.
 };
 
 // The caller owns the result. Destroying NULL does nothing.

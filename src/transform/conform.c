@@ -113,7 +113,7 @@ static struct error *unify_units(struct profile *first, struct profile *second)
 // may be any type of a profile that has several.
 static bool can_take_period(const struct profile *profile, const struct profile *other)
 {
-	return !profile->period_type.type && !profile->period &&
+	return profile->is_period_unknown && !profile->period_type.type &&
 	       (other->sample_types.len == 1 || labels_have_mark(profile, MARK_TABLE));
 }
 

@@ -281,6 +281,7 @@ static void adopt_header(struct translation *to)
 	vec_for_each (type, &input->sample_types)
 		vec_push(&sum->sample_types, translate_type(to, *type));
 	sum->period_type = translate_type(to, input->period_type);
+	sum->is_period_unknown = input->is_period_unknown;
 	sum->drop_frames = translate_string(to, input->drop_frames);
 	sum->keep_frames = translate_string(to, input->keep_frames);
 	sum->source_name = translate_string(to, input->source_name);
