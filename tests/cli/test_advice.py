@@ -122,12 +122,11 @@ def test_a_lock_is_blamed_on_its_caller_and_not_on_libc(stacktop, tmp_path, top)
 
 
 def test_sides_that_share_no_stack(stacktop, tmp_path):
-    leak = [("main.leak", "main.go", 5)]
-    Profile().sample([leak], 20).save(tmp_path / "dump")
-    Profile().sample(["runtime.gopark", leak], 120).save(tmp_path / "profile")
-    words = "-stacks", "-diff_base=dump", "profile"
-    assert "-hide='^runtime\\.'" in stacktop(*words).err
-    mended = stacktop("-hide=^runtime\\.", *words)
+    Profile().sample([[("main.leak", "main.go", 5)]], 20).save(tmp_path / "old")
+    Profile().sample([[("main.leak", "main.go", 8)]], 120).save(tmp_path / "new")
+    words = "-stacks", "-diff_base=old", "new"
+    assert "add -functions" in stacktop(*words).err
+    mended = stacktop("-functions", *words)
     assert "+100 (20 -> 120) in main.leak" in mended.out and mended.err == ""
 
 
