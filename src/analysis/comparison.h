@@ -32,6 +32,7 @@ struct comparison {
 	VEC(struct change) changes; // Largest first, for each node that has a value on either side.
 	int64_t before, after;	    // Of what the filters left.
 	int64_t whole_before, whole_after; // Whatever the filters.
+	int64_t largest_left_out;	   // The most that a node which is left out has after.
 	double scale;			   // What the sources were multiplied by.
 	// The numbers of samples that were taken. If they are unknown, nothing exceeds noise.
 	bool has_counts;

@@ -9,6 +9,9 @@
 // No profiler takes so many samples of its average stack.
 #define MOST_MEAN_COUNT 250000.0
 
+// A few round times in nanoseconds beat any odds, but would make a handful of samples.
+enum { FEWEST_SAMPLES = 30 };
+
 enum { ENOUGH_VALUES = 67 }; // For those odds, even if the divisor is 2.
 
 struct numbers {
@@ -40,7 +43,8 @@ static void add_number(struct numbers *numbers, uint64_t value)
 static double find_period(const struct numbers *numbers)
 {
 	double divisor = (double)numbers->divisor, count = (double)numbers->distinct_count;
-	return count > 1 && pow(divisor, count) >= LEAST_ODDS ? divisor : 0;
+	bool is_telling = count > 1 && pow(divisor, count) >= LEAST_ODDS;
+	return is_telling && numbers->sum >= FEWEST_SAMPLES * divisor ? divisor : 0;
 }
 
 void sample_weight_infer(const struct profile *profile, size_t column, double weights_out[SIDES])

@@ -313,7 +313,7 @@ static struct span name_of(const struct row *row)
 	return row->name.len ? row->name : SPAN("<unknown>");
 }
 
-static bool lacks_rows(const struct table *table)
+static bool skips_rows(const struct table *table)
 {
 	double sum = 0;
 	vec_for_each (row, &table->rows) {
@@ -321,7 +321,28 @@ static bool lacks_rows(const struct table *table)
 			return true;
 		sum = row->sum_share;
 	}
-	return table->is_trimmed || table->losses.is_cut_off || sum < 100 - SHARE_ROUNDING;
+	return false;
+}
+
+static bool lacks_rows(const struct table *table)
+{
+	return skips_rows(table) || table->is_trimmed || table->losses.is_cut_off ||
+	       !table->rows.len || vec_last(&table->rows).sum_share < 100 - SHARE_ROUNDING;
+}
+
+// In percent: what the rows leave of the total. If they are sorted by flat, what was cut is also no
+// heavier than the last of them, or else had less cum than all.
+static double largest_missing_flat(const struct table *table)
+{
+	double left = 100, last_flat = 100, least_cum = 100;
+	bool is_sorted = !skips_rows(table);
+	vec_for_each (row, &table->rows) {
+		left -= row->flat_share;
+		is_sorted &= row->flat_share <= last_flat;
+		last_flat = row->flat_share;
+		least_cum = MIN(least_cum, row->cum_share);
+	}
+	return MAX(is_sorted ? MIN(left, MAX(last_flat, least_cum)) : left, 0) + SHARE_ROUNDING;
 }
 
 static void note_as_cut(const struct table *table, struct profile *profile)
@@ -331,7 +352,8 @@ static void note_as_cut(const struct table *table, struct profile *profile)
 		buffer_add(&names, name_of(row));
 		buffer_add_char(&names, '\n');
 	}
-	vec_push(&profile->cut_tables, profile_intern(profile, buffer_span(&names)));
+	vec_push(&profile->cut_tables,
+		 {profile_intern(profile, buffer_span(&names)), largest_missing_flat(table) / 100});
 }
 
 static struct error *add_samples(const struct table *table, struct span unit,

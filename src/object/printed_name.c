@@ -125,7 +125,8 @@ static bool is_rust_legacy(struct span name)
 {
 	if (HAS_ANY(name, "{{", "::<impl "))
 		return true;
-	if (HAS_ANY(name, ", ", "{closure", "::<"))
+	if (HAS_ANY(name, ", ", "{closure", "::<") || span_ends_with(name, ")") ||
+	    span_ends_with(name, ") const"))
 		return false;
 	// A path starts with a crate and, but for the program's own items, a module.
 	struct span crate, path;

@@ -104,6 +104,20 @@ static index_vec choose_rows(const struct report *report, const struct compariso
 	return rows;
 }
 
+static bool is_above_limit(const struct report *report, const struct comparison *result,
+			   int64_t change)
+{
+	return (double)change * 100 >
+	       report->settings.fail_above * (double)magnitude(base_total(report, result));
+}
+
+static bool fails(const struct report *report, const struct comparison *result,
+		  const struct change *row)
+{
+	return (!result->has_counts || row->exceeds_noise) &&
+	       is_above_limit(report, result, change_size(row));
+}
+
 // Every function is judged, whether or not it has a row.
 static void judge(struct report *report, struct node_table *nodes, const struct comparison *result)
 {
@@ -114,8 +128,7 @@ static void judge(struct report *report, struct node_table *nodes, const struct 
 			  "-fail_above goes by size alone, since noise cannot be judged");
 	vec_for_each (row, &result->changes) {
 		int64_t change = change_size(row);
-		if ((result->has_counts && !row->exceeds_noise) ||
-		    !((double)change * 100 > limit * (double)magnitude(total)))
+		if (!fails(report, result, row))
 			continue;
 		report->raises_alarm = true;
 		struct span name = node_table_name(nodes, row->node);
@@ -142,6 +155,11 @@ static struct error *require_evidence(const struct report *report, const struct 
 	if (result->whole_after == 0 && (span_is(sampled_by, "cpu") || span_is(sampled_by, "wall")))
 		return error_new("-fail_above has nothing to judge, since %s has no samples",
 				 profile_string(whole, whole->source_name));
+	bool has_verdict = !is_above_limit(report, result, result->largest_left_out);
+	vec_for_each (row, &result->changes)
+		has_verdict |= fails(report, result, row);
+	if (!has_verdict)
+		return error_new("-fail_above cannot judge a function that the base's table lacks");
 	if (result->after == 0 && result->whole_after != 0)
 		diag_warn(report->diag,
 			  "-fail_above cannot fail, since the filters left only the base");

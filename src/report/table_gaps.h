@@ -5,6 +5,6 @@
 #include "analysis/nodes.h"
 #include "report/report.h"
 
-// Warns of them. In a diff the result says by node which they are, for the report to leave them
-// out, and the caller frees it. It is NULL if nothing is to be left out.
+// Warns of them. In a diff the result says by node which of them the report must leave out, and
+// the caller frees it. It is NULL if nothing is to be left out.
 bool *table_gaps_find(struct report *report, struct node_table *nodes);

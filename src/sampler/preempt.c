@@ -14,7 +14,8 @@ bool preemption_follow(struct preemption *preemption, struct task *task)
 {
 	struct task_usage usage;
 	int here = sched_getcpu();
-	if (preemption->moves == MOST_MOVES || !task_read_usage(task, &usage) || usage.cpu == here)
+	if (preemption->moves == MOST_MOVES || !task_read_usage(task, &usage) ||
+	    usage.cpu == here || usage.is_real_time)
 		return false;
 	if (preemption->moves == 0) {
 		preemption->home = here;

@@ -105,6 +105,7 @@ struct recorder {
 	bool has_perf;
 	struct stop_probe stops;
 	struct call_bias call_bias;
+	unsigned slow_preemptions;
 	bool may_hold_threads; // Some stop has been asked for and not yet been dealt with.
 	thread_vec awaited;    // Those with a snapshot on its way.
 	struct heirs heirs;

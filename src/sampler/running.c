@@ -17,6 +17,9 @@ enum { PREEMPTION_DELAY = 100000, SHORTEST_BURST = 500000 };
 // After so many in a row, a stop that may lean is better than a snapshot that old.
 enum { MOST_MISSES = 16 };
 
+// Where the target has a much higher priority, we would starve on its CPUs and miss ticks.
+enum { SLOW_PREEMPTION = 30000000, MOST_SLOW_PREEMPTIONS = 3 };
+
 static void await(struct recorder *recorder, struct thread *thread)
 {
 	if (!thread->is_awaited)
@@ -75,8 +78,10 @@ static void collect_stops_until(struct recorder *recorder, int64_t deadline);
 
 // A thread that runs in short bursts would be asleep by the time that we hold its CPU. One of the
 // bursts since its last stop began because of that.
-static bool is_worth_preempting(const struct thread *thread)
+static bool is_worth_preempting(const struct recorder *recorder, const struct thread *thread)
 {
+	if (thread->calls.usage.is_real_time || recorder->slow_preemptions >= MOST_SLOW_PREEMPTIONS)
+		return false;
 	struct task_times now = thread->times, then = thread->at_stop;
 	int64_t awake = now.run - then.run + now.queued - then.queued;
 	return thread->calls.preemptions_left && thread->missed_preemptions < MOST_MISSES &&
@@ -109,7 +114,8 @@ static void stop_now(struct recorder *recorder, struct thread *thread)
 // going displaced it, which has the lean that this is to avoid.
 static bool preempt_and_stop(struct recorder *recorder, struct thread *thread)
 {
-	if (clock_monotonic() - recorder->tick_began > recorder->period / 2)
+	int64_t start = clock_monotonic();
+	if (start - recorder->tick_began > recorder->period / 2)
 		return false;
 	CLEANUP(preemption_end) struct preemption preemption = {0};
 	struct task_times before = {0}, after = {0};
@@ -118,6 +124,7 @@ static bool preempt_and_stop(struct recorder *recorder, struct thread *thread)
 		task_read_times(&thread->task, &before);
 		sleep_before_preempting(recorder);
 	} while (preemption_follow(&preemption, &thread->task));
+	recorder->slow_preemptions += clock_monotonic() - start > SLOW_PREEMPTION;
 	if (!task_read_times(&thread->task, &after) || after.run == before.run ||
 	    task_read_state(&thread->task, &(struct task_call){0}) != TASK_RUNNING)
 		return false;
@@ -138,7 +145,7 @@ static void request_stop(struct recorder *recorder, struct thread *thread)
 	// keep it there for good.
 	if (thread->at_stop.slices && thread->times.slices == thread->at_stop.slices) {
 		repeat_last_snapshot(recorder, thread);
-	} else if (!is_worth_preempting(thread)) {
+	} else if (!is_worth_preempting(recorder, thread)) {
 		stop_now(recorder, thread);
 	} else if (!preempt_and_stop(recorder, thread)) {
 		thread->missed_preemptions++;

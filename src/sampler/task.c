@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -80,9 +81,15 @@ bool task_read_usage(struct task *task, struct task_usage *usage_out)
 	if (!read_line(task, TASK_STATUS, room, sizeof(room), &line) ||
 	    !proc_parse_stat(line, fields))
 		return false;
-	*usage_out =
-		(struct task_usage){fields[STAT_USER], fields[STAT_SYSTEM],
-				    (int)fields[STAT_PROCESSOR], fields[STAT_VIRTUAL_SIZE] != 0};
+	int64_t policy = fields[STAT_POLICY];
+	*usage_out = (struct task_usage){
+		.user = fields[STAT_USER],
+		.system = fields[STAT_SYSTEM],
+		.cpu = (int)fields[STAT_PROCESSOR],
+		.is_real_time =
+			policy != SCHED_OTHER && policy != SCHED_BATCH && policy != SCHED_IDLE,
+		.has_memory = fields[STAT_VIRTUAL_SIZE] != 0,
+	};
 	return true;
 }
 

@@ -33,6 +33,7 @@ bool task_read_times(struct task *task, struct task_times *times_out);
 struct task_usage {
 	int64_t user, system; // Its CPU time, in clock ticks.
 	int cpu;	      // Where it last ran.
+	bool is_real_time;    // No ordinary thread can take its CPU.
 	bool has_memory;      // It has not ended.
 };
 

@@ -155,3 +155,10 @@ def test_round_counts_in_folded_stacks_are_still_counts(compare_folded):
 def test_large_uneven_weights_are_no_counts(compare_folded):
     before = {"a": 41_200_317, "b": 9_000_211}
     assert "Noise is not judged" in compare_folded(before, {**before, "a": 41_300_004})
+
+
+def test_a_few_round_weights_are_no_counts(stacktop, tmp_path):
+    (tmp_path / "old").write_text("a 200000000\nb 800000000\n")
+    (tmp_path / "new").write_text("a 600000000\nb 400000000\n")
+    done = stacktop("-compare", "-fail_above=5", "-diff_base=old", "new", status=1)
+    assert "Noise is not judged" in done.out

@@ -110,7 +110,7 @@ def test_the_dump_of_a_signal_ends_with_registers(read):
     assert read(text + "rax    0xca\n") == (["run;take;wait 1"], False)
 
 
-@pytest.mark.parametrize("kind, entry, root, is_cut", [
+@pytest.mark.parametrize("kind, entry, root, is_odd", [
     ("gdb", "clone3", "serve", True),
     ("gdb", "clone3", "main", False),
     ("gdb", "clone3", "__GI___clone", False),
@@ -125,9 +125,10 @@ def test_the_dump_of_a_signal_ends_with_registers(read):
     ("jstack", "Shop.main", "Timer.run", False),
     ("jstack", "Native.callback", "Pool.take", False),
 ])
-def test_a_thread_starts_at_an_entry_if_the_others_do(read, kind, entry, root, is_cut):
-    stacks, warned = read(dump(kind, ["wait", entry], ["poll", root]))
-    assert (len(stacks), warned) == (2 - is_cut, is_cut)
+def test_a_stack_with_an_odd_root_stays_with_a_warning(stacktop, kind, entry, root, is_odd):
+    done = stacktop("-folded", "-", stdin=dump(kind, ["wait", entry], ["poll", root]))
+    assert len(done.out.splitlines()) == 2 and "cut off" not in done.err
+    assert ("may lack its outer frames" in done.err) == is_odd
 
 
 def test_gdb_stops_at_a_main_program_of_any_name(read):
@@ -136,10 +137,10 @@ def test_gdb_stops_at_a_main_program_of_any_name(read):
 
 
 @pytest.mark.parametrize("kind", ["py-spy", "faulthandler"])
-def test_a_python_thread_starts_in_bootstrap(read, kind):
+def test_a_python_thread_starts_in_bootstrap(stacktop, read, kind):
     def text(*stack):
         return dump(kind, ["wait", "_shutdown"], stack).replace("a.py", "threading.py")
-    assert read(text("poll", "run")) == (["_shutdown;wait 1"], True)
+    assert "may lack its outer frames" in stacktop("-top", "-", stdin=text("poll", "run")).err
     assert read(text("run", "_bootstrap")) == (["_bootstrap;run 1", "_shutdown;wait 1"], False)
 
 
@@ -162,10 +163,9 @@ def test_gdb_counts_down_to_thread_1(read):
     assert read(dump("gdb", WORKER, WORKER, numbers=(3, 2)) + "(gdb) quit\n")[1] is False
 
 
-def test_gdb_announces_its_threads(read):
+def test_one_thread_of_many_is_no_cut(read):
     found = "[New LWP 2]\n[New LWP 3]\n[New LWP 4]\n"
-    assert read(found + dump("gdb", ["wait", "clone3"], numbers=[4])) == (["clone3;wait 1"], True)
-    assert read(found + dump("gdb", ["wait", "clone3"], numbers=[2])) == (["clone3;wait 1"], False)
+    assert read(found + dump("gdb", ["wait", "clone3"], numbers=[4])) == (["clone3;wait 1"], False)
 
 
 def test_hotspot_ends_with_its_jni_references(read):
@@ -202,3 +202,10 @@ def test_a_table_states_the_sum_of_its_rows(stacktop, legend):
     text = f"{legend}\nflat flat% sum% cum cum%\n6s 60.00% 60.00% 6s 60.00% f\n"
     assert "rows reach 60.00% of the total, not 90.00%" in stacktop("-top", "-", stdin=text).err
     assert "cut" not in stacktop("-top", "-", stdin=text + "3s 30.00% 90.00% 3s 30.00% g\n").err
+
+
+def test_a_bt_counts_once_beside_a_limited_dump(stacktop):
+    whole = dump("gdb", WORKER, numbers=[1]).split("\n", 1)[1]
+    limited = dump("gdb", WORKER[:2], ["poll", "serve"], numbers=(2, 1))
+    assert stacktop("-folded", "-", stdin=f"{whole}\n{limited}").out == \
+        "serve;poll 1\ntake;wait 1\n"

@@ -44,7 +44,7 @@ def test_what_a_cut_table_lacks_is_unknown(stacktop, save, table, cut):
     short = save("short", without(table(NEW, *flags), *lost))
     for whole in save("table", table(NEW)), save("stacks", NEW):
         for base, source in (short, whole), (whole, short):
-            done = stacktop("-compare", "-cum", "-fail_above=0", "-diff_base", base, source)
+            done = stacktop("-compare", "-cum", "-diff_base", base, source)
             assert names(done.out) == known and "left out of the diff" in done.err
             for flag in "-base", "-diff_base":
                 done = stacktop("-top", flag, base, source)
@@ -57,6 +57,22 @@ def test_rows_on_both_sides_are_judged(stacktop, save, table):
     assert "gone" not in done.out and "load grew" in done.err and ": main, parse;" in done.err
     rows = stacktop("-csv", *sides).out.splitlines()[1:]
     assert [row.split(",")[:3] for row in rows] == [["load", "300", "10"], ["save", "20", "20"]]
+
+
+def test_a_check_that_a_missing_row_could_fail_has_no_verdict(stacktop, save, table):
+    short, whole = save("short", table(NEW, "-nodecount=2")), save("whole", table(NEW))
+    check = "-compare", "-fail_above=5", "-diff_base"
+    assert "cannot judge" in stacktop.fails(*check, short, whole)
+    stacktop(*check, whole, short)
+
+
+@pytest.mark.parametrize("flags", [[], ["-nodecount=20"]])
+def test_a_new_function_that_dwarfs_what_was_cut_is_judged(stacktop, save, table, flags):
+    old = "".join(f"main;f{n} {300 - n}\n" for n in range(40)) + "main;rare 1\n"
+    sides = save("old", table(old, *flags)), save("new", table(old + "main;hot 6000\n", *flags))
+    done = stacktop("-compare", "-fail_above=5", "-diff_base", *sides, status=1)
+    assert "hot grew" in done.err and "taken as 0" in done.err
+    assert "hot" in names(stacktop("-top", "-diff_base", *sides).out)
 
 
 def test_whole_tables_show_what_is_new(stacktop, save, table):

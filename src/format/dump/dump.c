@@ -76,7 +76,13 @@ void dump_drop_if_cut(struct dump *dump, bool more_is_due)
 	enum last_stack verdict =
 		dump->judge_root ? last_stack_judge_root(profile, &dump->stack, dump->judge_root)
 				 : LAST_STACK_UNKNOWN;
-	dump_drop_as_judged(dump, verdict, more_is_due);
+	// A limit on the frames of each thread, as in "bt 20", leaves the same sign as a cut.
+	bool is_only_sign = verdict == LAST_STACK_CUT && !more_is_due &&
+			    last_stack_judge(profile, &dump->stack) != LAST_STACK_CUT;
+	if (is_only_sign)
+		dump->has_odd_root |= dump->is_open && !dump->losses.doubtful.count;
+	else
+		dump_drop_as_judged(dump, verdict, more_is_due);
 }
 
 void dump_drop_as_judged(struct dump *dump, enum last_stack verdict, bool more_is_due)
@@ -174,6 +180,10 @@ struct error *dump_finish(struct dump *dump, struct diag *diag)
 	if (!dump->builder.profile->samples.len)
 		return error_new(dump->losses.is_cut_off ? "the text is cut off in its first stack"
 							 : "the text holds no stack");
+	if (dump->has_odd_root)
+		diag_warn(diag,
+			  "the last stack does not start where threads do, so it may lack its "
+			  "outer frames, and more threads may be missing");
 	if (dump->keeps_cut_stack) {
 		diag_warn(diag, "the text is cut off in its first stack, which may lack its outer "
 				"frames");

@@ -13,7 +13,7 @@ struct dump {
 	struct builder builder;
 	struct losses losses;
 	root_judge *judge_root; // Optional: what the format knows of the open thread's root.
-	bool keeps_cut_stack;
+	bool keeps_cut_stack, has_odd_root;
 
 	// The thread being read.
 	bool is_open;

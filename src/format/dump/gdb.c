@@ -240,21 +240,15 @@ static struct error *read_gdb(struct span text, struct profile *profile, struct 
 	CLEANUP(native_dump_deinit)
 	struct native_dump native = {dump_start(text, profile, "thread")};
 	CLEANUP(buffer_deinit) struct buffer joined = {0};
-	uint64_t number, previous_number = 0, announced = 0;
+	uint64_t number, previous_number = 0;
 	while (next_line(&native.dump.lines)) {
 		struct span line = span_trim(native.dump.lines.line), name;
 		if (parse_thread(line, &number, &name)) {
 			native_dump_open_thread(&native, name,
 						span_contains(line, "LWP ") ? judge_root : NULL);
-			// "thread apply all" counts down to 1, from the last thread that gdb found.
-			native.threads_are_due =
-				number > 1 &&
-				(announced ? number >= announced : number + 1 == previous_number);
+			// "thread apply all" counts down to 1.
+			native.threads_are_due = number > 1 && number + 1 == previous_number;
 			previous_number = number;
-			announced = 0;
-		} else if (span_starts_with(line, "[New LWP ")) {
-			announced++;
-			dump_foreign_line(&native.dump);
 		} else if (sanitizer_is_frame(line)) {
 			dump_foreign_line(&native.dump);
 		} else if (starts_frame(&native, line)) {

@@ -6,26 +6,35 @@ void repeats_deinit(struct repeats *repeats)
 	vec_deinit(&repeats->bare);
 }
 
-// Returns the hash of the whole stack. Those of all its starts go into `starts`, unless it is NULL.
-static uint64_t hash_stack(const struct profile *profile, uint32_t index, struct number_map *starts)
+// Replaces the content of `starts` by the hashes of the first frame, of the first two, and so on.
+static void hash_starts(const struct profile *profile, uint32_t index, u64_vec *starts)
 {
 	const struct sample *sample = &profile->samples.items[index];
-	uint64_t hash = 0;
-	for (size_t i = 0; i < sample->depth; i++) {
-		hash = hash_mix(hash, profile_stack(profile, sample)[i]);
-		if (starts)
-			number_map_intern(starts, hash, 0);
-	}
-	return hash;
+	starts->len = 0;
+	for (size_t i = 0; i < sample->depth; i++)
+		vec_push(starts,
+			 hash_mix(i ? vec_last(starts) : 0, profile_stack(profile, sample)[i]));
 }
 
+// Either command may have had a limit on its frames, so either stack may be the other's start.
 void repeats_settle(struct repeats *repeats, struct profile *profile)
 {
-	CLEANUP(number_map_deinit) struct number_map starts = {0};
-	for (size_t i = 0; repeats->bare.len && i < repeats->headed.len; i++)
-		hash_stack(profile, repeats->headed.items[i], &starts);
+	CLEANUP(number_map_deinit) struct number_map headed_starts = {0}, headed = {0};
+	CLEANUP(vec_deinit) u64_vec starts = {0};
+	for (size_t i = 0; repeats->bare.len && i < repeats->headed.len; i++) {
+		hash_starts(profile, repeats->headed.items[i], &starts);
+		vec_for_each (start, &starts)
+			number_map_intern(&headed_starts, *start, 0);
+		if (starts.len)
+			number_map_intern(&headed, vec_last(&starts), 0);
+	}
 	vec_for_each (sample, &repeats->bare) {
-		if (number_map_get(&starts, hash_stack(profile, *sample, NULL)) != NO_INDEX) {
+		hash_starts(profile, *sample, &starts);
+		bool is_repeat =
+			starts.len && number_map_get(&headed_starts, vec_last(&starts)) != NO_INDEX;
+		vec_for_each (start, &starts)
+			is_repeat |= number_map_get(&headed, *start) != NO_INDEX;
+		if (is_repeat) {
 			--*profile_values(profile, *sample);
 			repeats->has_uncounted = true;
 		}
