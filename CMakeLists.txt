@@ -8,12 +8,14 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(STACKTOP_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+# Off for users, whose compiler may be newer than any that has seen this code.
+option(STACKTOP_WERROR "Make warnings errors" OFF)
 
 add_compile_definitions(_GNU_SOURCE STACKTOP_VERSION="${PROJECT_VERSION}")
 # Fused multiply-adds would change the last digit of some reports.
-add_compile_options(-Wall -Wextra -Werror -Wshadow -Wformat=2 -Wno-format-nonliteral
+add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral
 	-Wno-missing-field-initializers $<$<COMPILE_LANGUAGE:C>:-Wmissing-prototypes>
-	-ffp-contract=off -ffunction-sections -fdata-sections)
+	$<$<BOOL:${STACKTOP_WERROR}>:-Werror> -ffp-contract=off -ffunction-sections -fdata-sections)
 add_link_options(-Wl,--gc-sections -Wl,--as-needed)
 if(STACKTOP_SANITIZE)
 	add_compile_options(-fsanitize=${STACKTOP_SANITIZE} -fno-sanitize-recover=all
@@ -23,9 +25,14 @@ else()
 	add_link_options(-static-libstdc++ -static-libgcc)
 endif()
 
+# Since 2023, RE2 needs dozens of Abseil's libraries.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(re2 REQUIRED QUIET re2)
+list(FILTER re2_STATIC_LIBRARIES INCLUDE REGEX "^(re2|absl_)")
+
 # Each shared library adds to the start-up time, so those whose licence allows it are linked in.
 set(libraries)
-foreach(name deflate zstd lzma re2 iberty jansson sqlite3 edit tinfo bsd)
+foreach(name deflate zstd lzma ${re2_STATIC_LIBRARIES} iberty jansson sqlite3 edit tinfo bsd)
 	find_library(${name}_library NAMES lib${name}.a ${name} REQUIRED)
 	list(APPEND libraries ${${name}_library})
 endforeach()
