@@ -3,13 +3,11 @@
 #include "base/parallel.h"
 #include "driver/interruption.h"
 #include "driver/saved_copy.h"
-#include "model/labels.h"
 #include "source/gather.h"
 #include "source/pid.h"
 #include "symbolize/symbolize.h"
-#include "transform/merge.h"
+#include "transform/difference.h"
 #include "transform/prune.h"
-#include "transform/values.h"
 
 // The sources or the bases.
 struct side {
@@ -29,32 +27,6 @@ static void gather_side(void *context, size_t index)
 {
 	struct side *side = ((struct side **)context)[index];
 	side->err = gather_sources(&side->request, side->diag, &side->result);
-}
-
-// Each side is freed as soon as it is in the sum.
-static struct error *subtract(struct profile **profile, struct profile **base,
-			      const struct options *options)
-{
-	if (options->diff_base.len) {
-		struct label mark = {.key = profile_intern(*base, SPAN(BASE_LABEL_KEY))};
-		mark.text = profile_intern(*base, SPAN(BASE_LABEL_TEXT));
-		labels_set_on_all(*base, mark);
-	}
-	if (options->normalize)
-		TRY(values_normalize(*profile, *base));
-	TRY(values_negate(*base));
-
-	CLEANUP(merger_deinit) struct merger merger;
-	merger_init(&merger);
-	TRY(merger_add(&merger, *profile));
-	profile_destroy(TAKE(*profile));
-	TRY(merger_add(&merger, *base));
-	AUTO_FREE char *base_name = memory_string(profile_string(*base, (*base)->source_name));
-	profile_destroy(TAKE(*base));
-	*profile = merger_finish(&merger);
-	(*profile)->base_name = profile_intern(*profile, span_of(base_name));
-	(*profile)->is_normalized = options->normalize;
-	return NULL;
 }
 
 static bool starts_with_scheme(struct span text)
@@ -162,8 +134,50 @@ static size_t count_standard_inputs(const text_list *names)
 	return count;
 }
 
+static struct error *subtract(struct side *source, struct side *base, const struct options *options,
+			      struct diag *diag)
+{
+	struct difference_settings settings = {options->diff_base.len, options->normalize};
+	if (settings.marks_base && !options->normalize && !options->report.normalize)
+		difference_warn_of_lengths(source->result.profile, base->result.profile, diag);
+	AUTO_FREE char *base_name = source_display_name(base->request.names[0]);
+	struct error *err =
+		difference_take(&source->result.profile, &base->result.profile, settings);
+	return error_wrap(err, "subtracting %s", base_name);
+}
+
+// What was fetched or recorded cannot be had again, even if the other side is of no use.
+static void rescue(struct side *side, const struct options *options, struct diag *diag)
+{
+	if (!side->result.profile || !side->result.has_transitory_source)
+		return;
+	CLEANUP(error_destroyp) struct error *err = finish(side->result.profile, options, diag);
+	if (!err)
+		saved_copy_write(side->result.profile, diag);
+}
+
+// Leaves the result in `source`.
+static struct error *join_sides(struct side *source, struct side *base,
+				const struct options *options, struct diag *diag)
+{
+	TRY(TAKE(source->err));
+	TRY(TAKE(base->err));
+	program_warn_of_unused(&source->request.program, diag);
+	bool is_transitory =
+		source->result.has_transitory_source || base->result.has_transitory_source;
+	if (options->source.seconds > 0 && !is_transitory)
+		diag_warn(diag, "ignoring -seconds, which is for a URL or pid:N");
+	if (source->result.profile->samples.len == 0)
+		explain_empty(source->result.profile, diag);
+	if (base->request.name_count)
+		TRY(subtract(source, base, options, diag));
+	source->result.has_transitory_source = is_transitory;
+	return NULL;
+}
+
 static struct error *load(const text_list *sources, const struct options *options,
-			  struct diag *diag, struct gather_result *result)
+			  struct interruption *interruption, struct diag *diag,
+			  struct gather_result *result)
 {
 	const struct report_settings *report = &options->report;
 	const char *tag_options[] = {report->filters.tagfocus, report->filters.tagignore,
@@ -184,31 +198,22 @@ static struct error *load(const text_list *sources, const struct options *option
 	struct side source = {request_for(sources, options, &settings, program), diag};
 	CLEANUP(side_deinit)
 	struct side base = {request_for(bases, options, &settings, program), &base_diag};
-	struct interruption interruption = {0};
 	if (has_recording(sources) || has_recording(bases))
-		interruption_catch(&interruption);
-	settings.stop = interruption.has_come;
+		interruption_catch(interruption);
+	settings.stop = interruption->has_come;
 	gather_sides(&source, &base);
-	interruption_deinit(&interruption);
+	interruption_release(interruption);
 	diag_forward(&base_diag, diag);
-	TRY(TAKE(source.err));
-	TRY(TAKE(base.err));
-	program_warn_of_unused(&program, diag);
 
-	struct profile **profile = &source.result.profile;
-	bool is_transitory =
-		source.result.has_transitory_source || base.result.has_transitory_source;
-	if (settings.seconds > 0 && !is_transitory)
-		diag_warn(diag, "ignoring -seconds, which is for a URL or pid:N");
-	if ((*profile)->samples.len == 0)
-		explain_empty(*profile, diag);
-	if (bases->len) {
-		AUTO_FREE char *base_name = source_display_name(bases->items[0]);
-		struct error *err = subtract(profile, &base.result.profile, options);
-		TRY(error_wrap(err, "subtracting %s", base_name));
+	struct error *err = join_sides(&source, &base, options, diag);
+	if (err) {
+		rescue(&base, options, diag);
+		rescue(&source, options, diag);
+		return err;
 	}
-	TRY(finish(*profile, options, diag));
-	*result = (struct gather_result){TAKE(*profile), is_transitory};
+	TRY(finish(source.result.profile, options, diag));
+	*result = source.result;
+	source.result.profile = NULL;
 	return NULL;
 }
 
@@ -217,8 +222,9 @@ struct error *load_profile(const text_list *sources, const struct options *optio
 {
 	CLEANUP(buffer_deinit) struct buffer warnings = {0};
 	struct gather_result loaded = {0};
+	CLEANUP(interruption_obey) struct interruption interruption = {0};
 	diag->warnings = &warnings;
-	struct error *err = load(sources, options, diag, &loaded);
+	struct error *err = load(sources, options, &interruption, diag, &loaded);
 	diag->warnings = NULL;
 	TRY(err);
 

@@ -21,6 +21,16 @@ struct error *render_check(const struct report_type *type, const char *pattern,
 	return filters_check(&options->report.filters);
 }
 
+static bool is_in_folder(const char *path, const char *folder)
+{
+	CLEANUP(string_vec_deinit) string_vec files = {0};
+	error_destroy(file_list_folder(folder, &files)); // Most sources are no folder.
+	vec_for_each (file, &files)
+		if (file_is_same(*file, path))
+			return true;
+	return false;
+}
+
 struct error *render_check_output(const struct report_type *type, const struct options *options)
 {
 	struct stat output;
@@ -28,15 +38,19 @@ struct error *render_check_output(const struct report_type *type, const struct o
 		return NULL;
 	if (symbolize_is_binary(options->output))
 		return error_new("the output would replace the program %s", options->output);
-	// A profile may replace a source, as when more is merged into it.
-	if (type == report_type_named(SPAN("proto")))
-		return NULL;
+	// A profile may replace a source that is named, as when more is merged into it.
+	bool may_replace = type == report_type_named(SPAN("proto"));
 	const text_list *lists[] = {&options->sources, &options->base, &options->diff_base};
 	for (size_t i = 0; i < ARRAY_LEN(lists); i++)
-		vec_for_each (name, lists[i])
-			if (file_is_same(*name, options->output))
+		vec_for_each (name, lists[i]) {
+			if (!may_replace && file_is_same(*name, options->output))
 				return error_new("the output %s would replace the input %s",
 						 options->output, *name);
+			if (is_in_folder(options->output, *name))
+				return error_new("the output %s would replace an input, since all "
+						 "files in %s are read; put it elsewhere",
+						 options->output, *name);
+		}
 	return NULL;
 }
 

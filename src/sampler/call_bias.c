@@ -37,19 +37,19 @@ void call_bias_count(struct call_bias *bias, struct task *task, struct thread_ca
 	bias->stopped_in_calls += is_in_call ? all : 0;
 }
 
-void call_bias_report(const struct call_bias *bias, struct diag *diag)
+char *call_bias_warning(const struct call_bias *bias)
 {
 	if (bias->all <= 0)
-		return;
+		return NULL;
 	double sampled = (double)bias->stopped_in_calls / (double)bias->all;
 	double counted = (double)bias->system / (double)bias->all;
 	// Both are estimates. This is at least two standard errors of their difference.
 	double noise = sqrt(1 / (double)bias->stops + 1 / (double)bias->all);
-	if (sampled - counted > TOLERATED_EXCESS + noise)
-		diag_warn(
-			diag,
-			"system calls are overstated: they have %.0f%% of the running time, but the "
-			"kernel counts %.0f%%; perf events have no such lean, so record as root or "
-			"with CAP_PERFMON",
-			100 * sampled, 100 * counted);
+	if (sampled - counted <= TOLERATED_EXCESS + noise)
+		return NULL;
+	return memory_printf(
+		"system calls are overstated: they have %.0f%% of the running time, but the "
+		"kernel counts %.0f%%; perf events have no such lean, so record as root or "
+		"with CAP_PERFMON",
+		100 * sampled, 100 * counted);
 }

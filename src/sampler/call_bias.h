@@ -2,7 +2,6 @@
 // Why they can is in preempt.h, which cannot help threads that run in short bursts.
 #pragma once
 
-#include "base/diag.h"
 #include "sampler/task.h"
 
 // All zeros has seen nothing.
@@ -23,4 +22,5 @@ struct thread_calls {
 void call_bias_count(struct call_bias *bias, struct task *task, struct thread_calls *thread,
 		     bool is_in_call);
 
-void call_bias_report(const struct call_bias *bias, struct diag *diag);
+// The caller frees the warning, which is NULL if the stops had no such lean.
+char *call_bias_warning(const struct call_bias *bias);

@@ -222,6 +222,17 @@ static void recorder_deinit(struct recorder *recorder)
 	code_files_deinit(&recorder->files);
 }
 
+// For what the stacks do not show: whoever gets the file must know it too. Frees `warning`.
+static void warn_in_profile(struct profile *profile, struct diag *diag, char *warning)
+{
+	if (!warning)
+		return;
+	diag_warn(diag, "%s", warning);
+	AUTO_FREE char *comment = memory_printf("Warning: %s", warning);
+	vec_push(&profile->comments, profile_intern(profile, span_of(comment)));
+	free(warning);
+}
+
 struct error *sampler_record(const struct sampler_settings *settings, struct profile *profile,
 			     struct diag *diag, struct recording *recording)
 {
@@ -238,19 +249,25 @@ struct error *sampler_record(const struct sampler_settings *settings, struct pro
 	};
 	ledger_init(&recorder->ledger, profile, settings->mode, recorder->period);
 	if (settings->follows_children && access("/proc/thread-self/children", F_OK) != 0)
-		diag_warn(diag, "child processes are left out: this kernel does not list them "
-				"(CONFIG_PROC_CHILDREN)");
+		warn_in_profile(
+			profile, diag,
+			memory_string(
+				"child processes are left out: this kernel does not list them "
+				"(CONFIG_PROC_CHILDREN)"));
 
 	struct error *err = run_session(&session, diag);
 	if (session.suspended)
-		diag_warn(diag, "the recording leaves out %.1f s in which stacktop was suspended",
-			  (double)session.suspended / NANOS_PER_SECOND);
+		warn_in_profile(
+			profile, diag,
+			memory_printf(
+				"the recording leaves out %.1f s in which stacktop was suspended",
+				(double)session.suspended / NANOS_PER_SECOND));
 	if (recorder->heirs.births > MAX_LABELLED_HEIRS)
 		diag_warn(diag,
 			  "only the first %d of %" PRId64
 			  " brief threads are labelled with their ids",
 			  MAX_LABELLED_HEIRS, recorder->heirs.births);
-	call_bias_report(&recorder->call_bias, diag);
+	warn_in_profile(profile, diag, call_bias_warning(&recorder->call_bias));
 	profile->duration_nanos = recorder->now.time;
 	ledger_finish(&recorder->ledger, recording, diag);
 	recorder_deinit(recorder);

@@ -124,24 +124,15 @@ static void take_period(struct profile *profile, const struct profile *other)
 				   profile_string(other, other->period_type.unit));
 }
 
-static struct error *conform_periods(struct profile *first, struct profile *second)
+static bool have_same_period_type(const struct profile *first, const struct profile *second)
 {
-	if (same_name(first, first->period_type, second, second->period_type) &&
-	    convertible(first, first->period_type, second, second->period_type))
-		return NULL;
-	if (can_take_period(first, second))
-		take_period(first, second);
-	else if (can_take_period(second, first))
-		take_period(second, first);
-	else
-		return incompatible(first, second);
-	return NULL;
+	return same_name(first, first->period_type, second, second->period_type) &&
+	       convertible(first, first->period_type, second, second->period_type);
 }
 
-struct error *conform_profiles(struct profile *first, struct profile *second)
+struct error *conform_check(const struct profile *first, const struct profile *second)
 {
-	CLEANUP(vec_deinit) index_vec first_columns = {0};
-	CLEANUP(vec_deinit) index_vec second_columns = {0};
+	bool shares_a_type = false;
 	for (uint32_t i = 0; i < first->sample_types.len; i++) {
 		uint32_t partner = find_partner(first, i, second);
 		if (partner == NO_INDEX)
@@ -149,13 +140,37 @@ struct error *conform_profiles(struct profile *first, struct profile *second)
 		if (!convertible(first, first->sample_types.items[i], second,
 				 second->sample_types.items[partner]))
 			return incompatible(first, second);
-		vec_push(&first_columns, i);
-		vec_push(&second_columns, partner);
+		shares_a_type = true;
 	}
-	if (first_columns.len == 0)
-		return incompatible(first, second);
-	TRY(conform_periods(first, second));
+	bool periods_fit = have_same_period_type(first, second) || can_take_period(first, second) ||
+			   can_take_period(second, first);
+	return shares_a_type && periods_fit ? NULL : incompatible(first, second);
+}
 
+static void conform_periods(struct profile *first, struct profile *second)
+{
+	if (have_same_period_type(first, second))
+		return;
+	if (can_take_period(first, second))
+		take_period(first, second);
+	else
+		take_period(second, first);
+}
+
+struct error *conform_profiles(struct profile *first, struct profile *second)
+{
+	TRY(conform_check(first, second));
+	conform_periods(first, second);
+
+	CLEANUP(vec_deinit) index_vec first_columns = {0};
+	CLEANUP(vec_deinit) index_vec second_columns = {0};
+	for (uint32_t i = 0; i < first->sample_types.len; i++) {
+		uint32_t partner = find_partner(first, i, second);
+		if (partner != NO_INDEX) {
+			vec_push(&first_columns, i);
+			vec_push(&second_columns, partner);
+		}
+	}
 	keep_columns(first, &first_columns);
 	keep_columns(second, &second_columns);
 	return unify_units(first, second);

@@ -94,12 +94,16 @@ static bool survives_scaling(void *context, UNUSED struct sample *sample, size_t
 	return false;
 }
 
+struct error *values_check_normalize(const struct profile *profile, const struct profile *base)
+{
+	if (same_types(profile, base))
+		return NULL;
+	return error_new("incompatible sample types: -normalize needs the same on both sides");
+}
+
 struct error *values_normalize(struct profile *profile, const struct profile *base)
 {
-	if (!same_types(profile, base))
-		return error_new(
-			"incompatible sample types: -normalize needs the same on both sides");
-
+	TRY(values_check_normalize(profile, base));
 	AUTO_FREE double *factors = NEW_ARRAY(double, profile->sample_types.len);
 	bool has_changed = false;
 	for (size_t i = 0; i < profile->sample_types.len; i++) {

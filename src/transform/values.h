@@ -14,3 +14,6 @@ struct error *values_negate(struct profile *profile);
 
 // Scales each column so that it adds up to the same as in `base`, whose types must be the same.
 struct error *values_normalize(struct profile *profile, const struct profile *base);
+
+// The error that values_normalize() gives if the types differ.
+struct error *values_check_normalize(const struct profile *profile, const struct profile *base);

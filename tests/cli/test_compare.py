@@ -29,6 +29,16 @@ def compare(stacktop, tmp_path):
     return run
 
 
+@pytest.mark.parametrize("report", ["-compare", "-top"])
+@pytest.mark.parametrize("seconds, flags, warns", [
+    (30, [], True), (5, [], True), (11, [], False), (0, [], False), (30, ["-normalize"], False)])
+def test_runs_of_unequal_length(stacktop, report, seconds, flags, warns):
+    for name, length in ("a", 10), ("b", seconds):
+        Profile(duration=length * 10**9).sample(["work"], 50).save(stacktop.folder / name)
+    message = stacktop(report, *flags, "-diff_base=a", "b").err
+    assert (f"a covers 10s, but b covers {seconds}s; unless" in message) == warns
+
+
 def test_the_table(compare):
     done = compare({"parse": 300, "hash": 100, "old": 40}, {"parse": 450, "hash": 95, "fresh": 2})
     assert done.out == """\

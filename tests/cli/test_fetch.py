@@ -138,6 +138,15 @@ def test_failures(stacktop, answer, options, cause):
     assert not saved_copies(stacktop)
 
 
+@pytest.mark.parametrize("other", ["-diff_base=cpu", "-normalize -base=cpu", "-base={url}/gone"])
+def test_a_fetch_is_saved_though_its_base_is_of_no_use(stacktop, other):
+    Profile("cpu/nanoseconds").sample(["old"], 1).save(stacktop.folder / "cpu")
+    with serving({"/p": reply(b"main;rare 7\n"), "/gone": reply(b"", 404)}) as server:
+        stacktop.fails("-top", *other.format(url=server.url).split(), server.url + "/p")
+    [copy] = saved_copies(stacktop)
+    assert stacktop("-folded", copy).out == "main;rare 7\n"
+
+
 def test_connection_refused(stacktop):
     with socket.socket() as unheard:
         unheard.bind(("127.0.0.1", 0))

@@ -327,6 +327,29 @@ def test_ctrl_c_ends_a_pid_source_with_its_report(stacktop, build, start):
         assert terminal.status() == 0
 
 
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGHUP])
+def test_a_pid_source_is_saved_before_a_signal_ends_stacktop(stacktop, build, start, ending):
+    subject = start(build(), "sleep")
+    recorder = stacktop.start("-top", "-seconds=600", f"pid:{subject.pid}")
+    wait_until_sampling(recorder)
+    time.sleep(0.1)
+    recorder.send_signal(ending)
+    assert recorder.wait(PATIENCE) == -ending
+    [copy] = (stacktop.folder / "home/pprof").iterdir()
+    assert "own_sleep" in stacktop("-top", copy).out
+
+
+def test_a_gap_in_the_recording_is_told_in_the_file(stacktop, build, start):
+    subject = start(build(), "sleep")
+    recorder = stacktop.start("record", "-hz=1", "-output=out.pb.gz", f"-pid={subject.pid}")
+    wait_until_sampling(recorder)
+    for pause, number in (0.5, signal.SIGSTOP), (2.5, signal.SIGCONT), (0.1, signal.SIGTERM):
+        time.sleep(pause)
+        recorder.send_signal(number)
+    assert recorder.wait(PATIENCE) == 0
+    assert "\nWarning: the recording leaves out" in stacktop("-top", "out.pb.gz").out
+
+
 def test_the_output_is_no_program(stacktop):
     program = Path(shutil.copy("/bin/true", stacktop.folder / "new"))
     assert "would replace the program" in stacktop.fails("record", "-output=new", "--", "./new")

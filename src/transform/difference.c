@@ -1,0 +1,61 @@
+#include "transform/difference.h"
+
+#include "model/labels.h"
+#include "model/units.h"
+#include "transform/conform.h"
+#include "transform/merge.h"
+#include "transform/values.h"
+
+#define TOLERATED_LENGTH_RATIO 1.25
+
+struct error *difference_take(struct profile **profile, struct profile **base,
+			      struct difference_settings settings)
+{
+	if (settings.normalizes)
+		TRY(values_check_normalize(*profile, *base));
+	TRY(conform_check(*profile, *base));
+
+	CLEANUP(profile_destroyp) struct profile *after = TAKE(*profile);
+	CLEANUP(profile_destroyp) struct profile *before = TAKE(*base);
+	if (settings.marks_base) {
+		struct label mark = {.key = profile_intern(before, SPAN(BASE_LABEL_KEY))};
+		mark.text = profile_intern(before, SPAN(BASE_LABEL_TEXT));
+		labels_set_on_all(before, mark);
+	}
+	if (settings.normalizes)
+		TRY(values_normalize(after, before));
+	TRY(values_negate(before));
+
+	// Each side is freed as soon as it is in the sum.
+	CLEANUP(merger_deinit) struct merger merger;
+	merger_init(&merger);
+	TRY(merger_add(&merger, after));
+	profile_destroy(TAKE(after));
+	TRY(merger_add(&merger, before));
+	AUTO_FREE char *base_name = memory_string(profile_string(before, before->source_name));
+	profile_destroy(TAKE(before));
+	*profile = merger_finish(&merger);
+	(*profile)->base_name = profile_intern(*profile, span_of(base_name));
+	(*profile)->is_normalized = settings.normalizes;
+	return NULL;
+}
+
+static void add_length(struct buffer *text, const struct profile *profile)
+{
+	buffer_printf(text, "%s covers ", profile_string(profile, profile->source_name));
+	scale_add_label(text, scale_automatic(SPAN("ns")), profile->duration_nanos);
+}
+
+void difference_warn_of_lengths(const struct profile *profile, const struct profile *base,
+				struct diag *diag)
+{
+	int64_t shorter = MIN(profile->duration_nanos, base->duration_nanos);
+	int64_t longer = MAX(profile->duration_nanos, base->duration_nanos);
+	if (shorter <= 0 || (double)longer <= TOLERATED_LENGTH_RATIO * (double)shorter)
+		return;
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	add_length(&text, base);
+	buffer_add_string(&text, ", but ");
+	add_length(&text, profile);
+	diag_warn(diag, "%s; unless both did the same work, add -normalize", buffer_string(&text));
+}
