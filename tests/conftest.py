@@ -1,11 +1,17 @@
 """What all command-line tests share: a way to run stacktop away from the user's own settings."""
 import os
+import signal
 import subprocess
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
+
+# A background job or nohup ignores these, and stacktop would inherit that.
+for ignorable in signal.SIGINT, signal.SIGHUP:
+    if signal.getsignal(ignorable) == signal.SIG_IGN:
+        signal.signal(ignorable, lambda *_: None)
 
 
 class Stacktop:

@@ -134,6 +134,15 @@ const char *binary_missing_part(const struct binary *binary)
 	return binary->dwarf ? dwarf_reader_missing_split(binary->dwarf) : binary->missing_part;
 }
 
+bool binary_has_bad_dwarf(const struct binary *binary)
+{
+	if (!binary->has_read_dwarf || binary->missing_part)
+		return false;
+	return binary->debug->has_lost_section ||
+	       (binary->dwarf ? dwarf_reader_has_bad_unit(binary->dwarf)
+			      : elf_file_has_section(binary->debug, ".debug_info"));
+}
+
 // The symbol names the real function better than DWARF does, which has a bare "operator()" for a
 // lambda and internal aliases in libc. But "f.cold" and "f.part.0" are to count as f.
 static const char *choose_name(const char *from_dwarf, const char *from_symbol)

@@ -44,3 +44,6 @@ void binary_find_frames(struct binary *binary, const uint64_t *addresses, size_t
 // After a look-up: the name of a dwz or .dwo file that the DWARF refers to, and for want of which
 // inlined calls are missing. Or NULL. Borrowed.
 const char *binary_missing_part(const struct binary *binary);
+
+// After a look-up: whether binary_debug_file() has DWARF of which some or all could not be read.
+bool binary_has_bad_dwarf(const struct binary *binary);

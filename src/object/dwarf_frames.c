@@ -14,6 +14,7 @@ struct dwarf_reader {
 	struct range_sections range_sections;
 	struct split_files split_files;
 	const char *missing_split; // The first .dwo file that was needed and not found.
+	bool has_bad_unit;
 };
 
 static uint64_t find_code_start(const struct elf_file *file)
@@ -322,8 +323,12 @@ void dwarf_reader_add_frames(struct dwarf_reader *reader, const query_vec *queri
 	Dwarf_CU *cu = NULL;
 	Dwarf_Die unit;
 	uint8_t type;
-	for (size_t left = queries->len;
-	     left && dwarf_get_units(reader->dwarf, cu, &cu, NULL, &type, &unit, NULL) == 0;) {
+	for (size_t left = queries->len; left;) {
+		int status = dwarf_get_units(reader->dwarf, cu, &cu, NULL, &type, &unit, NULL);
+		// libdw gives no type for a version that it does not know.
+		reader->has_bad_unit |= status < 0 || (status == 0 && type == 0);
+		if (status != 0)
+			break;
 		if (type != DW_UT_compile && type != DW_UT_skeleton)
 			continue;
 		own.len = 0;
@@ -346,4 +351,9 @@ void dwarf_reader_add_frames(struct dwarf_reader *reader, const query_vec *queri
 const char *dwarf_reader_missing_split(const struct dwarf_reader *reader)
 {
 	return reader->missing_split;
+}
+
+bool dwarf_reader_has_bad_unit(const struct dwarf_reader *reader)
+{
+	return reader->has_bad_unit;
 }

@@ -23,3 +23,6 @@ void dwarf_reader_add_frames(struct dwarf_reader *reader, const query_vec *queri
 
 // The name of a .dwo file that was needed and could not be read, or NULL. Borrowed.
 const char *dwarf_reader_missing_split(const struct dwarf_reader *reader);
+
+// Whether a look-up has met a unit that libdw could not read.
+bool dwarf_reader_has_bad_unit(const struct dwarf_reader *reader);

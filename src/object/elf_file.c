@@ -280,14 +280,24 @@ void elf_file_keep_split_sections(struct elf_file *file)
 	}
 }
 
+// libelf has two views of a section, and which one libdw reads depends on its version.
+static bool replace_content(Elf_Scn *section, struct span content)
+{
+	Elf_Data *views[] = {elf_getdata(section, NULL), elf_rawdata(section, NULL)};
+	if (!views[0] || !views[1])
+		return false;
+	for (size_t i = 0; i < ARRAY_LEN(views); i++) {
+		views[i]->d_buf = (void *)content.data;
+		views[i]->d_size = content.len;
+		views[i]->d_type = ELF_T_BYTE;
+	}
+	return true;
+}
+
 void elf_file_narrow_section(struct elf_file *file, const char *name, struct span part)
 {
 	GElf_Shdr header;
-	Elf_Data *data = elf_getdata(find_section(file, name, &header), NULL);
-	if (!data)
-		return;
-	data->d_buf = (void *)part.data;
-	data->d_size = part.len;
+	replace_content(find_section(file, name, &header), part);
 }
 
 static bool unpack(const GElf_Chdr *header, struct span packed, struct blob *unpacked_out)
@@ -306,17 +316,13 @@ static bool unpack_in_place(struct elf_file *file, Elf_Scn *section, GElf_Shdr *
 {
 	GElf_Chdr packing;
 	struct blob unpacked;
-	Elf_Data *data = elf_getdata(section, NULL);
 	struct span packed = span_skip(image_part(file, header->sh_offset, header->sh_size),
 				       gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT));
-	if (!data || !gelf_getchdr(section, &packing) || !unpack(&packing, packed, &unpacked))
+	if (!gelf_getchdr(section, &packing) || !unpack(&packing, packed, &unpacked))
 		return false;
-	data->d_buf = (void *)unpacked.bytes.data;
-	data->d_size = unpacked.bytes.len;
-	data->d_type = ELF_T_BYTE;
-	vec_push(&file->owned, data->d_buf);
+	vec_push(&file->owned, (void *)unpacked.bytes.data);
 	header->sh_flags &= ~(uint64_t)SHF_COMPRESSED;
-	return gelf_update_shdr(section, header);
+	return replace_content(section, unpacked.bytes) && gelf_update_shdr(section, header);
 }
 
 struct elf_section elf_file_section(struct elf_file *file, const char *name)
@@ -326,6 +332,7 @@ struct elf_section elf_file_section(struct elf_file *file, const char *name)
 	if (!section)
 		return (struct elf_section){.bytes = SPAN("")};
 	if ((header.sh_flags & SHF_COMPRESSED) && !unpack_in_place(file, section, &header)) {
+		file->has_lost_section = true;
 		elf_file_hide_section(file, name);
 		return (struct elf_section){.bytes = SPAN("")};
 	}

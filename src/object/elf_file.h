@@ -22,6 +22,7 @@ struct elf_file {
 	VEC(GElf_Phdr) segments; // The loadable ones.
 	struct span image;	 // The whole file.
 	bool has_code;		 // False in a debug file.
+	bool has_lost_section;	 // One that was needed could not be unpacked.
 
 	VEC(void *) owned; // Unpacked sections, and the copy of a memory image.
 };

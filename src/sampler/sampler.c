@@ -1,6 +1,5 @@
 #include "sampler/sampler.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
@@ -12,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/thread.h"
 #include "sampler/census.h"
 #include "sampler/heirs.h"
 #include "sampler/running.h"
@@ -180,12 +180,9 @@ static void *sample(void *context)
 static void join_showing_progress(pthread_t sampler, struct session *session, struct diag *diag)
 {
 	const struct sampler_settings *settings = session->recorder.settings;
-	for (;;) {
-		int64_t next = clock_wall() + PROGRESS_PERIOD;
-		struct timespec until = {next / NANOS_PER_SECOND, next % NANOS_PER_SECOND};
-		if (pthread_timedjoin_np(sampler, NULL, settings->shows_progress ? &until : NULL) !=
-		    ETIMEDOUT)
-			break;
+	while (!thread_join_within(sampler, PROGRESS_PERIOD)) {
+		if (!settings->shows_progress)
+			continue;
 		double elapsed = (double)session->elapsed;
 		diag_progress(diag, settings->duration ? elapsed / (double)settings->duration : -1,
 			      "Recording pid %d: %.1f s, %" PRId64 " samples%s", settings->pid,

@@ -197,8 +197,7 @@ static void explain_leftovers(struct run *run, const struct batch *batch, struct
 		add_gap(run, batch, GAP_OUTSIDE_CODE, "some addresses lie outside its functions");
 }
 
-static void voice_doubts(struct run *run, const struct mapping *mapping,
-			 const struct binary *binary)
+static void voice_doubts(struct run *run, const struct mapping *mapping, struct binary *binary)
 {
 	const struct elf_file *file = binary_file(binary);
 	if (!mapping->build_id && !elf_file_fits(file, range_of(mapping)) &&
@@ -214,6 +213,11 @@ static void voice_doubts(struct run *run, const struct mapping *mapping,
 			  "%s: inlined calls are missing: part of its DWARF is in %s, which is "
 			  "missing or of another build; put that beside it",
 			  file->path, missing);
+	if (binary_has_bad_dwarf(binary) && run->doubts++ < MAX_DOUBTS)
+		diag_warn(run->diag,
+			  "%s: lines and inlined calls may be missing: its DWARF is damaged, or "
+			  "too new for the installed libdw",
+			  binary_debug_file(binary)->path);
 }
 
 static struct error *name_from_binary(struct run *run, const struct batch *batch,

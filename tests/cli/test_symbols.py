@@ -253,3 +253,18 @@ def test_damaged_files_never_cost_a_sample(stacktop, tmp_path, command):
         program.add_to(profile, program.addresses[::9], path=path, build_id="")
     decoded, _ = symbolize(stacktop, profile)
     assert sum(values[0] for _, values, _ in decoded.samples) == 150 * len(program.addresses[::9])
+
+
+@pytest.mark.parametrize("flags, offset, damage", [
+    ("", 4, b"\x09"),  # A version of DWARF that is yet to come.
+    ("-gz=zlib", 40, bytes(8)),
+])
+def test_unreadable_dwarf_is_told(stacktop, tmp_path, flags, offset, damage):
+    program = build(tmp_path / "app", f"gcc -O2 -g {flags}")
+    start = re.search(r"\.debug_info +\w+ +\w+ (\w+)", tool("readelf", "-SW", program.path))[1]
+    with program.path.open("r+b") as file:
+        file.seek(int(start, 16) + offset)
+        file.write(damage)
+    decoded, messages = symbolize(stacktop, program.profile())
+    assert "app: lines and inlined calls may be missing" in messages
+    assert "dish_soup" in names(decoded)
