@@ -52,9 +52,6 @@ static const struct {
 } marked_texts[] = {
 	{"frame #0: 0x", {"an lldb backtrace", "take it with gdb or eu-stack"}},
 	{": (state = ", {"output of jstack -F or jhsdb", "take it with jcmd PID Thread.print"}},
-	{"\n#1 \"main\"", {"output of Thread.dump_to_file", "take it with jcmd PID Thread.print"}},
-	{"\"threadContainers\"",
-	 {"output of Thread.dump_to_file", "take it with jcmd PID Thread.print"}},
 	{"\"owns_gil\"", {"py-spy's JSON", "run py-spy dump without --json"}},
 	{"WARNING: DATA RACE", {"a report of Go's race detector"}},
 	{"Traceback (most recent call last)",

@@ -37,17 +37,30 @@ static const struct {
 	const struct reader *reader;
 	enum stage stage;
 } table[] = {
-	{&perf_data_reader, EXACT},   {&binary_cpu_reader, EXACT},
-	{&proto_reader, EXACT},	      {&speedscope_reader, JSON},
-	{&v8_reader, JSON},	      {&heap_text_reader, HEADED},
-	{&count_text_reader, HEADED}, {&threadz_reader, HEADED},
-	{&java_text_reader, HEADED},  {&contention_text_reader, HEADED},
-	{&goroutines_reader, HEADED}, {&jstack_reader, HEADED},
-	{&gdb_reader, HEADED},	      {&eu_stack_reader, HEADED},
-	{&py_spy_reader, HEADED},     {&faulthandler_reader, HEADED},
-	{&sanitizer_reader, HEADED},  {&call_tree_reader, HEADED},
-	{&jemalloc_reader, HEADED},   {&perf_script_reader, PLAIN},
-	{&top_table_reader, SUMMARY}, {&folded_reader, LAX},
+	{&perf_data_reader, EXACT},
+	{&binary_cpu_reader, EXACT},
+	{&proto_reader, EXACT},
+	{&speedscope_reader, JSON},
+	{&v8_reader, JSON},
+	{&java_dump_json_reader, JSON},
+	{&heap_text_reader, HEADED},
+	{&count_text_reader, HEADED},
+	{&threadz_reader, HEADED},
+	{&java_text_reader, HEADED},
+	{&contention_text_reader, HEADED},
+	{&goroutines_reader, HEADED},
+	{&jstack_reader, HEADED},
+	{&gdb_reader, HEADED},
+	{&eu_stack_reader, HEADED},
+	{&py_spy_reader, HEADED},
+	{&faulthandler_reader, HEADED},
+	{&java_dump_text_reader, HEADED},
+	{&sanitizer_reader, HEADED},
+	{&call_tree_reader, HEADED},
+	{&jemalloc_reader, HEADED},
+	{&perf_script_reader, PLAIN},
+	{&top_table_reader, SUMMARY},
+	{&folded_reader, LAX},
 };
 
 const struct reader *reader_at(size_t index)
@@ -220,7 +233,11 @@ static const struct reader *recognize_text(struct text *text, struct diag *diag)
 			return reader;
 	}
 	reader = find_by_heading(SUMMARY, text, SAMPLE_LEN, diag);
-	if (reader || (reader = recognize_unmarked(text, diag)))
+	// On trial, since a dump on one line may hold a time, and would lose all before it.
+	CLEANUP(text_deinit) struct text trial = {text->span};
+	if (!reader && (reader = recognize_unmarked(&trial, diag)))
+		text_adopt(text, &trial);
+	if (reader)
 		return prefer_stacks(reader, text, diag);
 	return decoration_remove_escapes(text) ? find_by_heading(HEADED, text, SIZE_MAX, diag)
 					       : NULL;

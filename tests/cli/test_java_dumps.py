@@ -1,4 +1,6 @@
 """Java's thread dumps: deadlocks, odd names and virtual threads."""
+import json
+
 import pytest
 
 TITLE, END = "Full thread dump OpenJDK 64-Bit Server VM (25):\n\n", "JNI global refs: 4\n\n"
@@ -62,5 +64,37 @@ def test_a_virtual_thread_is_called_by_its_carrier(stacktop):
             f'{frames("mount", "run")}   Mounted virtual thread #21\n'
             f'{frames("spin", "task", "enter")}\n{thread("b", "idle", "run")}{END}')
     done = stacktop("-folded", "-", stdin=text)
-    assert (done.out.replace("shop.Till.", ""), done.err) == (
-        "run;idle 1\nrun;mount;enter;task;spin 1\n", "")
+    assert done.out.replace("shop.Till.", "") == "run;idle 1\nrun;mount;enter;task;spin 1\n"
+    assert "lacks the virtual threads that are waiting" in done.err
+
+
+CALLS = ["java.base/java.lang.Object.wait0(Native Method)", "shop.Till.run(Till.java:7)"]
+WAITING = "shop.Till.run;java.lang.Object.wait0"
+
+
+def test_a_dump_file_of_java_21(stacktop):
+    calls = "".join(f"      {call}\n" for call in CALLS)
+    text = f'812\n21.0.2\n\n#1 "main"\n{calls}\n#20 "" virtual\n{calls}\n#21 "b"\n{calls}'
+    done = stacktop("-folded", "-", stdin=text)
+    assert (done.out, done.err) == (f"{WAITING} 3\n", "")
+    done = stacktop("-folded", "-", stdin=text[:-8])
+    assert done.out == f"{WAITING} 2\n" and "cut off" in done.err
+
+
+def in_json(*groups):
+    return json.dumps({"threadDump": {"threadContainers": [{"threads": g} for g in groups]}})
+
+
+def test_a_dump_file_in_json(stacktop):
+    text = in_json([{"name": "main", "stack": CALLS}, {"name": "idle", "stack": []}], [],
+                   [{"name": "", "state": "WAITING", "stack": CALLS}] * 2)
+    done = stacktop("-folded", "-tagroot=thread,state", "-", stdin=text)
+    assert (done.out, done.err) == (
+        f"(unnamed);WAITING;{WAITING} 2\nmain;<unknown>;{WAITING} 1\n", "")
+    assert 'frame 2 of thread "a"' in stacktop.fails(
+        "-top", "-", stdin=in_json([{"name": "a", "stack": [CALLS[0], 7]}]))
+
+
+def test_prose_is_no_dump_file(stacktop):
+    done = stacktop("-folded", "-", stdin='As in #12 "It hangs"\n' + THREADS)
+    assert done.out.count("\n") == 3 and done.err == ""

@@ -6,6 +6,7 @@
 //		- locked <0x00000000ffd02f40> (a java.lang.Object)
 #include "format/dump/dump.h"
 #include "format/dump/java_deadlocks.h"
+#include "format/dump/java_frames.h"
 #include "format/dump/readers.h"
 
 // HotSpot's dump runs from a title to a line about JNI. Other writers have the title alone.
@@ -15,6 +16,7 @@ struct jstack {
 	struct dump dump;
 	enum progress progress;
 	size_t carrier_depth; // So many of the open thread's frames came before a virtual thread's.
+	bool has_virtual_threads;
 	struct java_deadlocks deadlocks;
 	struct buffer joined;
 };
@@ -61,24 +63,6 @@ static struct span state_in_heading(struct span details)
 	return state.len && state.data[0] >= 'A' && state.data[0] <= 'Z' ? state : SPAN("");
 }
 
-// "NAME(MODULE/FILE:LINE)". Only the name is sure to be there, and only Kotlin's has blanks.
-static void read_frame(struct dump *dump, struct span call)
-{
-	struct span name, place, remark;
-	if (!span_cut(call, "(", &name, &place) || !span_cut(place, ")", &place, &remark) ||
-	    !name.len || (span_contains(name, " ") && !span_contains(place, ".kt:"))) {
-		if (dump->is_open && !span_contains(name, " "))
-			dump_broken_frame(dump);
-		else
-			dump_foreign_line(dump);
-		return;
-	}
-	place = span_skip(place, span_find_last_char(place, '/') + 1);
-	int64_t number = 0;
-	token_strip_line_number(&place, &number);
-	dump_frame(dump, name, span_contains(place, ".") ? place : SPAN(""), number);
-}
-
 // A virtual thread is printed after its carrier, but is called by it.
 static void put_carrier_last(index_vec *stack, size_t carrier_depth)
 {
@@ -100,35 +84,19 @@ static void close_thread(struct jstack *jstack)
 	dump_close(dump);
 }
 
-// The start of a frame, or of a line about a lock.
-static bool is_stump(struct span line)
-{
-	return span_is(line, "a") || span_is(line, "at") ||
-	       (line.data[0] == '-' && !span_ends_with(line, ")") && !span_contains(line, "@"));
-}
-
 static void read_detail(struct dump *dump, struct span line)
 {
 	struct span state;
 	if (span_strip_prefix(&line, "at ")) {
-		read_frame(dump, span_trim_left(line));
+		java_frames_read(dump, span_trim_left(line));
 	} else if (span_strip_prefix(&line, "java.lang.Thread.State:")) {
 		if (dump->labels.len == 1 && span_next_word(&line, &state))
 			dump_label(dump, "state", state);
-	} else if (dump->is_open && lines_at_open_end(&dump->lines) && is_stump(line)) {
+	} else if (java_frames_is_stump(dump, line)) {
 		dump_cut_off(dump);
 	} else if (line.data[0] != '-') {
 		dump_foreign_line(dump);
 	}
-}
-
-// Where a thread of HotSpot or a virtual one starts, unless native code has attached it.
-static enum last_stack judge_root(struct span name, UNUSED struct span file)
-{
-	struct span method = span_skip(name, span_find_last_char(name, '.') + 1);
-	return token_is_among(method, "run enter main <clinit> premain agentmain shutdown")
-		       ? LAST_STACK_UNKNOWN
-		       : LAST_STACK_CUT;
 }
 
 static void end_dump(struct jstack *jstack, enum progress next)
@@ -142,15 +110,17 @@ static void end_dump(struct jstack *jstack, enum progress next)
 static void open_thread(struct jstack *jstack, struct span name)
 {
 	close_thread(jstack);
-	dump_open(&jstack->dump, name.len ? name : SPAN("(unnamed)"));
+	java_frames_open_thread(&jstack->dump, name);
 }
 
 static void read_heading(struct jstack *jstack, struct span name, struct span details)
 {
 	open_thread(jstack, name);
 	dump_label(&jstack->dump, "state", state_in_heading(details));
+	jstack->has_virtual_threads |=
+		token_is_among(name, "VirtualThread-unparker VirtualThread-unblocker");
 	bool is_hotspot = span_contains(details, " nid=");
-	jstack->dump.judge_root = is_hotspot ? judge_root : NULL;
+	jstack->dump.judge_root = is_hotspot ? java_frames_judge_root : NULL;
 	if (jstack->progress == AFTER_TITLE && is_hotspot)
 		jstack->progress = IN_HOTSPOT_DUMP;
 	else if (jstack->progress != IN_HOTSPOT_DUMP)
@@ -173,7 +143,7 @@ static void read_deadlock_line(struct jstack *jstack, struct span line)
 	else if (dump->is_open && span_strip_prefix(&line, "which is held by "))
 		java_deadlocks_add_holder(&jstack->deadlocks, dump, line);
 	else if (dump->is_open && span_strip_prefix(&line, "at "))
-		read_frame(dump, span_trim_left(line));
+		java_frames_read(dump, span_trim_left(line));
 }
 
 static bool names_thread(const struct jstack *jstack, struct span line)
@@ -227,7 +197,9 @@ static void read_line(struct jstack *jstack, struct span line)
 		read_deadlock_line(jstack, line);
 	} else if (span_starts_with(line, "Mounted virtual thread ")) {
 		jstack->carrier_depth = jstack->dump.stack.len;
-	} else if (!span_starts_with(line, "Carrying virtual thread ")) {
+	} else if (span_starts_with(line, "Carrying virtual thread ")) {
+		jstack->has_virtual_threads = true;
+	} else {
 		read_detail(&jstack->dump, line);
 	}
 }
@@ -240,6 +212,9 @@ static struct error *read_jstack(struct span text, struct profile *profile, stru
 	end_dump(&jstack, OUTSIDE);
 	dump_remove_uncounted(&jstack.dump);
 	java_deadlocks_finish(&jstack.deadlocks, diag);
+	if (jstack.has_virtual_threads)
+		diag_warn(diag, "this kind of dump lacks the virtual threads that are waiting; "
+				"jcmd PID Thread.dump_to_file FILE lists them all");
 	return dump_finish(&jstack.dump, diag);
 }
 

@@ -1,0 +1,47 @@
+#include "format/dump/java_frames.h"
+
+void java_frames_open_thread(struct dump *dump, struct span name)
+{
+	dump_open(dump, name.len ? name : SPAN("(unnamed)"));
+}
+
+// Only the name is sure to be there, and only Kotlin's has blanks.
+bool java_frames_add(struct dump *dump, struct span call)
+{
+	struct span name, place, remark;
+	if (!span_cut(call, "(", &name, &place) || !span_cut(place, ")", &place, &remark) ||
+	    !name.len || (span_contains(name, " ") && !span_contains(place, ".kt:")))
+		return false;
+	place = span_skip(place, span_find_last_char(place, '/') + 1);
+	int64_t number = 0;
+	token_strip_line_number(&place, &number);
+	dump_frame(dump, name, span_contains(place, ".") ? place : SPAN(""), number);
+	return true;
+}
+
+void java_frames_read(struct dump *dump, struct span call)
+{
+	if (java_frames_add(dump, call))
+		return;
+	if (dump->is_open && !span_contains(span_head(call, span_find_char(call, '(')), " "))
+		dump_broken_frame(dump);
+	else
+		dump_foreign_line(dump);
+}
+
+bool java_frames_is_stump(const struct dump *dump, struct span line)
+{
+	if (!dump->is_open || !lines_at_open_end(&dump->lines))
+		return false;
+	return span_is(line, "a") || span_is(line, "at") ||
+	       (span_starts_with(line, "-") && !span_ends_with(line, ")") &&
+		!span_contains(line, "@"));
+}
+
+enum last_stack java_frames_judge_root(struct span name, UNUSED struct span file)
+{
+	struct span method = span_skip(name, span_find_last_char(name, '.') + 1);
+	return token_is_among(method, "run enter main <clinit> premain agentmain shutdown")
+		       ? LAST_STACK_UNKNOWN
+		       : LAST_STACK_CUT;
+}
