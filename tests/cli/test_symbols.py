@@ -67,8 +67,9 @@ def test_discarded_function_lends_no_lines(stacktop, tmp_path):
     """The linker leaves its rows at address 0, from where they reach over the real code."""
     unused = tmp_path / "unused.c"
     unused.write_text("volatile int v; void unused(void) {\n" + "v++;\n" * 2000 + "}\n")
-    expected = build(tmp_path / "plain", "gcc -O1 -g").reference()
-    program = build(tmp_path / "app", f"gcc -O1 -g -ffunction-sections -Wl,--gc-sections {unused}")
+    command = "gcc -O1 -g -falign-functions=64"  # So that both have the same padding.
+    expected = build(tmp_path / "plain", command).reference()
+    program = build(tmp_path / "app", f"{command} -ffunction-sections -Wl,--gc-sections {unused}")
     assert_frames(stacktop, program, expected)
 
 
