@@ -63,6 +63,15 @@ def test_full_path_and_start_line(stacktop, tmp_path):
     assert re.search(rf"dish_soup {re.escape(str(SOURCES))}/kitchen.c:\d+:\d+ s={line}\n", raw)
 
 
+@pytest.mark.parametrize("target", ["aarch64", "aarch64_be", "armv7a", "i686", "powerpc64le"])
+@pytest.mark.parametrize("debug", ["-gdwarf-4", "-gdwarf-5 -Wl,--compress-debug-sections=zlib"])
+def test_other_processors(stacktop, tmp_path, target, debug):
+    (tmp_path / "stdlib.h").write_text("void abort(void); long atol(const char *);\n")
+    program = build(tmp_path / "app", f"clang --target={target}-linux-gnu -O2 {debug} -I. "
+                                      "-shared -fPIC -nostdlib -fuse-ld=lld")
+    assert_frames(stacktop, program, program.reference())
+
+
 def test_discarded_function_lends_no_lines(stacktop, tmp_path):
     """The linker leaves its rows at address 0, from where they reach over the real code."""
     unused = tmp_path / "unused.c"
