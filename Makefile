@@ -73,7 +73,8 @@ fuzz:
 	@scripts/fuzz $(EACH) $(ONLY)
 
 bench:
-	@scripts/packages install $(test_lists) bench cluster
+	@scripts/packages install $(test_lists) bench
+	@scripts/packages install cluster || echo "The stores' benchmark needs ClickHouse."
 	@$(call build_target,all)
 	@PYTHON=$(PYTHON) BINARY="$(BINARY)" scripts/bench $(ONLY)
 

@@ -30,8 +30,11 @@ install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES packaging/stacktop-collect.service DESTINATION ${CMAKE_INSTALL_DOCDIR}/packaging)
 # The notices of the libraries that are linked in.
 foreach(name absl bsd deflate edit iberty jansson lzma ncurses re2 sqlite3 xxhash zstd)
-	file(REAL_PATH /usr/share/doc/lib${name}-dev/copyright notice)
-	install(FILES ${notice} DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences RENAME lib${name} OPTIONAL)
+	set(notice /usr/share/doc/lib${name}-dev/copyright)
+	if(EXISTS ${notice})
+		file(REAL_PATH ${notice} notice)
+		install(FILES ${notice} DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences RENAME lib${name})
+	endif()
 endforeach()
 
 set(CPACK_GENERATOR DEB)
