@@ -44,6 +44,8 @@ SPEEDSCOPE = {
                  {**TIMES, "type": "evented", "events": [{"type": "O", "frame": 0, "at": 0},
                                                          {"type": "C", "frame": 0, "at": 9}]}]}
 TEXTS = [
+    json.dumps({"threadDump": {"threadContainers": [{"threads": [
+        {"name": "main", "state": "WAITING", "stack": ["app//shop.Till.run(Till.java:7)"]}]}]}}),
     json.dumps(V8), json.dumps(SPEEDSCOPE), "main;work 3\nmain;wait 5\n",
     "shop 7 [000] 1.5: 1000 cpu-clock:u:\n\t1010 work+0x10 (/a)\n\t1200 main+0x8 (/a)\n\n",
     "heap_v2/524288\n  t*: 1: 64 [0: 0]\n@ 0x1010 0x1200\n  t*: 1: 64 [0: 0]\n\n"
