@@ -122,7 +122,7 @@ void short_name_add(struct buffer *out, struct span name)
 	CLEANUP(buffer_deinit) struct buffer plain = {0};
 	add_without_version(&plain, name);
 	name = buffer_span(&plain);
-	struct span part;
+	struct span part = name;
 	bool is_known =
 		shorten_go(name, &part) || shorten_java(name, &part) || shorten_cpp(name, &part);
 	buffer_add(out, is_known ? part : name);
