@@ -1,5 +1,4 @@
-// driver/interruption.h: lets the first Ctrl-C, SIGTERM or SIGHUP end a recording without losing
-// it.
+// driver/interruption.h: lets a signal end a recording without losing it.
 #pragma once
 
 #include <signal.h>
@@ -7,17 +6,17 @@
 
 #include "base/macros.h"
 
-enum { INTERRUPTION_SIGNALS = 3 };
-
-// All zeros catches nothing.
+// All zeros catches nothing. Only one may be active, and a signal that is ignored stays so.
 struct interruption {
-	const atomic_int *has_come; // The signal that came, or 0. NULL unless they were caught.
-	struct sigaction before[INTERRUPTION_SIGNALS];
+	const atomic_int *has_come; // Not 0 after a signal. NULL unless any was caught.
+	struct sigaction before_ctrl_c, before_endings[2];
+	bool defers_endings;
 };
 
-// Only one may be active. A signal that is ignored stays so.
-void interruption_catch(struct interruption *interruption);
-void interruption_release(struct interruption *interruption);
+// The first Ctrl-C is for the recording alone, and the second ends the program.
+void interruption_catch_ctrl_c(struct interruption *interruption);
+void interruption_release_ctrl_c(struct interruption *interruption);
 
-// Ends the program if SIGTERM or SIGHUP came. Ctrl-C was meant for the recording alone.
-void interruption_obey(const struct interruption *interruption);
+// SIGTERM and SIGHUP, however many, end the program only in interruption_deinit().
+void interruption_defer_endings(struct interruption *interruption);
+void interruption_deinit(struct interruption *interruption);

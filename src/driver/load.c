@@ -5,6 +5,7 @@
 #include "driver/saved_copy.h"
 #include "source/gather.h"
 #include "source/pid.h"
+#include "source/url.h"
 #include "symbolize/symbolize.h"
 #include "transform/difference.h"
 #include "transform/prune.h"
@@ -118,10 +119,10 @@ static void gather_sides(struct side *source, struct side *base)
 		gather_side(sides, is_base_slow);
 }
 
-static bool has_recording(const text_list *names)
+static bool has_kind(const text_list *names, const struct source_kind *kind)
 {
 	vec_for_each (name, names)
-		if (source_kind_of(*name) == &pid_source)
+		if (source_kind_of(*name) == kind)
 			return true;
 	return false;
 }
@@ -198,11 +199,15 @@ static struct error *load(const text_list *sources, const struct options *option
 	struct side source = {request_for(sources, options, &settings, program), diag};
 	CLEANUP(side_deinit)
 	struct side base = {request_for(bases, options, &settings, program), &base_diag};
-	if (has_recording(sources) || has_recording(bases))
-		interruption_catch(interruption);
+	if (has_kind(sources, &pid_source) || has_kind(bases, &pid_source)) {
+		interruption_catch_ctrl_c(interruption);
+		// A fetch would not end early, and so would hold the signal up.
+		if (!has_kind(sources, &url_source) && !has_kind(bases, &url_source))
+			interruption_defer_endings(interruption);
+	}
 	settings.stop = interruption->has_come;
 	gather_sides(&source, &base);
-	interruption_release(interruption);
+	interruption_release_ctrl_c(interruption);
 	diag_forward(&base_diag, diag);
 
 	struct error *err = join_sides(&source, &base, options, diag);
@@ -222,7 +227,7 @@ struct error *load_profile(const text_list *sources, const struct options *optio
 {
 	CLEANUP(buffer_deinit) struct buffer warnings = {0};
 	struct gather_result loaded = {0};
-	CLEANUP(interruption_obey) struct interruption interruption = {0};
+	CLEANUP(interruption_deinit) struct interruption interruption = {0};
 	diag->warnings = &warnings;
 	struct error *err = load(sources, options, &interruption, diag, &loaded);
 	diag->warnings = NULL;

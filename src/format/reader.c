@@ -49,12 +49,13 @@ static const struct {
 	{&java_text_reader, HEADED},
 	{&contention_text_reader, HEADED},
 	{&goroutines_reader, HEADED},
+	{&java_dump_text_reader, HEADED},
 	{&jstack_reader, HEADED},
 	{&gdb_reader, HEADED},
 	{&eu_stack_reader, HEADED},
 	{&py_spy_reader, HEADED},
 	{&faulthandler_reader, HEADED},
-	{&java_dump_text_reader, HEADED},
+
 	{&sanitizer_reader, HEADED},
 	{&call_tree_reader, HEADED},
 	{&jemalloc_reader, HEADED},
@@ -83,6 +84,17 @@ static void warn_of_other(const struct reader *chosen, const struct reader *othe
 		  other->name);
 }
 
+// Takes all up to the end of the next profile in JSON off `rest`, if it opens within `reach`.
+static const struct reader *next_json(struct span *rest, size_t reach, struct span *object_out)
+{
+	const struct reader *reader = NULL;
+	for (size_t len = rest->len;
+	     !reader && len - rest->len < reach &&
+	     embedded_json_next(rest, reach - (len - rest->len), object_out);)
+		reader = recognize(JSON, *object_out);
+	return reader;
+}
+
 static void warn_of_other_dumps(const struct reader *chosen, size_t line_offset, struct span text,
 				struct diag *diag)
 {
@@ -94,6 +106,9 @@ static void warn_of_other_dumps(const struct reader *chosen, size_t line_offset,
 		    site.line_offset != line_offset)
 			warn_of_other(chosen, other, diag);
 	}
+	const struct reader *in_json = next_json(&text, SAMPLE_LEN, &(struct span){0});
+	if (in_json)
+		warn_of_other(chosen, in_json, diag);
 }
 
 // Whether the text is the reader's once it is unwrapped at the site. If not, it stays as it was.
@@ -123,17 +138,6 @@ static const struct reader *find_by_heading(enum stage stage, struct text *text,
 		return reader;
 	}
 	return NULL;
-}
-
-// Takes all up to the end of the next profile in JSON off `rest`, if it opens within `reach`.
-static const struct reader *next_json(struct span *rest, size_t reach, struct span *object_out)
-{
-	const struct reader *reader = NULL;
-	for (size_t len = rest->len;
-	     !reader && len - rest->len < reach &&
-	     embedded_json_next(rest, reach - (len - rest->len), object_out);)
-		reader = recognize(JSON, *object_out);
-	return reader;
 }
 
 // Leaves only the object, if the text holds a profile in JSON.

@@ -157,9 +157,11 @@ static struct error *download_file(const struct debuginfod *servers, enum debugi
 	download->is_late = !await_download(thread, download, servers);
 	diag_progress_end(servers->diag);
 	if (download->is_late) {
-		if (!thread_join_within(thread, TIME_TO_CLEAN_UP))
+		bool has_ended = thread_join_within(thread, TIME_TO_CLEAN_UP);
+		if (!has_ended)
 			pthread_detach(thread);
-		return error_new("timed out; -timeout=SECONDS allows longer");
+		if (!has_ended || download->fd < 0)
+			return error_new("timed out; -timeout=SECONDS allows longer");
 	}
 	*fd_out = download->fd;
 	download->fd = -1;

@@ -77,8 +77,9 @@ def test_a_dump_file_of_java_21(stacktop):
     text = f'812\n21.0.2\n\n#1 "main"\n{calls}\n#20 "" virtual\n{calls}\n#21 "b"\n{calls}'
     done = stacktop("-folded", "-", stdin=text)
     assert (done.out, done.err) == (f"{WAITING} 3\n", "")
-    done = stacktop("-folded", "-", stdin=text[:-8])
-    assert done.out == f"{WAITING} 2\n" and "cut off" in done.err
+    for lost in 8, len(CALLS[1]) + 3:
+        done = stacktop("-folded", "-", stdin=text[:-lost])
+        assert done.out == f"{WAITING} 2\n" and "cut off" in done.err
 
 
 def in_json(*groups):
@@ -98,3 +99,20 @@ def test_a_dump_file_in_json(stacktop):
 def test_prose_is_no_dump_file(stacktop):
     done = stacktop("-folded", "-", stdin='As in #12 "It hangs"\n' + THREADS)
     assert done.out.count("\n") == 3 and done.err == ""
+
+
+@pytest.mark.parametrize("call", [
+    "shop.Proxy.run(<generated>)", "a.run(SourceFile:3)", "shop.Spec.pays twice(Spec.groovy:3)"])
+def test_odd_frames_in_dump_files(stacktop, call):
+    name = call.split("(")[0]
+    for text in (f'#1 "main"\n      {call}\n      {CALLS[1]}\n\n',
+                 in_json([{"name": "main", "stack": [call, CALLS[1]]}])):
+        done = stacktop("-folded", "-", stdin=text)
+        assert (done.out, done.err) == (f"shop.Till.run;{name} 1\n", "")
+
+
+def test_other_dumps_in_the_text_are_named(stacktop):
+    done = stacktop("-folded", "-", stdin=f'{THREADS}#1 "main"\n      {CALLS[1]}\n\n')
+    assert done.out == "shop.Till.run 1\n" and "also holds a Java thread dump" in done.err
+    done = stacktop("-folded", "-", stdin=THREADS + in_json([{"name": "a", "stack": CALLS}]))
+    assert "also holds a Java dump in JSON" in done.err

@@ -333,7 +333,9 @@ def test_a_pid_source_is_saved_before_a_signal_ends_stacktop(stacktop, build, st
     recorder = stacktop.start("-top", "-seconds=600", f"pid:{subject.pid}")
     wait_until_sampling(recorder)
     time.sleep(0.1)
-    recorder.send_signal(ending)
+    for _ in range(2):  # As timeout(1) does.
+        recorder.send_signal(ending)
+        time.sleep(0.002)
     assert recorder.wait(PATIENCE) == -ending
     [copy] = (stacktop.folder / "home/pprof").iterdir()
     assert "own_sleep" in stacktop("-top", copy).out

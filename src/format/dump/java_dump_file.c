@@ -63,13 +63,12 @@ static void open_thread(struct dump *dump, struct span name, struct span state)
 	dump_label(dump, "state", state);
 }
 
-// "at" is optional, so a line of a log could pass for a frame but for its place.
+// Without "at", it takes "CLASS.METHOD(PLACE)" to tell a frame from a line of a log.
 static bool looks_like_frame(struct span call)
 {
-	return span_ends_with(call, "(Native Method)") ||
-	       span_ends_with(call, "(Unknown Source)") ||
-	       (span_strip_suffix(&call, ")") &&
-		span_contains(span_skip(call, span_find_last_char(call, '(')), "."));
+	struct span start =
+		span_head(call, MIN(span_find_char(call, ' '), span_find_char(call, '(')));
+	return span_contains(start, ".") && span_ends_with(call, ")");
 }
 
 static void read_line(struct dump *dump, struct span line)
@@ -77,6 +76,8 @@ static void read_line(struct dump *dump, struct span line)
 	struct thread_heading heading;
 	if (parse_thread(line, &heading)) {
 		open_thread(dump, heading.name, heading.state);
+	} else if (!line.len && dump->is_open && lines_at_open_end(&dump->lines)) {
+		dump_drop_if_cut(dump, true); // In the indentation of the next frame.
 	} else if (!line.len) {
 		close_thread(dump);
 	} else if (line_is_fence(line)) {

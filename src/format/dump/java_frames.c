@@ -5,12 +5,12 @@ void java_frames_open_thread(struct dump *dump, struct span name)
 	dump_open(dump, name.len ? name : SPAN("(unnamed)"));
 }
 
-// Only the name is sure to be there, and only Kotlin's has blanks.
+// Only the name is sure to be there.
 bool java_frames_add(struct dump *dump, struct span call)
 {
 	struct span name, place, remark;
 	if (!span_cut(call, "(", &name, &place) || !span_cut(place, ")", &place, &remark) ||
-	    !name.len || (span_contains(name, " ") && !span_contains(place, ".kt:")))
+	    !name.len)
 		return false;
 	place = span_skip(place, span_find_last_char(place, '/') + 1);
 	int64_t number = 0;
@@ -21,9 +21,13 @@ bool java_frames_add(struct dump *dump, struct span call)
 
 void java_frames_read(struct dump *dump, struct span call)
 {
-	if (java_frames_add(dump, call))
+	// Prose has blanks, but so may a method of Kotlin or Groovy.
+	bool has_blank = span_contains(span_head(call, span_find_char(call, '(')), " ");
+	bool may_be_frame =
+		!has_blank || span_contains(call, ".kt:") || span_contains(call, ".groovy:");
+	if (may_be_frame && java_frames_add(dump, call))
 		return;
-	if (dump->is_open && !span_contains(span_head(call, span_find_char(call, '(')), " "))
+	if (dump->is_open && !has_blank)
 		dump_broken_frame(dump);
 	else
 		dump_foreign_line(dump);
