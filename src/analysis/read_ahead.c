@@ -12,8 +12,10 @@ static size_t batch_at(const struct graph *graph, size_t at, size_t len)
 // Each loop follows one link of the chain.
 static void load_vertices(const struct graph *graph, const uint32_t *vertices, size_t count)
 {
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) { // A vertex may lie in two cache lines.
+		__builtin_prefetch(&graph->vertices.items[vertices[i]].flat);
 		__builtin_prefetch(&graph->vertices.items[vertices[i]].node);
+	}
 	for (size_t i = 0; i < count; i++) {
 		__builtin_prefetch(graph_node(graph, vertices[i]));
 		__builtin_prefetch(&graph->nodes->names[graph->vertices.items[vertices[i]].node]);

@@ -29,28 +29,40 @@ struct function_key {
 	str_id object;
 };
 
-static struct function_key function_key_of(const struct graph *graph, uint32_t vertex)
+// A vertex with what is needed of it, so that a large graph is read from memory only once.
+struct callee {
+	uint32_t vertex, node, parent;
+};
+
+typedef VEC(struct callee) callee_vec;
+
+static const struct node *node_of(const struct graph *graph, const struct callee *callee)
 {
-	const struct node *node = graph_node(graph, vertex);
-	return (struct function_key){
-		node->start_line, node->address || node->line ? 0 : node->column,
-		graph->is_tree ? graph->parents.items[vertex] : 0, node->object};
+	return &graph->nodes->nodes.items[callee->node];
 }
 
-static uint64_t name_and_file(const void *vertex, void *graph)
+static uint64_t name_and_file(const void *callee, void *graph)
 {
-	const struct node *node = graph_node(graph, *(const uint32_t *)vertex);
+	const struct node *node = node_of(graph, callee);
 	return number_pair(node->name, node->file);
 }
 
+static struct function_key function_key_of(const struct graph *graph, const struct callee *callee)
+{
+	const struct node *node = node_of(graph, callee);
+	return (struct function_key){node->start_line,
+				     node->address || node->line ? 0 : node->column, callee->parent,
+				     node->object};
+}
+
 // Functions of one name and file, in different binaries or places of a tree, become "name [1/2]".
-static void number_namesakes(struct profile *view, const struct graph *graph, index_vec namesakes,
+static void number_namesakes(struct profile *view, const struct graph *graph, callee_vec namesakes,
 			     str_id *names)
 {
 	AUTO_FREE struct function_key *keys = NEW_ARRAY(struct function_key, namesakes.len);
 	AUTO_FREE struct span *texts = NEW_ARRAY(struct span, namesakes.len);
 	for (size_t i = 0; i < namesakes.len; i++) {
-		keys[i] = function_key_of(graph, namesakes.items[i]);
+		keys[i] = function_key_of(graph, &namesakes.items[i]);
 		texts[i] = (struct span){(char *)&keys[i], sizeof(keys[i])};
 	}
 	// The keys' ids count from 1, in order of first use.
@@ -63,7 +75,7 @@ static void number_namesakes(struct profile *view, const struct graph *graph, in
 	CLEANUP(buffer_deinit) struct buffer name = {0};
 	for (size_t i = 0; i < count; i++) {
 		name.len = 0;
-		buffer_add(&name, profile_text(view, graph_node(graph, *namesakes.items)->name));
+		buffer_add(&name, profile_text(view, node_of(graph, namesakes.items)->name));
 		if (count > 1)
 			buffer_printf(&name, " [%zu/%zu]", i + 1, count);
 		texts[i] = arena_copy(&bytes, buffer_span(&name));
@@ -71,25 +83,29 @@ static void number_namesakes(struct profile *view, const struct graph *graph, in
 	AUTO_FREE str_id *numbered = NEW_ARRAY(str_id, count);
 	strtab_intern_all(view->strings, texts, count, numbered);
 	for (size_t i = 0; i < namesakes.len; i++)
-		names[namesakes.items[i]] = numbered[numbers[i] - 1];
+		names[namesakes.items[i].vertex] = numbered[numbers[i] - 1];
 }
 
 // By vertex. The caller frees the result.
 static str_id *name_callees(struct profile *view, struct graph *graph)
 {
-	CLEANUP(vec_deinit) index_vec order = {0};
-	vec_append(&order, graph->shown.items, graph->shown.len);
+	CLEANUP(vec_deinit) callee_vec order = {0};
+	vec_reserve(&order, graph->shown.len);
+	vec_for_each (vertex, &graph->shown)
+		order.items[order.len++] =
+			(struct callee){*vertex, graph->vertices.items[*vertex].node,
+					graph->is_tree ? graph->parents.items[*vertex] : 0};
 	vec_sort_by(&order, graph, {.number = name_and_file});
 	str_id *names = NEW_ARRAY(str_id, graph->vertices.len);
 	for (size_t first = 0, end; first < order.len; first = end) {
-		uint32_t *vertex = &order.items[first];
+		struct callee *callee = &order.items[first];
 		for (end = first + 1; end < order.len && name_and_file(&order.items[end], graph) ==
-								 name_and_file(vertex, graph);)
+								 name_and_file(callee, graph);)
 			end++;
 		if (end - first > 1)
-			number_namesakes(view, graph, (index_vec){vertex, end - first}, names);
+			number_namesakes(view, graph, (callee_vec){callee, end - first}, names);
 		else
-			names[*vertex] = graph_node(graph, *vertex)->name;
+			names[callee->vertex] = node_of(graph, callee)->name;
 	}
 	return names;
 }
