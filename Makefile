@@ -56,7 +56,7 @@ test-threads:
 	@$(MAKE) --no-print-directory all BUILD=$(BUILD)-tsan \
 		CMAKE_FLAGS="$(CMAKE_FLAGS) -DSTACKTOP_SANITIZE=thread"
 	STACKTOP=$(abspath $(BUILD))-tsan/stacktop $(PYTHON) -m pytest \
-		$(patsubst %,tests/cli/test_%.py,collect fetch record)
+		tests/collect tests/sampler tests/source
 
 test-cluster:
 	@scripts/packages install build test cluster

@@ -1,5 +1,5 @@
 # The script of -flamegraph becomes a C string.
-set(script ${CMAKE_SOURCE_DIR}/src/report/flamegraph_script.js)
+set(script ${CMAKE_SOURCE_DIR}/src/report/export/flamegraph_script.js)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${script})
 file(READ ${script} digits HEX)
 string(REGEX REPLACE "(..)" "'\\\\x\\1'," characters ${digits})

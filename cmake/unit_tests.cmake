@@ -1,10 +1,11 @@
-# Each tests/unit/NAME_test.c is a cmocka program, built by the target unit_tests and run by ctest.
+# Each tests/FOLDER/NAME_test.c is a cmocka program, built by the target unit_tests and run by ctest.
 enable_testing()
 add_custom_target(unit_tests)
-file(GLOB unit_sources CONFIGURE_DEPENDS tests/unit/*_test.c)
+file(GLOB unit_sources CONFIGURE_DEPENDS tests/*/*_test.c)
 foreach(source ${unit_sources})
 	get_filename_component(name ${source} NAME_WE)
 	add_executable(${name} EXCLUDE_FROM_ALL ${source})
+	target_include_directories(${name} PRIVATE tests/support)
 	target_link_libraries(${name} PRIVATE core cmocka)
 	set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY unit)
 	add_dependencies(unit_tests ${name})

@@ -2,8 +2,8 @@
 // Each location is resolved to its nodes once, so that a stack becomes a path by copying.
 #pragma once
 
-#include "analysis/frame_origin.h"
 #include "analysis/granularity.h"
+#include "analysis/names/frame_origin.h"
 #include "analysis/path.h"
 #include "base/buffer.h"
 #include "model/profile.h"

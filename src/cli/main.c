@@ -2,7 +2,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "cli/show.h"
+#include "cli/cmd/show.h"
 
 static void on_lost_mapping(UNUSED int signal_number)
 {

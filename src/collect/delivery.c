@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
-#include "collect/parcel.h"
+#include "collect/packed_profile.h"
 #include "collect/spool.h"
 
 // Beyond this the store is too slow, or hangs, and parcels go straight to the spool.
@@ -21,7 +21,7 @@ struct delivery {
 
 	pthread_mutex_t lock; // For the next four.
 	pthread_cond_t must_stop;
-	parcel_vec queue;
+	packed_profile_vec queue;
 	size_t queued_bytes;
 	bool is_stopping;
 
@@ -76,11 +76,11 @@ static void report_dropped(struct delivery *delivery, size_t count, struct error
 static void add_parcel(struct delivery *delivery, const struct buffer *parcel,
 		       struct store_batch *batch)
 {
-	struct error *err = parcel_add_to_batch(buffer_span(parcel), batch);
+	struct error *err = packed_profile_add_to_batch(buffer_span(parcel), batch);
 	report_dropped(delivery, err != NULL, err);
 }
 
-static void deliver_queued(struct delivery *delivery, parcel_vec *parcels, bool tries_store)
+static void deliver_queued(struct delivery *delivery, packed_profile_vec *parcels, bool tries_store)
 {
 	size_t done = 0;
 	CLEANUP(batch_deinit) struct store_batch batch = {0};
@@ -112,7 +112,7 @@ static void deliver_spooled(struct delivery *delivery)
 }
 
 // Waits until the time has come, and says whether this is the last turn.
-static bool take_queue(struct delivery *delivery, int64_t time, parcel_vec *parcels_out)
+static bool take_queue(struct delivery *delivery, int64_t time, packed_profile_vec *parcels_out)
 {
 	struct timespec until = {time / NANOS_PER_SECOND, time % NANOS_PER_SECOND};
 	pthread_mutex_lock(&delivery->lock);
@@ -121,7 +121,7 @@ static bool take_queue(struct delivery *delivery, int64_t time, parcel_vec *parc
 				       &until);
 	bool is_last = delivery->is_stopping;
 	*parcels_out = delivery->queue;
-	delivery->queue = (parcel_vec){0};
+	delivery->queue = (packed_profile_vec){0};
 	delivery->queued_bytes = 0;
 	pthread_mutex_unlock(&delivery->lock);
 	return is_last;
@@ -132,7 +132,7 @@ static void *run(void *context)
 	struct delivery *delivery = context;
 	int64_t next_turn = 0;
 	for (bool is_last = false; !is_last;) {
-		CLEANUP(parcel_vec_deinit) parcel_vec parcels = {0};
+		CLEANUP(packed_profile_vec_deinit) packed_profile_vec parcels = {0};
 		is_last = take_queue(delivery, next_turn, &parcels);
 		next_turn = clock_monotonic() + PAUSE_NANOS;
 		// A store that hangs must not hold up the end.

@@ -31,13 +31,13 @@ void job_destroy(struct job *job)
 static struct error *fetch(struct job *job)
 {
 	CLEANUP(string_vec_deinit) string_vec sources = {0};
-	TRY(harvest_list_sources(&job->target, &sources));
+	TRY(scrape_list_sources(&job->target, &sources));
 	struct error *last_err = NULL;
 	vec_for_each (source, &sources) {
-		struct harvest_request request = {&job->context->settings, &job->target, *source,
-						  &job->baseline};
+		struct scrape_request request = {&job->context->settings, &job->target, *source,
+						 &job->baseline};
 		CLEANUP(buffer_deinit) struct buffer parcel = {0};
-		struct error *err = harvest(&request, &job->diag, &parcel);
+		struct error *err = scrape(&request, &job->diag, &parcel);
 		if (err) {
 			error_destroy(last_err);
 			last_err = err;

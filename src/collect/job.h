@@ -6,11 +6,11 @@
 #include <stdatomic.h>
 
 #include "collect/delivery.h"
-#include "collect/harvest.h"
+#include "collect/scrape.h"
 
 // What all jobs share.
 struct job_context {
-	struct harvest_settings settings;
+	struct scrape_settings settings;
 	int64_t interval;
 	struct delivery *delivery;
 	int done_fd; // An eventfd, which a thread signals as it ends.

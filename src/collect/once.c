@@ -6,7 +6,7 @@
 enum { MAX_WAITING_THREADS = 768, FILES_PER_CORE = 8 };
 
 struct errand {
-	struct harvest_request request;
+	struct scrape_request request;
 	struct buffer parcel;
 	struct diag own_diag, *diag;
 	struct error *err;
@@ -35,11 +35,11 @@ static void round_deinit(struct round *round)
 }
 
 static struct error *plan(struct round *round, const target_vec *targets,
-			  const struct harvest_settings *settings)
+			  const struct scrape_settings *settings)
 {
 	vec_for_each (target, targets) {
 		size_t first = round->sources.len;
-		TRY(harvest_list_sources(target, &round->sources));
+		TRY(scrape_list_sources(target, &round->sources));
 		if (round->sources.len == first)
 			return error_new("%s: there are no profiles in this folder",
 					 target->source);
@@ -53,8 +53,8 @@ static struct error *plan(struct round *round, const target_vec *targets,
 static void run_errand(void *context, size_t index)
 {
 	struct errand *errand = (struct errand *)context + index;
-	errand->err = harvest(&errand->request, errand->diag ? errand->diag : &errand->own_diag,
-			      &errand->parcel);
+	errand->err = scrape(&errand->request, errand->diag ? errand->diag : &errand->own_diag,
+			     &errand->parcel);
 }
 
 static struct error *flush(struct round *round)
@@ -75,13 +75,13 @@ static struct error *take_result(struct round *round, struct errand *errand, str
 		diag_warn(diag, "skipping %s", error_message(errand->err));
 		return NULL;
 	}
-	TRY(parcel_add_to_batch(buffer_span(&errand->parcel), &round->batch));
+	TRY(packed_profile_add_to_batch(buffer_span(&errand->parcel), &round->batch));
 	buffer_deinit(&errand->parcel);
 	round->read_count++;
 	return batch_is_full(&round->batch) ? flush(round) : NULL;
 }
 
-struct error *collect_once(const target_vec *targets, const struct harvest_settings *settings,
+struct error *collect_once(const target_vec *targets, const struct scrape_settings *settings,
 			   struct diag *diag)
 {
 	CLEANUP(round_deinit) struct round round = {0};

@@ -183,10 +183,10 @@ static void stop(struct service *service)
 	delivery_destroy(context->delivery);
 }
 
-static struct harvest_settings harvest_settings_for(const struct service_settings *settings)
+static struct scrape_settings scrape_settings_for(const struct service_settings *settings)
 {
-	struct harvest_settings harvest = settings->harvest;
-	struct source_settings *source = &harvest.source;
+	struct scrape_settings scrape = settings->scrape;
+	struct source_settings *source = &scrape.source;
 	int64_t interval = settings->interval / NANOS_PER_SECOND;
 	source->seconds = source->seconds > 0 ? MIN(source->seconds, INT32_MAX)
 					      : MAX(1, MIN(interval, MAX_CPU_SECONDS));
@@ -194,7 +194,7 @@ static struct harvest_settings harvest_settings_for(const struct service_setting
 		source->timeout_seconds =
 			source->seconds +
 			MAX(MIN_PATIENCE_SECONDS, MIN(interval, MAX_PATIENCE_SECONDS));
-	return harvest;
+	return scrape;
 }
 
 struct error *service_run(const struct service_settings *settings, struct diag *diag)
@@ -208,7 +208,7 @@ struct error *service_run(const struct service_settings *settings, struct diag *
 	CLEANUP(service_deinit)
 	struct service service = {
 		.settings = settings,
-		.context = {harvest_settings_for(settings), settings->interval, .log = diag,
+		.context = {scrape_settings_for(settings), settings->interval, .log = diag,
 			    .done_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)},
 		.signal_fd = signalfd(-1, &signals, SFD_CLOEXEC),
 	};
@@ -219,7 +219,7 @@ struct error *service_run(const struct service_settings *settings, struct diag *
 	TRY(read_listing(&service, &has_listing));
 	CLEANUP(target_vec_deinit) target_vec targets = {0};
 	TRY(list_targets(&service, &targets));
-	struct delivery_settings delivery = {stored_settings(&settings->harvest.source),
+	struct delivery_settings delivery = {stored_settings(&settings->scrape.source),
 					     settings->spool_folder, settings->spool_bytes,
 					     diag->stream};
 	if (delivery.store.timeout_seconds <= 0)

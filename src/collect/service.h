@@ -1,11 +1,11 @@
 // collect/service.h: collects from every target once per interval, until SIGTERM or SIGINT.
 #pragma once
 
-#include "collect/harvest.h"
+#include "collect/scrape.h"
 
 // Everything is borrowed; NULL or "" means unset.
 struct service_settings {
-	struct harvest_settings harvest;
+	struct scrape_settings scrape;
 	int64_t interval;
 	const text_list *sources;
 	const char *targets_file; // It is read again whenever it changes.

@@ -1,6 +1,6 @@
 #include "driver/help.h"
 
-#include "report/table.h"
+#include "report/registry.h"
 
 enum { TERM_COLUMNS = 26 };
 

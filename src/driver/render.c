@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "analysis/comparison.h"
+#include "analysis/diff/comparison.h"
 #include "base/file.h"
 #include "base/output.h"
 #include "driver/viewer.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "driver/options.h"
-#include "report/table.h"
+#include "report/registry.h"
 
 struct render_request {
 	const struct profile *profile; // Frozen; it is only read.

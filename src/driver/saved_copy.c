@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "base/output.h"
 #include "base/path.h"
-#include "format/proto.h"
+#include "format/pprof/proto.h"
 
 enum { MAX_PART_BYTES = 64, MAX_NAME_BYTES = 160 };
 

@@ -1,7 +1,7 @@
 // driver/viewer.h: hands a report or an address to a program on the user's desktop.
 #pragma once
 
-#include "report/table.h"
+#include "report/registry.h"
 
 // $BROWSER if it is set, else the first of the usual ones that is installed.
 struct error *viewer_open_browser(const char *file_or_url);

@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "format/lines.h"
+#include "format/text/lines.h"
 
 #define UNPACK "unpack it first; only gzip and zstd are read directly"
 #define EXTRACT "extract the profile from it first"

@@ -1,8 +1,8 @@
 #include "object/binary.h"
 
 #include "codec/section_packing.h"
-#include "object/dwarf_frames.h"
-#include "object/go_table.h"
+#include "object/dwarf/frames.h"
+#include "object/go/table.h"
 
 enum { MAX_MINI_DEBUG_INFO = 1 << 30 };
 

@@ -2,9 +2,9 @@
 // the names in them. Addresses are ELF addresses; see elf_file_bias(). One thread at a time.
 #pragma once
 
+#include "object/elf/symbol_table.h"
+#include "object/find/locate.h"
 #include "object/frames.h"
-#include "object/locate.h"
-#include "object/symbol_table.h"
 
 struct binary;
 

@@ -1,7 +1,7 @@
 #include "object/loaded_code.h"
 
 #include "base/file.h"
-#include "object/elf_file.h"
+#include "object/elf/elf_file.h"
 
 bool loaded_code_is_generated(struct span path)
 {

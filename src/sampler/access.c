@@ -7,11 +7,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "sampler/arch.h"
-#include "sampler/perf_probe.h"
-#include "sampler/proc.h"
+#include "sampler/capture/arch.h"
+#include "sampler/capture/perf_probe.h"
+#include "sampler/capture/stop_probe.h"
 #include "sampler/sampler.h"
-#include "sampler/stop_probe.h"
+#include "target/proc.h"
 #include "unwind/arch.h"
 
 #define YAMA_SCOPE "/proc/sys/kernel/yama/ptrace_scope"

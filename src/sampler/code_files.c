@@ -6,8 +6,8 @@
 
 #include "base/buffer.h"
 #include "base/file.h"
-#include "object/locate.h"
-#include "sampler/snapshot.h"
+#include "object/find/locate.h"
+#include "sampler/capture/snapshot.h"
 
 enum { MAX_IMAGE_SIZE = 512 << 20 };
 

@@ -4,7 +4,7 @@
 
 #include <sys/stat.h>
 
-#include "sampler/maps.h"
+#include "target/maps.h"
 #include "unwind/module.h"
 
 struct code_file {

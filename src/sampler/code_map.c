@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 #include "object/loaded_code.h"
-#include "sampler/proc.h"
+#include "target/proc.h"
 
 // Reading the maps takes from microseconds to many milliseconds, so it is rationed by its cost.
 // A check notices a library that has taken the place of another. A search follows a stack that

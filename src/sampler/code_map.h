@@ -2,8 +2,8 @@
 // runs other programs.
 #pragma once
 
+#include "sampler/capture/snapshot.h"
 #include "sampler/code_files.h"
-#include "sampler/snapshot.h"
 
 // Generated code has no file, and all of it in a process counts as one region.
 struct code_region {

@@ -39,8 +39,9 @@ void cpu_totals_read(struct recorder *recorder, struct process *process)
 static void place(struct recorder *recorder, pid_t pid, str_id name, int64_t nanos)
 {
 	struct sample_labels labels = {.pid = pid, .tid = pid, .process = name, .thread = name};
-	ledger_add(&recorder->ledger, ledger_open_marked(&recorder->ledger, STACK_MISSED, &labels),
-		   (struct weight){.nanos = nanos});
+	stack_table_add(&recorder->stack_table,
+			stack_table_open_marked(&recorder->stack_table, STACK_MISSED, &labels),
+			(struct weight){.nanos = nanos});
 }
 
 void cpu_totals_end_process(struct recorder *recorder, struct process *process, bool has_ended)
@@ -63,6 +64,6 @@ void cpu_totals_end(struct recorder *recorder)
 	// The counts of user and system time are each rounded down to a tick of this clock.
 	if (recorder->children_unplaced > 2 * NANOS_PER_SECOND / sysconf(_SC_CLK_TCK))
 		place(recorder, recorder->settings->pid,
-		      profile_intern(recorder->ledger.builder.profile, SPAN("[children]")),
+		      profile_intern(recorder->stack_table.builder.profile, SPAN("[children]")),
 		      recorder->children_unplaced);
 }

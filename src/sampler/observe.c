@@ -1,7 +1,7 @@
 #include "sampler/observe.h"
 
 #include "base/clock.h"
-#include "sampler/running.h"
+#include "sampler/capture/running.h"
 
 // After this long without running, a thread has to wait for its turn to be looked at.
 #define QUIET_AFTER (200 * NANOS_PER_MILLI)
@@ -43,7 +43,7 @@ static bool is_cpu_mode(const struct recorder *recorder)
 
 void observe_name(struct recorder *recorder, struct thread *thread, struct span name)
 {
-	thread->name = profile_intern(recorder->ledger.builder.profile,
+	thread->name = profile_intern(recorder->stack_table.builder.profile,
 				      name.len ? name : SPAN("[unnamed]"));
 	if (thread->task.tid == thread->process->pid)
 		thread->process->name = thread->name;
@@ -80,7 +80,7 @@ static struct account open_without_stack(struct recorder *recorder, struct threa
 					 unsigned outcome, const struct task_call *call)
 {
 	struct sample_labels labels = labels_for(recorder, thread, call);
-	return ledger_open_marked(&recorder->ledger, outcome, &labels);
+	return stack_table_open_marked(&recorder->stack_table, outcome, &labels);
 }
 
 static enum unwind_stop unwind_snapshot(struct recorder *recorder, struct thread *thread)
@@ -101,8 +101,8 @@ static struct account open_unwound(struct recorder *recorder, struct thread *thr
 	// The registers are still those of the old program, whose code and stack are gone.
 	bool is_in_exec = stop == UNWIND_OUTSIDE_CODE && !recorder->snapshot->memory.bytes.len &&
 			  recorder->frames.len == 1;
-	return ledger_open(&recorder->ledger, &thread->process->code, &recorder->frames,
-			   is_in_exec ? STACK_IN_EXEC : stop, &labels);
+	return stack_table_open(&recorder->stack_table, &thread->process->code, &recorder->frames,
+				is_in_exec ? STACK_IN_EXEC : stop, &labels);
 }
 
 // Returns whether the times have moved.
@@ -183,8 +183,9 @@ static void place_awaiting(struct recorder *recorder, struct thread *thread)
 	if (is_nothing(thread->awaiting) || !thread->blocked.sample_plus_one)
 		return;
 	struct sample_labels labels = labels_for(recorder, thread, NULL);
-	ledger_add(&recorder->ledger, ledger_relabel(&recorder->ledger, thread->blocked, &labels),
-		   take_weight(&thread->awaiting));
+	stack_table_add(&recorder->stack_table,
+			stack_table_relabel(&recorder->stack_table, thread->blocked, &labels),
+			take_weight(&thread->awaiting));
 }
 
 // The time from the last look up to `previous` goes to what was seen then. A quiet thread may have
@@ -206,7 +207,7 @@ static void place_unwatched(struct recorder *recorder, struct thread *thread, in
 		if (is_awaited)
 			add_weight(&thread->awaiting, held);
 		else
-			ledger_add(&recorder->ledger, thread->running, held);
+			stack_table_add(&recorder->stack_table, thread->running, held);
 		place_awaiting(recorder, thread);
 		return;
 	}
@@ -215,7 +216,7 @@ static void place_unwatched(struct recorder *recorder, struct thread *thread, in
 	struct weight running = {MIN(awake / recorder->period, held.samples), awake};
 	add_weight(&thread->unplaced, running);
 	add_weight(&held, (struct weight){-running.samples, -running.nanos});
-	ledger_add(&recorder->ledger, thread->blocked, held);
+	stack_table_add(&recorder->stack_table, thread->blocked, held);
 }
 
 static enum task_state observe_wall(struct recorder *recorder, struct thread *thread,
@@ -236,7 +237,7 @@ static enum task_state observe_wall(struct recorder *recorder, struct thread *th
 	thread->was_running = state == TASK_RUNNING;
 
 	if (state == TASK_BLOCKED) {
-		ledger_add(&recorder->ledger, thread->blocked, weight);
+		stack_table_add(&recorder->stack_table, thread->blocked, weight);
 		place_awaiting(recorder, thread);
 	} else if (state == TASK_RUNNING) {
 		add_weight(&thread->awaiting, weight);
@@ -247,8 +248,8 @@ static enum task_state observe_wall(struct recorder *recorder, struct thread *th
 	} else if (state == TASK_HIDDEN) {
 		const struct task_call *call = has_moved ? NULL : &(struct task_call){NO_SYSCALL};
 		read_name(recorder, thread);
-		ledger_add(&recorder->ledger,
-			   open_without_stack(recorder, thread, STACK_HIDDEN, call), weight);
+		stack_table_add(&recorder->stack_table,
+				open_without_stack(recorder, thread, STACK_HIDDEN, call), weight);
 	} else {
 		observe_no_snapshot(recorder, thread, STACK_EXITING);
 	}
@@ -264,7 +265,8 @@ static enum task_state observe_cpu(struct recorder *recorder, struct thread *thr
 	if (state == TASK_HIDDEN) {
 		read_name(recorder, thread);
 		thread->running = open_without_stack(recorder, thread, STACK_HIDDEN, NULL);
-		ledger_add(&recorder->ledger, thread->running, take_weight(&thread->unplaced));
+		stack_table_add(&recorder->stack_table, thread->running,
+				take_weight(&thread->unplaced));
 	} else if (state == TASK_RUNNING) {
 		running_request(recorder, thread);
 	} else if (state == TASK_BLOCKED && has_moved) {
@@ -298,7 +300,7 @@ void observe_snapshot(struct recorder *recorder, struct thread *thread)
 	recorder->snapshot->memory.is_changing = true;
 	thread->running = open_unwound(recorder, thread, unwind_snapshot(recorder, thread), NULL);
 	add_weight(&thread->awaiting, take_weight(&thread->unplaced));
-	ledger_add(&recorder->ledger, thread->running, take_weight(&thread->awaiting));
+	stack_table_add(&recorder->stack_table, thread->running, take_weight(&thread->awaiting));
 }
 
 void observe_heir(struct recorder *recorder, struct thread *thread, struct weight weight)
@@ -311,7 +313,7 @@ void observe_heir(struct recorder *recorder, struct thread *thread, struct weigh
 		process->is_heir ? unwind(&process->code.space, &snapshot->registers,
 					  &snapshot->memory, &recorder->frames)
 				 : code_map_unwind(&process->code, snapshot, &recorder->frames);
-	ledger_add(&recorder->ledger, open_unwound(recorder, thread, stop, NULL), weight);
+	stack_table_add(&recorder->stack_table, open_unwound(recorder, thread, stop, NULL), weight);
 	int64_t ahead = settle(weight.nanos, &thread->unplaced.nanos);
 	thread->prepaid += ahead;
 	process->cpu_counted += ahead;
@@ -320,8 +322,9 @@ void observe_heir(struct recorder *recorder, struct thread *thread, struct weigh
 void observe_no_snapshot(struct recorder *recorder, struct thread *thread, unsigned outcome)
 {
 	if (!is_nothing(thread->awaiting))
-		ledger_add(&recorder->ledger, open_without_stack(recorder, thread, outcome, NULL),
-			   take_weight(&thread->awaiting));
+		stack_table_add(&recorder->stack_table,
+				open_without_stack(recorder, thread, outcome, NULL),
+				take_weight(&thread->awaiting));
 }
 
 void observe_end(struct recorder *recorder, struct thread *thread)
@@ -335,5 +338,5 @@ void observe_end(struct recorder *recorder, struct thread *thread)
 		return;
 	if (!thread->running.sample_plus_one)
 		thread->running = open_without_stack(recorder, thread, STACK_MISSED, NULL);
-	ledger_add(&recorder->ledger, thread->running, thread->unplaced);
+	stack_table_add(&recorder->stack_table, thread->running, thread->unplaced);
 }

@@ -24,7 +24,7 @@ void observe_heir(struct recorder *recorder, struct thread *thread, struct weigh
 
 void observe_name(struct recorder *recorder, struct thread *thread, struct span name);
 
-// Gives up on the snapshot that was asked for. `outcome` is as for ledger_open().
+// Gives up on the snapshot that was asked for. `outcome` is as for stack_table_open().
 void observe_no_snapshot(struct recorder *recorder, struct thread *thread, unsigned outcome);
 
 // Places whatever time is left.

@@ -1,18 +1,18 @@
 // sampler/recorder.h: the state of one recording. It belongs to the thread that makes it.
 //
 //	sampler.c    starts that thread, and ticks
-//	census.c     keeps the lists of processes and threads
+//	thread_tracker.c     keeps the lists of processes and threads
 //	observe.c    looks at one thread, and decides which stack its time goes to
 //	running.c    gets snapshots of running threads
 //	heirs.c      gets them of threads that are too brief for that
 //	cpu_totals.c accounts for the CPU time that is still missing
 #pragma once
 
-#include "sampler/call_bias.h"
-#include "sampler/heir_probe.h"
-#include "sampler/ledger.h"
-#include "sampler/perf_probe.h"
-#include "sampler/stop_probe.h"
+#include "sampler/capture/call_bias.h"
+#include "sampler/capture/inherited_events.h"
+#include "sampler/capture/perf_probe.h"
+#include "sampler/capture/stop_probe.h"
+#include "sampler/stack_table.h"
 
 struct moment {
 	int64_t tick;
@@ -75,7 +75,7 @@ struct heir_counts {
 };
 
 struct heirs {
-	struct heir_probe probe;
+	struct inherited_events probe;
 	bool is_refused;
 	int64_t period;		   // Of the events of this round; 0 if there is none.
 	int64_t renewal, rest_end; // When this round is over, and before when none may begin.
@@ -112,7 +112,7 @@ struct recorder {
 	int64_t children_unplaced; // CPU time of children that have been waited for.
 
 	struct code_files files;
-	struct ledger ledger;
+	struct stack_table stack_table;
 	struct snapshot *snapshot;
 	unwind_frame_vec frames;
 };

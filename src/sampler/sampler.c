@@ -12,9 +12,9 @@
 
 #include "base/clock.h"
 #include "base/thread.h"
-#include "sampler/census.h"
-#include "sampler/heirs.h"
-#include "sampler/running.h"
+#include "sampler/capture/running.h"
+#include "sampler/capture/short_lived.h"
+#include "sampler/thread_tracker.h"
 
 #define LONGEST_WAIT (50 * NANOS_PER_MILLI) // Between checks for a request to stop.
 #define LAST_SNAPSHOTS_WAIT (20 * NANOS_PER_MILLI)
@@ -101,7 +101,7 @@ static void wait_until(struct session *session, int64_t time)
 	do {
 		running_wait(&session->recorder, MIN(deadline, now + LONGEST_WAIT),
 			     &session->idle_mask);
-		heirs_collect(&session->recorder);
+		short_lived_collect(&session->recorder);
 		int64_t before = now;
 		now = clock_monotonic();
 		// Nothing is known of the time that we spent stopped, so it is cut out.
@@ -124,11 +124,11 @@ static bool tick(struct session *session, int64_t due, bool is_last)
 	recorder->lateness = MAX(recorder->now.time - MAX(due, recorder->previous.time), 0);
 	recorder->previous.time += recorder->lateness;
 	size_t quiet_turns = (size_t)(QUIET_LOOKS_PER_SECOND / recorder->settings->hz) + 1;
-	bool is_alive = census_tick(recorder, is_last ? SIZE_MAX : quiet_turns);
+	bool is_alive = thread_tracker_tick(recorder, is_last ? SIZE_MAX : quiet_turns);
 	if (is_alive && !is_last)
-		heirs_renew(recorder);
+		short_lived_renew(recorder);
 	session->elapsed = recorder->now.time;
-	session->samples = recorder->ledger.samples;
+	session->samples = recorder->stack_table.samples;
 	return is_alive;
 }
 
@@ -146,7 +146,7 @@ static void tick_until_done(struct session *session)
 		if (!tick(session, MIN(time, end), is_last) || is_last)
 			break;
 	}
-	heirs_end(recorder);
+	short_lived_end(recorder);
 	// A thread that we abandon in mid-stop is released by the kernel, but may see EINTR.
 	int64_t deadline = clock_monotonic() + LAST_SNAPSHOTS_WAIT,
 		patience = deadline + NANOS_PER_SECOND;
@@ -167,12 +167,12 @@ static void *sample(void *context)
 	CLEANUP(file_closep) int idle_event = perf_probe_open_idle();
 	recorder->has_perf = idle_event >= 0;
 
-	bool is_alive = census_begin(recorder);
-	recorder->ledger.builder.profile->time_nanos = clock_wall();
+	bool is_alive = thread_tracker_begin(recorder);
+	recorder->stack_table.builder.profile->time_nanos = clock_wall();
 	session->origin = clock_monotonic();
 	if (is_alive)
 		tick_until_done(session);
-	census_end(recorder);
+	thread_tracker_end(recorder);
 	stop_probe_deinit(&recorder->stops);
 	return NULL;
 }
@@ -215,7 +215,7 @@ static void recorder_deinit(struct recorder *recorder)
 	vec_deinit(&recorder->awaited);
 	vec_deinit(&recorder->frames);
 	free(recorder->snapshot);
-	ledger_deinit(&recorder->ledger);
+	stack_table_deinit(&recorder->stack_table);
 	code_files_deinit(&recorder->files);
 }
 
@@ -244,7 +244,7 @@ struct error *sampler_record(const struct sampler_settings *settings, struct pro
 		.file_budget = raise_file_limit(),
 		.snapshot = NEW(struct snapshot),
 	};
-	ledger_init(&recorder->ledger, profile, settings->mode, recorder->period);
+	stack_table_init(&recorder->stack_table, profile, settings->mode, recorder->period);
 	if (settings->follows_children && access("/proc/thread-self/children", F_OK) != 0)
 		warn_in_profile(
 			profile, diag,
@@ -266,7 +266,7 @@ struct error *sampler_record(const struct sampler_settings *settings, struct pro
 			  MAX_LABELLED_HEIRS, recorder->heirs.births);
 	warn_in_profile(profile, diag, call_bias_warning(&recorder->call_bias));
 	profile->duration_nanos = recorder->now.time;
-	ledger_finish(&recorder->ledger, recording, diag);
+	stack_table_finish(&recorder->stack_table, recording, diag);
 	recorder_deinit(recorder);
 	return err;
 }

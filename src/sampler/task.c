@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "sampler/arch.h"
+#include "sampler/capture/arch.h"
 
 void task_init(struct task *task, pid_t tid, int folder, int file_budget)
 {

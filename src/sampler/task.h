@@ -1,7 +1,7 @@
 // sampler/task.h: what /proc says about one thread. Reading it neither stops nor wakes the thread.
 #pragma once
 
-#include "sampler/proc.h"
+#include "target/proc.h"
 #include "unwind/registers.h"
 
 enum task_file { TASK_TIMES, TASK_SYSCALL, TASK_NAME, TASK_CHILDREN, TASK_STATUS, TASK_FILE_COUNT };

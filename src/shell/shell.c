@@ -1,9 +1,9 @@
 #include "shell/shell.h"
 
 #include "driver/render.h"
+#include "shell/child.h"
 #include "shell/explain.h"
 #include "shell/input.h"
-#include "shell/job.h"
 #include "shell/statement.h"
 #include "shell/variables.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "driver/options.h"
-#include "report/table.h"
+#include "report/registry.h"
 
 enum statement_kind {
 	STATEMENT_NOTHING,

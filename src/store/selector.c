@@ -1,7 +1,7 @@
 #include "store/selector.h"
 
 #include "base/utf8.h"
-#include "format/quoted.h"
+#include "format/text/quoted.h"
 
 static const char *const operators[] = {
 	[TEST_EQUAL] = "=", [TEST_UNEQUAL] = "!=", [TEST_MATCHES] = "=~", [TEST_MISMATCHES] = "!~"};

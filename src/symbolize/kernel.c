@@ -4,8 +4,8 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "object/elf/symbol_table.h"
 #include "object/loaded_code.h"
-#include "object/symbol_table.h"
 
 // The list has no sizes, and there are wide gaps between modules.
 enum { MAX_FUNCTION_SIZE = 256 << 10 };

@@ -23,7 +23,7 @@ struct run {
 	struct builder builder;
 	uint64_t last_function_id;
 	struct debuginfod servers;
-	struct gaps *gaps;
+	struct missing_symbols *gaps;
 	struct diag *diag;
 	size_t doubts; // Warnings about names that were given.
 };
@@ -159,7 +159,7 @@ static void store_frames(struct run *run, const struct batch *batch, const struc
 static void add_gap(struct run *run, const struct batch *batch, enum gap_kind kind,
 		    const char *reason)
 {
-	gaps_add(run->gaps, run->profile, &batch->locations, kind, reason);
+	missing_symbols_add(run->gaps, run->profile, &batch->locations, kind, reason);
 }
 
 static struct load_range range_of(const struct mapping *mapping)
@@ -301,7 +301,7 @@ static void name_batch(struct run *run, const struct batch *batch)
 }
 
 void local_symbolize(struct profile *profile, const struct local_settings *settings,
-		     struct gaps *gaps, struct diag *diag)
+		     struct missing_symbols *gaps, struct diag *diag)
 {
 	struct run run = {
 		.profile = profile,

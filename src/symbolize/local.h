@@ -2,7 +2,7 @@
 #pragma once
 
 #include "codec/regex.h"
-#include "symbolize/gaps.h"
+#include "symbolize/missing_symbols.h"
 
 struct local_settings {
 	const struct regex *skip; // Files to leave alone, or NULL.
@@ -16,4 +16,4 @@ void local_rename_mappings(struct profile *profile, const struct regex *skip);
 
 // Whatever stays nameless is explained in `gaps`.
 void local_symbolize(struct profile *profile, const struct local_settings *settings,
-		     struct gaps *gaps, struct diag *diag);
+		     struct missing_symbols *gaps, struct diag *diag);

@@ -3,8 +3,8 @@
 #include <strings.h>
 
 #include "base/file.h"
-#include "object/elf_file.h"
-#include "object/printed_name.h"
+#include "object/demangle/printed_name.h"
+#include "object/elf/elf_file.h"
 #include "symbolize/local.h"
 #include "symbolize/remote.h"
 
@@ -140,7 +140,7 @@ struct error *symbolize_profile(struct profile *profile, const struct symbolize_
 	TRY(compile_skip(settings->skip, &skip));
 
 	local_rename_mappings(profile, skip);
-	CLEANUP(gaps_deinit) struct gaps gaps = {0};
+	CLEANUP(missing_symbols_deinit) struct missing_symbols gaps = {0};
 	if (mode.local) {
 		struct local_settings local = {skip, mode.fast, mode.force,
 					       settings->timeout_seconds};
@@ -148,7 +148,7 @@ struct error *symbolize_profile(struct profile *profile, const struct symbolize_
 	}
 	if (mode.remote)
 		remote_symbolize(profile, settings, skip, mode.force, diag);
-	gaps_warn(&gaps, profile, diag);
+	missing_symbols_warn(&gaps, profile, diag);
 	demangle_functions(profile, &mode);
 	shorten_printed_functions(profile, mode.demangle);
 	return NULL;

@@ -1,8 +1,8 @@
 #include "unwind/module.h"
 
 #include "base/hash.h"
-#include "object/go_table.h"
-#include "object/symbol_table.h"
+#include "object/elf/symbol_table.h"
+#include "object/go/table.h"
 #include "unwind/arch.h"
 
 // A program's entry point may have no table. It makes its calls within this many bytes.

@@ -2,7 +2,7 @@
 // Addresses are ELF addresses, so processes can share a module. One thread at a time.
 #pragma once
 
-#include "object/cfi.h"
+#include "object/dwarf/cfi.h"
 
 struct unwind_module;
 

@@ -1,6 +1,6 @@
 #include "web/api.h"
 
-#include "report/image.h"
+#include "report/graph/image.h"
 #include "report/page/parts.h"
 #include "web/configs.h"
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "report/report.h"
+#include "web/history.h"
 #include "web/latest.h"
-#include "web/timeline.h"
 
 // Any number of threads may visit it at once.
 struct site {

@@ -2,9 +2,9 @@
 
 #include "codec/json.h"
 #include "driver/render.h"
-#include "format/proto.h"
-#include "report/disasm.h"
-#include "report/image.h"
+#include "format/pprof/proto.h"
+#include "report/annotate/disasm.h"
+#include "report/graph/image.h"
 #include "shell/complete.h"
 #include "shell/explain.h"
 #include "shell/statement.h"

@@ -4,11 +4,11 @@
 
 #include "base/file.h"
 #include "object/binary.h"
-#include "object/cfi.h"
-#include "object/dwarf_frames.h"
-#include "object/dwarf_lines.h"
-#include "object/go_table.h"
-#include "object/printed_name.h"
+#include "object/demangle/printed_name.h"
+#include "object/dwarf/cfi.h"
+#include "object/dwarf/frames.h"
+#include "object/dwarf/lines.h"
+#include "object/go/table.h"
 #include "targets.h"
 
 enum { MAX_FUNCTIONS = 16, PROBES_PER_FUNCTION = 8, REGISTERS = 17, QUERIES = 256 };

@@ -1,7 +1,7 @@
 #include "readers.h"
 
 #include "format/paste/unwrap.h"
-#include "format/proto.h"
+#include "format/pprof/proto.h"
 #include "targets.h"
 
 enum { MAX_UNPACKED = 1 << 20 };

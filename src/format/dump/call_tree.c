@@ -72,7 +72,7 @@ static struct error *leave_node(struct tree *tree)
 static struct error *end_tree(struct tree *tree)
 {
 	tree->thread_is_stated = tree->thread_is_stated && !tree->path.len;
-	losses_stack_ends(&tree->dump.losses);
+	skipped_lines_stack_ends(&tree->dump.skipped);
 	while (tree->path.len)
 		TRY(leave_node(tree));
 	return NULL;
@@ -105,7 +105,7 @@ static struct error *add_node(struct tree *tree, struct node node)
 	node.location = builder_named_frame(&tree->dump.builder,
 					    is_named ? node.name : SPAN("[unknown]"), SPAN(""), 0);
 	vec_push(&tree->path, node);
-	losses_stack_goes_on(&tree->dump.losses);
+	skipped_lines_stack_goes_on(&tree->dump.skipped);
 	return NULL;
 }
 
@@ -134,14 +134,14 @@ static struct error *read_text_line(struct tree *tree, struct span line, struct 
 	if (is_bare_word(line))
 		*guess = line;
 	if (line.len && tree->path.len)
-		losses_doubt(&tree->dump.losses, line);
+		skipped_lines_doubt(&tree->dump.skipped, line);
 	return NULL;
 }
 
 static bool is_stump(const struct tree *tree)
 {
 	struct span line = tree->dump.lines.line;
-	return tree->path.len && !tree->dump.losses.doubtful.count && token_take_space(&line) &&
+	return tree->path.len && !tree->dump.skipped.doubtful.count && token_take_space(&line) &&
 	       token_take_while(&line, char_is_hex).len && (!line.len || line.data[0] == ' ') &&
 	       lines_at_last(&tree->dump.lines);
 }
@@ -154,7 +154,7 @@ static struct error *read_line(struct tree *tree, struct span *guess)
 		if (!is_heading(span_trim(line)) && tree->path.len)
 			return add_node(tree, node);
 		if (!is_heading(span_trim(line))) {
-			losses_skip(&tree->dump.losses, line);
+			skipped_lines_skip(&tree->dump.skipped, line);
 			return NULL;
 		}
 		TRY(end_tree(tree));

@@ -44,12 +44,12 @@ void dump_discard(struct dump *dump)
 {
 	dump->is_open = false;
 	dump->stack.len = dump->labels.len = 0;
-	losses_stack_ends(&dump->losses);
+	skipped_lines_stack_ends(&dump->skipped);
 }
 
 void dump_cut_off(struct dump *dump)
 {
-	dump->losses.is_cut_off = true;
+	dump->skipped.is_cut_off = true;
 	dump_discard(dump);
 }
 
@@ -80,14 +80,14 @@ void dump_drop_if_cut(struct dump *dump, bool more_is_due)
 	bool is_only_sign = verdict == LAST_STACK_CUT && !more_is_due &&
 			    last_stack_judge(profile, &dump->stack) != LAST_STACK_CUT;
 	if (is_only_sign)
-		dump->has_odd_root |= dump->is_open && !dump->losses.doubtful.count;
+		dump->has_odd_root |= dump->is_open && !dump->skipped.doubtful.count;
 	else
 		dump_drop_as_judged(dump, verdict, more_is_due);
 }
 
 void dump_drop_as_judged(struct dump *dump, enum last_stack verdict, bool more_is_due)
 {
-	dump->losses.is_cut_off |= more_is_due;
+	dump->skipped.is_cut_off |= more_is_due;
 	if (!dump->is_open)
 		return;
 	if (verdict == LAST_STACK_UNKNOWN)
@@ -95,7 +95,7 @@ void dump_drop_as_judged(struct dump *dump, enum last_stack verdict, bool more_i
 	// A remark after the frames, as of a debugger that gives up, shows that no more were
 	// printed.
 	if (more_is_due ? verdict == LAST_STACK_WHOLE
-			: verdict != LAST_STACK_CUT || dump->losses.doubtful.count)
+			: verdict != LAST_STACK_CUT || dump->skipped.doubtful.count)
 		return;
 	if (dump->builder.profile->samples.len || !dump->stack.len)
 		dump_cut_off(dump);
@@ -130,13 +130,13 @@ void dump_broken_frame(struct dump *dump)
 	if (lines_at_last(&dump->lines))
 		dump_cut_off(dump);
 	else
-		losses_skip(&dump->losses, dump->lines.line);
+		skipped_lines_skip(&dump->skipped, dump->lines.line);
 }
 
 void dump_foreign_line(struct dump *dump)
 {
 	if (dump->is_open)
-		losses_doubt(&dump->losses, dump->lines.line);
+		skipped_lines_doubt(&dump->skipped, dump->lines.line);
 }
 
 void dump_label(struct dump *dump, const char *key, struct span text)
@@ -150,10 +150,10 @@ void dump_label(struct dump *dump, const char *key, struct span text)
 void dump_frame(struct dump *dump, struct span name, struct span file, int64_t line_number)
 {
 	if (!dump->is_open) {
-		losses_skip(&dump->losses, dump->lines.line);
+		skipped_lines_skip(&dump->skipped, dump->lines.line);
 		return;
 	}
-	losses_stack_goes_on(&dump->losses);
+	skipped_lines_stack_goes_on(&dump->skipped);
 	// The demangler would take Python's "<module>" for template arguments, and leave nothing.
 	if (span_starts_with(name, "<") && span_ends_with(name, ">"))
 		vec_push(&dump->stack,
@@ -178,8 +178,8 @@ struct error *dump_finish(struct dump *dump, struct diag *diag)
 {
 	dump_end(dump);
 	if (!dump->builder.profile->samples.len)
-		return error_new(dump->losses.is_cut_off ? "the text is cut off in its first stack"
-							 : "the text holds no stack");
+		return error_new(dump->skipped.is_cut_off ? "the text is cut off in its first stack"
+							  : "the text holds no stack");
 	if (dump->has_odd_root)
 		diag_warn(diag,
 			  "the last stack does not start where threads do, so it may lack its "
@@ -187,8 +187,8 @@ struct error *dump_finish(struct dump *dump, struct diag *diag)
 	if (dump->keeps_cut_stack) {
 		diag_warn(diag, "the text is cut off in its first stack, which may lack its outer "
 				"frames");
-		dump->losses.is_cut_off &= dump->builder.profile->samples.len > 1;
+		dump->skipped.is_cut_off &= dump->builder.profile->samples.len > 1;
 	}
-	losses_report(&dump->losses, diag);
+	skipped_lines_report(&dump->skipped, diag);
 	return NULL;
 }

@@ -1,9 +1,9 @@
 // format/dump/dump.h: gathers threads, one at a time, into a profile.
 #pragma once
 
-#include "format/last_stack.h"
-#include "format/lines.h"
-#include "format/losses.h"
+#include "format/text/last_stack.h"
+#include "format/text/lines.h"
+#include "format/text/skipped_lines.h"
 #include "model/builder.h"
 #include "model/labels.h"
 
@@ -11,7 +11,7 @@ struct dump {
 	struct span text;
 	struct lines lines;
 	struct builder builder;
-	struct losses losses;
+	struct skipped_lines skipped;
 	root_judge *judge_root; // Optional: what the format knows of the open thread's root.
 	bool keeps_cut_stack, has_odd_root;
 
@@ -76,5 +76,5 @@ void dump_frame(struct dump *dump, struct span name, struct span file, int64_t l
 // After the last thread: removes the samples that have a count of 0.
 void dump_remove_uncounted(struct dump *dump);
 
-// Ends the dump and warns of losses. A text without a whole stack is an error.
+// Ends the dump and warns of skipped. A text without a whole stack is an error.
 struct error *dump_finish(struct dump *dump, struct diag *diag);

@@ -106,7 +106,7 @@ static struct error *read_eu_stack(struct span text, struct profile *profile, st
 				take_details(&dump->lines, &frame);
 			native_dump_add(&native, frame);
 		} else if (dump->is_open && span_starts_with(line, "#") &&
-			   !dump->losses.doubtful.count &&
+			   !dump->skipped.doubtful.count &&
 			   (lines_at_open_end(&dump->lines) || span_contains(line, " 0x"))) {
 			dump_broken_frame(dump);
 		} else if (native_dump_breaks_off_in_detail(&native)) {

@@ -78,7 +78,7 @@ static struct error *read_faulthandler(struct span text, struct profile *profile
 			dump_end(&dump);
 		} else if (dump_breaks_off_in_heading(&dump, "Thread ") ||
 			   dump_breaks_off_in_heading(&dump, "Current thread ")) {
-			dump.losses.is_cut_off = true;
+			dump.skipped.is_cut_off = true;
 		} else if (span_strip_prefix(&line, "File \"")) {
 			read_frame(&dump, line);
 		} else if (span_strip_prefix(&line, "Fatal Python error: ")) {

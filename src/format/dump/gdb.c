@@ -198,7 +198,7 @@ static bool starts_frame(const struct native_dump *native, struct span line)
 		return true;
 	if (!native->dump.is_open || !span_strip_prefix(&line, "#"))
 		return false;
-	if (lines_at_open_end(&native->dump.lines) && !native->dump.losses.doubtful.count)
+	if (lines_at_open_end(&native->dump.lines) && !native->dump.skipped.doubtful.count)
 		return true;
 	return span_take_u64(&line, 10, &number) && number == native->next_number;
 }

@@ -7,7 +7,7 @@
 // remembers its last caller: mostly, comparing the text with that is all the work there is.
 #pragma once
 
-#include "format/lines.h"
+#include "format/text/lines.h"
 #include "model/builder.h"
 
 // The name in the first line, or the empty span if it is no call. The line comes trimmed.

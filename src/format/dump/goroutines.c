@@ -8,8 +8,8 @@
 #include "format/dump/go_frames.h"
 #include "format/dump/readers.h"
 #include "format/dump/waits.h"
-#include "format/go_labels.h"
 #include "format/paste/locate.h"
+#include "format/text/go_labels.h"
 
 // A message belongs to the next goroutine, unless more than this many other lines come between.
 enum { PANIC_REACH = 30 };
@@ -89,14 +89,14 @@ static void read_status(struct traceback *traceback, struct span status)
 static void abandon_call(struct traceback *traceback)
 {
 	if (traceback->call.len && traceback->dump.is_open)
-		losses_doubt(&traceback->dump.losses, traceback->call);
+		skipped_lines_doubt(&traceback->dump.skipped, traceback->call);
 	traceback->call = SPAN("");
 }
 
 static void end_stack(struct traceback *traceback, bool other_follows)
 {
 	if (traceback->call.len && traceback->dump.is_open && span_contains(traceback->call, "."))
-		losses_skip(&traceback->dump.losses, traceback->call);
+		skipped_lines_skip(&traceback->dump.skipped, traceback->call);
 	traceback->call = SPAN("");
 	traceback->in_other_stack = other_follows;
 	if (traceback->dump.is_open && traceback->minutes) {
@@ -183,7 +183,7 @@ static void read_creator(struct traceback *traceback, struct span creator)
 	struct dump *dump = &traceback->dump;
 	// The frames are whole by now, even if the text ends here.
 	if (lines_at_last(&dump->lines)) {
-		dump->losses.is_cut_off |= dump->is_open;
+		dump->skipped.is_cut_off |= dump->is_open;
 	} else if (dump->is_open) {
 		// The name ends where " in goroutine N" starts, if that is there.
 		struct span name = creator;
@@ -191,7 +191,7 @@ static void read_creator(struct traceback *traceback, struct span creator)
 			name.len--;
 		add_text_label(dump, traceback->creator_key,
 			       span_strip_suffix(&name, " in goroutine ") ? name : creator);
-		losses_stack_goes_on(&dump->losses);
+		skipped_lines_stack_goes_on(&dump->skipped);
 		traceback->creators++;
 	}
 	end_stack(traceback, traceback->in_other_stack);
@@ -199,7 +199,7 @@ static void read_creator(struct traceback *traceback, struct span creator)
 	// The place is not kept, so a line that is indented like one needs no parsing.
 	if (span_starts_with(dump->lines.rest, "\t") && lines_next(&dump->lines) &&
 	    lines_at_open_end(&dump->lines) && !go_frames_is_place(span_trim(dump->lines.line)))
-		dump->losses.is_cut_off = true;
+		dump->skipped.is_cut_off = true;
 }
 
 static bool find_panic_message(struct span line, struct span *message_out)
@@ -245,22 +245,22 @@ static void read_place(struct traceback *traceback, struct span place)
 	struct dump *dump = &traceback->dump;
 	struct span name = traceback->call;
 	traceback->call = SPAN("");
-	if (!name.len && dump->losses.doubtful.count &&
+	if (!name.len && dump->skipped.doubtful.count &&
 	    is_bare_name(traceback->previous_line, place)) {
 		name = traceback->previous_line;
-		dump->losses.doubtful.count--;
+		dump->skipped.doubtful.count--;
 	}
 	if (!dump->is_open) {
 		if (name.len && !traceback->in_other_stack)
-			losses_skip(&dump->losses, name);
+			skipped_lines_skip(&dump->skipped, name);
 	} else if (!name.len) {
-		losses_skip(&dump->losses, place);
+		skipped_lines_skip(&dump->skipped, place);
 	} else if (dump_breaks_off_in(dump, place) ||
 		   (lines_at_last(&dump->lines) && span_contains(place, " fp=") &&
 		    !span_contains(place, " pc=0x"))) {
 		dump_cut_off(dump);
 	} else {
-		losses_stack_goes_on(&dump->losses);
+		skipped_lines_stack_goes_on(&dump->skipped);
 		vec_push(&dump->stack, go_frames_location(&dump->builder, name, place));
 		go_frames_take(&traceback->frames, &dump->lines, &dump->builder, &dump->stack);
 	}
@@ -273,7 +273,7 @@ static bool is_stump(const struct traceback *traceback, struct span line)
 	bool is_open_end = lines_at_open_end(&dump->lines);
 	if (dump_breaks_off_in_heading(dump, "goroutine "))
 		return true;
-	if (!dump->is_open || dump->losses.doubtful.count)
+	if (!dump->is_open || dump->skipped.doubtful.count)
 		return false;
 	if (traceback->call.len)
 		return true;

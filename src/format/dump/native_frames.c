@@ -78,7 +78,7 @@ void native_dump_add(struct native_dump *native, struct native_frame frame)
 	if (!dump->is_open || (frame.number == 0 && dump->stack.len))
 		native_dump_open_thread(native, SPAN(""), NULL);
 	if (frame.number < native->next_number) { // The answer to a "frame" or "up" command.
-		losses_skip(&dump->losses, dump->lines.line);
+		skipped_lines_skip(&dump->skipped, dump->lines.line);
 		return;
 	}
 	native->missing_frames += frame.number - native->next_number;
@@ -100,7 +100,7 @@ void native_dump_add(struct native_dump *native, struct native_frame frame)
 bool native_dump_breaks_off_in_detail(const struct native_dump *native)
 {
 	struct span line = native->dump.lines.line;
-	return !native->dump.losses.doubtful.count && token_take_space(&line) &&
+	return !native->dump.skipped.doubtful.count && token_take_space(&line) &&
 	       !span_starts_with(line, "`") &&
 	       dump_breaks_off_in(&native->dump, span_trim_right(line));
 }
@@ -110,7 +110,7 @@ static void end_threads(struct native_dump *native)
 {
 	struct dump *dump = &native->dump;
 	dump_drop_if_cut(dump,
-			 native->threads_are_due && dump->is_open && !dump->losses.doubtful.count);
+			 native->threads_are_due && dump->is_open && !dump->skipped.doubtful.count);
 	// A single frame without a heading counts if it is all there is.
 	if (dump->builder.profile->samples.len || dump->stack.len != 1)
 		close_thread(native);
@@ -122,7 +122,7 @@ void native_dump_other_line(struct native_dump *native, const char *heading_word
 	if (line_is_fence(span_trim(dump->lines.line)))
 		end_threads(native);
 	else if (dump_breaks_off_in_heading(dump, heading_word))
-		dump->losses.is_cut_off = true;
+		dump->skipped.is_cut_off = true;
 	else
 		dump_foreign_line(dump);
 }

@@ -17,7 +17,7 @@ bool native_frames_take_number(struct span *rest, uint64_t *number_out);
 // Sets the file and line from "FILE:LINE" or "FILE:LINE:COLUMN", if the text is that.
 bool native_frames_parse_place(struct span place, struct native_frame *frame);
 
-// Call it once all is read, for the names to be shortened as object/printed_name.h says.
+// Call it once all is read, for the names to be shortened as object/demangle/printed_name.h says.
 void native_frames_mark_printed(struct profile *profile);
 
 // Start from {.dump = dump_start(...)}.

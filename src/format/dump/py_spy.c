@@ -70,7 +70,7 @@ static struct error *read_py_spy(struct span text, struct profile *profile, stru
 		} else if (line_is_fence(line)) {
 			dump_end(&dump);
 		} else if (dump_breaks_off_in_heading(&dump, "Thread ")) {
-			dump.losses.is_cut_off = true;
+			dump.skipped.is_cut_off = true;
 		} else if (span_is(line, "Arguments:") || span_is(line, "Locals:")) {
 			in_locals = true;
 		} else if (read_frame(&dump, line)) {

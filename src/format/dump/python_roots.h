@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/path.h"
-#include "format/last_stack.h"
-#include "format/lines.h"
+#include "format/text/last_stack.h"
+#include "format/text/lines.h"
 
 // Exit handlers, greenlets and callbacks from C start anywhere, so only these frames tell a cut.
 static inline enum last_stack python_judge_root(struct span name, struct span file)

@@ -1,6 +1,6 @@
 #include "format/legacy/address_stacks.h"
 
-#include "format/lines.h"
+#include "format/text/lines.h"
 
 void address_stacks_deinit(struct address_stacks *stacks)
 {

@@ -9,7 +9,7 @@
 #include "format/legacy/legacy.h"
 #include "format/legacy/sample_lines.h"
 #include "format/legacy/values.h"
-#include "format/losses.h"
+#include "format/text/skipped_lines.h"
 
 struct contention {
 	int64_t period, cycles_per_second, milliseconds, discarded;
@@ -37,7 +37,7 @@ static int64_t *find_attribute(struct contention *contention, struct span name)
 static struct error *read_attributes(struct lines *lines, struct contention *contention,
 				     struct diag *diag)
 {
-	struct losses losses = {0};
+	struct skipped_lines skipped = {0};
 	for (struct lines ahead = *lines; lines_next(&ahead);) {
 		struct span line = span_trim(ahead.line), name, value;
 		if (span_contains(line, "@ 0x") || span_starts_with(line, "---"))
@@ -46,13 +46,13 @@ static struct error *read_attributes(struct lines *lines, struct contention *con
 		int64_t *attribute = find_attribute(contention, span_trim(name));
 		if (attribute) {
 			*lines = ahead;
-			losses_stack_goes_on(&losses);
+			skipped_lines_stack_goes_on(&skipped);
 			TRY(lines_blame(lines, value_parse(span_trim(value), attribute)));
 		} else if (line.len && line.data[0] != '#') {
-			losses_doubt(&losses, line);
+			skipped_lines_doubt(&skipped, line);
 		}
 	}
-	losses_report(&losses, diag);
+	skipped_lines_report(&skipped, diag);
 	return NULL;
 }
 

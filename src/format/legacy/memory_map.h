@@ -2,7 +2,7 @@
 // A line is either that of /proc/PID/maps, or "START-LIMIT: FILE (@OFFSET) BUILD_ID".
 #pragma once
 
-#include "format/lines.h"
+#include "format/text/lines.h"
 #include "model/profile.h"
 
 bool memory_map_is_heading(struct span line);

@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 
-#include "format/go_labels.h"
 #include "format/legacy/memory_map.h"
 #include "format/legacy/values.h"
-#include "format/losses.h"
+#include "format/text/go_labels.h"
+#include "format/text/skipped_lines.h"
 #include "model/builder.h"
 
 struct error *sample_lines_parse_pair(struct span numbers, int64_t *first_out, int64_t *second_out)
@@ -22,7 +22,7 @@ struct body {
 	const struct sample_format *format;
 	struct address_stacks stacks;
 	struct builder builder; // Of the locations that have names.
-	struct losses losses;
+	struct skipped_lines skipped;
 
 	// The sample being read.
 	bool is_open;
@@ -47,7 +47,7 @@ static void forget_sample(struct body *body)
 
 static void cut_off(struct body *body)
 {
-	body->losses.is_cut_off = true;
+	body->skipped.is_cut_off = true;
 	forget_sample(body);
 }
 
@@ -100,7 +100,7 @@ static struct error *close_last_sample(struct body *body)
 static struct error *open_sample(struct body *body, struct span numbers, struct span addresses)
 {
 	TRY(close_sample(body));
-	losses_stack_goes_on(&body->losses);
+	skipped_lines_stack_goes_on(&body->skipped);
 	if (has_names(body) && lines_at_open_end(body->lines)) {
 		cut_off(body);
 		return NULL;
@@ -142,11 +142,11 @@ static void read_comment(struct body *body, struct span comment)
 	uint64_t address;
 	if (token_take_address(&comment, &address)) {
 		if (body->is_open && push_named_frame(body, address, comment))
-			losses_stack_goes_on(&body->losses);
+			skipped_lines_stack_goes_on(&body->skipped);
 		else if (lines_at_last(body->lines))
 			cut_off(body);
 		else
-			losses_skip(&body->losses, body->lines->line);
+			skipped_lines_skip(&body->skipped, body->lines->line);
 	} else if (body->is_open && lines_at_open_end(body->lines) && has_names(body)) {
 		cut_off(body);
 	} else if (body->is_open && token_take(&comment, "labels:")) {
@@ -175,15 +175,15 @@ static struct error *read_line(struct body *body, struct span line)
 	} else if (!line.len) {
 		return body->stacks.stack.len ? close_sample(body) : NULL;
 	} else if (is_start_of_sample && lines_at_open_end(body->lines) &&
-		   !body->losses.doubtful.count) {
+		   !body->skipped.doubtful.count) {
 		TRY(close_sample(body));
 		cut_off(body);
 	} else if ((is_start_of_sample && span_contains(line, "[")) ||
 		   span_contains(line, "@ 0x")) {
 		TRY(close_sample(body));
-		losses_skip(&body->losses, line);
+		skipped_lines_skip(&body->skipped, line);
 	} else {
-		losses_doubt(&body->losses, line);
+		skipped_lines_doubt(&body->skipped, line);
 	}
 	return NULL;
 }
@@ -196,7 +196,7 @@ static struct error *read_samples(struct body *body, struct diag *diag)
 		bool is_data = line.len && (line.data[0] == '#' || char_is_digit(line.data[0]));
 		if (!is_data && format->is_heading(line)) {
 			TRY(close_sample(body));
-			losses_stack_ends(&body->losses);
+			skipped_lines_stack_ends(&body->skipped);
 			if (format->goes_on && format->goes_on(format->context, line))
 				continue;
 			diag_warn(diag, "line %zu starts another profile, which is left out",
@@ -218,8 +218,8 @@ struct error *sample_lines_read(struct lines *lines, const struct sample_format 
 	CLEANUP(body_deinit)
 	struct body body = {lines, format, .stacks = {profile, RETURNS_ALL}, .builder = {profile}};
 	TRY(read_samples(&body, diag));
-	losses_report(&body.losses, diag);
-	if (format->missing && *format->missing > 0 && !body.losses.is_cut_off)
+	skipped_lines_report(&body.skipped, diag);
+	if (format->missing && *format->missing > 0 && !body.skipped.is_cut_off)
 		diag_warn(diag,
 			  "the profile is incomplete: its samples count %" PRId64
 			  " less than its first line",

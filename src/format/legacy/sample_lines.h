@@ -4,7 +4,7 @@
 
 #include "base/diag.h"
 #include "format/legacy/address_stacks.h"
-#include "format/lines.h"
+#include "format/text/lines.h"
 
 // Splits what stands before the "@" into exactly two numbers.
 struct error *sample_lines_parse_pair(struct span numbers, int64_t *first_out, int64_t *second_out);

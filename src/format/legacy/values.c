@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "format/lines.h"
+#include "format/text/lines.h"
 
 static struct error *overflow(void)
 {

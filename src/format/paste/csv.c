@@ -1,6 +1,6 @@
 #include "format/paste/csv.h"
 
-#include "format/lines.h"
+#include "format/text/lines.h"
 
 // A text that shows no sign of being a table by then is not read on.
 enum { SIGN_REACH = 128 * 1024 };

@@ -1,8 +1,8 @@
 #include "format/paste/decoration.h"
 
 #include "base/utf8.h"
-#include "format/lines.h"
-#include "format/quoted.h"
+#include "format/text/lines.h"
+#include "format/text/quoted.h"
 
 // Copies the text, but for each `mark`, where handle() takes over with what follows the mark.
 static void rewrite_at(struct text *text, const char *mark,

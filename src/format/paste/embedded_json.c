@@ -1,8 +1,8 @@
 #include "format/paste/embedded_json.h"
 
-#include "format/lines.h"
 #include "format/paste/prefix.h"
-#include "format/quoted.h"
+#include "format/text/lines.h"
+#include "format/text/quoted.h"
 
 // Code has braces too, but no key after them. A key on the next line may follow a prefix.
 static bool opens_object(struct span after_brace)

@@ -1,7 +1,7 @@
 #include "format/paste/locate.h"
 
-#include "format/lines.h"
-#include "format/quoted.h"
+#include "format/text/lines.h"
+#include "format/text/quoted.h"
 
 enum { LONGEST_PREFIX = 512, MOST_QUOTINGS = 3 };
 

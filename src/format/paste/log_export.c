@@ -3,9 +3,9 @@
 #include <strings.h>
 
 #include "base/hash.h"
-#include "format/lines.h"
 #include "format/paste/locate.h"
 #include "format/paste/prefix.h"
+#include "format/text/lines.h"
 
 void log_export_deinit(struct log_export *export)
 {

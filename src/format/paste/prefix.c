@@ -1,7 +1,7 @@
 #include "format/paste/prefix.h"
 
 #include "base/hash.h"
-#include "format/lines.h"
+#include "format/text/lines.h"
 
 // A run of letters and digits, or any other single byte.
 struct token {

@@ -1,8 +1,8 @@
 #include "format/paste/shared_prefix.h"
 
 #include "base/path.h"
-#include "format/lines.h"
 #include "format/paste/prefix.h"
+#include "format/text/lines.h"
 
 enum { MOST_WORDS = 12, SURVEY_BYTES = 16 * 1024 };
 

@@ -3,7 +3,7 @@
 #include "format/paste/decoration.h"
 #include "format/paste/prefix.h"
 #include "format/paste/shared_prefix.h"
-#include "format/quoted.h"
+#include "format/text/quoted.h"
 
 // Replaces each line that has the field by the field's value.
 static void unquote_field(struct text *text, struct site site)

@@ -2,8 +2,8 @@
 
 #include <sys/utsname.h>
 
+#include "object/find/locate.h"
 #include "object/loaded_code.h"
-#include "object/locate.h"
 
 #define KERNEL_FILE "[kernel.kallsyms]"
 

@@ -1,8 +1,8 @@
 #include "format/perf/script_lines.h"
 
 #include "base/clock.h"
-#include "format/lines.h"
 #include "format/perf/tally.h"
+#include "format/text/lines.h"
 
 // With the blank before it, perf pads a period to this width, an id to less, an address to more.
 enum { PERIOD_WIDTH = 11, ADDRESS_WIDTH = 16 };

@@ -1,9 +1,9 @@
 #include <inttypes.h>
 
 #include "base/path.h"
-#include "report/code_listing.h"
+#include "report/annotate/code_listing.h"
+#include "report/annotate/source_listing.h"
 #include "report/page/parts.h"
-#include "report/source_listing.h"
 
 enum { MAX_ROUTINES = 20 };
 

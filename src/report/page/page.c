@@ -2,8 +2,8 @@
 
 #include <float.h>
 
-#include "analysis/frame_origin.h"
-#include "analysis/short_paths.h"
+#include "analysis/names/frame_origin.h"
+#include "analysis/names/short_paths.h"
 
 // The text reports follow pprof, which splits a file by where its functions start.
 static void keep_files_whole(struct profile *view)

@@ -1,5 +1,5 @@
-#include "analysis/graph_edges.h"
-#include "analysis/graph_order.h"
+#include "analysis/graph/edges.h"
+#include "analysis/graph/order.h"
 #include "report/page/parts.h"
 #include "report/page/search.h"
 

@@ -1,4 +1,4 @@
-#include "analysis/stack_groups.h"
+#include "analysis/stacks/stack_groups.h"
 #include "report/page/parts.h"
 #include "report/page/search.h"
 

@@ -1,5 +1,5 @@
-#include "analysis/comparison.h"
-#include "analysis/graph.h"
+#include "analysis/diff/comparison.h"
+#include "analysis/graph/graph.h"
 #include "report/page/parts.h"
 #include "report/page/totals.h"
 

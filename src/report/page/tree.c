@@ -1,5 +1,5 @@
-#include "analysis/call_tree.h"
-#include "analysis/graph_order.h"
+#include "analysis/graph/order.h"
+#include "analysis/stacks/call_tree.h"
 #include "base/sort.h"
 #include "report/page/parts.h"
 #include "report/page/totals.h"

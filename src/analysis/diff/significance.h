@@ -1,0 +1,13 @@
+// analysis/diff/significance.h: whether two counts of samples differ by more than chance.
+#pragma once
+
+#include "base/macros.h"
+
+// The two-sided p-value of an exact binomial test: how likely a split at least this uneven is, if
+// each of the samples falls into `second` with the given chance.
+double significance_p_value(uint64_t first, uint64_t second, double chance_of_second);
+
+// Holm's method: the largest p-value that is significant, so that the chance of even one false
+// finding among all `count` tests is at most `level`. It is negative if none is. It sorts
+// `p_values`.
+double significance_threshold(double *p_values, size_t count, double level);

@@ -1,0 +1,7 @@
+// analysis/graph/edges.h: counts the calls between the vertices of a graph.
+#pragma once
+
+#include "analysis/graph/graph.h"
+
+// Replaces the edges by those among the kept vertices. A tree has its edges from the start.
+void graph_count_edges(struct graph *graph);

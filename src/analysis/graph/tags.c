@@ -1,0 +1,239 @@
+#include "analysis/graph/tags.h"
+
+#include "base/sort.h"
+#include "codec/dot.h"
+#include "model/labels.h"
+
+// The weight that one vertex has from one label set.
+struct share {
+	uint32_t vertex, label_set;
+	uint32_t first_sample, last_sample;
+	struct weight flat, cum;
+};
+
+// One of the tags that a label set adds to. Those of one name have one kind.
+struct set_tag {
+	uint32_t kind;
+	str_id labels, size;
+	int64_t bytes;
+};
+
+struct kind_total {
+	uint32_t kind;
+	struct tag tag;
+};
+
+struct tagger {
+	struct graph_tags *tags;
+	const struct graph *graph;
+	struct scale scale;
+	str_id bytes_key, base_key;
+	struct buffer text;
+
+	VEC(struct set_tag) set_tags;
+	uint32_t *set_ends; // By label set: where its part of `set_tags` ends.
+	struct number_map kinds;
+	VEC(struct share) shares;
+};
+
+static int compare_strings(const void *left, const void *right, void *strings)
+{
+	return strtab_compare(strings, *(const str_id *)left, *(const str_id *)right);
+}
+
+static str_id name_text_labels(struct tagger *tagger, struct label_list labels)
+{
+	const struct profile *profile = tagger->graph->profile;
+	struct strtab *strings = tagger->tags->strings;
+	struct buffer *text = &tagger->text;
+
+	CLEANUP(vec_deinit) index_vec pairs = {0};
+	vec_for_each (label, &labels) {
+		if (!label->text || label->key == tagger->base_key)
+			continue;
+		text->len = 0;
+		buffer_add(text, profile_text(profile, label->key));
+		buffer_add_char(text, ':');
+		buffer_add(text, profile_text(profile, label->text));
+		vec_push(&pairs, strtab_intern(strings, buffer_span(text)));
+	}
+	vec_sort(&pairs, compare_strings, strings);
+
+	text->len = 0;
+	vec_for_each (pair, &pairs) {
+		buffer_add_string(text, pair == pairs.items ? "" : "\\n");
+		dot_add_escaped(text, strtab_text(strings, *pair));
+	}
+	return strtab_intern(strings, buffer_span(text));
+}
+
+static void add_set_tag(struct tagger *tagger, str_id labels, str_id size, int64_t bytes)
+{
+	uint32_t kind = number_map_intern(&tagger->kinds, number_pair(labels, size),
+					  (uint32_t)tagger->kinds.count);
+	vec_push(&tagger->set_tags, {kind, labels, size, bytes});
+}
+
+static void list_set_tags(struct tagger *tagger)
+{
+	const struct profile *profile = tagger->graph->profile;
+	AUTO_FREE bool *is_in_use = labels_sets_in_use(profile);
+	for (uint32_t set = 1; set < profile->label_sets.len; set++) {
+		struct label_list labels =
+			is_in_use[set] ? labels_of(profile, set) : (struct label_list){0};
+		str_id name = name_text_labels(tagger, labels);
+		if (name)
+			add_set_tag(tagger, name, 0, 0);
+		vec_for_each (label, &labels) {
+			if (label->text || label->key != tagger->bytes_key)
+				continue;
+			tagger->text.len = 0;
+			scale_add_label(&tagger->text, tagger->scale, label->number);
+			str_id size =
+				strtab_intern(tagger->tags->strings, buffer_span(&tagger->text));
+			add_set_tag(tagger, name, size, label->number);
+		}
+		tagger->set_ends[set] = (uint32_t)tagger->set_tags.len;
+	}
+}
+
+static uint64_t label_set_of(const void *sample, void *samples)
+{
+	return ((const struct sample *)samples)[*(const uint32_t *)sample].label_set;
+}
+
+// Those of one label set follow each other.
+static index_vec find_tagged_samples(const struct tagger *tagger)
+{
+	const struct profile *profile = tagger->graph->profile;
+	index_vec tagged = {0};
+	for (uint32_t i = 0; i < profile->samples.len; i++) {
+		uint32_t set = profile->samples.items[i].label_set;
+		if (set && tagger->set_ends[set] > tagger->set_ends[set - 1])
+			vec_push(&tagged, i);
+	}
+	vec_sort_by(&tagged, profile->samples.items, {.number = label_set_of});
+	return tagged;
+}
+
+static void count_shares(struct tagger *tagger)
+{
+	const struct graph *graph = tagger->graph;
+	const struct profile *profile = graph->profile;
+	AUTO_FREE bool *is_shown = NEW_ARRAY(bool, graph->vertices.len);
+	vec_for_each (vertex, &graph->shown)
+		is_shown[*vertex] = true;
+
+	CLEANUP(vec_deinit) index_vec tagged = find_tagged_samples(tagger);
+	AUTO_FREE uint32_t *latest_share = memory_no_indexes(graph->vertices.len);
+	CLEANUP(vec_deinit) path_vec path = {0};
+	vec_for_each (sample, &tagged) {
+		uint32_t set = profile->samples.items[*sample].label_set;
+		struct weight weight = measure_sample(graph->measure, profile, *sample);
+		if (weight_is_zero(weight))
+			continue;
+		graph_path(graph, &profile->samples.items[*sample], &path);
+		vec_for_each (step, &path) {
+			uint32_t vertex = step_node(*step), *latest = &latest_share[vertex];
+			if (!is_shown[vertex])
+				continue;
+			if (*latest == NO_INDEX || tagger->shares.items[*latest].label_set != set) {
+				*latest = (uint32_t)tagger->shares.len;
+				vec_push(&tagger->shares, {vertex, set, *sample, NO_INDEX});
+			}
+			struct share *share = &tagger->shares.items[*latest];
+			weight_add(&share->cum, weight_if(share->last_sample != *sample, weight));
+			share->last_sample = *sample;
+			if (step == &vec_last(&path))
+				weight_add(&share->flat, weight);
+		}
+	}
+}
+
+// The first sample decides which of the numbers that print alike a size stands for.
+static uint64_t vertex_and_first_sample(const void *item, UNUSED void *context)
+{
+	const struct share *share = item;
+	return number_pair(share->vertex, share->first_sample);
+}
+
+// A vertex at a time, so that only its own tags are held before the light ones go.
+static void add_up_shares(struct tagger *tagger, int64_t cutoff)
+{
+	vec_sort_by(&tagger->shares, NULL, {.number = vertex_and_first_sample});
+	AUTO_FREE uint32_t *place_of_kind = memory_no_indexes(tagger->kinds.count);
+	CLEANUP(vec_deinit) VEC(struct kind_total) own = {0};
+	vec_for_each (share, &tagger->shares) {
+		for (uint32_t i = tagger->set_ends[share->label_set - 1];
+		     i < tagger->set_ends[share->label_set]; i++) {
+			const struct set_tag *tag = &tagger->set_tags.items[i];
+			uint32_t *place = &place_of_kind[tag->kind];
+			if (*place == NO_INDEX) {
+				*place = (uint32_t)own.len;
+				vec_push(&own,
+					 {tag->kind,
+					  {share->vertex, tag->labels, tag->size, tag->bytes}});
+			}
+			weight_add(&own.items[*place].tag.flat, share->flat);
+			weight_add(&own.items[*place].tag.cum, share->cum);
+		}
+		if (share != &vec_last(&tagger->shares) && share[1].vertex == share->vertex)
+			continue;
+		vec_for_each (total, &own) {
+			place_of_kind[total->kind] = NO_INDEX;
+			if ((int64_t)MAX(magnitude(total->tag.flat.sum),
+					 magnitude(total->tag.cum.sum)) >= cutoff)
+				vec_push(&tagger->tags->tags, total->tag);
+		}
+		own.len = 0;
+	}
+}
+
+void graph_tags_init(struct graph_tags *tags, const struct graph *graph, struct scale scale,
+		     int64_t cutoff)
+{
+	const struct profile *profile = graph->profile;
+	*tags = (struct graph_tags){.strings = strtab_create(NULL)};
+	struct tagger tagger = {
+		.tags = tags,
+		.graph = graph,
+		.scale = scale,
+		.bytes_key = strtab_find(profile->strings, SPAN("bytes")),
+		.base_key = strtab_find(profile->strings, SPAN(BASE_LABEL_KEY)),
+		.set_ends = NEW_ARRAY(uint32_t, profile->label_sets.len),
+	};
+	list_set_tags(&tagger);
+	count_shares(&tagger);
+	add_up_shares(&tagger, cutoff);
+	buffer_deinit(&tagger.text);
+	vec_deinit(&tagger.set_tags);
+	free(tagger.set_ends);
+	number_map_deinit(&tagger.kinds);
+	vec_deinit(&tagger.shares);
+}
+
+void graph_tags_deinit(struct graph_tags *tags)
+{
+	strtab_destroy(tags->strings);
+	vec_deinit(&tags->tags);
+	*tags = (struct graph_tags){0};
+}
+
+static size_t count_before(const struct graph_tags *tags, uint32_t vertex)
+{
+	size_t low = 0, high = tags->tags.len;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		if (tags->tags.items[middle].vertex < vertex)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+struct tag_list graph_tags_of(const struct graph_tags *tags, uint32_t vertex)
+{
+	size_t first = count_before(tags, vertex), len = count_before(tags, vertex + 1) - first;
+	return (struct tag_list){len ? tags->tags.items + first : NULL, len};
+}

@@ -1,0 +1,298 @@
+#include "analysis/stacks/call_tree.h"
+
+#include "base/sort.h"
+#include "model/labels.h"
+
+// Each walker's next frame is a cache miss, so it is fetched this many walkers ahead.
+enum { LOOKAHEAD = 24 };
+
+// A sample on its way along its path.
+struct walker {
+	const uint32_t *frame; // The location that it is in.
+	uint32_t frames_left;  // After that one.
+	uint32_t step, steps_left;
+	uint32_t slot; // Among the children of the box being divided; NO_INDEX at the end of the
+		       // path.
+	uint32_t sample;
+	bool is_base;
+	int64_t value;
+};
+
+// A box whose walkers have yet to be divided.
+struct task {
+	uint32_t box;
+	size_t first, count;
+};
+
+struct child {
+	struct tree_box box;
+	size_t count;
+	uint32_t slot;
+};
+
+struct tree_builder {
+	const struct call_tree_request *request;
+	const struct profile *profile;
+	uint8_t *marks; // By label set.
+	const uint32_t *ends;
+	const path_step *steps;
+	int direction; // Through a location's steps. Its frames are stored the other way round.
+	uint64_t min_width;
+
+	tree_box_vec boxes;
+	VEC(struct walker) walkers, spare;
+	VEC(struct task) tasks;
+	VEC(struct child) children;
+	u64_vec places;		// By slot: where its next walker goes, or SIZE_MAX if it is thin.
+	uint32_t *slot_by_node; // NO_INDEX between boxes.
+};
+
+// Returns STEP_GAP at the end of the path.
+static inline path_step advance(const struct tree_builder *tree, struct walker *walker)
+{
+	if (walker->steps_left) {
+		walker->steps_left--;
+		walker->step += (uint32_t)tree->direction;
+		return tree->steps[walker->step];
+	}
+	if (walker->frames_left == 0)
+		return STEP_GAP;
+	walker->frames_left--;
+	uint32_t location = tree->direction > 0 ? *--walker->frame : *walker->frame++;
+	uint32_t first = tree->ends[location], end = tree->ends[location + 1];
+	walker->steps_left = end - first - 1;
+	walker->step = tree->direction > 0 ? first : end - 1;
+	return tree->steps[walker->step];
+}
+
+static inline void add_walker(const struct tree_builder *tree, struct tree_sums *sums,
+			      const struct walker *walker)
+{
+	sums->total.sum += walker->value;
+	sums->base -= walker->is_base ? walker->value : 0;
+	sums->width += magnitude(walker->value);
+	if (UNLIKELY(tree->request->measure.is_mean))
+		sums->total.divisor += profile_values(tree->profile, walker->sample)[0];
+}
+
+static bool reach_start(const struct tree_builder *tree, struct walker *walker)
+{
+	const struct call_tree_request *request = tree->request;
+	for (bool is_seeking = request->has_pivot; is_seeking;) {
+		path_step step = advance(tree, walker);
+		if (step == STEP_GAP)
+			return false;
+		is_seeking = step_node(step) != request->pivot;
+	}
+	for (size_t i = 0; i < request->zoom_depth; i++) {
+		path_step step = advance(tree, walker);
+		if (step == STEP_GAP || step_node(step) != request->zoom[i])
+			return false;
+	}
+	return true;
+}
+
+static void plant_root(struct tree_builder *tree, const index_vec *samples)
+{
+	const struct call_tree_request *request = tree->request;
+	const struct profile *profile = tree->profile;
+	struct tree_box root = {.node = request->has_pivot ? request->pivot : NO_INDEX,
+				.parent = NO_INDEX};
+	if (request->zoom_depth)
+		root.node = request->zoom[request->zoom_depth - 1];
+
+	size_t count = samples ? samples->len : profile->samples.len;
+	tree->walkers.len = 0;
+	vec_reserve(&tree->walkers, count);
+	for (uint32_t i = 0; i < count; i++) {
+		uint32_t index = samples ? samples->items[i] : i;
+		const struct sample *sample = &profile->samples.items[index];
+		struct weight weight = measure_sample(request->measure, profile, index);
+		struct walker walker = {
+			.frame = profile_stack(profile, sample),
+			.frames_left = sample->depth,
+			.sample = index,
+			.is_base = tree->marks[sample->label_set] & MARK_BASE,
+			.value = weight.sum,
+		};
+		if (sample->depth && !request->is_inverted)
+			walker.frame += sample->depth;
+		if (weight_is_zero(weight) || !reach_start(tree, &walker))
+			continue;
+		add_walker(tree, &root.all, &walker);
+		vec_push(&tree->walkers, walker);
+	}
+	vec_reserve(&tree->spare, tree->walkers.len);
+	vec_push(&tree->boxes, root);
+	vec_push(&tree->tasks, {0, 0, tree->walkers.len});
+	double share = MIN(MAX(request->min_share, 0), 1);
+	tree->min_width =
+		MAX((uint64_t)((double)root.all.width * share), MAX(request->min_width, 1));
+}
+
+static void count_children(struct tree_builder *tree, struct task task)
+{
+	struct tree_box *parent = &tree->boxes.items[task.box];
+	tree->children.len = 0;
+	for (size_t i = task.first; i < task.first + task.count; i++) {
+		struct walker *walker = &tree->walkers.items[i];
+		if (i + LOOKAHEAD < task.first + task.count && walker[LOOKAHEAD].frames_left)
+			__builtin_prefetch(walker[LOOKAHEAD].frame - (tree->direction > 0));
+		path_step step = advance(tree, walker);
+		if (step == STEP_GAP) {
+			walker->slot = NO_INDEX;
+			add_walker(tree, &parent->self, walker);
+			continue;
+		}
+		uint32_t *slot = &tree->slot_by_node[step_node(step)];
+		if (*slot == NO_INDEX) {
+			*slot = (uint32_t)tree->children.len;
+			vec_push(&tree->children, {{step_node(step), task.box, parent->depth + 1,
+						    .is_inlined = true},
+						   .slot = *slot});
+		}
+		struct child *child = &tree->children.items[walker->slot = *slot];
+		child->count++;
+		child->box.is_inlined &= step_is_inlined(step);
+		add_walker(tree, &child->box.all, walker);
+	}
+	vec_for_each (child, &tree->children)
+		tree->slot_by_node[child->box.node] = NO_INDEX;
+}
+
+static uint64_t widest_first(const void *child, UNUSED void *nodes)
+{
+	return sort_descending(((const struct child *)child)->box.all.width);
+}
+
+static struct span name_of(const void *child, void *nodes)
+{
+	return node_table_name(nodes, ((const struct child *)child)->box.node);
+}
+
+static uint64_t node_of(const void *child, UNUSED void *nodes)
+{
+	return ((const struct child *)child)->box.node;
+}
+
+static void drop_thin_children(struct tree_builder *tree, struct tree_box *parent)
+{
+	size_t kept = 0;
+	tree->places.len = 0;
+	vec_for_each (child, &tree->children) {
+		vec_push(&tree->places, SIZE_MAX);
+		if (child->box.all.width >= tree->min_width &&
+		    !(tree->request->drops_negative && child->box.all.total.sum < 0)) {
+			tree->children.items[kept++] = *child;
+			continue;
+		}
+		parent->thin_count += child->box.all.width > 0; // It can be 0 in a mean.
+		weight_add(&parent->thin.total, child->box.all.total);
+		parent->thin.base += child->box.all.base;
+		parent->thin.width += child->box.all.width;
+	}
+	tree->children.len = kept;
+}
+
+// The widest child usually has most of the walkers, so its own stay, and the others move aside.
+static void regroup_walkers(struct tree_builder *tree, struct task task)
+{
+	const struct child *widest = tree->children.items;
+	if (widest->count == task.count)
+		return;
+	struct walker *walkers = tree->walkers.items + task.first;
+	size_t stayed = 0, moved = 0;
+	for (size_t i = 0; i < task.count; i++) {
+		uint32_t slot = walkers[i].slot;
+		if (slot == widest->slot) {
+			walkers[stayed++] = walkers[i];
+		} else if (slot != NO_INDEX && tree->places.items[slot] != SIZE_MAX) {
+			tree->spare.items[tree->places.items[slot]++ - widest->count] = walkers[i];
+			moved++;
+		}
+	}
+	memcpy(walkers + stayed, tree->spare.items, moved * sizeof(*walkers));
+}
+
+static void divide(struct tree_builder *tree, struct task task)
+{
+	count_children(tree, task);
+	struct tree_box *parent = &tree->boxes.items[task.box];
+	drop_thin_children(tree, parent);
+	if (tree->children.len == 0)
+		return;
+	vec_sort_by(&tree->children, tree->request->nodes, {.number = widest_first},
+		    {.text = name_of}, {.number = node_of});
+	parent->first_child = (uint32_t)tree->boxes.len;
+	parent->child_count = (uint32_t)tree->children.len;
+
+	size_t place = 0;
+	vec_for_each (child, &tree->children) {
+		tree->places.items[child->slot] = place;
+		vec_push(&tree->tasks,
+			 {(uint32_t)tree->boxes.len, task.first + place, child->count});
+		vec_push(&tree->boxes, child->box);
+		place += child->count;
+	}
+	regroup_walkers(tree, task);
+}
+
+static struct tree_builder tree_builder_for(const struct call_tree_request *request)
+{
+	const struct node_table *nodes = request->nodes;
+	return (struct tree_builder){
+		.request = request,
+		.profile = nodes->profile,
+		.marks = labels_find_marks(nodes->profile),
+		.ends = nodes->steps.ends.items,
+		.steps = nodes->steps.steps.items,
+		.direction = request->is_inverted ? -1 : 1,
+		.slot_by_node = memory_no_indexes(nodes->nodes.len),
+	};
+}
+
+static void tree_builder_deinit(struct tree_builder *tree)
+{
+	free(tree->marks);
+	vec_deinit(&tree->walkers);
+	vec_deinit(&tree->spare);
+	vec_deinit(&tree->tasks);
+	vec_deinit(&tree->children);
+	vec_deinit(&tree->places);
+	free(tree->slot_by_node);
+}
+
+static tree_box_vec grow(struct tree_builder *tree, const index_vec *samples)
+{
+	tree->boxes = (tree_box_vec){0};
+	plant_root(tree, samples);
+	while (tree->tasks.len)
+		divide(tree, tree->tasks.items[--tree->tasks.len]);
+	return tree->boxes;
+}
+
+tree_box_vec call_tree_build(const struct call_tree_request *request)
+{
+	CLEANUP(tree_builder_deinit) struct tree_builder tree = tree_builder_for(request);
+	return grow(&tree, request->samples);
+}
+
+void call_tree_build_each(const struct call_tree_request *request, const thread_group_vec *threads,
+			  tree_box_vec *trees_out)
+{
+	CLEANUP(tree_builder_deinit) struct tree_builder tree = tree_builder_for(request);
+	for (size_t i = 0; i < threads->len; i++)
+		trees_out[i] = grow(&tree, &threads->items[i].samples);
+}
+
+uint32_t call_tree_next(const tree_box_vec *tree, uint32_t box)
+{
+	if (tree->items[box].child_count)
+		return tree->items[box].first_child;
+	for (; box != 0; box = tree->items[box].parent) {
+		const struct tree_box *parent = &tree->items[tree->items[box].parent];
+		if (box + 1 < parent->first_child + parent->child_count)
+			return box + 1;
+	}
+	return NO_INDEX;
+}

@@ -1,0 +1,58 @@
+// analysis/stacks/stack_groups.h: equal stacks as groups, with what their labels say: for hangs and
+// leaks.
+#pragma once
+
+#include "analysis/measure.h"
+#include "analysis/nodes.h"
+
+// One value of a label, and how much of a group has it.
+struct tally {
+	str_id text;
+	int64_t sum;
+};
+
+// Largest first.
+typedef VEC(struct tally) tally_vec;
+
+// The label `panic` or `deadlock`, or all zeros.
+struct alarm {
+	str_id key, message;
+};
+
+struct stack_group {
+	uint32_t sample; // One that has the stack.
+	int64_t sum;	 // In a diff, the growth.
+	int64_t base;	 // What a -diff_base had; the sources have sum + base.
+	struct alarm alarm;
+	uint32_t first_member, member_count;
+};
+
+struct stack_groups {
+	struct node_table *nodes;
+	size_t column;
+	VEC(struct stack_group) groups; // Alarms first; then the largest, or those that grew most.
+	index_vec members;		// The samples of each group.
+	uint8_t *marks;			// By label set.
+	bool is_diff;
+	bool has_shared_stack; // One is in both the base and the sources, changed or not.
+};
+
+// Stacks are equal if they pass the same nodes, or if the sides of a diff only spell them
+// differently (analysis/names/go_spelling.h). Groups with a sum of 0 are left out.
+void stack_groups_init(struct stack_groups *groups, struct node_table *nodes, size_t column);
+void stack_groups_deinit(struct stack_groups *groups);
+
+// The values of a text label, such as "state", in a group, or with NULL in all samples.
+// A base counts only where the sources have nothing. The caller releases the result.
+tally_vec stack_groups_tally(const struct stack_groups *groups, const struct stack_group *group,
+			     const char *key);
+
+// The least and the greatest "wait" in a group, in seconds. Go leaves out a wait below a minute, so
+// a sample without one counts as 0. Returns false if none has one.
+bool stack_groups_wait(const struct stack_groups *groups, const struct stack_group *group,
+		       int64_t *shortest_out, int64_t *longest_out);
+
+// The place in the path of the frame nearest the leaf that is not the runtime's or the standard
+// library's. If all are, it is the nearest that is not the runtime's, or else the leaf.
+// The path must not be empty.
+size_t stack_groups_first_own_frame(const struct node_table *nodes, const path_vec *path);

@@ -1,0 +1,195 @@
+#include "cli/cmd/show.h"
+
+#include "cli/args/flags.h"
+#include "cli/args/suggestions.h"
+#include "cli/help/completion.h"
+#include "cli/help/manual.h"
+#include "cli/help/usage.h"
+#include "driver/load.h"
+#include "driver/render.h"
+#include "shell/shell.h"
+#include "symbolize/symbolize.h"
+#include "web/web.h"
+
+// Where several are given, the first in this order wins.
+static const struct shorthand shorthands[] = {
+	{"total_delay", "delay"},	    {"mean_delay", "delay", true},
+	{"contentions", "contentions"},	    {"inuse_space", "inuse_space"},
+	{"inuse_objects", "inuse_objects"}, {"alloc_space", "alloc_space"},
+	{"alloc_objects", "alloc_objects"},
+};
+
+const struct shorthand *show_shorthand_at(size_t index)
+{
+	return index < ARRAY_LEN(shorthands) ? &shorthands[index] : NULL;
+}
+
+// What the flags say beyond the options.
+struct wishes {
+	const struct report_type *type;
+	const char *pattern;
+	bool has_shorthand[ARRAY_LEN(shorthands)];
+	bool wants_version, wants_manual;
+	const char *completion_shell;
+};
+
+static struct error *take_report(struct flag_parser *parser, struct flag flag,
+				 const struct report_type *type)
+{
+	struct wishes *wishes = parser->context;
+	const char *pattern = NULL;
+	bool is_chosen;
+	if (type->takes_pattern) {
+		TRY(flags_take_value(parser, flag, &pattern));
+		is_chosen = *pattern;
+	} else {
+		TRY(flags_take_bool(flag, &is_chosen));
+	}
+	if (is_chosen && wishes->type && wishes->type != type)
+		return error_new("-%s and -%s are both reports; choose one", wishes->type->name,
+				 type->name);
+	if (is_chosen || wishes->type == type) {
+		wishes->type = is_chosen ? type : NULL;
+		wishes->pattern = pattern;
+	}
+	return NULL;
+}
+
+static struct error *take_wish(struct flag_parser *parser, struct flag flag, bool *is_known_out)
+{
+	struct wishes *wishes = parser->context;
+	*is_known_out = true;
+	const struct report_type *type = report_type_named(flag.name);
+	if (type)
+		return take_report(parser, flag, type);
+	for (size_t i = 0; i < ARRAY_LEN(shorthands); i++)
+		if (span_is(flag.name, shorthands[i].name))
+			return flags_take_bool(flag, &wishes->has_shorthand[i]);
+	if (span_is(flag.name, "version"))
+		return flags_take_bool(flag, &wishes->wants_version);
+	if (span_is(flag.name, "manual"))
+		return flags_take_bool(flag, &wishes->wants_manual);
+	if (span_is(flag.name, "completion"))
+		return flags_take_value(parser, flag, &wishes->completion_shell);
+	*is_known_out = false;
+	return NULL;
+}
+
+static void apply_shorthands(const struct wishes *wishes, struct report_settings *settings,
+			     struct diag *diag)
+{
+	for (size_t i = 0; i < ARRAY_LEN(shorthands); i++) {
+		if (!wishes->has_shorthand[i])
+			continue;
+		settings->mean |= shorthands[i].is_mean;
+		if (*settings->sample_index)
+			diag_warn(diag, "ignoring -%s, since the sample type %s is chosen already",
+				  shorthands[i].name, settings->sample_index);
+		else
+			settings->sample_index = shorthands[i].sample_type;
+	}
+}
+
+static struct error *check_combination(const struct wishes *wishes, const struct options *options)
+{
+	if (wishes->type && *options->http)
+		return error_new("-%s and -http conflict; choose one", wishes->type->name);
+	if (options->no_browser && !*options->http)
+		return error_new("-no_browser needs -http");
+	if (options->base.len && options->diff_base.len)
+		return error_new("-base and -diff_base conflict; choose one");
+	if (options->normalize && !options->base.len && !options->diff_base.len)
+		return error_new("-normalize needs -base or -diff_base");
+	if (options->report.fail_above != NEVER_FAIL && !(options->report.fail_above >= 0))
+		return error_new("-fail_above must be a percentage of 0 or more");
+	if (options->report.fail_above >= 0 && wishes->type != report_type_named(SPAN("compare")))
+		return error_new("-fail_above needs -compare");
+	return NULL;
+}
+
+// pprof: of several, `go tool pprof` uses the last.
+static void keep_last_base(text_list *bases, const char *flag, struct diag *diag)
+{
+	if (bases->len < 2)
+		return;
+	diag_warn(diag, "only the last -%s counts; to add up several, name a folder of them", flag);
+	bases->items[0] = vec_last(bases);
+	bases->len = 1;
+}
+
+// Answers the flags that ask about the program itself. It adds nothing if there is none.
+static struct error *describe_program(const struct flag_parser *parser, struct buffer *out)
+{
+	const struct wishes *wishes = parser->context;
+	if (parser->wants_help)
+		usage_write(NULL, out);
+	else if (wishes->wants_version)
+		buffer_add_string(out, "stacktop " STACKTOP_VERSION "\n");
+	else if (wishes->wants_manual)
+		manual_write(out);
+	else if (wishes->completion_shell)
+		return completion_write(wishes->completion_shell, out);
+	return NULL;
+}
+
+static struct error *show(const struct wishes *wishes, const struct options *options,
+			  struct diag *diag, int *status_out)
+{
+	const text_list *sources = &options->sources;
+	if (*options->http)
+		return web_run(sources, options, diag);
+	if (wishes->type && load_takes_time(sources, options))
+		TRY(render_check(wishes->type, wishes->pattern, options));
+	CLEANUP(profile_destroyp) struct profile *profile = NULL;
+	TRY(load_profile(sources, options, diag, &profile));
+	if (!wishes->type && span_of(options->output).len)
+		diag_note(diag,
+			  "-output names no report, so the shell opens; add one, such as -html");
+	if (!wishes->type)
+		return shell_run(profile, options, diag);
+
+	struct render_request request = {profile, wishes->type, wishes->pattern, options,
+					 .diag = diag};
+	bool raises_alarm = false;
+	TRY(render_and_deliver(&request, &raises_alarm));
+	*status_out = raises_alarm ? STATUS_ALARM : STATUS_DONE;
+	return NULL;
+}
+
+struct error *show_run(char **words, struct diag *diag, int *status_out)
+{
+	CLEANUP(options_deinit) struct options options = options_default();
+	struct wishes wishes = {0};
+	CLEANUP(flag_parser_deinit)
+	struct flag_parser parser = {&options_table, &options, take_wish, &wishes};
+	TRY(suggestions_check_words(words));
+	TRY(flags_parse(&parser, words));
+
+	CLEANUP(buffer_deinit) struct buffer description = {0};
+	TRY(describe_program(&parser, &description));
+	if (description.len)
+		return command_print(buffer_span(&description));
+
+	text_list sources = {parser.arguments.items, parser.arguments.len};
+	if (sources.len == 0 && parser.last_split.value)
+		return error_new("name a profile; -%.*s took the word after it as its value",
+				 SPAN_ARG(parser.last_split.name));
+	if (sources.len == 0)
+		return error_new("name a profile, as in: stacktop -top cpu.pb.gz; -help says more");
+	options.binaries.items = sources.items;
+	for (; sources.len > 1 && symbolize_is_binary(*sources.items); sources.len--) {
+		options.binaries.len++;
+		sources.items++;
+	}
+	options.sources = sources;
+	TRY(check_combination(&wishes, &options));
+	TRY(render_check_output(wishes.type, &options));
+	apply_shorthands(&wishes, &options.report, diag);
+	keep_last_base(&options.base, "base", diag);
+	keep_last_base(&options.diff_base, "diff_base", diag);
+	if (wishes.type && wishes.type->normalizes_itself) {
+		options.report.normalize = options.normalize;
+		options.normalize = false;
+	}
+	return show(&wishes, &options, diag, status_out);
+}

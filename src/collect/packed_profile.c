@@ -1,0 +1,46 @@
+#include "collect/packed_profile.h"
+
+#include "codec/protobuf.h"
+#include "format/pprof/proto.h"
+
+// A spool outlives an upgrade. The id, the labels with their length, and profile.proto follow this.
+#define MAGIC "stacktop parcel 1\n"
+
+void packed_profile_vec_deinit(packed_profile_vec *parcels)
+{
+	vec_for_each (parcel, parcels)
+		buffer_deinit(parcel);
+	vec_deinit(parcels);
+}
+
+void packed_profile_pack(const struct profile *profile, const store_labels *labels,
+			 struct hash128 id, struct buffer *parcel)
+{
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	store_labels_print(labels, &text);
+	buffer_add_string(parcel, MAGIC);
+	buffer_add(parcel, (struct span){(const char *)&id, sizeof(id)});
+	protobuf_add_varint(parcel, text.len);
+	buffer_add(parcel, buffer_span(&text));
+	proto_write(profile, parcel);
+}
+
+struct error *packed_profile_add_to_batch(struct span parcel, struct store_batch *batch)
+{
+	if (!span_strip_prefix(&parcel, MAGIC))
+		return error_new("it is not a profile that was spooled");
+	struct cursor cur = cursor_over(parcel);
+	struct hash128 id = {.low = cursor_u64(&cur)};
+	id.high = cursor_u64(&cur);
+	CLEANUP(arena_deinit) struct arena texts = {0};
+	CLEANUP(vec_deinit) store_labels labels = {0};
+	TRY(store_labels_parse(cursor_take(&cur, cursor_varint(&cur)), &texts, &labels));
+
+	CLEANUP(profile_destroyp) struct profile *profile = profile_create();
+	CLEANUP(diag_deinit) struct diag unheard = {0};
+	TRY(proto_reader.read(cursor_rest(&cur), profile, &unheard));
+	if (profile->sample_types.len == 0)
+		return error_new("the profile has no sample types");
+	batch_add(batch, profile, &labels, id);
+	return NULL;
+}

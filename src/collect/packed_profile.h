@@ -1,0 +1,14 @@
+// collect/packed_profile.h: a profile with its labels and id, as one run of bytes that can wait in
+// memory or in a file until the store takes it.
+#pragma once
+
+#include "store/batch.h"
+
+typedef VEC(struct buffer) packed_profile_vec;
+
+void packed_profile_vec_deinit(packed_profile_vec *parcels);
+
+void packed_profile_pack(const struct profile *profile, const store_labels *labels,
+			 struct hash128 id, struct buffer *parcel);
+
+struct error *packed_profile_add_to_batch(struct span parcel, struct store_batch *batch);

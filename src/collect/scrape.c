@@ -1,0 +1,70 @@
+#include "collect/scrape.h"
+
+#include <sys/stat.h>
+
+#include "source/gather.h"
+#include "symbolize/symbolize.h"
+
+struct error *scrape_list_sources(const struct target *target, string_vec *sources)
+{
+	struct stat status;
+	if (stat(target->source, &status) == 0 && S_ISDIR(status.st_mode))
+		return error_wrap(file_list_folder(target->source, sources), "%s", target->source);
+	vec_push(sources, memory_string(target->source));
+	return NULL;
+}
+
+// A file keeps its time, so that it is the same profile when it is collected again.
+static int64_t time_of(const char *source, int64_t fetch_time)
+{
+	struct stat status;
+	int failure = strcmp(source, "-") == 0 ? fstat(0, &status) : stat(source, &status);
+	int64_t time;
+	if (failure || !S_ISREG(status.st_mode) ||
+	    __builtin_mul_overflow(status.st_mtim.tv_sec, NANOS_PER_SECOND, &time) ||
+	    __builtin_add_overflow(time, status.st_mtim.tv_nsec, &time))
+		return fetch_time;
+	return time;
+}
+
+static struct error *pack(const struct scrape_request *request, struct profile *profile,
+			  struct diag *diag, struct buffer *parcel)
+{
+	if (request->baseline && request->target->may_accumulate)
+		TRY(delta_apply(request->baseline, profile, diag));
+	if (profile->sample_types.len == 0)
+		return NULL;
+
+	// The id comes first, so that it does not depend on which symbols can be found today.
+	struct hash128 id;
+	TRY(batch_identify(profile, &request->target->labels, &id));
+	const struct scrape_settings *settings = request->settings;
+	struct symbolize_settings symbols = {
+		.mode = settings->symbolize,
+		.skip = settings->symbolize_skip,
+		.http = &settings->source.http,
+		.timeout_seconds = settings->source.timeout_seconds,
+	};
+	TRY(symbolize_profile(profile, &symbols, diag));
+	packed_profile_pack(profile, &request->target->labels, id, parcel);
+	return NULL;
+}
+
+struct error *scrape(const struct scrape_request *request, struct diag *diag, struct buffer *parcel)
+{
+	struct source_settings settings = request->settings->source;
+	settings.seconds = request->target->lasts ? settings.seconds : 0;
+	int64_t start = clock_wall();
+	struct gather_result result;
+	TRY(gather_sources(&(struct gather_request){&request->source, 1, &settings}, diag,
+			   &result));
+	CLEANUP(profile_destroyp) struct profile *profile = result.profile;
+	if (profile->time_nanos == 0)
+		profile->time_nanos = time_of(request->source, start);
+
+	AUTO_FREE char *name = source_display_name(request->source);
+	diag->subject = name;
+	struct error *err = pack(request, profile, diag, parcel);
+	diag->subject = NULL;
+	return error_wrap(err, "%s", name);
+}

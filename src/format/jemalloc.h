@@ -1,6 +1,0 @@
-// format/jemalloc.h: jemalloc's heap profiles.
-#pragma once
-
-#include "format/reader.h"
-
-extern const struct reader jemalloc_reader;

@@ -1,0 +1,398 @@
+// Fields come in any order and refer to each other, so one pass sorts them by kind, and the kinds
+// are then decoded in the order in which they depend on each other.
+#include <inttypes.h>
+
+#include "codec/protobuf.h"
+#include "format/pprof/proto.h"
+#include "format/pprof/proto_fields.h"
+#include "model/labels.h"
+
+typedef VEC(struct span) span_vec;
+
+// From the ids of a file to indexes. Most writers count from 1, which needs no table.
+struct id_map {
+	uint32_t count;
+	uint32_t counted; // Ids 1 to `counted` are indexes 0 to `counted` - 1.
+	struct number_map others;
+};
+
+struct decoder {
+	struct profile *profile;
+	span_vec messages[PROFILE_FIELDS_END];
+	uint64_t numbers[PROFILE_FIELDS_END];
+	u64_vec comments;
+
+	index_vec strings;
+	struct id_map mappings, functions, locations;
+	label_vec labels;
+	struct error *err; // The first one.
+};
+
+static void decoder_deinit(struct decoder *decoder)
+{
+	for (size_t i = 0; i < PROFILE_FIELDS_END; i++)
+		vec_deinit(&decoder->messages[i]);
+	vec_deinit(&decoder->comments);
+	vec_deinit(&decoder->strings);
+	vec_deinit(&decoder->labels);
+	number_map_deinit(&decoder->mappings.others);
+	number_map_deinit(&decoder->functions.others);
+	number_map_deinit(&decoder->locations.others);
+}
+
+#define FAIL(decoder, ...) ((decoder)->err ? NULL : ((decoder)->err = error_new(__VA_ARGS__)))
+
+static inline void check_cursor(struct decoder *decoder, const struct cursor *cur)
+{
+	if (UNLIKELY(cur->fault))
+		FAIL(decoder, "%s", cur->fault);
+}
+
+static void add_id(struct decoder *decoder, struct id_map *map, uint64_t id, const char *kind)
+{
+	uint32_t index = map->count++;
+	if (id == index + 1ULL && index == map->counted)
+		map->counted++;
+	else if (id == 0)
+		FAIL(decoder, "a %s has the reserved id 0", kind);
+	else if (id <= map->counted || number_map_intern(&map->others, id, index) != index)
+		FAIL(decoder, "more than one %s has the id %" PRIu64, kind, id);
+}
+
+static inline uint32_t find_id(const struct id_map *map, uint64_t id)
+{
+	return LIKELY(id - 1 < map->counted) ? (uint32_t)(id - 1)
+					     : number_map_get(&map->others, id);
+}
+
+static inline str_id find_string(struct decoder *decoder, uint64_t index)
+{
+	if (LIKELY(index < decoder->strings.len))
+		return decoder->strings.items[index];
+	FAIL(decoder, "string index %" PRId64 " is outside the string table of %zu", (int64_t)index,
+	     decoder->strings.len);
+	return 0;
+}
+
+// Reads a message whose known fields are all numbers, into numbers[field].
+static inline void read_numbers(struct decoder *decoder, struct span message, uint64_t *numbers,
+				size_t fields_end)
+{
+	struct cursor cur = cursor_over(message);
+	for (struct field field; protobuf_next(&cur, &field);)
+		if (field.number && field.number < fields_end)
+			numbers[field.number] = protobuf_number(&cur, &field);
+	check_cursor(decoder, &cur);
+}
+
+// Appends one element of a repeated number, or all of a packed one, to a vector of 64-bit items.
+#define READ_REPEATED(decoder, cur, field, vec)                                                    \
+	do {                                                                                       \
+		struct cursor packed_ = cursor_over((field)->bytes);                               \
+		if ((field)->type != WIRE_BYTES)                                                   \
+			vec_push(vec, protobuf_number(cur, field));                                \
+		while (cursor_left(&packed_))                                                      \
+			vec_push(vec, cursor_varint(&packed_));                                    \
+		check_cursor(decoder, &packed_);                                                   \
+	} while (0)
+
+static bool holds_bytes(uint64_t field)
+{
+	return (field >= PROFILE_SAMPLE_TYPE && field <= PROFILE_STRING) ||
+	       field == PROFILE_PERIOD_TYPE;
+}
+
+static void sort_fields(struct decoder *decoder, struct span input)
+{
+	struct cursor cur = cursor_over(input);
+	for (struct field field; protobuf_next(&cur, &field);) {
+		if (holds_bytes(field.number))
+			vec_push(&decoder->messages[field.number], protobuf_bytes(&cur, &field));
+		else if (field.number == PROFILE_COMMENT)
+			READ_REPEATED(decoder, &cur, &field, &decoder->comments);
+		else if (field.number == PROFILE_TIME && decoder->numbers[PROFILE_TIME])
+			FAIL(decoder, "several profiles are concatenated; name each as a source");
+		else if (field.number && field.number < PROFILE_FIELDS_END)
+			decoder->numbers[field.number] = protobuf_number(&cur, &field);
+	}
+	if (cur.fault)
+		FAIL(decoder, "%s (at byte %zu of %zu)", cur.fault, cur.fault_offset, input.len);
+}
+
+static void read_strings(struct decoder *decoder)
+{
+	span_vec *texts = &decoder->messages[PROFILE_STRING];
+	if (texts->len == 0)
+		FAIL(decoder, "truncated: the string table is missing");
+	else if (texts->items[0].len)
+		FAIL(decoder, "the string table does not start with the empty string");
+
+	vec_reserve(&decoder->strings, texts->len);
+	decoder->strings.len = texts->len;
+	strtab_intern_all(decoder->profile->strings, texts->items, texts->len,
+			  decoder->strings.items);
+}
+
+static struct value_type read_value_type(struct decoder *decoder, struct span message)
+{
+	uint64_t n[VALUE_TYPE_FIELDS_END] = {0};
+	read_numbers(decoder, message, n, ARRAY_LEN(n));
+	return (struct value_type){find_string(decoder, n[VALUE_TYPE_TYPE]),
+				   find_string(decoder, n[VALUE_TYPE_UNIT])};
+}
+
+static void read_header(struct decoder *decoder)
+{
+	struct profile *profile = decoder->profile;
+	const uint64_t *n = decoder->numbers;
+	vec_for_each (message, &decoder->messages[PROFILE_SAMPLE_TYPE])
+		vec_push(&profile->sample_types, read_value_type(decoder, *message));
+	vec_for_each (message, &decoder->messages[PROFILE_PERIOD_TYPE])
+		profile->period_type = read_value_type(decoder, *message);
+	vec_for_each (comment, &decoder->comments)
+		vec_push(&profile->comments, find_string(decoder, *comment));
+	profile->drop_frames = find_string(decoder, n[PROFILE_DROP_FRAMES]);
+	profile->keep_frames = find_string(decoder, n[PROFILE_KEEP_FRAMES]);
+	profile->default_sample_type = find_string(decoder, n[PROFILE_DEFAULT_SAMPLE_TYPE]);
+	profile->doc_url = find_string(decoder, n[PROFILE_DOC_URL]);
+	profile->time_nanos = (int64_t)n[PROFILE_TIME];
+	profile->duration_nanos = (int64_t)n[PROFILE_DURATION];
+	profile->period = (int64_t)n[PROFILE_PERIOD];
+}
+
+static void read_mapping(struct decoder *decoder, struct span message)
+{
+	uint64_t n[MAPPING_FIELDS_END] = {0};
+	read_numbers(decoder, message, n, ARRAY_LEN(n));
+	add_id(decoder, &decoder->mappings, n[MAPPING_ID], "mapping");
+	struct mapping mapping = {
+		.id = n[MAPPING_ID],
+		.start = n[MAPPING_START],
+		.limit = n[MAPPING_LIMIT],
+		.offset = n[MAPPING_OFFSET],
+		.file = find_string(decoder, n[MAPPING_FILE]),
+		.build_id = find_string(decoder, n[MAPPING_BUILD_ID]),
+		.has_functions = n[MAPPING_HAS_FUNCTIONS],
+		.has_filenames = n[MAPPING_HAS_FILENAMES],
+		.has_line_numbers = n[MAPPING_HAS_LINE_NUMBERS],
+		.has_inline_frames = n[MAPPING_HAS_INLINE_FRAMES],
+	};
+	vec_push(&decoder->profile->mappings, mapping);
+}
+
+static void read_function(struct decoder *decoder, struct span message)
+{
+	uint64_t n[FUNCTION_FIELDS_END] = {0};
+	read_numbers(decoder, message, n, ARRAY_LEN(n));
+	add_id(decoder, &decoder->functions, n[FUNCTION_ID], "function");
+	struct function function = {
+		.id = n[FUNCTION_ID],
+		.name = find_string(decoder, n[FUNCTION_NAME]),
+		.system_name = find_string(decoder, n[FUNCTION_SYSTEM_NAME]),
+		.file = find_string(decoder, n[FUNCTION_FILE]),
+		.start_line = (int64_t)n[FUNCTION_START_LINE],
+	};
+	vec_push(&decoder->profile->functions, function);
+}
+
+static void read_line(struct decoder *decoder, struct span message)
+{
+	uint64_t n[LINE_FIELDS_END] = {0};
+	read_numbers(decoder, message, n, ARRAY_LEN(n));
+	struct line line = {
+		.function = find_id(&decoder->functions, n[LINE_FUNCTION]),
+		.number = (int64_t)n[LINE_NUMBER],
+		.column = (int64_t)n[LINE_COLUMN],
+	};
+	if (line.function == NO_INDEX)
+		FAIL(decoder, "a line refers to the unknown function id %" PRIu64,
+		     n[LINE_FUNCTION]);
+	vec_push(&decoder->profile->lines, line);
+}
+
+static void read_location(struct decoder *decoder, struct span message)
+{
+	struct profile *profile = decoder->profile;
+	struct location location = {.mapping = NO_INDEX,
+				    .first_line = (uint32_t)profile->lines.len};
+	struct cursor cur = cursor_over(message);
+	for (struct field field; protobuf_next(&cur, &field);) {
+		if (field.number == LOCATION_ID)
+			location.id = protobuf_number(&cur, &field);
+		else if (field.number == LOCATION_MAPPING)
+			location.mapping =
+				find_id(&decoder->mappings, protobuf_number(&cur, &field));
+		else if (field.number == LOCATION_ADDRESS)
+			location.address = protobuf_number(&cur, &field);
+		else if (field.number == LOCATION_LINE)
+			read_line(decoder, protobuf_bytes(&cur, &field));
+		else if (field.number == LOCATION_IS_FOLDED)
+			location.is_folded = protobuf_number(&cur, &field);
+	}
+	check_cursor(decoder, &cur);
+	location.line_count = (uint32_t)profile->lines.len - location.first_line;
+	add_id(decoder, &decoder->locations, location.id, "location");
+	vec_push(&profile->locations, location);
+}
+
+static void read_label(struct decoder *decoder, struct span message)
+{
+	uint64_t n[LABEL_FIELDS_END] = {0};
+	read_numbers(decoder, message, n, ARRAY_LEN(n));
+	struct label label = {.key = find_string(decoder, n[LABEL_KEY])};
+	if (n[LABEL_TEXT]) {
+		label.text = find_string(decoder, n[LABEL_TEXT]);
+	} else {
+		label.number = (int64_t)n[LABEL_NUMBER];
+		label.unit = find_string(decoder, n[LABEL_UNIT]);
+	}
+	// pprof: a label that says nothing vanishes.
+	if (label.text || label.number || label.unit)
+		vec_push(&decoder->labels, label);
+}
+
+static inline uint32_t find_location(struct decoder *decoder, uint64_t id)
+{
+	uint32_t index = find_id(&decoder->locations, id);
+	if (UNLIKELY(index == NO_INDEX))
+		FAIL(decoder, "a sample refers to the unknown location id %" PRIu64, id);
+	return index;
+}
+
+// Nearly all of a large profile passes through here. Whether an id takes one byte or three cannot
+// be predicted, so those are decoded without a branch.
+static void read_packed_stack(struct decoder *decoder, struct span packed)
+{
+	index_vec *frames = &decoder->profile->frames;
+	vec_reserve(frames, packed.len);
+	uint32_t *frame = frames->items + frames->len;
+	struct cursor cur = cursor_over(packed);
+	while (cursor_left(&cur) >= sizeof(uint64_t)) {
+		uint64_t word;
+		memcpy(&word, cur.pos, sizeof(word));
+		word = le64toh(word);
+		uint64_t ends = ~word & 0x8080808080808080;
+		unsigned used = 0; // Bits of the word.
+		for (; ends; ends &= ends - 1) {
+			unsigned end = (unsigned)__builtin_ctzll(ends) + 1;
+			if (UNLIKELY(end - used > 24))
+				break;
+			uint64_t id = word >> used & ((1U << (end - used)) - 1);
+			id = (id & 0x7f) | (id >> 1 & 0x3f80) | (id >> 2 & 0x1fc000);
+			*frame++ = find_location(decoder, id);
+			used = end;
+		}
+		cur.pos += used / 8;
+		if (UNLIKELY(used == 0))
+			*frame++ = find_location(decoder, cursor_varint(&cur));
+	}
+	while (cursor_left(&cur))
+		*frame++ = find_location(decoder, cursor_varint(&cur));
+	check_cursor(decoder, &cur);
+	frames->len = (size_t)(frame - frames->items);
+}
+
+static void read_sample(struct decoder *decoder, struct span message)
+{
+	struct profile *profile = decoder->profile;
+	struct sample sample = {.first_frame = profile->frames.len};
+	size_t first_value = profile->values.len;
+	decoder->labels.len = 0;
+
+	struct cursor cur = cursor_over(message);
+	for (struct field field; protobuf_next(&cur, &field);) {
+		if (field.number == SAMPLE_LOCATION && field.bytes.len)
+			read_packed_stack(decoder, field.bytes);
+		else if (field.number == SAMPLE_LOCATION && field.type != WIRE_BYTES)
+			vec_push(&profile->frames,
+				 find_location(decoder, protobuf_number(&cur, &field)));
+		else if (field.number == SAMPLE_VALUE)
+			READ_REPEATED(decoder, &cur, &field, &profile->values);
+		else if (field.number == SAMPLE_LABEL)
+			read_label(decoder, protobuf_bytes(&cur, &field));
+	}
+	check_cursor(decoder, &cur);
+
+	size_t value_count = profile->values.len - first_value;
+	if (value_count != profile->sample_types.len || value_count == 0)
+		FAIL(decoder, "sample %zu has %zu values for %zu sample types",
+		     profile->samples.len + 1, value_count, profile->sample_types.len);
+	sample.depth = (uint32_t)(profile->frames.len - sample.first_frame);
+	sample.label_set = labels_intern(profile, decoder->labels.items, decoder->labels.len);
+	vec_push(&profile->samples, sample);
+}
+
+static inline void read_each(struct decoder *decoder, size_t field,
+			     void (*read)(struct decoder *decoder, struct span message))
+{
+	span_vec *messages = &decoder->messages[field];
+	for (size_t i = 0; i < messages->len && !decoder->err; i++)
+		read(decoder, messages->items[i]);
+	vec_deinit(messages);
+}
+
+// Growing large arrays step by step costs page faults.
+static void reserve_arrays(struct decoder *decoder)
+{
+	struct profile *profile = decoder->profile;
+	const span_vec *samples = &decoder->messages[PROFILE_SAMPLE];
+	size_t sample_bytes = 0;
+	vec_for_each (message, samples)
+		sample_bytes += message->len;
+	vec_reserve(&profile->functions, decoder->messages[PROFILE_FUNCTION].len);
+	vec_reserve(&profile->locations, decoder->messages[PROFILE_LOCATION].len);
+	vec_reserve(&profile->lines, decoder->messages[PROFILE_LOCATION].len * 3 / 2);
+	vec_reserve(&profile->samples, samples->len);
+	vec_reserve(&profile->values, MIN(samples->len * profile->sample_types.len, sample_bytes));
+	vec_reserve(&profile->frames, sample_bytes * 2 / 3);
+}
+
+static struct error *read_proto(struct span input, struct profile *profile,
+				UNUSED struct diag *diag)
+{
+	CLEANUP(decoder_deinit) struct decoder decoder = {.profile = profile};
+	sort_fields(&decoder, input);
+	if (decoder.err)
+		return decoder.err;
+	read_strings(&decoder);
+	read_header(&decoder);
+	reserve_arrays(&decoder);
+	read_each(&decoder, PROFILE_MAPPING, read_mapping);
+	read_each(&decoder, PROFILE_FUNCTION, read_function);
+	read_each(&decoder, PROFILE_LOCATION, read_location);
+	read_each(&decoder, PROFILE_SAMPLE, read_sample);
+	return decoder.err;
+}
+
+// Every profile has the bytes 32 00, its empty string, and most start with low bytes too.
+static bool looks_binary(struct span input)
+{
+	for (size_t i = 0; i < input.len; i++)
+		if ((uint8_t)input.data[i] < '\b')
+			return true;
+	return false;
+}
+
+// The format has no magic number. It is taken to be one if it starts with well-formed fields of the
+// right types, so that a file which was cut off is reported as that.
+static bool recognizes_proto(struct span input)
+{
+	enum { FIELDS_TO_TRY = 8, BYTES_TO_TRY = 4096 };
+	struct cursor cur = cursor_over(input);
+	size_t known = 0;
+	for (struct field field; known < FIELDS_TO_TRY && protobuf_next(&cur, &field);) {
+		if (field.number == 0)
+			return false;
+		if (field.number >= PROFILE_FIELDS_END)
+			continue;
+		if (field.number != PROFILE_COMMENT &&
+		    field.type != (holds_bytes(field.number) ? WIRE_BYTES : WIRE_VARINT))
+			return false;
+		known++;
+	}
+	bool is_sound = !cur.fault || (known >= 2 && span_starts_with(span_of(cur.fault), "trunc"));
+	return known && is_sound &&
+	       looks_binary(span_head(input, MAX(cursor_offset(&cur), BYTES_TO_TRY)));
+}
+
+const struct reader proto_reader = {"profile.proto", recognizes_proto, read_proto};

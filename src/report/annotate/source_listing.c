@@ -1,0 +1,270 @@
+#include "report/annotate/source_listing.h"
+
+#include "base/path.h"
+#include "base/sort.h"
+#include "report/annotate/source_fit.h"
+
+enum { MARGIN_LINES = 5, MAX_REMARKS = 5 };
+
+struct entry {
+	const struct node *node;
+	struct tally tally;
+	uint32_t routine;
+};
+
+struct gathering {
+	struct source_listing *listing;
+	struct report *report;
+	struct node_table nodes;
+	VEC(struct entry) entries; // For the matching nodes, by function, file and line.
+	struct source_search search;
+	struct number_map recorded_files; // By file_key().
+	struct number_map files_by_name, remarked_files;
+	size_t missing;
+};
+
+static void gathering_deinit(struct gathering *all)
+{
+	node_table_deinit(&all->nodes);
+	vec_deinit(&all->entries);
+	source_search_deinit(&all->search);
+	number_map_deinit(&all->recorded_files);
+	number_map_deinit(&all->files_by_name);
+	number_map_deinit(&all->remarked_files);
+}
+
+void source_listing_deinit(struct source_listing *listing)
+{
+	vec_for_each (routine, &listing->routines)
+		vec_deinit(&routine->lines);
+	vec_for_each (file, &listing->files)
+		source_file_deinit(file);
+	vec_deinit(&listing->routines);
+	vec_deinit(&listing->files);
+}
+
+// A node has only the trimmed name of its file. This leads back to the whole one.
+static uint64_t file_key(const struct profile *view, str_id function, str_id file)
+{
+	struct span base = path_base(profile_text(view, file));
+	return hash_mix(hash_bytes(base.data, base.len), function);
+}
+
+static struct span function_name(const void *entry, void *strings)
+{
+	return strtab_text(strings, ((const struct entry *)entry)->node->name);
+}
+
+static struct span file_name(const void *entry, void *strings)
+{
+	return strtab_text(strings, ((const struct entry *)entry)->node->file);
+}
+
+static uint64_t line_number(const void *entry, UNUSED void *strings)
+{
+	return sort_signed(((const struct entry *)entry)->node->line);
+}
+
+static void choose_nodes(struct gathering *all, enum listing_match match)
+{
+	struct profile *view = all->report->view;
+	const struct regex *pattern = all->report->pattern;
+	AUTO_FREE bool *is_chosen = NEW_ARRAY(bool, strtab_count(view->strings));
+	is_chosen[0] = regex_search(pattern, SPAN(""));
+	vec_for_each (function, &view->functions) {
+		is_chosen[function->name] |= listing_matches(view, function, pattern, match);
+		if (is_chosen[function->name])
+			number_map_intern(&all->recorded_files,
+					  file_key(view, function->name, function->file),
+					  function->file);
+	}
+	vec_for_each (node, &all->nodes.nodes)
+		if (is_chosen[node->name])
+			vec_push(&all->entries, (struct entry){node});
+	vec_sort_by(&all->entries, view->strings, {.text = function_name}, {.text = file_name},
+		    {.number = line_number});
+
+	const struct node *previous = NULL;
+	vec_for_each (entry, &all->entries) {
+		const struct node *node = entry->node;
+		if (!previous || previous->name != node->name || previous->file != node->file)
+			vec_push(&all->listing->routines,
+				 (struct source_routine){profile_text(view, node->name),
+							 profile_text(view, node->file)});
+		entry->routine = (uint32_t)all->listing->routines.len - 1;
+		previous = node;
+	}
+}
+
+static void count_samples(struct gathering *all)
+{
+	const struct profile *view = all->report->view;
+	AUTO_FREE uint32_t *entry_of = memory_no_indexes(all->nodes.nodes.len);
+	for (uint32_t i = 0; i < all->entries.len; i++)
+		entry_of[all->entries.items[i].node - all->nodes.nodes.items] = i;
+
+	CLEANUP(vec_deinit) path_vec path = {0};
+	for (uint32_t i = 0; i < view->samples.len; i++) {
+		struct weight weight = measure_sample(all->report->measure, view, i);
+		node_table_path(&all->nodes, &view->samples.items[i], &path);
+		for (size_t depth = 0; depth < path.len; depth++) {
+			uint32_t index = entry_of[step_node(path.items[depth])];
+			if (index == NO_INDEX)
+				continue;
+			struct entry *entry = &all->entries.items[index];
+			bool is_leaf = depth + 1 == path.len;
+			tally_count(&entry->tally, weight, i, is_leaf);
+			tally_count(&all->listing->routines.items[entry->routine].tally, weight, i,
+				    is_leaf);
+		}
+	}
+
+	size_t kept = 0;
+	vec_for_each (entry, &all->entries)
+		if (!tally_is_left_out(&entry->tally, all->report))
+			all->entries.items[kept++] = *entry;
+	all->entries.len = kept;
+}
+
+// Valid until the next call.
+static const struct source_file *file_of(struct gathering *all, const struct node *node)
+{
+	const struct profile *view = all->report->view;
+	str_id recorded =
+		number_map_get(&all->recorded_files, file_key(view, node->name, node->file));
+	struct span shown = profile_text(view, node->file);
+	if (recorded == NO_INDEX || !span_ends_with(profile_text(view, recorded), shown.data))
+		recorded = node->file;
+
+	uint32_t next = (uint32_t)all->listing->files.len;
+	uint32_t index = number_map_intern(&all->files_by_name, recorded, next);
+	if (index == next) {
+		struct source_file file;
+		source_file_init(&file, &all->search, shown, profile_text(view, recorded));
+		vec_push(&all->listing->files, file);
+	}
+	return &all->listing->files.items[index];
+}
+
+static void remark_on(struct gathering *all, const struct source_routine *routine,
+		      const struct source_file *file, str_id name)
+{
+	size_t count = all->remarked_files.count;
+	if (!routine->is_doubtful && file->trust == SOURCE_NAMED)
+		return;
+	number_map_intern(&all->remarked_files, number_pair(name, routine->is_doubtful), 0);
+	if (all->remarked_files.count == count || count > MAX_REMARKS)
+		return;
+	struct diag *diag = all->report->diag;
+	if (count == MAX_REMARKS)
+		diag_warn(diag, "more source files were guessed, or do not fit the profile");
+	else if (routine->is_doubtful)
+		diag_warn(diag,
+			  "%s: %.*s is not at the lines that the profile gives, so the values are "
+			  "beside the wrong text; use the version that was compiled",
+			  file->path, SPAN_ARG(routine->function));
+	else
+		diag_note(diag, "Showing %s for %.*s%s", file->path, SPAN_ARG(routine->file),
+			  file->trust == SOURCE_GOROOT
+				  ? "; set GOROOT if another release of Go compiled it"
+				  : "");
+}
+
+// Returns NULL if there is no text to show.
+static const struct source_file *find_text(struct gathering *all, struct source_routine *routine,
+					   const struct node *last)
+{
+	if (!last->file)
+		return NULL;
+	const struct source_file *file = file_of(all, last);
+	struct source_claim claim = {routine->function, last->start_line, last->line};
+	bool fits = file->path && source_has_lines(file, &claim);
+	// Many a project has its own server.go or util.h, and Go's lines move with each release.
+	if (!file->path ||
+	    (file->trust != SOURCE_NAMED && !(fits && source_has_name(file, &claim)))) {
+		routine->problem = file->problem;
+		all->missing++;
+		return NULL;
+	}
+	routine->found_at = file->path;
+	routine->is_doubtful = !fits;
+	remark_on(all, routine, file, last->file);
+	return file;
+}
+
+struct line_range {
+	int64_t first, last;
+};
+
+static struct line_range range_to_show(const struct entry *entry, const struct entry *end,
+				       const struct source_file *file)
+{
+	struct line_range range = {INT64_MAX, 0};
+	for (; file && entry < end; entry++) {
+		int64_t line = MAX(0, MIN(entry->node->line, INT32_MAX));
+		int64_t start = entry->node->start_line;
+		range.first = MIN(range.first, MAX(1, start ? start : line - MARGIN_LINES));
+		range.last = MIN(line + MARGIN_LINES, (int64_t)file->lines.len);
+	}
+	return range;
+}
+
+static void add_lines(struct source_routine *routine, const struct entry *entry,
+		      const struct entry *end, const struct source_file *file)
+{
+	struct line_range left = range_to_show(entry, end, file);
+	while (entry < end || left.first <= left.last) {
+		struct source_line line = {.is_stray = true};
+		if (left.first <= left.last && (entry == end || left.first <= entry->node->line)) {
+			line = (struct source_line){left.first, file->lines.items[left.first - 1]};
+			left.first++;
+		} else {
+			line.number = entry->node->line;
+		}
+		for (; entry < end && entry->node->line == line.number; entry++)
+			tally_add(&line.tally, &entry->tally);
+		vec_push(&routine->lines, line);
+	}
+}
+
+// Only the routines that still have entries stay.
+static void fill_routines(struct gathering *all)
+{
+	struct source_routine *routines = all->listing->routines.items;
+	size_t kept = 0;
+	for (size_t first = 0, end = 0; first < all->entries.len; first = end) {
+		const struct entry *entries = all->entries.items;
+		while (end < all->entries.len && entries[end].routine == entries[first].routine)
+			end++;
+		struct source_routine *routine = &routines[kept++];
+		*routine = routines[entries[first].routine];
+		add_lines(routine, entries + first, entries + end,
+			  find_text(all, routine, entries[end - 1].node));
+	}
+	all->listing->routines.len = kept;
+}
+
+struct error *source_listing_init(struct source_listing *listing, struct report *report,
+				  enum listing_match match)
+{
+	*listing = (struct source_listing){0};
+	CLEANUP(gathering_deinit) struct gathering all = {listing, report};
+	struct node_detail detail = report_node_detail(report);
+	detail.has_columns &= detail.granularity == GRANULARITY_LINES;
+	detail.granularity = GRANULARITY_LINES;
+	detail.has_objects = true;
+	node_table_init(&all.nodes, report->view, &detail);
+	source_search_init(&all.search, detail.source_path, detail.trim_path);
+
+	choose_nodes(&all, match);
+	count_samples(&all);
+	fill_routines(&all);
+	if (!listing->routines.len)
+		return listing_no_match(report);
+	if (all.missing)
+		diag_warn(report->diag,
+			  "the source of %zu function%s was not found; -source_path=FOLDER says "
+			  "where to look, and GOROOT where the same release of Go is",
+			  all.missing, all.missing > 1 ? "s" : "");
+	return NULL;
+}

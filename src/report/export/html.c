@@ -1,0 +1,102 @@
+#include "report/export/html.h"
+
+#include "report/page/document.h"
+#include "report/page/parts.h"
+
+// Shared among the trees: two for each sample type.
+enum { MAX_FRAMES = 160000 };
+
+static struct error *write_tree(struct page *page, const char *key, bool is_inverted)
+{
+	size_t max_frames = MAX(MAX_FRAMES / 2 / page->report->view->sample_types.len, 1000);
+	struct page_tree tree = {
+		.is_inverted = is_inverted,
+		.min_share = 1 / (double)max_frames,
+		.max_frames = max_frames,
+	};
+	json_write_key(&page->json, key);
+	return page_write_tree(page, &tree);
+}
+
+static struct error *write_views(struct page *page)
+{
+	struct json_writer *json = &page->json;
+	json_write_open(json, '{');
+	json_write_key(json, "summary");
+	page_write_summary(page, page->report->measure.column == 0);
+	json_write_key(json, "table");
+	TRY(page_write_table(page, SIZE_MAX));
+	TRY(write_tree(page, "tree", false));
+	TRY(write_tree(page, "inverted", true));
+	json_write_close(json, '}');
+	return NULL;
+}
+
+static struct error *write_sample_type(struct page *page, size_t column)
+{
+	struct report *chosen = page->report;
+	if (column == chosen->measure.column)
+		return write_views(page);
+
+	AUTO_FREE char *number = memory_printf("%zu", column);
+	struct report_settings settings = chosen->settings;
+	settings.sample_index = number;
+	struct span unit =
+		profile_text(chosen->view, chosen->view->sample_types.items[column].unit);
+	if (!units_are_convertible(unit, chosen->sample_unit))
+		settings.unit = "minimum";
+	CLEANUP(diag_deinit) struct diag repeated = {0};
+	CLEANUP(report_deinit) struct report other;
+	TRY(report_init(&other, chosen->type, chosen->whole, NULL, &settings, &repeated));
+	page->report = &other;
+	struct error *err = write_views(page);
+	page->report = chosen;
+	return err;
+}
+
+// The file cannot change them, but its reader has to know of them.
+static void write_filters(struct json_writer *json, const struct report_settings *settings)
+{
+	const struct filters *filters = &settings->filters;
+	AUTO_FREE char *divisor = memory_printf("%.15g", settings->divide_by);
+	const char *const named[][2] = {
+		{"focus", filters->focus},
+		{"ignore", filters->ignore},
+		{"hide", filters->hide},
+		{"show", filters->show},
+		{"show_from", filters->show_from},
+		{"prune_from", filters->prune_from},
+		{"tagfocus", filters->tagfocus},
+		{"tagignore", filters->tagignore},
+		{"tagshow", filters->tagshow},
+		{"taghide", filters->taghide},
+		{"tagroot", settings->tagroot},
+		{"tagleaf", settings->tagleaf},
+		{"divide_by", settings->divide_by > 0 && settings->divide_by != 1 ? divisor : ""},
+		{"relative_percentages", settings->relative_percentages ? "true" : ""},
+		{"drop_negative", settings->drop_negative ? "true" : ""},
+		{"noinlines", settings->noinlines ? "true" : ""},
+	};
+	json_write_open(json_write_key(json, "filters"), '{');
+	for (size_t i = 0; i < ARRAY_LEN(named); i++)
+		if (span_of(named[i][1]).len)
+			json_write_text(json_write_key(json, named[i][0]), span_of(named[i][1]));
+	json_write_close(json, '}');
+}
+
+struct error *html_write(struct report *report, struct buffer *out)
+{
+	CLEANUP(buffer_deinit) struct buffer content = {0};
+	CLEANUP(page_deinit) struct page page;
+	page_init(&page, report, &content);
+	struct json_writer *json = &page.json;
+	write_filters(json, &report->settings);
+	json_write_integer(json_write_key(json, "typeIndex"), (int64_t)report->measure.column);
+	json_write_open(json_write_key(json, "types"), '[');
+	for (size_t column = 0; column < report->view->sample_types.len; column++)
+		TRY(write_sample_type(&page, column));
+	json_write_close(json, ']');
+	page_finish(&page);
+	document_write_standalone(out, buffer_span(&content));
+	return NULL;
+}

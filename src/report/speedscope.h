@@ -1,6 +1,0 @@
-// report/speedscope.h: -speedscope, the stacks as speedscope.app opens them.
-#pragma once
-
-#include "report/report.h"
-
-struct error *speedscope_write(struct report *report, struct buffer *out);

@@ -1,0 +1,68 @@
+#include "report/text/traces.h"
+
+#include "report/legend.h"
+#include "report/text/label_text.h"
+
+enum { KEY_COLUMNS = 10 };
+
+static const char rule[] = "-----------+-------------------------------------------------------\n";
+
+static void add_label_group(struct report *report, struct buffer *out, struct label_list group)
+{
+	const struct profile *view = report->view;
+	str_id key = group.items->key;
+	struct span unit = profile_text(view, label_units_get(&report->label_units, key));
+	buffer_add_right_aligned(out, profile_text(view, key), KEY_COLUMNS);
+	buffer_add_string(out, ": ");
+	vec_for_each (label, &group) {
+		buffer_add_char(out, ' ');
+		if (label->text)
+			buffer_add(out, profile_text(view, label->text));
+		else
+			scale_add_label(out, scale_automatic(unit), label->number);
+	}
+	buffer_add_char(out, '\n');
+}
+
+static void add_frames(struct buffer *out, struct node_table *nodes, const path_vec *path)
+{
+	buffer_add_string(out, "   ");
+	for (size_t i = path->len; i--;) {
+		buffer_add(out, node_table_name(nodes, step_node(path->items[i])));
+		if (step_is_inlined(path->items[i]))
+			buffer_add_string(out, " (inline)");
+		if (i)
+			buffer_add_string(out, "\n             ");
+	}
+	buffer_add_char(out, '\n');
+}
+
+struct error *traces_write(struct report *report, struct buffer *out)
+{
+	struct profile *view = report->view;
+	struct node_detail detail = report_node_detail(report);
+	detail.trims_paths = false; // pprof: only graphs heed -trim_path.
+	CLEANUP(node_table_deinit) struct node_table nodes;
+	node_table_init(&nodes, view, &detail);
+
+	CLEANUP(buffer_deinit) struct buffer legend = {0};
+	legend_add_profile(report, &legend);
+	buffer_add(out, legend.len ? buffer_span(&legend) : SPAN("\n"));
+
+	CLEANUP(label_texts_deinit)
+	struct label_texts labels = {report, add_label_group, "", "", ""};
+	CLEANUP(vec_deinit) path_vec path = {0};
+	for (size_t i = 0; i < view->samples.len; i++) {
+		const struct sample *sample = &view->samples.items[i];
+		if (sample->depth == 0)
+			continue;
+		buffer_add_string(out, rule);
+		buffer_add(out, label_texts_get(&labels, sample->label_set));
+		report_add_value_column(report, out,
+					weight_value(measure_sample(report->measure, view, i)));
+		node_table_path(&nodes, sample, &path);
+		add_frames(out, &nodes, &path);
+	}
+	buffer_add_string(out, rule);
+	return NULL;
+}

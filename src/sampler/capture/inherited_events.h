@@ -1,0 +1,50 @@
+// sampler/capture/inherited_events.h: perf events that a thread passes on to the threads and
+// processes that it starts. They sample these heirs from birth, and tell what is needed to unwind
+// one that has ended.
+#pragma once
+
+#include "sampler/capture/perf_ring.h"
+#include "target/maps.h"
+
+struct heir_ring {
+	struct perf_ring ring;
+	int cpu;
+	uint64_t next_time; // Of its oldest record, or UINT64_MAX.
+};
+
+// All zeros is closed.
+struct inherited_events {
+	VEC(struct heir_ring) rings; // The kernel lets only the events of one CPU be inherited.
+	VEC(int) events;
+	uint64_t horizon;
+	VEC(char) record;
+};
+
+// Fails when locked memory runs out.
+bool inherited_events_open(struct inherited_events *probe);
+void inherited_events_close(struct inherited_events *probe);
+
+// Has a thread and its future heirs sampled after each `period` nanoseconds on a CPU.
+// Does nothing if the thread has ended, or descriptors run short.
+void inherited_events_attach(struct inherited_events *probe, pid_t tid, int64_t period,
+			     int file_budget);
+
+// From all threads, heirs included.
+void inherited_events_detach(struct inherited_events *probe);
+
+enum heir_news_kind { HEIR_BORN, HEIR_RENAMED, HEIR_EXEC, HEIR_MAPPED, HEIR_SAMPLED, HEIR_LOST };
+
+// The texts are borrowed until the next call.
+struct heir_news {
+	enum heir_news_kind kind;
+	pid_t pid, tid;
+	pid_t parent_pid, parent_tid; // For HEIR_BORN.
+	struct span name;	      // For HEIR_RENAMED and HEIR_EXEC.
+	struct maps_line code;	      // For HEIR_MAPPED.
+};
+
+// After the first, the second gives what has happened up to then, in order of time.
+// It fills the snapshot for HEIR_SAMPLED.
+void inherited_events_begin_news(struct inherited_events *probe);
+bool inherited_events_next_news(struct inherited_events *probe, struct heir_news *news_out,
+				struct snapshot *snapshot);

@@ -1,0 +1,62 @@
+#include "sampler/capture/snapshot.h"
+
+#include <sys/uio.h>
+
+size_t snapshot_read_remote(pid_t tid, uint64_t address, void *out, size_t size)
+{
+	struct iovec local = {out, size}, remote = {(void *)address, size};
+	ssize_t len = process_vm_readv(tid, &local, 1, &remote, 1, 0);
+	return len > 0 ? (size_t)len : 0;
+}
+
+static const char *live_page(struct snapshot *snapshot, uint64_t address)
+{
+	size_t slot = address / SNAPSHOT_PAGE_SIZE % SNAPSHOT_PAGES;
+	if (address && snapshot->page_addresses[slot] == address)
+		return snapshot->pages[slot];
+	if (!snapshot_read_remote(snapshot->tid, address, snapshot->pages[slot],
+				  SNAPSHOT_PAGE_SIZE))
+		return NULL;
+	snapshot->page_addresses[slot] = address;
+	return snapshot->pages[slot];
+}
+
+static bool read_live(void *context, uint64_t address, void *out, size_t size)
+{
+	struct snapshot *snapshot = context;
+	snapshot->has_read_live = true;
+	snapshot->has_outgrown_copy |= address - snapshot->memory.start < SNAPSHOT_MAX_COPY;
+	for (size_t done = 0; done < size;) {
+		size_t offset = (address + done) % SNAPSHOT_PAGE_SIZE;
+		size_t len = MIN(size - done, SNAPSHOT_PAGE_SIZE - offset);
+		const char *page = live_page(snapshot, address + done - offset);
+		if (!page)
+			return false;
+		memcpy((char *)out + done, page + offset, len);
+		done += len;
+	}
+	return true;
+}
+
+void snapshot_init(struct snapshot *snapshot, pid_t tid, const struct registers *registers,
+		   size_t copied)
+{
+	snapshot->tid = tid;
+	snapshot->registers = *registers;
+	snapshot->memory = (struct unwind_memory){
+		.start = registers->values[REGISTER_SP],
+		.bytes = {snapshot->copy, copied},
+		.read = read_live,
+		.context = snapshot,
+	};
+	snapshot->has_read_live = snapshot->has_outgrown_copy = false;
+	memset(snapshot->page_addresses, 0, sizeof(snapshot->page_addresses));
+}
+
+void snapshot_take(struct snapshot *snapshot, pid_t tid, const struct registers *registers,
+		   size_t size)
+{
+	size_t copied = snapshot_read_remote(tid, registers->values[REGISTER_SP], snapshot->copy,
+					     MIN(size, SNAPSHOT_MAX_COPY));
+	snapshot_init(snapshot, tid, registers, copied);
+}

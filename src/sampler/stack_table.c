@@ -1,0 +1,251 @@
+#include "sampler/stack_table.h"
+
+#include <inttypes.h>
+
+#include "model/labels.h"
+#include "sampler/capture/arch.h"
+
+#define UNSAMPLED_FRAME "[unsampled]"
+#define WARNING_SHARE 0.01
+
+enum { MAX_LABELS = 6 };
+
+void stack_table_init(struct stack_table *stack_table, struct profile *profile,
+		      enum sampler_mode mode, int64_t period)
+{
+	*stack_table = (struct stack_table){.builder = {.profile = profile}, .mode = mode};
+	const char *type = mode == SAMPLER_CPU ? "cpu" : "wall";
+	profile_add_sample_type(profile, "samples", "count");
+	profile_add_sample_type(profile, type, "nanoseconds");
+	profile->period_type = profile_value_type(profile, type, "nanoseconds");
+	profile->period = period;
+}
+
+void stack_table_deinit(struct stack_table *stack_table)
+{
+	builder_deinit(&stack_table->builder);
+	hash_index_deinit(&stack_table->mapping_index);
+	vec_deinit(&stack_table->mapping_files);
+	vec_deinit(&stack_table->stack);
+}
+
+static uint32_t add_mapping(struct stack_table *stack_table, const struct code_region *region)
+{
+	struct load_range range = region->range;
+	vec_push(&stack_table->mapping_files, region->file);
+	return profile_add_mapping(stack_table->builder.profile,
+				   (struct mapping){.start = range.start,
+						    .limit = range.limit,
+						    .offset = range.offset});
+}
+
+// Processes that have the same part of a file share a mapping, wherever each has put it. So a
+// program that runs a thousand times is named once.
+static uint32_t intern_mapping(struct stack_table *stack_table, const struct code_region *region)
+{
+	struct hash_probe probe = hash_index_probe(
+		&stack_table->mapping_index, hash_mix(region->range.offset, region->file->inode));
+	for (uint32_t i; hash_index_next(&stack_table->mapping_index, &probe, &i);) {
+		const struct mapping *known = &stack_table->builder.profile->mappings.items[i];
+		if (stack_table->mapping_files.items[i] == region->file &&
+		    known->limit - known->start == region->range.limit - region->range.start &&
+		    known->offset == region->range.offset)
+			return i;
+	}
+	uint32_t index = add_mapping(stack_table, region);
+	hash_index_insert(&stack_table->mapping_index, &probe, index);
+	return index;
+}
+
+// The first that is asked for counts as the main program.
+static uint32_t find_mapping(struct stack_table *stack_table, struct code_region *region)
+{
+	if (region->mapping == NO_INDEX)
+		region->mapping = region->file ? intern_mapping(stack_table, region)
+					       : add_mapping(stack_table, region);
+	return region->mapping;
+}
+
+static str_id intern(struct stack_table *stack_table, const char *text)
+{
+	return profile_intern(stack_table->builder.profile, span_of(text));
+}
+
+static str_id syscall_text(struct stack_table *stack_table, int64_t syscall)
+{
+	const char *name = syscall == NO_SYSCALL ? "none" : arch_syscall_name(syscall);
+	AUTO_FREE char *numbered = name ? NULL : memory_printf("syscall_%" PRId64, syscall);
+	return intern(stack_table, name ? name : numbered);
+}
+
+static struct account open_stack(struct stack_table *stack_table, unsigned outcome,
+				 const struct sample_labels *of)
+{
+	struct label labels[MAX_LABELS] = {
+		{intern(stack_table, "thread"), .text = of->thread},
+		{intern(stack_table, "process"), .text = of->process},
+	};
+	size_t count = 2;
+	if (of->tid)
+		labels[count++] = (struct label){intern(stack_table, "tid"), .number = of->tid};
+	if (of->pid)
+		labels[count++] = (struct label){intern(stack_table, "pid"), .number = of->pid};
+	if (stack_table->mode == SAMPLER_WALL)
+		labels[count++] =
+			(struct label){intern(stack_table, "state"),
+				       intern(stack_table, of->is_blocked ? "blocked" : "running")};
+	if (of->is_blocked)
+		labels[count++] = (struct label){intern(stack_table, "syscall"),
+						 syscall_text(stack_table, of->syscall)};
+	uint32_t label_set = labels_intern(stack_table->builder.profile, labels, count);
+	uint32_t sample = builder_sample(&stack_table->builder, stack_table->stack.items,
+					 stack_table->stack.len, label_set);
+	return (struct account){sample + 1, (uint8_t)outcome};
+}
+
+static struct span mark_of(unsigned outcome)
+{
+	if (outcome == STACK_EXITING)
+		return SPAN("[exiting]");
+	if (outcome == STACK_IN_EXEC)
+		return SPAN("[exec]");
+	return outcome == STACK_MISSED ? SPAN(UNSAMPLED_FRAME) : SPAN(UNWIND_INCOMPLETE_FRAME);
+}
+
+static struct account mark_and_open(struct stack_table *stack_table, unsigned outcome,
+				    const struct sample_labels *labels)
+{
+	if (outcome != UNWIND_COMPLETE)
+		vec_push(&stack_table->stack,
+			 builder_named_frame(&stack_table->builder, mark_of(outcome), SPAN(""), 0));
+	return open_stack(stack_table, outcome, labels);
+}
+
+struct account stack_table_open(struct stack_table *stack_table, struct code_map *map,
+				const unwind_frame_vec *frames, unsigned outcome,
+				const struct sample_labels *labels)
+{
+	if (!stack_table->mapping_files.len && map->program != NO_INDEX)
+		find_mapping(stack_table, &map->regions.items[map->program]);
+	stack_table->stack.len = 0;
+	vec_for_each (frame, frames) {
+		if (frame->tag == NO_INDEX) // As in the middle of an exec: nothing could name it.
+			continue;
+		struct code_region *region = &map->regions.items[frame->tag];
+		struct location location = {.mapping = find_mapping(stack_table, region)};
+		location.address =
+			frame->address - region->range.start +
+			stack_table->builder.profile->mappings.items[location.mapping].start;
+		vec_push(&stack_table->stack,
+			 builder_location(&stack_table->builder, location, NULL, 0));
+	}
+	return mark_and_open(stack_table, outcome, labels);
+}
+
+struct account stack_table_open_marked(struct stack_table *stack_table, unsigned outcome,
+				       const struct sample_labels *labels)
+{
+	stack_table->stack.len = 0;
+	return mark_and_open(stack_table, outcome, labels);
+}
+
+struct account stack_table_relabel(struct stack_table *stack_table, struct account account,
+				   const struct sample_labels *labels)
+{
+	const struct profile *profile = stack_table->builder.profile;
+	const struct sample *sample = &profile->samples.items[account.sample_plus_one - 1];
+	stack_table->stack.len = 0;
+	vec_append(&stack_table->stack, profile_stack(profile, sample), sample->depth);
+	return open_stack(stack_table, account.outcome, labels);
+}
+
+void stack_table_add(struct stack_table *stack_table, struct account account, struct weight weight)
+{
+	int64_t *values = profile_values(stack_table->builder.profile, account.sample_plus_one - 1);
+	values[0] += weight.samples;
+	values[1] += weight.nanos;
+	stack_table->samples += weight.samples;
+	stack_table->nanos_by_outcome[account.outcome] += weight.nanos;
+}
+
+void stack_table_close_map(struct stack_table *stack_table, struct code_map *map)
+{
+	const struct code_region *generated = &map->regions.items[GENERATED_REGION];
+	if (generated->mapping != NO_INDEX)
+		stack_table->mapping_files.items[generated->mapping] = generated->file;
+}
+
+static void describe_file(struct stack_table *stack_table, struct mapping *mapping,
+			  const struct code_file *file)
+{
+	struct span path = span_of(file->path);
+	if (file->module)
+		mapping->build_id = intern(stack_table, unwind_module_file(file->module)->build_id);
+	// With a build id, another file at the same path cannot be mistaken for it.
+	if (mapping->build_id)
+		span_strip_suffix(&path, MAPS_DELETED);
+	mapping->file = profile_intern(stack_table->builder.profile, path);
+	AUTO_FREE char *local_path = code_file_local_path(file);
+	mapping->local_path = intern(stack_table, local_path);
+}
+
+static void finish_mappings(struct stack_table *stack_table, struct recording *recording)
+{
+	struct mapping *mappings = stack_table->builder.profile->mappings.items;
+	for (size_t i = 0; i < stack_table->mapping_files.len; i++) {
+		if (stack_table->mapping_files.items[i])
+			describe_file(stack_table, &mappings[i],
+				      stack_table->mapping_files.items[i]);
+		else
+			mappings[i].file = intern(stack_table, "//anon");
+	}
+	for (size_t i = 0; i < stack_table->mapping_files.len; i++) {
+		struct code_file *file = stack_table->mapping_files.items[i];
+		if (mappings[i].local_path && file->fd >= 0) {
+			vec_push(&recording->open_files, file->fd);
+			file->fd = -1;
+		}
+	}
+}
+
+static void warn_of(unsigned outcome, double share, struct diag *diag)
+{
+	if (outcome == STACK_MISSED)
+		diag_warn(
+			diag,
+			"%.1f%% of the time is under " UNSAMPLED_FRAME
+			": threads or processes were too brief to be caught running; stacktop record "
+			"with a higher -hz helps",
+			100 * share);
+	else
+		diag_warn(
+			diag, "%.1f%% of the time is under " UNWIND_INCOMPLETE_FRAME ": %s",
+			100 * share,
+			outcome == STACK_HIDDEN
+				? "a process could not be traced, as when it runs a setuid program"
+				: unwind_stop_text(outcome));
+}
+
+static bool has_weight(void *context, UNUSED struct sample *sample, size_t index)
+{
+	const int64_t *values = profile_values(context, index);
+	return values[0] || values[1];
+}
+
+void stack_table_finish(struct stack_table *stack_table, struct recording *recording,
+			struct diag *diag)
+{
+	finish_mappings(stack_table, recording);
+	profile_retain_samples(stack_table->builder.profile, has_weight,
+			       stack_table->builder.profile);
+	recording->samples = stack_table->samples;
+	int64_t total = 0;
+	for (unsigned outcome = 0; outcome < STACK_OUTCOME_COUNT; outcome++)
+		total += stack_table->nanos_by_outcome[outcome];
+	for (unsigned outcome = UNWIND_COMPLETE + 1; total && outcome <= STACK_MISSED; outcome++) {
+		double share = (double)stack_table->nanos_by_outcome[outcome] / (double)total;
+		recording->incomplete_share += outcome == STACK_MISSED ? 0 : share;
+		if (share >= WARNING_SHARE)
+			warn_of(outcome, share, diag);
+	}
+}

@@ -1,0 +1,69 @@
+// sampler/stack_table.h: the profile being recorded. It grows with distinct stacks, not with time.
+#pragma once
+
+#include "model/builder.h"
+#include "sampler/code_map.h"
+#include "sampler/sampler.h"
+
+// Beside those of enum unwind_stop, the reasons why a sample has no stack at all.
+enum {
+	STACK_HIDDEN = UNWIND_STOP_COUNT,
+	STACK_MISSED,
+	STACK_EXITING, // The thread had left its code for good, so nothing is lacking.
+	STACK_IN_EXEC, // Likewise it had left one program, and not yet entered the next.
+	STACK_OUTCOME_COUNT,
+};
+
+struct weight {
+	int64_t samples, nanos;
+};
+
+// A stack with its labels, to which weight can be added. All zeros is none.
+struct account {
+	uint32_t sample_plus_one;
+	uint8_t outcome;
+};
+
+struct sample_labels {
+	pid_t pid, tid; // 0 leaves the label out.
+	str_id process, thread;
+	bool is_blocked;
+	int64_t syscall;
+};
+
+struct stack_table {
+	struct builder builder;
+	enum sampler_mode mode;
+	struct hash_index mapping_index;
+	// One for each mapping; NULL for unnamed generated code.
+	VEC(struct code_file *) mapping_files;
+	index_vec stack;
+	int64_t samples, nanos_by_outcome[STACK_OUTCOME_COUNT];
+};
+
+void stack_table_init(struct stack_table *stack_table, struct profile *profile,
+		      enum sampler_mode mode, int64_t period);
+void stack_table_deinit(struct stack_table *stack_table);
+
+// `outcome` is an enum unwind_stop or one of the above. The frames' tags are regions of the map.
+struct account stack_table_open(struct stack_table *stack_table, struct code_map *map,
+				const unwind_frame_vec *frames, unsigned outcome,
+				const struct sample_labels *labels);
+
+// For time without a stack.
+struct account stack_table_open_marked(struct stack_table *stack_table, unsigned outcome,
+				       const struct sample_labels *labels);
+
+// The account of the same stack with other labels.
+struct account stack_table_relabel(struct stack_table *stack_table, struct account account,
+				   const struct sample_labels *labels);
+
+void stack_table_add(struct stack_table *stack_table, struct account account, struct weight weight);
+
+// Call this last for each map. A process may start to name its generated code at any time.
+void stack_table_close_map(struct stack_table *stack_table, struct code_map *map);
+
+// Completes the mappings, hands the open files that they need to the recording, and warns about
+// incomplete stacks.
+void stack_table_finish(struct stack_table *stack_table, struct recording *recording,
+			struct diag *diag);

@@ -1,0 +1,43 @@
+// target/proc.h: reading /proc, where any file can vanish at any moment.
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/buffer.h"
+#include "base/file.h"
+
+typedef VEC(pid_t) pid_vec;
+
+// These replace the content of `out`. On failure errno says why.
+bool proc_read_fd(int fd, struct buffer *out);
+bool proc_read_path(const char *path, struct buffer *out);
+
+// What follows a key such as "Name:" in the status of a process or thread, or "".
+// The caller frees it.
+char *proc_status_text(pid_t id, const char *key);
+
+// The first number there, or 0.
+uint64_t proc_status_number(pid_t id, const char *key, unsigned base);
+
+// What a process takes its own pid to be, in its namespace.
+pid_t proc_inner_pid(pid_t pid);
+
+// The fields of a `stat` file, numbered as in proc(5).
+enum stat_field {
+	STAT_USER = 14,
+	STAT_SYSTEM,
+	STAT_CHILDREN_USER,
+	STAT_CHILDREN_SYSTEM,
+	STAT_VIRTUAL_SIZE = 23,
+	STAT_PROCESSOR = 39,
+	STAT_POLICY = 41,
+	STAT_FIELD_COUNT,
+};
+
+bool proc_parse_stat(struct span line, int64_t fields[STAT_FIELD_COUNT]);
+
+// The CPU time, in nanoseconds, of the children that a process has waited for, and of theirs.
+bool proc_children_time(pid_t pid, int64_t *time_out);
+
+// Appends the names in a folder that are numbers.
+void proc_list_numbers(int folder, pid_vec *numbers);
