@@ -42,52 +42,54 @@ static struct error *load_library(void)
 	return library_load(&library, &mhd);
 }
 
-static const char *look_up(const struct http_question *question, enum MHD_ValueKind kind,
+static const char *look_up(const struct server_request *request, enum MHD_ValueKind kind,
 			   const char *name)
 {
-	const char *value = mhd.MHD_lookup_connection_value(question->connection, kind, name);
+	const char *value = mhd.MHD_lookup_connection_value(request->connection, kind, name);
 	return value ? value : "";
 }
 
-const char *http_question_header(const struct http_question *question, const char *name)
+const char *server_request_header(const struct server_request *request, const char *name)
 {
-	return look_up(question, MHD_HEADER_KIND, name);
+	return look_up(request, MHD_HEADER_KIND, name);
 }
 
-const char *http_question_cookie(const struct http_question *question, const char *name)
+const char *server_request_cookie(const struct server_request *request, const char *name)
 {
-	return look_up(question, MHD_COOKIE_KIND, name);
+	return look_up(request, MHD_COOKIE_KIND, name);
 }
 
 // Names and values take turns in the buffer, each with its NUL.
-void http_answer_add_header(struct http_answer *answer, const char *name, const char *format, ...)
+void server_response_add_header(struct server_response *response, const char *name,
+				const char *format, ...)
 {
-	buffer_add(&answer->headers, (struct span){name, strlen(name) + 1});
+	buffer_add(&response->headers, (struct span){name, strlen(name) + 1});
 	va_list arguments;
 	va_start(arguments, format);
-	buffer_vprintf(&answer->headers, format, arguments);
+	buffer_vprintf(&response->headers, format, arguments);
 	va_end(arguments);
-	buffer_add_char(&answer->headers, '\0');
+	buffer_add_char(&response->headers, '\0');
 }
 
 // Takes the body over.
-static enum MHD_Result send_answer(struct MHD_Connection *connection, struct http_answer *answer)
+static enum MHD_Result send_response(struct MHD_Connection *connection,
+				     struct server_response *response)
 {
-	size_t len = answer->body.len;
-	char *body = buffer_take_string(&answer->body);
-	struct MHD_Response *response =
+	size_t len = response->body.len;
+	char *body = buffer_take_string(&response->body);
+	struct MHD_Response *reply =
 		mhd.MHD_create_response_from_buffer(len, body, MHD_RESPMEM_MUST_FREE);
-	if (!response)
+	if (!reply)
 		memory_exhausted();
-	struct span rest = buffer_span(&answer->headers), name, value;
+	struct span rest = buffer_span(&response->headers), name, value;
 	while (span_next_field(&rest, '\0', &name) && span_next_field(&rest, '\0', &value))
-		mhd.MHD_add_response_header(response, name.data, value.data);
-	enum MHD_Result result = mhd.MHD_queue_response(connection, answer->status, response);
-	mhd.MHD_destroy_response(response);
+		mhd.MHD_add_response_header(reply, name.data, value.data);
+	enum MHD_Result result = mhd.MHD_queue_response(connection, response->status, reply);
+	mhd.MHD_destroy_response(reply);
 	return result;
 }
 
-struct request {
+struct pending_request {
 	bool has_headers;
 	char target[]; // The library would decode it, and take the query apart.
 };
@@ -96,15 +98,15 @@ static void *begin_request(UNUSED void *context, const char *target,
 			   UNUSED struct MHD_Connection *connection)
 {
 	struct span text = span_of(target);
-	struct request *request = memory_zeroed(1, sizeof(*request) + text.len + 1);
-	memcpy(request->target, text.data, text.len);
-	return request;
+	struct pending_request *pending = memory_zeroed(1, sizeof(*pending) + text.len + 1);
+	memcpy(pending->target, text.data, text.len);
+	return pending;
 }
 
 static void end_request(UNUSED void *context, UNUSED struct MHD_Connection *connection,
-			void **request, UNUSED enum MHD_RequestTerminationCode reason)
+			void **pending, UNUSED enum MHD_RequestTerminationCode reason)
 {
-	free(TAKE(*request));
+	free(TAKE(*pending));
 }
 
 static enum MHD_Result continue_request(void *context, struct MHD_Connection *connection,
@@ -113,19 +115,19 @@ static enum MHD_Result continue_request(void *context, struct MHD_Connection *co
 					size_t *upload_len, void **state)
 {
 	// An answer that comes before the end of the request would close the connection.
-	struct request *request = *state;
-	if (!request->has_headers || *upload_len) {
-		request->has_headers = true;
+	struct pending_request *pending = *state;
+	if (!pending->has_headers || *upload_len) {
+		pending->has_headers = true;
 		*upload_len = 0;
 		return MHD_YES;
 	}
-	struct http_question question = {.method = method, .connection = connection};
-	span_cut(span_of(request->target), "?", &question.path, &question.query);
-	struct http_answer answer = {.status = MHD_HTTP_OK};
+	struct server_request request = {.method = method, .connection = connection};
+	span_cut(span_of(pending->target), "?", &request.path, &request.query);
+	struct server_response response = {.status = MHD_HTTP_OK};
 	const struct http_server *server = context;
-	server->handler(server->context, &question, &answer);
-	enum MHD_Result result = send_answer(connection, &answer);
-	buffer_deinit(&answer.headers);
+	server->handler(server->context, &request, &response);
+	enum MHD_Result result = send_response(connection, &response);
+	buffer_deinit(&response.headers);
 	return result;
 }
 

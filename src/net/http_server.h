@@ -5,27 +5,28 @@
 #include "base/error.h"
 
 // The strings last until the handler returns. A header that is missing is "".
-struct http_question {
+struct server_request {
 	const char *method;
 	struct span path, query; // As they were sent, without the "?".
 	struct MHD_Connection *connection;
 };
 
-const char *http_question_header(const struct http_question *question, const char *name);
-const char *http_question_cookie(const struct http_question *question, const char *name);
+const char *server_request_header(const struct server_request *request, const char *name);
+const char *server_request_cookie(const struct server_request *request, const char *name);
 
-struct http_answer {
+struct server_response {
 	unsigned status;       // 200 unless the handler changes it.
-	struct buffer headers; // For http_answer_add_header() alone.
+	struct buffer headers; // For server_response_add_header() alone.
 	struct buffer body;
 };
 
 PRINTF(3, 4)
-void http_answer_add_header(struct http_answer *answer, const char *name, const char *format, ...);
+void server_response_add_header(struct server_response *response, const char *name,
+				const char *format, ...);
 
 // Several threads call it at once.
-typedef void http_handler(void *context, const struct http_question *question,
-			  struct http_answer *answer);
+typedef void http_handler(void *context, const struct server_request *request,
+			  struct server_response *response);
 
 struct http_server {
 	int socket;

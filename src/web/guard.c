@@ -89,34 +89,34 @@ static bool is_token(const struct guard *guard, const char *guess)
 	return difference == 0;
 }
 
-struct error *guard_check(const struct guard *guard, const struct http_question *question,
-			  const struct query *query, struct http_answer *answer)
+struct error *guard_check(const struct guard *guard, const struct server_request *request,
+			  const struct query *query, struct server_response *response)
 {
-	AUTO_FREE char *host = host_of(span_of(http_question_header(question, "Host")));
+	AUTO_FREE char *host = host_of(span_of(server_request_header(request, "Host")));
 	if (!is_own_host(guard, host) && !is_proxy(guard, host))
 		return error_new("this server does not answer to the host name \"%s\"; if that is "
 				 "your proxy, start stacktop with -http_host=%s",
 				 host, *host ? host : "NAME");
-	if (!*guard->token || is_token(guard, http_question_cookie(question, guard->cookie)))
+	if (!*guard->token || is_token(guard, server_request_cookie(request, guard->cookie)))
 		return NULL;
 	if (!is_token(guard, query_get(query, "token")))
 		return error_new("this server needs a token: open the URL that stacktop printed, "
 				 "or start it with -http_auth=none");
-	http_answer_add_header(answer, "Set-Cookie", "%s=%s; Path=/; HttpOnly; SameSite=Lax",
-			       guard->cookie, guard->token);
+	server_response_add_header(response, "Set-Cookie", "%s=%s; Path=/; HttpOnly; SameSite=Lax",
+				   guard->cookie, guard->token);
 	return NULL;
 }
 
-struct error *guard_check_origin(const struct guard *guard, const struct http_question *question)
+struct error *guard_check_origin(const struct guard *guard, const struct server_request *request)
 {
 	// Programs other than browsers send neither header.
-	struct span site = span_of(http_question_header(question, "Sec-Fetch-Site"));
+	struct span site = span_of(server_request_header(request, "Sec-Fetch-Site"));
 	if (site.len && !span_is(site, "same-origin") && !span_is(site, "none"))
 		return error_new("another site's page may not change anything here");
-	struct span origin = span_of(http_question_header(question, "Origin")), scheme, address;
+	struct span origin = span_of(server_request_header(request, "Origin")), scheme, address;
 	span_cut(origin, "://", &scheme, &address);
 	AUTO_FREE char *host = host_of(address);
-	if (origin.len == 0 || span_is(address, http_question_header(question, "Host")) ||
+	if (origin.len == 0 || span_is(address, server_request_header(request, "Host")) ||
 	    is_proxy(guard, host))
 		return NULL;
 	return error_new("a page from %.*s may not change anything here; if that is your proxy, "

@@ -21,13 +21,13 @@ struct error *guard_make_secret(char text[TOKEN_CHARS + 1]);
 struct error *guard_init(struct guard *guard, const char *host, const struct http_server *server,
 			 const struct options *options);
 
-// The error says why the question is refused, and what would allow it. A token that comes in the
+// The error says why the request is refused, and what would allow it. A token that comes in the
 // URL is handed back as a cookie, so that links without one work from then on.
-struct error *guard_check(const struct guard *guard, const struct http_question *question,
-			  const struct query *query, struct http_answer *answer);
+struct error *guard_check(const struct guard *guard, const struct server_request *request,
+			  const struct query *query, struct server_response *response);
 
-// For a question that changes something: refuses one that another site's page has sent.
-struct error *guard_check_origin(const struct guard *guard, const struct http_question *question);
+// For a request that changes something: refuses one that another site's page has sent.
+struct error *guard_check_origin(const struct guard *guard, const struct server_request *request);
 
 // Splits "host:port" or "[::1]:port", and drops the brackets. Returns whether there was a colon.
 bool guard_split_address(struct span address, struct span *host_out, struct span *port_out);

@@ -22,10 +22,10 @@ enum { MIN_COMPRESSED_BYTES = 4096 };
 struct exchange {
 	struct site *site;
 	const struct guard *guard;
-	const struct http_question *question;
+	const struct server_request *request;
 	const struct query *query;
 	struct span rest; // Of the path, after a route that is a folder.
-	struct http_answer *answer;
+	struct server_response *response;
 	const char *type;	     // Of the body.
 	char nonce[TOKEN_CHARS + 1]; // Marks the scripts and styles of a page as ours.
 };
@@ -35,7 +35,7 @@ static const char plain_text[] = "text/plain; charset=utf-8";
 static struct error *fail(struct exchange *exchange, enum status status, struct error *err)
 {
 	if (err)
-		exchange->answer->status = status;
+		exchange->response->status = status;
 	return err;
 }
 
@@ -48,7 +48,7 @@ static struct error *serve_page(struct exchange *exchange)
 	CLEANUP(buffer_deinit) struct buffer setup = {0};
 	api_write_setup(exchange->site, &setup);
 	TRY(guard_make_secret(exchange->nonce));
-	document_write_served(&exchange->answer->body, exchange->nonce, buffer_span(&setup));
+	document_write_served(&exchange->response->body, exchange->nonce, buffer_span(&setup));
 	exchange->type = "text/html; charset=utf-8";
 	return NULL;
 }
@@ -56,7 +56,7 @@ static struct error *serve_page(struct exchange *exchange)
 static struct error *serve_graph_page(struct exchange *exchange)
 {
 	if (!process_is_installed("dot"))
-		exchange->answer->status = NOT_INSTALLED;
+		exchange->response->status = NOT_INSTALLED;
 	return serve_page(exchange);
 }
 
@@ -68,7 +68,8 @@ static struct error *serve_nothing(struct exchange *exchange)
 static struct error *serve_api(struct exchange *exchange)
 {
 	exchange->type = "application/json";
-	return api_answer(exchange->site, exchange->rest, exchange->query, &exchange->answer->body)
+	return api_answer(exchange->site, exchange->rest, exchange->query,
+			  &exchange->response->body)
 		       ? NULL
 		       : serve_nothing(exchange);
 }
@@ -100,9 +101,9 @@ static struct error *serve_download(struct exchange *exchange)
 	struct render_request request = {visit.profile,
 					 report_type_named(span_of(download->report)),
 					 .options = &visit.options, .diag = &visit.diag};
-	TRY(render_to_buffer(&request, &exchange->answer->body, NULL));
-	http_answer_add_header(exchange->answer, "Content-Disposition", "attachment; filename=%s",
-			       download->file);
+	TRY(render_to_buffer(&request, &exchange->response->body, NULL));
+	server_response_add_header(exchange->response, "Content-Disposition",
+				   "attachment; filename=%s", download->file);
 	exchange->type = download->type;
 	return NULL;
 }
@@ -147,16 +148,16 @@ static const struct route {
 
 static struct error *check_method(struct exchange *exchange, const struct route *route)
 {
-	struct span method = span_of(exchange->question->method);
+	struct span method = span_of(exchange->request->method);
 	bool reads = span_is(method, "GET") || span_is(method, "HEAD");
 	bool writes = span_is(method, "POST") || span_is(method, "DELETE");
 	if (route->makes_changes)
 		TRY(fail(exchange, FORBIDDEN,
-			 guard_check_origin(exchange->guard, exchange->question)));
+			 guard_check_origin(exchange->guard, exchange->request)));
 	if (route->makes_changes ? writes : reads)
 		return NULL;
 	const char *allowed = route->makes_changes ? "POST, DELETE" : "GET, HEAD";
-	http_answer_add_header(exchange->answer, "Allow", "%s", allowed);
+	server_response_add_header(exchange->response, "Allow", "%s", allowed);
 	return fail(exchange, WRONG_METHOD, error_new("this path takes only %s", allowed));
 }
 
@@ -165,20 +166,20 @@ static struct error *follow(struct exchange *exchange, const struct route *route
 	TRY(check_method(exchange, route));
 	if (route->serve)
 		return route->serve(exchange);
-	struct span query = exchange->question->query;
-	exchange->answer->status = route->status;
-	http_answer_add_header(exchange->answer, "Location", "%s%s%.*s", route->target,
-			       query.len ? "?" : "", SPAN_ARG(query));
+	struct span query = exchange->request->query;
+	exchange->response->status = route->status;
+	server_response_add_header(exchange->response, "Location", "%s%s%.*s", route->target,
+				   query.len ? "?" : "", SPAN_ARG(query));
 	return NULL;
 }
 
 static struct error *dispatch(struct exchange *exchange)
 {
 	TRY(fail(exchange, FORBIDDEN,
-		 guard_check(exchange->guard, exchange->question, exchange->query,
-			     exchange->answer)));
+		 guard_check(exchange->guard, exchange->request, exchange->query,
+			     exchange->response)));
 	for (const struct route *route = table; route < table + ARRAY_LEN(table); route++) {
-		exchange->rest = exchange->question->path;
+		exchange->rest = exchange->request->path;
 		if (span_strip_prefix(&exchange->rest, route->path) &&
 		    (route->is_folder || exchange->rest.len == 0))
 			return follow(exchange, route);
@@ -186,27 +187,28 @@ static struct error *dispatch(struct exchange *exchange)
 	return serve_nothing(exchange);
 }
 
-static void compress_body(const struct http_question *question, struct http_answer *answer)
+static void compress_body(const struct server_request *request, struct server_response *response)
 {
-	struct span body = buffer_span(&answer->body);
+	struct span body = buffer_span(&response->body);
 	if (body.len < MIN_COMPRESSED_BYTES || compression_is_packed(body) ||
-	    !span_contains(span_of(http_question_header(question, "Accept-Encoding")), "gzip"))
+	    !span_contains(span_of(server_request_header(request, "Accept-Encoding")), "gzip"))
 		return;
 	struct buffer packed = {0};
 	compression_add_gzip(&packed, body);
-	buffer_deinit(&answer->body);
-	answer->body = packed;
-	http_answer_add_header(answer, "Content-Encoding", "gzip");
+	buffer_deinit(&response->body);
+	response->body = packed;
+	server_response_add_header(response, "Content-Encoding", "gzip");
 }
 
-static void add_safeguards(struct http_answer *answer, const char *nonce)
+static void add_safeguards(struct server_response *response, const char *nonce)
 {
 	AUTO_FREE char *own = *nonce ? memory_printf("'nonce-%s'", nonce) : memory_string("'none'");
-	http_answer_add_header(answer, "Content-Security-Policy",
-			       "default-src 'none'; script-src %s; style-src %s; img-src data:; "
-			       "connect-src 'self'; base-uri 'none'; form-action 'none'; "
-			       "frame-ancestors 'self'",
-			       own, own);
+	server_response_add_header(
+		response, "Content-Security-Policy",
+		"default-src 'none'; script-src %s; style-src %s; img-src data:; "
+		"connect-src 'self'; base-uri 'none'; form-action 'none'; "
+		"frame-ancestors 'self'",
+		own, own);
 	static const char *const headers[][2] = {
 		{"X-Content-Type-Options", "nosniff"},
 		{"Cross-Origin-Resource-Policy", "same-origin"},
@@ -214,24 +216,25 @@ static void add_safeguards(struct http_answer *answer, const char *nonce)
 		{"Cache-Control", "no-store"}, // The next server on this port has another profile.
 	};
 	for (size_t i = 0; i < ARRAY_LEN(headers); i++)
-		http_answer_add_header(answer, headers[i][0], "%s", headers[i][1]);
+		server_response_add_header(response, headers[i][0], "%s", headers[i][1]);
 }
 
-void routes_answer(void *context, const struct http_question *question, struct http_answer *answer)
+void routes_handle(void *context, const struct server_request *request,
+		   struct server_response *response)
 {
 	const struct routes *routes = context;
 	CLEANUP(query_deinit) struct query query;
-	query_init(&query, question->query);
-	struct exchange exchange = {routes->site, routes->guard,    question,
-				    &query,	  .answer = answer, .type = plain_text};
+	query_init(&query, request->query);
+	struct exchange exchange = {routes->site, routes->guard,	request,
+				    &query,	  .response = response, .type = plain_text};
 	CLEANUP(error_destroyp) struct error *err = dispatch(&exchange);
 	if (err) {
-		answer->status = MAX(answer->status, BAD_REQUEST);
-		answer->body.len = 0;
-		buffer_printf(&answer->body, "stacktop: %s\n", error_message(err));
+		response->status = MAX(response->status, BAD_REQUEST);
+		response->body.len = 0;
+		buffer_printf(&response->body, "stacktop: %s\n", error_message(err));
 		exchange.type = plain_text;
 	}
-	http_answer_add_header(answer, "Content-Type", "%s", exchange.type);
-	add_safeguards(answer, exchange.nonce);
-	compress_body(question, answer);
+	server_response_add_header(response, "Content-Type", "%s", exchange.type);
+	add_safeguards(response, exchange.nonce);
+	compress_body(request, response);
 }

@@ -11,4 +11,5 @@ struct routes {
 };
 
 // An http_handler, whose context is a struct routes.
-void routes_answer(void *context, const struct http_question *question, struct http_answer *answer);
+void routes_handle(void *context, const struct server_request *request,
+		   struct server_response *response);

@@ -40,7 +40,7 @@ static struct error *serve(struct http_server *server, struct routes *routes, st
 	sigaddset(&stops, SIGINT);
 	sigaddset(&stops, SIGTERM);
 	pthread_sigmask(SIG_BLOCK, &stops, &before);
-	struct error *err = http_server_start(server, routes_answer, routes);
+	struct error *err = http_server_start(server, routes_handle, routes);
 	if (!err) {
 		announce(routes, server->port, diag);
 		sigwait(&stops, &(int){0});
