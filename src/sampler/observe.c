@@ -85,8 +85,8 @@ static struct account open_without_stack(struct recorder *recorder, struct threa
 
 static enum unwind_stop unwind_snapshot(struct recorder *recorder, struct thread *thread)
 {
-	enum unwind_stop stop =
-		code_map_unwind(&thread->process->code, recorder->snapshot, &recorder->frames);
+	stack_reader_read(&thread->process->reader, recorder->snapshot, &recorder->stack);
+	enum unwind_stop stop = recorder->stack.stop;
 	if (recorder->snapshot->has_outgrown_copy && stop == UNWIND_COMPLETE)
 		thread->copy_size = MIN(2 * thread->copy_size, SNAPSHOT_MAX_COPY);
 	return stop;
@@ -100,8 +100,8 @@ static struct account open_unwound(struct recorder *recorder, struct thread *thr
 	struct sample_labels labels = labels_for(recorder, thread, call);
 	// The registers are still those of the old program, whose code and stack are gone.
 	bool is_in_exec = stop == UNWIND_OUTSIDE_CODE && !recorder->snapshot->memory.bytes.len &&
-			  recorder->frames.len == 1;
-	return stack_table_open(&recorder->stack_table, &thread->process->code, &recorder->frames,
+			  recorder->stack.frames.len == 1;
+	return stack_table_open(&recorder->stack_table, &thread->process->reader, &recorder->stack,
 				is_in_exec ? STACK_IN_EXEC : stop, &labels);
 }
 
@@ -146,7 +146,7 @@ static bool read_blocked_stack(struct recorder *recorder, struct thread *thread,
 			       const struct task_call *call)
 {
 	struct snapshot *snapshot = recorder->snapshot;
-	snapshot_take(snapshot, thread->task.tid, &call->registers, thread->copy_size);
+	snapshot_take(snapshot, live_target(thread->task.tid), &call->registers, thread->copy_size);
 	if (read_times(recorder, thread))
 		return false;
 	enum unwind_stop stop = unwind_snapshot(recorder, thread);
@@ -309,10 +309,11 @@ void observe_heir(struct recorder *recorder, struct thread *thread, struct weigh
 	struct snapshot *snapshot = recorder->snapshot;
 	snapshot->memory.is_changing = true;
 	// The map of a young process follows its news. By now /proc may show another program.
-	enum unwind_stop stop =
-		process->is_heir ? unwind(&process->code.space, &snapshot->registers,
-					  &snapshot->memory, &recorder->frames)
-				 : code_map_unwind(&process->code, snapshot, &recorder->frames);
+	if (process->is_heir)
+		stack_reader_read_mapped(&process->reader, snapshot, &recorder->stack);
+	else
+		stack_reader_read(&process->reader, snapshot, &recorder->stack);
+	enum unwind_stop stop = recorder->stack.stop;
 	stack_table_add(&recorder->stack_table, open_unwound(recorder, thread, stop, NULL), weight);
 	int64_t ahead = settle(weight.nanos, &thread->unplaced.nanos);
 	thread->prepaid += ahead;

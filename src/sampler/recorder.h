@@ -13,6 +13,7 @@
 #include "sampler/capture/perf_probe.h"
 #include "sampler/capture/stop_probe.h"
 #include "sampler/stack_table.h"
+#include "target/live.h"
 
 struct moment {
 	int64_t tick;
@@ -58,7 +59,7 @@ struct process {
 	int task_folder;
 	str_id name;
 	thread_vec threads; // The main thread comes first.
-	struct code_map code;
+	struct stack_reader reader;
 	bool is_heir;			// It was born in this round of heirs.c.
 	int64_t seen_tick;		// When any of its threads was last looked at.
 	int64_t cpu_clock, cpu_counted; // Its CPU time, and how much of that has a thread.
@@ -114,7 +115,8 @@ struct recorder {
 	struct code_files files;
 	struct stack_table stack_table;
 	struct snapshot *snapshot;
-	unwind_frame_vec frames;
+	struct stack stack;
+	string_vec refusals; // Why some runtimes show only native frames.
 };
 
 // A number from 0 up to but not including `limit`.

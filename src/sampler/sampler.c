@@ -213,7 +213,8 @@ static struct error *run_session(struct session *session, struct diag *diag)
 static void recorder_deinit(struct recorder *recorder)
 {
 	vec_deinit(&recorder->awaited);
-	vec_deinit(&recorder->frames);
+	stack_deinit(&recorder->stack);
+	string_vec_deinit(&recorder->refusals);
 	free(recorder->snapshot);
 	stack_table_deinit(&recorder->stack_table);
 	code_files_deinit(&recorder->files);
@@ -265,6 +266,8 @@ struct error *sampler_record(const struct sampler_settings *settings, struct pro
 			  " brief threads are labelled with their ids",
 			  MAX_LABELLED_HEIRS, recorder->heirs.births);
 	warn_in_profile(profile, diag, call_bias_warning(&recorder->call_bias));
+	vec_for_each (refusal, &recorder->refusals)
+		warn_in_profile(profile, diag, memory_string(*refusal));
 	profile->duration_nanos = recorder->now.time;
 	stack_table_finish(&recorder->stack_table, recording, diag);
 	recorder_deinit(recorder);

@@ -121,23 +121,56 @@ static struct account mark_and_open(struct stack_table *stack_table, unsigned ou
 	return open_stack(stack_table, outcome, labels);
 }
 
-struct account stack_table_open(struct stack_table *stack_table, struct code_map *map,
-				const unwind_frame_vec *frames, unsigned outcome,
+static uint32_t native_location(struct stack_table *stack_table, struct code_map *map,
+				const struct unwind_frame *frame)
+{
+	struct code_region *region = &map->regions.items[frame->tag];
+	struct location location = {.mapping = find_mapping(stack_table, region)};
+	location.address = frame->address - region->range.start +
+			   stack_table->builder.profile->mappings.items[location.mapping].start;
+	return builder_location(&stack_table->builder, location, NULL, 0);
+}
+
+// It has no system name, so that no demangler touches it.
+static uint32_t script_function(struct builder *builder, const struct script_line *line)
+{
+	struct function function = {.name = profile_intern(builder->profile, line->function),
+				    .file = profile_intern(builder->profile, line->file),
+				    .start_line = line->start_line};
+	return builder_function(builder, function);
+}
+
+static uint32_t script_location(struct builder *builder, struct attached_runtime *attached,
+				uint64_t key)
+{
+	uint32_t known = number_map_get(&attached->locations, key);
+	if (known != NO_INDEX)
+		return known;
+	CLEANUP(vec_deinit) script_line_vec named = {0};
+	attached->runtime->name_frame(attached->state, key, &named);
+	CLEANUP(vec_deinit) VEC(struct line) lines = {0};
+	vec_for_each (line, &named)
+		vec_push(&lines, (struct line){script_function(builder, line), line->number});
+	uint32_t location = builder_location(builder, (struct location){.mapping = NO_INDEX},
+					     lines.items, lines.len);
+	return number_map_intern(&attached->locations, key, location);
+}
+
+struct account stack_table_open(struct stack_table *stack_table, struct stack_reader *reader,
+				const struct stack *stack, unsigned outcome,
 				const struct sample_labels *labels)
 {
+	struct code_map *map = &reader->code;
 	if (!stack_table->mapping_files.len && map->program != NO_INDEX)
 		find_mapping(stack_table, &map->regions.items[map->program]);
 	stack_table->stack.len = 0;
-	vec_for_each (frame, frames) {
-		if (frame->tag == NO_INDEX) // As in the middle of an exec: nothing could name it.
-			continue;
-		struct code_region *region = &map->regions.items[frame->tag];
-		struct location location = {.mapping = find_mapping(stack_table, region)};
-		location.address =
-			frame->address - region->range.start +
-			stack_table->builder.profile->mappings.items[location.mapping].start;
-		vec_push(&stack_table->stack,
-			 builder_location(&stack_table->builder, location, NULL, 0));
+	vec_for_each (frame, &stack->frames) {
+		if (frame->kind == FRAME_SCRIPT)
+			vec_push(&stack_table->stack,
+				 script_location(&stack_table->builder,
+						 &reader->runtimes[frame->tag], frame->address));
+		else if (frame->tag != NO_INDEX) // In the middle of an exec, nothing could name it.
+			vec_push(&stack_table->stack, native_location(stack_table, map, frame));
 	}
 	return mark_and_open(stack_table, outcome, labels);
 }

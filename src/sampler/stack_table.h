@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/builder.h"
-#include "sampler/code_map.h"
+#include "runtime/stack_reader.h"
 #include "sampler/sampler.h"
 
 // Beside those of enum unwind_stop, the reasons why a sample has no stack at all.
@@ -45,9 +45,9 @@ void stack_table_init(struct stack_table *stack_table, struct profile *profile,
 		      enum sampler_mode mode, int64_t period);
 void stack_table_deinit(struct stack_table *stack_table);
 
-// `outcome` is an enum unwind_stop or one of the above. The frames' tags are regions of the map.
-struct account stack_table_open(struct stack_table *stack_table, struct code_map *map,
-				const unwind_frame_vec *frames, unsigned outcome,
+// `outcome` is an enum unwind_stop or one of the above. The reader has just read the stack.
+struct account stack_table_open(struct stack_table *stack_table, struct stack_reader *reader,
+				const struct stack *stack, unsigned outcome,
 				const struct sample_labels *labels);
 
 // For time without a stack.

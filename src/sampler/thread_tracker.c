@@ -112,12 +112,12 @@ static bool update_threads(struct recorder *recorder, struct process *process)
 
 static void destroy_process(struct recorder *recorder, struct process *process, bool has_ended)
 {
-	code_map_find_jit_map(&process->code, process->pid);
+	code_map_find_jit_map(&process->reader.code, live_target(process->pid));
 	vec_for_each (thread, &process->threads)
 		destroy_thread(recorder, *thread);
 	cpu_totals_end_process(recorder, process, has_ended);
-	stack_table_close_map(&recorder->stack_table, &process->code);
-	code_map_deinit(&process->code);
+	stack_table_close_map(&recorder->stack_table, &process->reader.code);
+	stack_reader_deinit(&process->reader);
 	vec_deinit(&process->threads);
 	file_closep(&process->task_folder);
 	free(process);
@@ -137,7 +137,8 @@ struct process *thread_tracker_add_process(struct recorder *recorder, pid_t pid)
 	struct process *process = NEW(struct process);
 	process->pid = pid;
 	process->task_folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	code_map_init(&process->code, pid, &recorder->files);
+	stack_reader_init(&process->reader, live_target(pid), &recorder->files,
+			  &recorder->refusals);
 	recorder->recording->processes++;
 	vec_push(&recorder->processes, process);
 	return process;
@@ -152,7 +153,7 @@ static void meet_process(struct recorder *recorder, pid_t pid)
 	    !(may_have_ended || is_alive(pid)))
 		return;
 	struct process *process = thread_tracker_add_process(recorder, pid);
-	code_map_refresh(&process->code, pid);
+	code_map_refresh(&process->reader.code, live_target(pid));
 	list_threads(recorder, process);
 	if (!recorder->now.tick)
 		cpu_totals_read(recorder, process);

@@ -5,8 +5,7 @@
 
 #include "base/buffer.h"
 #include "base/file.h"
-
-typedef VEC(pid_t) pid_vec;
+#include "target/target.h"
 
 // These replace the content of `out`. On failure errno says why.
 bool proc_read_fd(int fd, struct buffer *out);

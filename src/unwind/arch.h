@@ -16,11 +16,8 @@ extern const struct frame_rule arch_frame_pointer_rule;
 // For a function that has put nothing on the stack.
 extern const struct frame_rule arch_frameless_rule;
 
-struct cfi_row arch_go_row(int32_t frame_size);
-
-// Reads them from the instructions with which Go goes back to its own stack after a call to C.
-// Returns false if the code starts with any others.
-bool arch_find_cgo_slots(struct span code, struct cgo_slots *slots_out);
+// For a frame of a known size, whose top word, if it has any, is the caller's frame pointer.
+struct cfi_row arch_sized_row(int32_t frame_size);
 
 // Some code around an address: `before` ends there, and `after` starts there. Either may be empty.
 struct code_window {

@@ -4,45 +4,62 @@
 
 #include "object/dwarf/cfi.h"
 
-struct unwind_module;
-
-// Takes over the file, and its separate debug file, which may be NULL. A file for another
-// architecture has no tables.
-struct unwind_module *unwind_module_create(struct elf_file *file, struct elf_file *debug);
-
-// Destroying NULL does nothing.
-void unwind_module_destroy(struct unwind_module *module);
-
-const struct elf_file *unwind_module_file(const struct unwind_module *module);
-
-enum frame_kind {
-	FRAME_TABLE,
-	FRAME_NO_TABLE,	    // The row assumes a frame pointer.
-	FRAME_STACK_SWITCH, // The last on one of Go's stacks. The row may lead on to another.
-	FRAME_INJECTED,	    // Go made it look as if the interrupted code had called it.
-	FRAME_CGO_CALL,	    // Go has called C from here. The row holds on the stack that it left.
+enum rule_kind {
+	RULE_TABLE,
+	RULE_NO_TABLE,	   // The row assumes a frame pointer.
+	RULE_STACK_SWITCH, // The last on one of a runtime's stacks. The row may lead on to another.
+	RULE_INJECTED,	   // A runtime made it look as if the interrupted code had called it.
 };
 
-// Where a FRAME_CGO_CALL keeps its way back, as offsets from its stack pointer. A goroutine's stack
-// can move, so its place there is kept as a depth below the top.
-struct cgo_slots {
-	bool has_goroutine; // Else the stack is the thread's own, and `place` holds an address.
-	uint8_t goroutine, place;
-	uint8_t stack_top; // An offset in the goroutine.
+struct walker;
+
+// How to get back to the stack that a function has left to make its call.
+struct stack_return {
+	bool (*find_stack)(struct walker *walker); // Moves the stack pointer there.
+	// Whether the frame that was found there is still in the call that led to `callee`.
+	bool (*is_same_call)(const struct walker *caller, uint64_t callee);
 };
 
 struct frame_rule {
 	struct cfi_row row;
-	enum frame_kind kind;
-	struct cgo_slots cgo;
+	enum rule_kind kind;
+	const struct stack_return *way_back; // Optional. The row holds on the stack that it finds.
 };
-
-// Borrowed from the module, which may be NULL. There is a rule for every address.
-const struct frame_rule *unwind_module_rule(struct unwind_module *module, uint64_t address);
 
 struct code_range {
 	uint64_t start, limit;
 };
+
+// A runtime's own tables, which are asked before the file's call frame information.
+struct unwind_tables {
+	void *data; // NULL if there are none.
+	bool (*find_rule)(void *data, const struct elf_file *file, uint64_t address,
+			  struct frame_rule *rule_out);
+	bool (*find_function)(void *data, uint64_t address, struct code_range *function_out);
+	void (*close)(void *data);
+};
+
+// The runtimes that a file holds. All zeros is none.
+struct unwind_runtimes {
+	uint32_t rows; // A bit for each row of their table.
+	struct unwind_tables tables;
+};
+
+struct unwind_module;
+
+// Takes over the file, its separate debug file, which may be NULL, and the runtime's tables.
+// A file for another architecture has no tables.
+struct unwind_module *unwind_module_create(struct elf_file *file, struct elf_file *debug,
+					   struct unwind_runtimes runtimes);
+
+// Destroying NULL does nothing.
+void unwind_module_destroy(struct unwind_module *module);
+
+struct elf_file *unwind_module_file(const struct unwind_module *module);
+const struct unwind_runtimes *unwind_module_runtimes(const struct unwind_module *module);
+
+// Borrowed from the module, which may be NULL. There is a rule for every address.
+const struct frame_rule *unwind_module_rule(struct unwind_module *module, uint64_t address);
 
 // The function around an address. Returns false if it has neither a table nor a symbol.
 bool unwind_module_function(struct unwind_module *module, uint64_t address,

@@ -42,7 +42,7 @@ static enum chain follow_chain(struct scan *scan, struct candidate *candidate)
 			return CHAIN_REFUTED;
 		candidate->is_proven |= depth == 0 && link == LINK_PROVEN;
 		candidate->doubts += link < LINK_POSSIBLE;
-		if (walker.rule->kind == FRAME_STACK_SWITCH || walker.rule->kind == FRAME_CGO_CALL)
+		if (walker.rule->kind == RULE_STACK_SWITCH || walker.rule->way_back)
 			return CHAIN_WHOLE;
 	}
 	return CHAIN_UNFINISHED;

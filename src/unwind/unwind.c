@@ -7,7 +7,8 @@ enum { MAX_SCANS = 4 };
 struct walk {
 	struct walker walker;
 	unsigned scans;
-	size_t depth_at_switch; // The frames up to Go's last change of stacks; 0 if there is none.
+	size_t depth_at_switch; // The frames up to a runtime's last change of stacks; 0 if there is
+				// none.
 };
 
 static bool step(struct walk *walk)
@@ -27,51 +28,64 @@ static bool step(struct walk *walk)
 	return link > LINK_NO_CALL;
 }
 
-// A goroutine's stack is read later than the thread's, and may be in another call by then. The C
-// function is the first argument there, and must be the one that we have come from.
-static bool is_same_cgo_call(struct walker *caller, uint64_t c_address)
-{
-	uint64_t function;
-	caller->stop = UNWIND_INCONSISTENT;
-	return !caller->view.memory->is_changing ||
-	       (view_load(caller->view, caller->registers.values[REGISTER_SP], &function) &&
-		link_check_target(caller->view, function, c_address) > LINK_NO_CALL);
-}
-
 static bool advance(struct walk *walk, const unwind_frame_vec *frames)
 {
-	if (UNLIKELY(walk->walker.rule->kind == FRAME_CGO_CALL) && frames->len > 1)
-		return step(walk) &&
-		       is_same_cgo_call(&walk->walker, frames->items[frames->len - 2].address);
+	const struct stack_return *way_back = walk->walker.rule->way_back;
+	if (UNLIKELY(way_back) && frames->len > 1) {
+		if (!step(walk))
+			return false;
+		walk->walker.stop = UNWIND_INCONSISTENT;
+		return way_back->is_same_call(&walk->walker,
+					      frames->items[frames->len - 2].address);
+	}
 	if (step(walk))
 		return true;
 	return walk->walker.stop == UNWIND_LOST_REGISTER && !walk->depth_at_switch &&
 	       walk->scans++ < MAX_SCANS && scan_for_register(&walk->walker) && step(walk);
 }
 
-enum unwind_stop unwind(struct unwind_space *space, const struct registers *registers,
-			const struct unwind_memory *memory, unwind_frame_vec *frames)
+static bool take_frame(struct walk *walk, struct unwind_stepper stepper, unwind_frame_vec *frames)
+{
+	struct walker *walker = &walk->walker;
+	enum unwind_step step =
+		stepper.step ? stepper.step(stepper.context, walker, frames) : UNWIND_STEP_NATIVE;
+	if (step != UNWIND_STEP_NATIVE)
+		return step == UNWIND_STEP_MOVED;
+	vec_push(frames, walker_frame(walker));
+	if (walker->rule->kind == RULE_STACK_SWITCH)
+		walk->depth_at_switch = frames->len;
+	return advance(walk, frames);
+}
+
+enum unwind_stop unwind_with(struct unwind_stepper stepper, struct unwind_space *space,
+			     const struct registers *registers, const struct unwind_memory *memory,
+			     unwind_frame_vec *frames)
 {
 	frames->len = 0;
 	if (!registers_has(registers, REGISTER_PC))
 		return UNWIND_LOST_REGISTER;
 	struct walk walk = {0};
 	struct walker *walker = &walk.walker;
-	bool can_go_on = walker_start(walker, (struct process_view){space, memory}, registers);
-	do {
-		if (frames->len == UNWIND_MAX_DEPTH)
+	if (!walker_start(walker, (struct process_view){space, memory}, registers)) {
+		vec_push(frames, walker_frame(walker));
+		return walker->stop;
+	}
+	for (size_t depth = 1; take_frame(&walk, stepper, frames); depth++)
+		if (depth == UNWIND_MAX_DEPTH)
 			return UNWIND_TOO_DEEP;
-		vec_push(frames, (struct unwind_frame){walker->address, walker->tag});
-		if (can_go_on && walker->rule->kind == FRAME_STACK_SWITCH)
-			walk.depth_at_switch = frames->len;
-	} while (can_go_on && advance(&walk, frames));
 
-	// The thread's own stack ends at the switch. The goroutine's is added only if it is whole.
+	// The thread's own stack ends at the switch. The one before is added only if it is whole.
 	if (walker->stop != UNWIND_COMPLETE && walk.depth_at_switch) {
 		frames->len = walk.depth_at_switch;
 		return UNWIND_COMPLETE;
 	}
 	return walker->stop;
+}
+
+enum unwind_stop unwind(struct unwind_space *space, const struct registers *registers,
+			const struct unwind_memory *memory, unwind_frame_vec *frames)
+{
+	return unwind_with((struct unwind_stepper){0}, space, registers, memory, frames);
 }
 
 const char *unwind_stop_text(enum unwind_stop stop)

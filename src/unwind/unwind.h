@@ -35,10 +35,19 @@ enum unwind_stop {
 	UNWIND_STOP_COUNT,
 };
 
+enum frame_kind {
+	// For a caller the address is the return address less one, which lies within its call.
+	// The tag is that of its region. Only the first frame can lie in none, and has NO_INDEX.
+	FRAME_NATIVE,
+	// The tag is the row of a runtime, and the address is a key that only that can name.
+	FRAME_SCRIPT,
+};
+
 struct unwind_frame {
-	// For a caller this is the return address less one, which lies within its call.
 	uint64_t address;
-	uint32_t tag; // Of its region. Only the first frame can lie in none, and has NO_INDEX.
+	uint64_t sp; // Its own data lies from here up to its caller's.
+	uint32_t tag;
+	enum frame_kind kind;
 };
 
 typedef VEC(struct unwind_frame) unwind_frame_vec;
@@ -47,6 +56,22 @@ typedef VEC(struct unwind_frame) unwind_frame_vec;
 // pointer are enough, but with more registers it is faster and surer.
 enum unwind_stop unwind(struct unwind_space *space, const struct registers *registers,
 			const struct unwind_memory *memory, unwind_frame_vec *frames);
+
+enum unwind_step {
+	UNWIND_STEP_NATIVE, // The frame is not the stepper's, and nothing has changed.
+	UNWIND_STEP_MOVED,  // The walker stands on the caller.
+	UNWIND_STEP_ENDED,  // The stack ends here, and the walker says why.
+};
+
+// Gets the unwinder through frames that only a runtime understands. All zeros knows none.
+struct unwind_stepper {
+	enum unwind_step (*step)(void *context, struct walker *walker, unwind_frame_vec *frames);
+	void *context;
+};
+
+enum unwind_stop unwind_with(struct unwind_stepper stepper, struct unwind_space *space,
+			     const struct registers *registers, const struct unwind_memory *memory,
+			     unwind_frame_vec *frames);
 
 // The name of the frame that is put at the root of a stack that is not complete.
 #define UNWIND_INCOMPLETE_FRAME "[incomplete]"

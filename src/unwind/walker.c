@@ -49,7 +49,7 @@ static bool enter_frame(struct walker *walker)
 		return stop_for(walker, UNWIND_OUTSIDE_CODE);
 	walker->tag = region->tag;
 	walker->rule = unwind_module_rule(region->module, walker->address - region->bias);
-	if (walker->rule->kind == FRAME_NO_TABLE && (region->module || walker->was_interrupted))
+	if (walker->rule->kind == RULE_NO_TABLE && (region->module || walker->was_interrupted))
 		walker->rule = rule_without_table(walker);
 	if (walker->rule->row.is_signal_frame)
 		walker->address = pc;
@@ -64,6 +64,13 @@ bool walker_start(struct walker *walker, struct process_view view,
 	if (!enter_frame(walker))
 		return false;
 	return registers_has(registers, REGISTER_SP) || stop_for(walker, UNWIND_LOST_REGISTER);
+}
+
+bool walker_move(struct walker *walker, const struct registers *caller)
+{
+	walker->registers = *caller;
+	walker->was_interrupted = false;
+	return enter_frame(walker);
 }
 
 // One step in the making. What fails leaves its reason in the walker.
@@ -81,11 +88,15 @@ static bool get_register(void *context, uint64_t number, uint64_t *value_out)
 	return true;
 }
 
-static bool load(void *context, uint64_t address, uint64_t *value_out)
+bool walker_load(struct walker *walker, uint64_t address, uint64_t *value_out)
 {
-	struct walker *walker = ((struct step *)context)->walker;
 	walker->has_left_copy |= !view_has_copy(walker->view, address, WORD_SIZE);
 	return view_load(walker->view, address, value_out) || stop_for(walker, UNWIND_NO_MEMORY);
+}
+
+static bool load(void *context, uint64_t address, uint64_t *value_out)
+{
+	return walker_load(((struct step *)context)->walker, address, value_out);
 }
 
 static bool compute(struct step *step, const struct cfi_rule *rule, uint64_t *result_out)
@@ -120,33 +131,15 @@ static bool restore(struct step *step, const struct cfi_rule *rule, uint64_t *va
 	return load(step, *value_out, value_out);
 }
 
-// Moves the walker to the stack on which Go began its call to C.
-static bool return_from_c(struct step *step)
-{
-	struct walker *walker = step->walker;
-	struct cgo_slots slots = walker->rule->cgo;
-	uint64_t sp = walker->registers.values[REGISTER_SP], place, goroutine, top;
-	if (walker->was_interrupted || !load(step, sp + slots.place, &place))
-		return false;
-	if (slots.has_goroutine) {
-		if (!load(step, sp + slots.goroutine, &goroutine) ||
-		    !load(step, goroutine + slots.stack_top, &top))
-			return false;
-		place = top - place;
-	}
-	registers_set(&walker->registers, REGISTER_SP, place);
-	return true;
-}
-
 static bool find_caller(struct walker *walker, struct registers *caller)
 {
 	const struct cfi_row *row = &walker->rule->row;
 	struct step step = {.walker = walker};
-	if (UNLIKELY(walker->rule->kind == FRAME_CGO_CALL) && !return_from_c(&step))
+	if (UNLIKELY(walker->rule->way_back) && !walker->rule->way_back->find_stack(walker))
 		return false;
 	if (!compute(&step, &row->cfa, &step.cfa))
 		return false;
-	if (walker->rule->kind == FRAME_NO_TABLE &&
+	if (walker->rule->kind == RULE_NO_TABLE &&
 	    (step.cfa <= walker->registers.values[REGISTER_SP] || step.cfa % WORD_SIZE))
 		return stop_for(walker, UNWIND_NO_TABLE);
 
@@ -175,7 +168,7 @@ static bool find_caller(struct walker *walker, struct registers *caller)
 // fault.
 static bool has_skipped_frames(const struct walker *caller, uint64_t callee)
 {
-	if (caller->rule->kind == FRAME_NO_TABLE ||
+	if (caller->rule->kind == RULE_NO_TABLE ||
 	    !unwind_space_find(caller->view.space, callee)->module)
 		return false;
 	struct code_range function;
@@ -200,12 +193,12 @@ bool walker_step(struct walker *walker)
 			return stop_for(walker, UNWIND_INCONSISTENT);
 		uint64_t callee = walker->address;
 		walker->registers = caller;
-		walker->was_interrupted = rule->row.is_signal_frame || rule->kind == FRAME_INJECTED;
+		walker->was_interrupted = rule->row.is_signal_frame || rule->kind == RULE_INJECTED;
 		if (enter_frame(walker) &&
 		    !(rule == &arch_frame_pointer_rule && has_skipped_frames(walker, callee)))
 			return true;
 	}
-	if (rule->kind == FRAME_NO_TABLE && walker->stop != UNWIND_LOST_REGISTER)
+	if (rule->kind == RULE_NO_TABLE && walker->stop != UNWIND_LOST_REGISTER)
 		walker->stop = UNWIND_NO_TABLE;
 	return false;
 }
@@ -219,7 +212,7 @@ bool walker_step_checked(struct walker *walker, enum link *link_out)
 	if (walker->was_interrupted || walker->rule->row.is_signal_frame)
 		return true;
 	*link_out = link_check(walker->view, walker->registers.values[REGISTER_PC], callee);
-	// A goroutine's first return address is put there by hand.
+	// The first return address on a runtime's stack is put there by hand.
 	if (*link_out == LINK_NO_CALL && walker->rule->row.is_outermost)
 		*link_out = LINK_POSSIBLE;
 	return true;

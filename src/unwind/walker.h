@@ -20,5 +20,18 @@ bool walker_start(struct walker *walker, struct process_view view,
 		  const struct registers *registers);
 bool walker_step(struct walker *walker);
 
+// For a runtime that has found the caller itself. Its program counter is a return address.
+bool walker_move(struct walker *walker, const struct registers *caller);
+
+// Reads a word of the stack.
+bool walker_load(struct walker *walker, uint64_t address, uint64_t *value_out);
+
+// The frame that it stands on.
+static inline struct unwind_frame walker_frame(const struct walker *walker)
+{
+	return (struct unwind_frame){walker->address, walker->registers.values[REGISTER_SP],
+				     walker->tag, FRAME_NATIVE};
+}
+
 // Steps likewise, and says how sure it is that the new frame called the old one.
 bool walker_step_checked(struct walker *walker, enum link *link_out);

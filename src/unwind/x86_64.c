@@ -71,19 +71,19 @@ static const struct cfi_rule signal_context[] = {
 	SAVED(RBP, 120), SAVED(RBX, 128), SAVED(RSP, 160), SAVED(RIP, 168),
 };
 
-const struct frame_rule arch_frame_pointer_rule = {{ROW(RBP, 16, linkage, 2)}, FRAME_NO_TABLE};
-const struct frame_rule arch_frameless_rule = {{ROW(RSP, 8, linkage, 1)}, FRAME_NO_TABLE};
-static const struct frame_rule pushed_rule = {{ROW(RSP, 16, linkage, 2)}, FRAME_NO_TABLE};
-static const struct frame_rule new_thread_rule = {{.is_outermost = true}, FRAME_NO_TABLE};
+const struct frame_rule arch_frame_pointer_rule = {{ROW(RBP, 16, linkage, 2)}, RULE_NO_TABLE};
+const struct frame_rule arch_frameless_rule = {{ROW(RSP, 8, linkage, 1)}, RULE_NO_TABLE};
+static const struct frame_rule pushed_rule = {{ROW(RSP, 16, linkage, 2)}, RULE_NO_TABLE};
+static const struct frame_rule new_thread_rule = {{.is_outermost = true}, RULE_NO_TABLE};
 // Like a signal's, its address is one that no call has left.
 static const struct frame_rule context_rule = {{.is_outermost = true, .is_signal_frame = true},
-					       FRAME_TABLE};
+					       RULE_TABLE};
 static const struct frame_rule signal_rule = {
 	{ROW(RSP, 0, signal_context, ARRAY_LEN(signal_context)), .is_signal_frame = true},
-	FRAME_TABLE,
+	RULE_TABLE,
 };
 
-struct cfi_row arch_go_row(int32_t frame_size)
+struct cfi_row arch_sized_row(int32_t frame_size)
 {
 	int32_t distance = (int32_t)((uint32_t)frame_size + WORD_SIZE);
 	return (struct cfi_row){ROW(RSP, distance, linkage, frame_size ? 2 : 1)};
@@ -92,43 +92,6 @@ struct cfi_row arch_go_row(int32_t frame_size)
 static bool starts_with(struct span code, struct span bytes)
 {
 	return span_equal(span_head(code, bytes.len), bytes);
-}
-
-// Takes an instruction with the given first bytes and a small offset from the stack pointer.
-static bool take_stack_access(struct span *code, const char *opcode, unsigned operand,
-			      uint8_t *offset_out)
-{
-	enum { INDEXED = 4, HAS_OFFSET = 0x40, FROM_RSP = 0x24 };
-	struct span rest = *code;
-	if (!span_strip_prefix(&rest, opcode))
-		return false;
-	struct cursor cur = cursor_over(rest);
-	uint8_t modrm = cursor_u8(&cur), base = cursor_u8(&cur);
-	*offset_out = modrm & HAS_OFFSET ? cursor_u8(&cur) : 0;
-	if (cur.fault || (modrm & ~HAS_OFFSET) != (operand << 3 | INDEXED) || base != FROM_RSP)
-		return false;
-	*code = cursor_rest(&cur);
-	return true;
-}
-
-bool arch_find_cgo_slots(struct span code, struct cgo_slots *slots_out)
-{
-	enum { TO_RSI = 6, TO_RDI = 7 };
-	static const char move[] = "\x48\x8b", subtract[] = "\x48\x2b";
-	*slots_out = (struct cgo_slots){0};
-	if (take_stack_access(&code, move, TO_RSI, &slots_out->place))
-		return span_starts_with(code, "\x48\x89\xf4"); // mov %rsi, %rsp
-
-	// A position-independent build first loads the offset of its thread-local data.
-	if (span_starts_with(code, "\x48\xc7\xc1") || span_starts_with(code, "\x48\x8b\x0d"))
-		code = span_skip(code, 7);
-	if (!take_stack_access(&code, move, TO_RDI, &slots_out->goroutine) ||
-	    !span_strip_prefix(&code, "\x48\x8b\x77") || !code.len) // mov BYTE(%rdi), %rsi
-		return false;
-	slots_out->has_goroutine = true;
-	slots_out->stack_top = (uint8_t)code.data[0];
-	code = span_skip(code, 1);
-	return take_stack_access(&code, subtract, TO_RSI, &slots_out->place);
 }
 
 // The C library leaves the instructions after clone without a table, since two threads run them.

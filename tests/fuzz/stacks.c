@@ -1,7 +1,7 @@
 #include "stacks.h"
 
 #include "base/cursor.h"
-#include "unwind/unwind.h"
+#include "runtime/table.h"
 
 enum { STACK_START = 0x7000000, GENERATED_START = 0x8000000, GENERATED_SIZE = 4096 };
 #define PROGRAM_BASE UINT64_C(0x550000000000)
@@ -26,7 +26,7 @@ static struct world *the_world(void)
 			world.code = (struct load_range){
 				base + segment->p_vaddr,
 				base + segment->p_vaddr + segment->p_filesz, segment->p_offset};
-	unwind_space_map(&world.space, world.code, unwind_module_create(file, NULL), 0);
+	unwind_space_map(&world.space, world.code, runtime_table_open_module(file, NULL), 0);
 	unwind_space_map(&world.space,
 			 (struct load_range){GENERATED_START, GENERATED_START + GENERATED_SIZE},
 			 NULL, 1);

@@ -3,7 +3,10 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-#include "sampler/code_map.h"
+#include "runtime/go/cgo.h"
+#include "runtime/table.h"
+#include "target/code_map.h"
+#include "target/live.h"
 #include "unit.h"
 #include "unwind/links.h"
 
@@ -70,16 +73,16 @@ TEST(the_way_back_from_c_is_read_from_the_code)
 	// mov 8(%rsp), %rdi; mov 8(%rdi), %rsi; sub (%rsp), %rsi
 	struct span code = SPAN("\x48\x8b\x7c\x24\x08\x48\x8b\x77\x08\x48\x2b\x34\x24");
 	struct cgo_slots slots;
-	assert_true(arch_find_cgo_slots(code, &slots));
+	assert_true(cgo_find_slots(code, &slots));
 	assert_true(slots.has_goroutine);
 	assert_int_equal(slots.goroutine, 8);
 	assert_int_equal(slots.stack_top, 8);
 	assert_int_equal(slots.place, 0);
 	for (size_t len = 0; len < code.len; len++)
-		assert_false(arch_find_cgo_slots(span_head(code, len), &slots));
+		assert_false(cgo_find_slots(span_head(code, len), &slots));
 
 	// mov 40(%rsp), %rsi; mov %rsi, %rsp
-	assert_true(arch_find_cgo_slots(SPAN("\x48\x8b\x74\x24\x28\x48\x89\xf4"), &slots));
+	assert_true(cgo_find_slots(SPAN("\x48\x8b\x74\x24\x28\x48\x89\xf4"), &slots));
 	assert_false(slots.has_goroutine);
 	assert_int_equal(slots.place, 40);
 }
@@ -128,8 +131,9 @@ struct self {
 static int open_self(void **state)
 {
 	struct self *self = *state = NEW(struct self);
-	code_map_init(&self->map, getpid(), &self->files);
-	return !code_map_refresh(&self->map, getpid());
+	self->files.open_module = runtime_table_open_module;
+	code_map_init(&self->map, live_target(getpid()), &self->files);
+	return !code_map_refresh(&self->map, live_target(getpid()));
 }
 
 static int close_self(void **state)
@@ -151,7 +155,7 @@ FRAME void capture(struct self *self)
 	registers_set(&registers, REGISTER_PC, (uint64_t)context.uc_mcontext.gregs[REG_RIP]);
 	registers_set(&registers, REGISTER_SP, (uint64_t)context.uc_mcontext.gregs[REG_RSP]);
 	registers_set(&registers, REGISTER_FP, (uint64_t)context.uc_mcontext.gregs[REG_RBP]);
-	snapshot_take(&self->snapshot, getpid(), &registers, SNAPSHOT_MAX_COPY);
+	snapshot_take(&self->snapshot, live_target(getpid()), &registers, SNAPSHOT_MAX_COPY);
 	KEEP_FRAME;
 }
 

@@ -4,6 +4,7 @@
 
 #include "object/find/locate.h"
 #include "object/loaded_code.h"
+#include "runtime/table.h"
 
 #define KERNEL_FILE "[kernel.kallsyms]"
 
@@ -169,7 +170,7 @@ static struct unwind_module *find_module(struct perf_machine *machine, const str
 		if (has_stack_copies(machine->file))
 			error_destroy(locate_binary(&request, &file));
 		vec_push(&machine->modules,
-			 file ? unwind_module_create(file, locate_debug_file(&request, file))
+			 file ? runtime_table_open_module(file, locate_debug_file(&request, file))
 			      : NULL);
 	}
 	return machine->modules.items[index];

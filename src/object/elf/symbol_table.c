@@ -89,6 +89,32 @@ void symbol_table_add_elf(symbol_vec *symbols, const struct elf_file *file, stru
 	}
 }
 
+// Most files lack the name, which a search of their strings shows far sooner than one of symbols.
+static bool may_have_name(const struct elf_file *file, const GElf_Shdr *table, const char *name)
+{
+	Elf_Data *strings = elf_getdata(elf_getscn(file->elf, table->sh_link), NULL);
+	return strings && strings->d_buf &&
+	       memmem(strings->d_buf, strings->d_size, name, strlen(name) + 1);
+}
+
+uint64_t symbol_table_look_up(const struct elf_file *file, const char *name)
+{
+	GElf_Shdr table;
+	for (Elf_Scn *at = NULL; (at = elf_file_next_section(file, at, &table));) {
+		if ((table.sh_type != SHT_SYMTAB && table.sh_type != SHT_DYNSYM) ||
+		    !may_have_name(file, &table, name))
+			continue;
+		Elf_Data *entries = elf_getdata(at, NULL);
+		GElf_Sym entry;
+		for (int i = 0; gelf_getsym(entries, i, &entry); i++) {
+			const char *found = elf_strptr(file->elf, table.sh_link, entry.st_name);
+			if (entry.st_shndx != SHN_UNDEF && found && strcmp(found, name) == 0)
+				return entry.st_value;
+		}
+	}
+	return 0;
+}
+
 // The best of each address comes first.
 static int compare_symbols(const void *left, const void *right, UNUSED void *context)
 {

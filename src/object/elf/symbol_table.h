@@ -20,6 +20,9 @@ void symbol_table_add_elf(symbol_vec *symbols, const struct elf_file *file, stru
 // Adds "NAME@plt" for each stub that leads to another library. The names go into the arena.
 void symbol_table_add_plt(symbol_vec *symbols, const struct elf_file *file, struct arena *names);
 
+// The ELF address of a function or variable that the file defines, or 0.
+uint64_t symbol_table_look_up(const struct elf_file *file, const char *name);
+
 // Sorts by address and keeps one symbol for each.
 void symbol_table_finish(symbol_vec *symbols);
 

@@ -4,6 +4,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "target/live.h"
+
 // Time in the kernel counts too. Without it, a function that mostly makes system calls would all
 // but vanish, so a user who may not ask for that gets no perf events at all.
 struct perf_event_attr perf_snapshot_event(int64_t period, uint32_t stack_size)
@@ -94,5 +96,5 @@ void perf_ring_read_snapshot(const struct perf_ring *ring, uint64_t at, pid_t ti
 		used = room ? MIN(perf_ring_word(ring, at + 8 + room), room) : 0;
 		perf_ring_copy(ring, at + 8, snapshot->copy, used);
 	}
-	snapshot_init(snapshot, tid, &registers, used);
+	snapshot_init(snapshot, live_target(tid), &registers, used);
 }

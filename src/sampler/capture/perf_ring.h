@@ -4,7 +4,7 @@
 
 #include <linux/perf_event.h>
 
-#include "sampler/capture/snapshot.h"
+#include "target/snapshot.h"
 
 // A sample after each `period` nanoseconds on a CPU, with the registers and `stack_size` bytes.
 struct perf_event_attr perf_snapshot_event(int64_t period, uint32_t stack_size);

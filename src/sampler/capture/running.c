@@ -211,7 +211,8 @@ static void handle_stop(struct recorder *recorder, const struct stop_event *even
 	bool is_taken = arch_read_stopped_thread(event->tid, &call) && thread &&
 			task_read_times(&thread->task, &times);
 	if (is_taken)
-		snapshot_take(recorder->snapshot, event->tid, &call.registers, thread->copy_size);
+		snapshot_take(recorder->snapshot, live_target(event->tid), &call.registers,
+			      thread->copy_size);
 	stop_probe_release(event);
 	if (!is_taken)
 		return;

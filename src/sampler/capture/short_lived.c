@@ -41,7 +41,7 @@ static void follow_birth(struct recorder *recorder, const struct heir_news *news
 		process->name = parent->name;
 	}
 	if (news->tid == news->pid) {
-		code_map_inherit(&process->code, &parent->process->code);
+		code_map_inherit(&process->reader.code, &parent->process->reader.code);
 		process->is_heir = true;
 	}
 	struct thread *thread = find_thread(process, news->tid);
@@ -86,7 +86,7 @@ static void follow(struct recorder *recorder, const struct heir_news *news)
 		break;
 	case HEIR_EXEC:
 		if (process)
-			code_map_clear(&process->code);
+			code_map_clear(&process->reader.code);
 		__attribute__((fallthrough));
 	case HEIR_RENAMED:
 		if (thread)
@@ -94,8 +94,8 @@ static void follow(struct recorder *recorder, const struct heir_news *news)
 		break;
 	case HEIR_MAPPED:
 		if (process)
-			code_map_add(&process->code, news->pid, recorder->settings->pid,
-				     &news->code);
+			code_map_add(&process->reader.code, live_target(news->pid),
+				     live_target(recorder->settings->pid), &news->code);
 		break;
 	case HEIR_SAMPLED:
 		follow_sample(recorder, thread);
@@ -164,7 +164,8 @@ static void begin_round(struct recorder *recorder)
 				continue;
 			inherited_events_attach(&heirs->probe, thread->task.tid, heirs->period,
 						recorder->file_budget);
-			code_map_check(&(*process)->code, thread->task.tid); // Children copy it.
+			code_map_check(&(*process)->reader.code,
+				       live_target(thread->task.tid)); // Children copy it.
 		}
 	}
 	int64_t cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - started;

@@ -1,13 +1,10 @@
-#include "sampler/code_files.h"
+#include "target/code_files.h"
 
-#include <inttypes.h>
-#include <limits.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
 #include "base/file.h"
 #include "object/find/locate.h"
-#include "sampler/capture/snapshot.h"
 
 enum { MAX_IMAGE_SIZE = 512 << 20 };
 
@@ -27,52 +24,32 @@ void code_files_deinit(struct code_files *files)
 	vec_deinit(&files->items);
 }
 
-static struct code_file *add_file(struct code_files *files, pid_t tid, struct span path)
+static struct code_file *add_file(struct code_files *files, struct target target, struct span path)
 {
 	struct code_file *file = NEW(struct code_file);
 	file->path = span_to_string(path);
-	file->rooted_path = memory_printf("/proc/%d/root%s", tid, file->path);
+	file->rooted_path = target.kind->local_path(target, file->path);
 	file->fd = -1;
 	vec_push(&files->items, file);
 	return file;
 }
 
-static bool hold(struct code_file *file, const char *path)
+static bool hold(struct code_file *file, int fd)
 {
-	CLEANUP(error_destroyp) struct error *err = file_open_regular(path, &file->fd);
-	return !err && fstat(file->fd, &file->status) == 0;
+	file->fd = fd;
+	return fd >= 0 && fstat(fd, &file->status) == 0;
 }
 
-static bool has_inode(const char *path, uint64_t inode)
+static bool hold_path(struct code_file *file, const char *path)
 {
-	struct stat status;
-	return stat(path, &status) == 0 && status.st_ino == inode;
-}
-
-static bool links_to(const char *link, const char *path)
-{
-	char target[PATH_MAX];
-	ssize_t len = readlink(link, target, sizeof(target));
-	return len > 0 && span_is((struct span){target, (size_t)len}, path);
-}
-
-// The first two ways lead to the very file, even if it is deleted, but the first needs privilege.
-static void hold_mapped(struct code_file *file, pid_t tid, struct load_range range)
-{
-	AUTO_FREE char *mapped = memory_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, tid,
-					       range.start, range.limit);
-	AUTO_FREE char *program = memory_printf("/proc/%d/exe", tid);
-	if (hold(file, mapped) || (links_to(program, file->path) && hold(file, program)))
-		return;
-	// After a chroot the maps have the path as we see it. On an overlay the inode may differ.
-	hold(file, has_inode(file->path, file->inode) && !has_inode(file->rooted_path, file->inode)
-			   ? file->path
-			   : file->rooted_path);
+	int fd;
+	CLEANUP(error_destroyp) struct error *err = file_open_regular(path, &fd);
+	return !err && hold(file, fd);
 }
 
 // What a process has mapped of a file holds its unwind tables and build id, though no sections.
-static struct error *open_image(const struct code_file *file, pid_t tid, struct span maps,
-				struct elf_file **elf_out)
+static struct error *open_image(const struct code_file *file, struct target target,
+				struct span maps, struct elf_file **elf_out)
 {
 	CLEANUP(buffer_deinit) struct buffer image = {0};
 	for (struct maps_line line; maps_next(&maps, &line);) {
@@ -82,7 +59,7 @@ static struct error *open_image(const struct code_file *file, pid_t tid, struct 
 			continue;
 		if (offset + size > image.len)
 			buffer_add_repeated(&image, '\0', offset + size - image.len);
-		snapshot_read_remote(tid, line.range.start, image.data + offset, size);
+		target_read_some(target, line.range.start, image.data + offset, size);
 		if (!span_starts_with(buffer_span(&image), ELFMAG))
 			break;
 	}
@@ -115,17 +92,18 @@ static struct code_file *find_known(const struct code_files *files, const struct
 	return NULL;
 }
 
-static struct code_file *add_mapped(struct code_files *files, pid_t tid,
+static struct code_file *add_mapped(struct code_files *files, struct target target,
 				    const struct maps_line *line)
 {
-	struct code_file *file = add_file(files, tid, line->path);
+	struct code_file *file = add_file(files, target, line->path);
 	file->device = line->device;
 	file->inode = line->inode;
 	return file;
 }
 
 // From its descriptor, or else from the memory that `maps` describe.
-static void read_tables(struct code_file *file, pid_t tid, struct span maps)
+static void read_tables(struct code_files *files, struct code_file *file, struct target target,
+			struct span maps)
 {
 	struct elf_file *elf = NULL;
 	if (!file->inode)
@@ -133,48 +111,50 @@ static void read_tables(struct code_file *file, pid_t tid, struct span maps)
 	else if (file->fd >= 0)
 		error_destroy(elf_file_open_fd(file->fd, file->path, &elf));
 	else
-		error_destroy(open_image(file, tid, maps, &elf));
+		error_destroy(open_image(file, target, maps, &elf));
 	struct binary_request request = {.path = file->path, .local_path = file->rooted_path};
-	file->module = elf ? unwind_module_create(elf, locate_debug_file(&request, elf)) : NULL;
+	file->module = elf ? files->open_module(elf, locate_debug_file(&request, elf)) : NULL;
 }
 
-struct code_file *code_files_open(struct code_files *files, pid_t tid, const struct maps_line *line,
-				  struct span maps)
+struct code_file *code_files_open(struct code_files *files, struct target target,
+				  const struct maps_line *line, struct span maps)
 {
 	struct code_file *file = find_known(files, line);
 	if (file)
 		return file;
-	file = add_mapped(files, tid, line);
+	file = add_mapped(files, target, line);
 	if (line->inode)
-		hold_mapped(file, tid, line->range);
-	read_tables(file, tid, maps);
+		hold(file, target.kind->open_mapped(target, line));
+	read_tables(files, file, target, maps);
 	return file;
 }
 
-struct code_file *code_files_open_by_path(struct code_files *files, pid_t tid,
+struct code_file *code_files_open_by_path(struct code_files *files, struct target target,
 					  const struct maps_line *line)
 {
 	struct code_file *file = find_known(files, line);
 	if (file)
 		return file;
-	file = add_mapped(files, tid, line);
-	if (line->inode && !(hold(file, file->rooted_path) && file->status.st_ino == line->inode)) {
+	file = add_mapped(files, target, line);
+	if (line->inode &&
+	    !(hold_path(file, file->rooted_path) && file->status.st_ino == line->inode)) {
 		destroy_file(file);
 		files->items.len--;
 		return NULL;
 	}
-	read_tables(file, tid, SPAN(""));
+	read_tables(files, file, target, SPAN(""));
 	return file;
 }
 
-struct code_file *code_files_open_jit_map(struct code_files *files, pid_t tid, pid_t inner_pid)
+struct code_file *code_files_open_jit_map(struct code_files *files, struct target target,
+					  pid_t inner_pid)
 {
 	AUTO_FREE char *path = memory_printf("/tmp/perf-%d.map", inner_pid);
-	AUTO_FREE char *rooted = memory_printf("/proc/%d/root%s", tid, path);
+	AUTO_FREE char *rooted = target.kind->local_path(target, path);
 	if (access(rooted, F_OK) != 0)
 		return NULL;
-	struct code_file *file = add_file(files, tid, span_of(path));
-	hold(file, rooted);
+	struct code_file *file = add_file(files, target, span_of(path));
+	hold_path(file, rooted);
 	return file;
 }
 

@@ -1,10 +1,10 @@
-// sampler/code_files.h: the programs and libraries that a recording has met. Each is opened on
+// target/code_files.h: the programs and libraries that a recording has met. Each is opened on
 // sight and held, since by the end it may be unloaded, deleted or out of reach. All zeros is empty.
 #pragma once
 
 #include <sys/stat.h>
 
-#include "target/maps.h"
+#include "target/target.h"
 #include "unwind/module.h"
 
 struct code_file {
@@ -19,21 +19,24 @@ struct code_file {
 
 struct code_files {
 	VEC(struct code_file *) items;
+	// Takes over a file and its debug file, as unwind_module_create() does.
+	struct unwind_module *(*open_module)(struct elf_file *file, struct elf_file *debug);
 };
 
 void code_files_deinit(struct code_files *files);
 
 // The file behind one line of the `maps` of a thread. Borrowed.
-struct code_file *code_files_open(struct code_files *files, pid_t tid, const struct maps_line *line,
-				  struct span maps);
+struct code_file *code_files_open(struct code_files *files, struct target target,
+				  const struct maps_line *line, struct span maps);
 
 // Likewise where the mapping may be gone. NULL unless the file is known, or still lies at its path
-// under the root folder of `tid`.
-struct code_file *code_files_open_by_path(struct code_files *files, pid_t tid,
+// under the root folder of the target.
+struct code_file *code_files_open_by_path(struct code_files *files, struct target target,
 					  const struct maps_line *line);
 
 // The perf-PID.map in which a process names its generated code, or NULL if it has none yet.
-struct code_file *code_files_open_jit_map(struct code_files *files, pid_t tid, pid_t inner_pid);
+struct code_file *code_files_open_jit_map(struct code_files *files, struct target target,
+					  pid_t inner_pid);
 
 // Where the file can be opened now, or NULL if that is at its own path or nowhere. The result may
 // lead to the descriptor. The caller frees it.

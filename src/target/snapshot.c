@@ -1,21 +1,11 @@
-#include "sampler/capture/snapshot.h"
-
-#include <sys/uio.h>
-
-size_t snapshot_read_remote(pid_t tid, uint64_t address, void *out, size_t size)
-{
-	struct iovec local = {out, size}, remote = {(void *)address, size};
-	ssize_t len = process_vm_readv(tid, &local, 1, &remote, 1, 0);
-	return len > 0 ? (size_t)len : 0;
-}
+#include "target/snapshot.h"
 
 static const char *live_page(struct snapshot *snapshot, uint64_t address)
 {
 	size_t slot = address / SNAPSHOT_PAGE_SIZE % SNAPSHOT_PAGES;
 	if (address && snapshot->page_addresses[slot] == address)
 		return snapshot->pages[slot];
-	if (!snapshot_read_remote(snapshot->tid, address, snapshot->pages[slot],
-				  SNAPSHOT_PAGE_SIZE))
+	if (!target_read(snapshot->target, address, snapshot->pages[slot], SNAPSHOT_PAGE_SIZE))
 		return NULL;
 	snapshot->page_addresses[slot] = address;
 	return snapshot->pages[slot];
@@ -38,10 +28,10 @@ static bool read_live(void *context, uint64_t address, void *out, size_t size)
 	return true;
 }
 
-void snapshot_init(struct snapshot *snapshot, pid_t tid, const struct registers *registers,
-		   size_t copied)
+void snapshot_init(struct snapshot *snapshot, struct target target,
+		   const struct registers *registers, size_t copied)
 {
-	snapshot->tid = tid;
+	snapshot->target = target;
 	snapshot->registers = *registers;
 	snapshot->memory = (struct unwind_memory){
 		.start = registers->values[REGISTER_SP],
@@ -53,10 +43,10 @@ void snapshot_init(struct snapshot *snapshot, pid_t tid, const struct registers 
 	memset(snapshot->page_addresses, 0, sizeof(snapshot->page_addresses));
 }
 
-void snapshot_take(struct snapshot *snapshot, pid_t tid, const struct registers *registers,
-		   size_t size)
+void snapshot_take(struct snapshot *snapshot, struct target target,
+		   const struct registers *registers, size_t size)
 {
-	size_t copied = snapshot_read_remote(tid, registers->values[REGISTER_SP], snapshot->copy,
-					     MIN(size, SNAPSHOT_MAX_COPY));
-	snapshot_init(snapshot, tid, registers, copied);
+	size_t copied = target_read_some(target, registers->values[REGISTER_SP], snapshot->copy,
+					 MIN(size, SNAPSHOT_MAX_COPY));
+	snapshot_init(snapshot, target, registers, copied);
 }

@@ -1,15 +1,14 @@
-// sampler/capture/snapshot.h: the registers and stack of a thread at one moment, and behind them
+// target/snapshot.h: the registers and stack of a thread at one moment, and behind them
 // the live memory of its process. One is used over and over.
 #pragma once
 
-#include <sys/types.h>
-
+#include "target/target.h"
 #include "unwind/unwind.h"
 
 enum { SNAPSHOT_MAX_COPY = 512 << 10, SNAPSHOT_PAGE_SIZE = 4096, SNAPSHOT_PAGES = 16 };
 
 struct snapshot {
-	pid_t tid;
+	struct target target; // Seen through the thread.
 	struct registers registers;
 	struct unwind_memory memory;
 	bool has_read_live;
@@ -21,12 +20,9 @@ struct snapshot {
 };
 
 // For a stack that the caller has already put into `copy`.
-void snapshot_init(struct snapshot *snapshot, pid_t tid, const struct registers *registers,
-		   size_t copied);
+void snapshot_init(struct snapshot *snapshot, struct target target,
+		   const struct registers *registers, size_t copied);
 
 // Copies up to `size` bytes of stack from the thread.
-void snapshot_take(struct snapshot *snapshot, pid_t tid, const struct registers *registers,
-		   size_t size);
-
-// Returns how many bytes could be read.
-size_t snapshot_read_remote(pid_t tid, uint64_t address, void *out, size_t size);
+void snapshot_take(struct snapshot *snapshot, struct target target,
+		   const struct registers *registers, size_t size);

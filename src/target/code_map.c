@@ -1,11 +1,7 @@
-#include "sampler/code_map.h"
-
-#include <limits.h>
-#include <unistd.h>
+#include "target/code_map.h"
 
 #include "base/clock.h"
 #include "object/loaded_code.h"
-#include "target/proc.h"
 
 // Reading the maps takes from microseconds to many milliseconds, so it is rationed by its cost.
 // A check notices a library that has taken the place of another. A search follows a stack that
@@ -13,10 +9,10 @@
 enum { CHECK_SPACING = 200, SEARCH_SPACING = 25 };
 #define SEARCH_BURST NANOS_PER_SECOND
 
-void code_map_init(struct code_map *map, pid_t pid, struct code_files *files)
+void code_map_init(struct code_map *map, struct target target, struct code_files *files)
 {
 	*map = (struct code_map){
-		.inner_pid = proc_inner_pid(pid), .files = files, .program = NO_INDEX};
+		.inner_pid = target.kind->inner_tid(target), .files = files, .program = NO_INDEX};
 	vec_push(&map->regions, (struct code_region){{.limit = INT64_MAX}, .mapping = NO_INDEX});
 }
 
@@ -57,6 +53,7 @@ void code_map_clear(struct code_map *map)
 	map->regions.len = GENERATED_REGION + 1;
 	map->program = NO_INDEX;
 	map->signature = 0;
+	map->version++;
 }
 
 void code_map_inherit(struct code_map *map, const struct code_map *parent)
@@ -67,23 +64,22 @@ void code_map_inherit(struct code_map *map, const struct code_map *parent)
 		   parent->regions.len - map->regions.len);
 }
 
-void code_map_add(struct code_map *map, pid_t pid, pid_t relative, const struct maps_line *line)
+void code_map_add(struct code_map *map, struct target target, struct target relative,
+		  const struct maps_line *line)
 {
 	struct code_file *file =
-		has_file(line) ? code_files_open_by_path(map->files, pid, line) : NULL;
+		has_file(line) ? code_files_open_by_path(map->files, target, line) : NULL;
 	if (!file && line->inode)
 		file = code_files_open_by_path(map->files, relative, line);
 	if (file || !line->inode || loaded_code_is_generated(line->path))
 		add_region(map, line, file);
 	map->signature = 0;
+	map->version++;
 }
 
-static void rebuild(struct code_map *map, pid_t tid, struct span maps)
+static void rebuild(struct code_map *map, struct target target, struct span maps)
 {
-	AUTO_FREE char *link = memory_printf("/proc/%d/exe", tid);
-	char program[PATH_MAX] = {0};
-	UNUSED ssize_t len = readlink(link, program, sizeof(program) - 1);
-
+	AUTO_FREE char *program = target.kind->program(target);
 	code_map_clear(map);
 	struct span rest = maps;
 	for (struct maps_line line; maps_next(&rest, &line);) {
@@ -91,56 +87,47 @@ static void rebuild(struct code_map *map, pid_t tid, struct span maps)
 			continue;
 		uint32_t next = (uint32_t)map->regions.len;
 		add_region(map, &line,
-			   has_file(&line) ? code_files_open(map->files, tid, &line, maps) : NULL);
-		if (map->program == NO_INDEX && next < map->regions.len &&
+			   has_file(&line) ? code_files_open(map->files, target, &line, maps)
+					   : NULL);
+		if (map->program == NO_INDEX && next < map->regions.len && program &&
 		    span_is(line.path, program))
 			map->program = next;
 	}
 }
 
-void code_map_find_jit_map(struct code_map *map, pid_t tid)
+void code_map_find_jit_map(struct code_map *map, struct target target)
 {
 	struct code_region *generated = &map->regions.items[GENERATED_REGION];
 	if (!generated->file)
-		generated->file = code_files_open_jit_map(map->files, tid, map->inner_pid);
+		generated->file = code_files_open_jit_map(map->files, target, map->inner_pid);
 }
 
-bool code_map_refresh(struct code_map *map, pid_t tid)
+bool code_map_refresh(struct code_map *map, struct target target)
 {
 	int64_t started = clock_read(CLOCK_THREAD_CPUTIME_ID);
-	AUTO_FREE char *path = memory_printf("/proc/%d/maps", tid);
 	CLEANUP(buffer_deinit) struct buffer maps = {0};
 	// What a process leaves when it ends is empty, and its last samples need the old map.
-	if (!proc_read_path(path, &maps) || !maps.len)
+	if (!target.kind->read_maps(target, &maps))
 		return false;
 	uint64_t signature = signature_of(buffer_span(&maps));
 
 	int64_t cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - started, now = clock_monotonic();
 	map->next_check = now + CHECK_SPACING * cost;
 	map->next_search = MAX(map->next_search, now - SEARCH_BURST) + SEARCH_SPACING * cost;
-	code_map_find_jit_map(map, tid);
+	code_map_find_jit_map(map, target);
 	if (signature == map->signature)
 		return false;
-	rebuild(map, tid, buffer_span(&maps));
+	rebuild(map, target, buffer_span(&maps));
 	map->signature = signature;
 	return true;
 }
 
-void code_map_check(struct code_map *map, pid_t tid)
+bool code_map_check(struct code_map *map, struct target target)
 {
-	if (clock_monotonic() >= map->next_check)
-		code_map_refresh(map, tid);
+	return clock_monotonic() >= map->next_check && code_map_refresh(map, target);
 }
 
-enum unwind_stop code_map_unwind(struct code_map *map, struct snapshot *snapshot,
-				 unwind_frame_vec *frames)
+bool code_map_search(struct code_map *map, struct target target)
 {
-	uint64_t scans = map->space.scans;
-	enum unwind_stop stop =
-		unwind(&map->space, &snapshot->registers, &snapshot->memory, frames);
-	bool is_sure = stop == UNWIND_COMPLETE && scans == map->space.scans;
-	int64_t due = is_sure ? map->next_check : map->next_search;
-	if (clock_monotonic() < due || !code_map_refresh(map, snapshot->tid))
-		return stop;
-	return unwind(&map->space, &snapshot->registers, &snapshot->memory, frames);
+	return clock_monotonic() >= map->next_search && code_map_refresh(map, target);
 }

@@ -1,0 +1,67 @@
+// runtime/runtime.h: what a language's runtime provides, so that stacks show the language's own
+// frames. Each is a row of the table in table.c, and lives in a folder of its own.
+//
+// A stack is read in three steps, and a runtime joins in those that it needs:
+//	tables	stand in for a file's call frame information (Go)
+//	step	gets the unwinder through a frame of generated code
+//	walk	then puts script frames in place of the native frames that run them
+//
+// The target's memory is untrusted, and changes while it is read. A walk is bounded, checks what
+// it reads, and ends as incomplete when in doubt.
+#pragma once
+
+#include "target/snapshot.h"
+#include "unwind/walker.h"
+
+// The texts are borrowed from the runtime, until the next call to it.
+struct script_line {
+	struct span function, file;
+	int64_t number, start_line;
+};
+
+typedef VEC(struct script_line) script_line_vec;
+
+struct stack_label {
+	const char *key;
+	struct span text;
+};
+
+// Of one thread at one moment. All zeros is empty. Texts are borrowed as above.
+struct stack {
+	unwind_frame_vec frames; // The leaf first.
+	enum unwind_stop stop;
+	struct span thread_name; // Empty unless a runtime knows it better than the kernel does.
+	VEC(struct stack_label) labels;
+};
+
+// Where a process has the file that holds a runtime.
+struct runtime_image {
+	struct target target;
+	struct elf_file *file; // It outlives the runtime's state.
+	uint64_t bias;	       // An ELF address plus this is the address in the process.
+	uint32_t row;	       // The tag of the runtime's script frames.
+};
+
+// All functions but detect() are optional.
+struct runtime {
+	const char *name;
+
+	// Whether a program or library holds this runtime. It is asked once for each file.
+	bool (*detect)(struct elf_file *file);
+	struct unwind_tables (*open_tables)(struct elf_file *file);
+
+	// Makes the state for one process, in which the runtime may not have started yet.
+	// The error names a version or layout that is not known: stacks then stay native.
+	struct error *(*attach)(const struct runtime_image *image, void **state_out);
+	void (*detach)(void *state);
+
+	// If the walker stands on a frame of the runtime's, appends what that runs and moves on.
+	enum unwind_step (*step)(void *state, struct snapshot *snapshot, struct walker *walker,
+				 unwind_frame_vec *frames);
+	void (*walk)(void *state, struct snapshot *snapshot, struct stack *stack);
+
+	// Appends the lines of a script frame, the innermost inlined call first. The key is the
+	// frame's address, and means the same for as long as the state lives. It is asked for
+	// once, just after the first walk that gives it.
+	void (*name_frame)(void *state, uint64_t key, script_line_vec *lines);
+};

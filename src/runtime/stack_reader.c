@@ -1,0 +1,118 @@
+#include "runtime/stack_reader.h"
+
+void stack_reader_init(struct stack_reader *reader, struct target target, struct code_files *files,
+		       string_vec *refusals)
+{
+	*reader = (struct stack_reader){.refusals = refusals};
+	files->open_module = runtime_table_open_module;
+	code_map_init(&reader->code, target, files);
+}
+
+static void detach(struct attached_runtime *attached)
+{
+	if (attached->runtime)
+		attached->runtime->detach(attached->state);
+	number_map_deinit(&attached->locations);
+	*attached = (struct attached_runtime){0};
+}
+
+void stack_reader_deinit(struct stack_reader *reader)
+{
+	for (size_t row = 0; row < RUNTIME_MAX_ROWS; row++)
+		detach(&reader->runtimes[row]);
+	code_map_deinit(&reader->code);
+}
+
+void stack_deinit(struct stack *stack)
+{
+	vec_deinit(&stack->frames);
+	vec_deinit(&stack->labels);
+}
+
+static void note_refusal(string_vec *refusals, const char *why)
+{
+	vec_for_each (known, refusals)
+		if (strcmp(*known, why) == 0)
+			return;
+	vec_push(refusals, memory_string(why));
+}
+
+// The first region of a file that holds the runtime, or NULL.
+static const struct unwind_region *find_region(const struct unwind_space *space, uint32_t row)
+{
+	vec_for_each (region, &space->regions)
+		if (region->module && runtime_table_is_in(region->module, row))
+			return region;
+	return NULL;
+}
+
+// A runtime can be loaded late, and goes with an exec.
+static void follow_runtime(struct stack_reader *reader, struct target target, uint32_t row)
+{
+	const struct runtime *runtime = runtime_table_row(row);
+	const struct unwind_region *region = find_region(&reader->code.space, row);
+	struct attached_runtime *attached = &reader->runtimes[row];
+	if (region && region->module == attached->module && region->bias == attached->bias)
+		return;
+	detach(attached);
+	if (!region || !runtime->attach)
+		return;
+	attached->module = region->module;
+	attached->bias = region->bias;
+	struct runtime_image image = {target, unwind_module_file(region->module), region->bias,
+				      row};
+	CLEANUP(error_destroyp) struct error *err = runtime->attach(&image, &attached->state);
+	if (err)
+		note_refusal(reader->refusals, error_message(err));
+	else
+		attached->runtime = runtime;
+}
+
+struct reading {
+	struct stack_reader *reader;
+	struct snapshot *snapshot;
+};
+
+static enum unwind_step step_in_runtimes(void *context, struct walker *walker,
+					 unwind_frame_vec *frames)
+{
+	struct reading *reading = context;
+	enum unwind_step step = UNWIND_STEP_NATIVE;
+	for (size_t row = 0; row < RUNTIME_MAX_ROWS && step == UNWIND_STEP_NATIVE; row++) {
+		const struct attached_runtime *attached = &reading->reader->runtimes[row];
+		if (attached->runtime && attached->runtime->step)
+			step = attached->runtime->step(attached->state, reading->snapshot, walker,
+						       frames);
+	}
+	return step;
+}
+
+void stack_reader_read_mapped(struct stack_reader *reader, struct snapshot *snapshot,
+			      struct stack *stack)
+{
+	if (!reader->is_native && reader->code_version != reader->code.version)
+		for (uint32_t row = 0; runtime_table_row(row); row++)
+			follow_runtime(reader, snapshot->target, row);
+	reader->code_version = reader->code.version;
+
+	struct unwind_stepper stepper = {step_in_runtimes, &(struct reading){reader, snapshot}};
+	stack->thread_name = SPAN("");
+	stack->labels.len = 0;
+	stack->stop = unwind_with(stepper, &reader->code.space, &snapshot->registers,
+				  &snapshot->memory, &stack->frames);
+	for (size_t row = 0; row < RUNTIME_MAX_ROWS; row++) {
+		const struct attached_runtime *attached = &reader->runtimes[row];
+		if (attached->runtime && attached->runtime->walk)
+			attached->runtime->walk(attached->state, snapshot, stack);
+	}
+}
+
+void stack_reader_read(struct stack_reader *reader, struct snapshot *snapshot, struct stack *stack)
+{
+	uint64_t scans = reader->code.space.scans;
+	stack_reader_read_mapped(reader, snapshot, stack);
+	bool is_sure = stack->stop == UNWIND_COMPLETE && scans == reader->code.space.scans;
+	if (is_sure ? code_map_check(&reader->code, snapshot->target)
+		    : code_map_search(&reader->code, snapshot->target))
+		stack_reader_read_mapped(reader, snapshot, stack);
+}

@@ -1,0 +1,36 @@
+// runtime/stack_reader.h: reads the stacks of one process, with the frames of its runtimes.
+#pragma once
+
+#include "base/file.h"
+#include "runtime/table.h"
+#include "target/code_map.h"
+
+struct attached_runtime {
+	const struct runtime *runtime;	    // NULL unless it is attached.
+	const struct unwind_module *module; // The file that it was found in, attached or not.
+	uint64_t bias;
+	void *state;
+	struct number_map locations; // For the caller: what it has made of each frame's key.
+};
+
+struct stack_reader {
+	struct code_map code;
+	bool is_native;	       // Script frames are not wanted.
+	string_vec *refusals;  // Why runtimes were not attached, each once.
+	uint64_t code_version; // Of the map, when runtimes were last sought in it.
+	struct attached_runtime runtimes[RUNTIME_MAX_ROWS];
+};
+
+// `files` and `refusals` must outlive the reader. Processes may share them.
+void stack_reader_init(struct stack_reader *reader, struct target target, struct code_files *files,
+		       string_vec *refusals);
+void stack_reader_deinit(struct stack_reader *reader);
+
+// Refreshes the map when that is due or may help. The frames' tags hold until the next call.
+void stack_reader_read(struct stack_reader *reader, struct snapshot *snapshot, struct stack *stack);
+
+// Likewise with the map as it is.
+void stack_reader_read_mapped(struct stack_reader *reader, struct snapshot *snapshot,
+			      struct stack *stack);
+
+void stack_deinit(struct stack *stack);
