@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "sampler/observe.h"
 
-// The target's count of its children is lost with it, so it is read now and then.
+// A target's count of its children is lost with it, so it is read now and then.
 enum { TICKS_PER_CHILDREN_READ = 8 };
 
 // Returns false once the process has been waited for itself.
@@ -14,7 +14,7 @@ static bool read_children(struct recorder *recorder, struct process *process, bo
 	int64_t used;
 	if (!recorder->settings->follows_children || !proc_children_time(process->pid, &used))
 		return false;
-	recorder->children_unplaced += predates ? 0 : used - process->children_clock;
+	recorder->processes.children_unplaced += predates ? 0 : used - process->children_clock;
 	process->children_clock = used;
 	return true;
 }
@@ -31,17 +31,17 @@ void cpu_totals_read(struct recorder *recorder, struct process *process)
 	bool predates = is_first && observe_predates_recording(recorder, process->cpu_clock);
 	if (predates)
 		process->cpu_counted = process->cpu_clock;
-	if (predates || (process->pid == recorder->settings->pid &&
-			 recorder->now.tick % TICKS_PER_CHILDREN_READ == 0))
+	if (predates ||
+	    (process_is_target(process) && recorder->clock.now.tick % TICKS_PER_CHILDREN_READ == 0))
 		read_children(recorder, process, predates);
 }
 
 static void place(struct recorder *recorder, pid_t pid, str_id name, int64_t nanos)
 {
 	struct sample_labels labels = {.pid = pid, .tid = pid, .process = name, .thread = name};
-	stack_table_add(&recorder->stack_table,
-			stack_table_open_marked(&recorder->stack_table, STACK_MISSED, &labels),
-			(struct weight){.nanos = nanos});
+	sink_add(&recorder->sink, NULL,
+		 stack_table_open_marked(&recorder->sink.stacks, STACK_MISSED, &labels),
+		 (struct weight){.nanos = nanos, .until = recorder->clock.now.time});
 }
 
 void cpu_totals_end_process(struct recorder *recorder, struct process *process, bool has_ended)
@@ -49,21 +49,22 @@ void cpu_totals_end_process(struct recorder *recorder, struct process *process, 
 	if (recorder->settings->mode != SAMPLER_CPU)
 		return;
 	int64_t missed = process->cpu_clock - process->cpu_counted;
-	if (missed >= recorder->period) {
+	if (missed >= recorder->clock.period) {
 		place(recorder, process->pid, process->name, missed);
 		process->cpu_counted += missed;
 	}
 	bool is_gone = has_ended || !read_children(recorder, process, false);
 	// Its parent's count takes in all of its time, even what has been placed already.
-	if (is_gone && process->pid != recorder->settings->pid)
-		recorder->children_unplaced -= process->cpu_counted + process->children_clock;
+	if (is_gone && !process_is_target(process))
+		recorder->processes.children_unplaced -=
+			process->cpu_counted + process->children_clock;
 }
 
 void cpu_totals_end(struct recorder *recorder)
 {
 	// The counts of user and system time are each rounded down to a tick of this clock.
-	if (recorder->children_unplaced > 2 * NANOS_PER_SECOND / sysconf(_SC_CLK_TCK))
+	if (recorder->processes.children_unplaced > 2 * NANOS_PER_SECOND / sysconf(_SC_CLK_TCK))
 		place(recorder, recorder->settings->pid,
-		      profile_intern(recorder->stack_table.builder.profile, SPAN("[children]")),
-		      recorder->children_unplaced);
+		      profile_intern(recorder->sink.stacks.builder.profile, SPAN("[children]")),
+		      recorder->processes.children_unplaced);
 }

@@ -1,32 +1,15 @@
 #include "sampler/observe.h"
 
 #include "base/clock.h"
-#include "sampler/capture/running.h"
 
 // After this long without running, a thread has to wait for its turn to be looked at.
 #define QUIET_AFTER (200 * NANOS_PER_MILLI)
 // Another thread can rename one that sleeps.
 #define RENAME_CHECK_PERIOD (2 * NANOS_PER_SECOND)
+// Opening an event takes long enough to miss a short burst of work, so it is not closed lightly.
+#define PERF_KEPT_FOR (3 * NANOS_PER_SECOND)
 
 enum { BLOCKED_READ_TRIES = 3 };
-
-static void add_weight(struct weight *sum, struct weight weight)
-{
-	sum->samples += weight.samples;
-	sum->nanos += weight.nanos;
-}
-
-static bool is_nothing(struct weight weight)
-{
-	return !weight.samples && !weight.nanos;
-}
-
-static struct weight take_weight(struct weight *weight)
-{
-	struct weight taken = *weight;
-	*weight = (struct weight){0};
-	return taken;
-}
 
 // Pays as much as it can out of `credit`, and returns the rest.
 static int64_t settle(int64_t amount, int64_t *credit)
@@ -43,10 +26,10 @@ static bool is_cpu_mode(const struct recorder *recorder)
 
 void observe_name(struct recorder *recorder, struct thread *thread, struct span name)
 {
-	thread->name = profile_intern(recorder->stack_table.builder.profile,
-				      name.len ? name : SPAN("[unnamed]"));
-	if (thread->task.tid == thread->process->pid)
-		thread->process->name = thread->name;
+	thread->id.name = profile_intern(recorder->sink.stacks.builder.profile,
+					 name.len ? name : SPAN("[unnamed]"));
+	if (thread->id.task.tid == thread->id.process->pid)
+		thread->id.process->name = thread->id.name;
 }
 
 // Returns whether it has changed. A thread that is gone keeps the last one.
@@ -54,91 +37,97 @@ static bool read_name(struct recorder *recorder, struct thread *thread)
 {
 	char room[TASK_NAME_SIZE];
 	struct span name;
-	str_id old = thread->name;
-	if (task_read_name(&thread->task, room, &name) || !old)
+	str_id old = thread->id.name;
+	if (task_read_name(&thread->id.task, room, &name) || !old)
 		observe_name(recorder, thread, name);
-	thread->named_at = recorder->now.time;
-	return thread->name != old;
+	thread->id.named_at = recorder->clock.now.time;
+	return thread->id.name != old;
 }
 
 // `call` is NULL for a running thread.
-static struct sample_labels labels_for(const struct recorder *recorder, const struct thread *thread,
-				       const struct task_call *call)
+static struct sample_labels labels_for(const struct thread *thread, const struct task_call *call)
 {
-	bool has_ids = !thread->is_heir || recorder->heirs.births <= MAX_LABELLED_HEIRS;
+	bool has_ids = !thread->id.is_young || !thread->id.shares_ids;
 	return (struct sample_labels){
-		.pid = has_ids || !thread->process->is_heir ? thread->process->pid : 0,
-		.tid = has_ids ? thread->task.tid : 0,
-		.process = thread->process->name ? thread->process->name : thread->name,
-		.thread = thread->name,
+		.pid = has_ids || !thread->id.process->is_young ? thread->id.process->pid : 0,
+		.tid = has_ids ? thread->id.task.tid : 0,
+		.process = thread->id.process->name ? thread->id.process->name : thread->id.name,
+		.thread = thread->id.name,
 		.is_blocked = call != NULL,
 		.syscall = call ? call->syscall : NO_SYSCALL,
 	};
 }
 
-static struct account open_without_stack(struct recorder *recorder, struct thread *thread,
-					 unsigned outcome, const struct task_call *call)
+static struct stack_ref open_without_stack(struct recorder *recorder, struct thread *thread,
+					   unsigned outcome, const struct task_call *call)
 {
-	struct sample_labels labels = labels_for(recorder, thread, call);
-	return stack_table_open_marked(&recorder->stack_table, outcome, &labels);
+	struct sample_labels labels = labels_for(thread, call);
+	return stack_table_open_marked(&recorder->sink.stacks, outcome, &labels);
 }
 
-static enum unwind_stop unwind_snapshot(struct recorder *recorder, struct thread *thread)
+static enum unwind_stop unwind_snapshot(struct recorder *recorder, struct thread *thread,
+					struct snapshot *snapshot)
 {
-	stack_reader_read(&thread->process->reader, recorder->snapshot, &recorder->stack);
+	stack_reader_read(&thread->id.process->reader, snapshot, &recorder->stack);
 	enum unwind_stop stop = recorder->stack.stop;
-	if (recorder->snapshot->has_outgrown_copy && stop == UNWIND_COMPLETE)
-		thread->copy_size = MIN(2 * thread->copy_size, SNAPSHOT_MAX_COPY);
+	if (snapshot->has_outgrown_copy && stop == UNWIND_COMPLETE)
+		thread->capture.copy_size = MIN(2 * thread->capture.copy_size, SNAPSHOT_MAX_COPY);
 	return stop;
 }
 
-static struct account open_unwound(struct recorder *recorder, struct thread *thread,
-				   enum unwind_stop stop, const struct task_call *call)
+static struct stack_ref open_unwound(struct recorder *recorder, struct thread *thread,
+				     const struct snapshot *snapshot, enum unwind_stop stop,
+				     const struct task_call *call)
 {
-	if (!thread->is_heir) // Else we are told of each new name.
+	if (!thread->id.is_young) // Else we are told of each new name.
 		read_name(recorder, thread);
-	struct sample_labels labels = labels_for(recorder, thread, call);
+	struct sample_labels labels = labels_for(thread, call);
 	// The registers are still those of the old program, whose code and stack are gone.
-	bool is_in_exec = stop == UNWIND_OUTSIDE_CODE && !recorder->snapshot->memory.bytes.len &&
+	bool is_in_exec = stop == UNWIND_OUTSIDE_CODE && !snapshot->memory.bytes.len &&
 			  recorder->stack.frames.len == 1;
-	return stack_table_open(&recorder->stack_table, &thread->process->reader, &recorder->stack,
-				is_in_exec ? STACK_IN_EXEC : stop, &labels);
+	return stack_table_open(&recorder->sink.stacks, &thread->id.process->reader,
+				&recorder->stack, is_in_exec ? STACK_IN_EXEC : stop, &labels);
 }
 
 // Returns whether the times have moved.
 static bool read_times(struct recorder *recorder, struct thread *thread)
 {
-	struct task_times old = thread->times;
-	if (!task_read_times(&thread->task, &thread->times)) {
-		thread->is_gone = true;
+	struct task_times old = thread->account.times;
+	int64_t from = thread->account.times_at;
+	thread->account.times_at = recorder->clock.now.time;
+	if (!task_read_times(&thread->id.task, &thread->account.times)) {
+		thread->id.is_gone = true;
 		return true;
 	}
-	if (task_times_equal(old, thread->times))
+	if (task_times_equal(old, thread->account.times))
 		return false;
-	if (is_cpu_mode(recorder) && thread->times.run > old.run) {
-		int64_t owed = settle(thread->times.run - old.run, &thread->prepaid);
-		thread->unplaced.nanos += owed;
-		thread->process->cpu_counted += owed;
+	if (is_cpu_mode(recorder) && thread->account.times.run > old.run) {
+		int64_t owed =
+			settle(thread->account.times.run - old.run, &thread->account.prepaid);
+		weight_add(&thread->account.unplaced,
+			   (struct weight){0, owed, from, recorder->clock.now.time});
+		thread->id.process->cpu_counted += owed;
 	}
-	thread->quiet_from = recorder->now.time + QUIET_AFTER;
+	thread->account.quiet_from = recorder->clock.now.time + QUIET_AFTER;
 	return true;
 }
 
 bool observe_predates_recording(const struct recorder *recorder, int64_t cpu_time)
 {
-	return !recorder->now.tick ||
-	       cpu_time > recorder->now.time - recorder->previous.time + QUIET_AFTER;
+	return !recorder->clock.now.tick ||
+	       cpu_time > recorder->clock.now.time - recorder->clock.previous.time + QUIET_AFTER;
 }
 
 void observe_begin(struct recorder *recorder, struct thread *thread)
 {
-	thread->seen = recorder->previous;
-	thread->seen.time -= recorder->lateness / 2;
+	thread->account.seen = recorder->clock.previous;
+	thread->account.seen.time -= recorder->clock.lateness / 2;
+	thread->account.times_at = thread->account.seen.time;
 	read_name(recorder, thread);
 	struct task_times times = {0};
-	if (task_read_times(&thread->task, &times) &&
+	if (task_read_times(&thread->id.task, &times) &&
 	    observe_predates_recording(recorder, times.run))
-		thread->times = times;
+		thread->account.times = times;
 }
 
 // The stack holds only if the thread has not run between the reading of its times and ours.
@@ -146,198 +135,239 @@ static bool read_blocked_stack(struct recorder *recorder, struct thread *thread,
 			       const struct task_call *call)
 {
 	struct snapshot *snapshot = recorder->snapshot;
-	snapshot_take(snapshot, live_target(thread->task.tid), &call->registers, thread->copy_size);
+	snapshot_take(snapshot, live_target(thread->id.task.tid), &call->registers,
+		      thread->capture.copy_size);
 	if (read_times(recorder, thread))
 		return false;
-	enum unwind_stop stop = unwind_snapshot(recorder, thread);
+	enum unwind_stop stop = unwind_snapshot(recorder, thread, snapshot);
 	if ((snapshot->has_read_live || stop != UNWIND_COMPLETE) && read_times(recorder, thread))
 		return false;
-	thread->blocked = open_unwound(recorder, thread, stop, call);
+	thread->account.blocked = open_unwound(recorder, thread, snapshot, stop, call);
 	return true;
 }
 
-// Leaves the account of a blocked thread in `blocked`, where it is kept for as long as it holds.
+// Leaves the stack of a blocked thread in `blocked`, where it is kept for as long as it holds.
 static enum task_state find_state(struct recorder *recorder, struct thread *thread)
 {
-	for (int i = 0; i < BLOCKED_READ_TRIES && !thread->is_gone; i++) {
+	for (int i = 0; i < BLOCKED_READ_TRIES && !thread->id.is_gone; i++) {
 		struct task_call call;
-		enum task_state state = task_read_state(&thread->task, &call);
+		enum task_state state = task_read_state(&thread->id.task, &call);
 		if (state != TASK_BLOCKED)
 			return state;
-		if (thread->is_stopping) {
-			running_collect_stops(recorder);
-			if (!thread->is_stopping) // It was only blocked by us.
+		if (thread->capture.is_stopping) {
+			observe_snapshots(recorder);
+			if (!thread->capture.is_stopping) // It was only blocked by us.
 				return TASK_RUNNING;
 		}
-		if (is_cpu_mode(recorder) || thread->blocked.sample_plus_one ||
+		if (is_cpu_mode(recorder) || thread->account.blocked.sample_plus_one ||
 		    read_blocked_stack(recorder, thread, &call))
 			return TASK_BLOCKED;
 	}
-	return thread->is_gone ? TASK_ENDED : TASK_RUNNING;
+	return thread->id.is_gone ? TASK_ENDED : TASK_RUNNING;
 }
 
 // A snapshot comes within microseconds of running. Without one, a thread that was seen running was
 // all but where it slept.
 static void place_awaiting(struct recorder *recorder, struct thread *thread)
 {
-	if (is_nothing(thread->awaiting) || !thread->blocked.sample_plus_one)
+	if (weight_is_nothing(thread->account.awaiting) || !thread->account.blocked.sample_plus_one)
 		return;
-	struct sample_labels labels = labels_for(recorder, thread, NULL);
-	stack_table_add(&recorder->stack_table,
-			stack_table_relabel(&recorder->stack_table, thread->blocked, &labels),
-			take_weight(&thread->awaiting));
+	struct sample_labels labels = labels_for(thread, NULL);
+	sink_add(&recorder->sink, thread,
+		 stack_table_relabel(&recorder->sink.stacks, thread->account.blocked, &labels),
+		 weight_take(&thread->account.awaiting));
 }
 
 // The time from the last look up to `previous` goes to what was seen then. A quiet thread may have
 // missed many ticks, and woken in any of them, so the scheduler is asked how long it `ran`.
 static void place_unwatched(struct recorder *recorder, struct thread *thread, int64_t ran)
 {
-	struct weight held = {recorder->previous.tick - thread->seen.tick,
-			      recorder->previous.time - thread->seen.time};
+	struct weight held = weight_between(thread->account.seen, recorder->clock.previous);
 	if (held.samples < 0 || held.nanos <= 0 ||
-	    (!thread->was_running && !thread->blocked.sample_plus_one))
+	    (!thread->account.was_running && !thread->account.blocked.sample_plus_one))
 		return;
-	thread->seen = recorder->previous;
-	if (thread->is_gone) // Like a birth, an end is taken to lie in the middle of a delay.
-		held.nanos = MAX(held.nanos - recorder->lateness / 2, 0);
-	if (thread->was_running) {
-		bool is_awaited = !is_nothing(thread->awaiting) ||
-				  thread->blocked.sample_plus_one ||
-				  !thread->running.sample_plus_one;
+	thread->account.seen = recorder->clock.previous;
+	if (thread->id.is_gone) // Like a birth, an end is taken to lie in the middle of a delay.
+		weight_take_end(&held, recorder->clock.lateness / 2, INT64_MAX);
+	if (thread->account.was_running) {
+		bool is_awaited = !weight_is_nothing(thread->account.awaiting) ||
+				  thread->account.blocked.sample_plus_one ||
+				  !thread->account.running.sample_plus_one;
 		if (is_awaited)
-			add_weight(&thread->awaiting, held);
+			weight_add(&thread->account.awaiting, held);
 		else
-			stack_table_add(&recorder->stack_table, thread->running, held);
+			sink_add(&recorder->sink, thread, thread->account.running, held);
 		place_awaiting(recorder, thread);
 		return;
 	}
-	int64_t watched = recorder->now.time - recorder->previous.time;
-	int64_t awake = held.samples ? MIN(MAX(ran - watched, 0), held.nanos) : 0;
-	struct weight running = {MIN(awake / recorder->period, held.samples), awake};
-	add_weight(&thread->unplaced, running);
-	add_weight(&held, (struct weight){-running.samples, -running.nanos});
-	stack_table_add(&recorder->stack_table, thread->blocked, held);
+	int64_t watched = recorder->clock.now.time - recorder->clock.previous.time;
+	int64_t awake = held.samples ? MAX(ran - watched, 0) : 0;
+	weight_add(&thread->account.unplaced,
+		   weight_take_end(&held, awake, recorder->clock.period));
+	sink_add(&recorder->sink, thread, thread->account.blocked, held);
+}
+
+// `outcome` is as for stack_table_open().
+static void give_up_snapshot(struct recorder *recorder, struct thread *thread, unsigned outcome)
+{
+	if (!weight_is_nothing(thread->account.awaiting))
+		sink_add(&recorder->sink, thread,
+			 open_without_stack(recorder, thread, outcome, NULL),
+			 weight_take(&thread->account.awaiting));
+}
+
+static void request_snapshot(struct recorder *recorder, struct thread *thread)
+{
+	struct time_account *account = &thread->account;
+	if (is_cpu_mode(recorder) && account->running.sample_plus_one &&
+	    capture_request_later(&recorder->capture, &thread->capture))
+		return;
+	const struct tick_clock *clock = &recorder->clock;
+	enum capture_answer answer =
+		capture_request(&recorder->capture, &thread->capture, account->times,
+				clock->origin + clock->now.time + clock->period / 2);
+	if (answer == CAPTURE_FAILED)
+		give_up_snapshot(recorder, thread, STACK_MISSED);
+	else if (answer == CAPTURE_USE_LAST && account->running.sample_plus_one)
+		sink_add(&recorder->sink, thread, account->running,
+			 weight_take(&account->awaiting));
 }
 
 static enum task_state observe_wall(struct recorder *recorder, struct thread *thread,
 				    bool has_moved, int64_t ran)
 {
 	bool is_renamed = !has_moved &&
-			  recorder->now.time - thread->named_at > RENAME_CHECK_PERIOD &&
+			  recorder->clock.now.time - thread->id.named_at > RENAME_CHECK_PERIOD &&
 			  read_name(recorder, thread);
 
 	place_unwatched(recorder, thread, ran);
 	if (has_moved || is_renamed)
-		thread->blocked = (struct account){0};
-	bool is_surely_asleep = thread->is_quiet && thread->blocked.sample_plus_one;
+		thread->account.blocked = (struct stack_ref){0};
+	bool is_surely_asleep = thread->account.is_quiet && thread->account.blocked.sample_plus_one;
 	enum task_state state = is_surely_asleep ? TASK_BLOCKED : find_state(recorder, thread);
-	struct weight weight = {recorder->now.tick - thread->seen.tick,
-				recorder->now.time - thread->seen.time};
-	thread->seen = recorder->now;
-	thread->was_running = state == TASK_RUNNING;
+	struct weight weight = weight_between(thread->account.seen, recorder->clock.now);
+	thread->account.seen = recorder->clock.now;
+	thread->account.was_running = state == TASK_RUNNING;
 
 	if (state == TASK_BLOCKED) {
-		stack_table_add(&recorder->stack_table, thread->blocked, weight);
+		sink_add(&recorder->sink, thread, thread->account.blocked, weight);
 		place_awaiting(recorder, thread);
 	} else if (state == TASK_RUNNING) {
-		add_weight(&thread->awaiting, weight);
-		if (thread->blocked.sample_plus_one) // It is awake, but has had no CPU to move on.
+		weight_add(&thread->account.awaiting, weight);
+		if (thread->account.blocked
+			    .sample_plus_one) // It is awake, but has had no CPU to move on.
 			place_awaiting(recorder, thread);
 		else
-			running_request(recorder, thread);
+			request_snapshot(recorder, thread);
 	} else if (state == TASK_HIDDEN) {
 		const struct task_call *call = has_moved ? NULL : &(struct task_call){NO_SYSCALL};
 		read_name(recorder, thread);
-		stack_table_add(&recorder->stack_table,
-				open_without_stack(recorder, thread, STACK_HIDDEN, call), weight);
+		sink_add(&recorder->sink, thread,
+			 open_without_stack(recorder, thread, STACK_HIDDEN, call), weight);
 	} else {
-		observe_no_snapshot(recorder, thread, STACK_EXITING);
+		give_up_snapshot(recorder, thread, STACK_EXITING);
 	}
 	return state;
 }
 
 static enum task_state observe_cpu(struct recorder *recorder, struct thread *thread, bool has_moved)
 {
-	enum task_state state =
-		thread->is_quiet && !has_moved ? TASK_BLOCKED : find_state(recorder, thread);
-	if (thread->is_heir && state != TASK_HIDDEN)
+	enum task_state state = thread->account.is_quiet && !has_moved
+					? TASK_BLOCKED
+					: find_state(recorder, thread);
+	if (thread->id.is_young && state != TASK_HIDDEN)
 		return state;
 	if (state == TASK_HIDDEN) {
 		read_name(recorder, thread);
-		thread->running = open_without_stack(recorder, thread, STACK_HIDDEN, NULL);
-		stack_table_add(&recorder->stack_table, thread->running,
-				take_weight(&thread->unplaced));
+		thread->account.running = open_without_stack(recorder, thread, STACK_HIDDEN, NULL);
+		sink_add(&recorder->sink, thread, thread->account.running,
+			 weight_take(&thread->account.unplaced));
 	} else if (state == TASK_RUNNING) {
-		running_request(recorder, thread);
+		request_snapshot(recorder, thread);
 	} else if (state == TASK_BLOCKED && has_moved) {
-		running_request_later(recorder, thread);
+		capture_request_later(&recorder->capture, &thread->capture);
 	}
 	return state;
 }
 
 bool observe(struct recorder *recorder, struct thread *thread)
 {
-	struct task_times old = thread->times;
+	struct task_times old = thread->account.times;
 	bool has_moved = read_times(recorder, thread);
-	int64_t ran = thread->times.run - old.run + thread->times.queued - old.queued;
+	int64_t ran =
+		thread->account.times.run - old.run + thread->account.times.queued - old.queued;
 	enum task_state state = is_cpu_mode(recorder)
 					? observe_cpu(recorder, thread, has_moved)
 					: observe_wall(recorder, thread, has_moved, ran);
-	thread->is_zombie = state == TASK_ENDED;
-	// The target's main thread is always looked at, since that is how its end shows.
-	thread->is_quiet = state == TASK_BLOCKED && recorder->now.time >= thread->quiet_from &&
-			   thread->task.tid != recorder->settings->pid;
-	running_rest(recorder, thread);
-	return state == TASK_RUNNING || !task_times_equal(old, thread->times);
+	thread->id.is_zombie = state == TASK_ENDED;
+	// A target's main thread is always looked at, since that is how its end shows.
+	thread->account.is_quiet = state == TASK_BLOCKED &&
+				   recorder->clock.now.time >= thread->account.quiet_from &&
+				   thread->id.task.tid != thread->id.process->target;
+	if (recorder->clock.now.time > thread->account.quiet_from + PERF_KEPT_FOR &&
+	    thread->capture.perf.ring.control)
+		capture_release(&recorder->capture, &thread->capture);
+	return state == TASK_RUNNING || !task_times_equal(old, thread->account.times);
 }
 
-void observe_snapshot(struct recorder *recorder, struct thread *thread)
+static void place_snapshot(struct recorder *recorder, const struct captured *captured)
 {
+	struct thread *thread = captured->thread;
+	struct time_account *account = &thread->account;
+	struct snapshot *snapshot = captured->snapshot;
 	if (is_cpu_mode(recorder)) {
+		// A thread that has just woken and waits for a CPU has not spent its CPU time
+		// there.
+		if (captured->waiting_at_slice &&
+		    captured->waiting_at_slice != account->times.slices)
+			return;
 		read_times(recorder, thread);
-		thread->awaiting.samples = 1;
+		weight_add(&account->unplaced,
+			   (struct weight){1, 0, account->times_at, account->times_at});
 	}
-	recorder->snapshot->memory.is_changing = true;
-	thread->running = open_unwound(recorder, thread, unwind_snapshot(recorder, thread), NULL);
-	add_weight(&thread->awaiting, take_weight(&thread->unplaced));
-	stack_table_add(&recorder->stack_table, thread->running, take_weight(&thread->awaiting));
+	snapshot->memory.is_changing = true;
+	enum unwind_stop stop = unwind_snapshot(recorder, thread, snapshot);
+	account->running = open_unwound(recorder, thread, snapshot, stop, NULL);
+	sink_add(&recorder->sink, thread, account->running, weight_take(&account->unplaced));
+	sink_add(&recorder->sink, thread, account->running, weight_take(&account->awaiting));
 }
 
-void observe_heir(struct recorder *recorder, struct thread *thread, struct weight weight)
+void observe_snapshots(struct recorder *recorder)
 {
-	struct process *process = thread->process;
+	for (struct captured captured; capture_next(&recorder->capture, &captured);)
+		place_snapshot(recorder, &captured);
+}
+
+void observe_young(struct recorder *recorder, struct thread *thread, struct weight weight)
+{
+	struct process *process = thread->id.process;
 	struct snapshot *snapshot = recorder->snapshot;
 	snapshot->memory.is_changing = true;
-	// The map of a young process follows its news. By now /proc may show another program.
-	if (process->is_heir)
+	// The map of a young process follows its record. By now /proc may show another program.
+	if (process->is_young)
 		stack_reader_read_mapped(&process->reader, snapshot, &recorder->stack);
 	else
 		stack_reader_read(&process->reader, snapshot, &recorder->stack);
 	enum unwind_stop stop = recorder->stack.stop;
-	stack_table_add(&recorder->stack_table, open_unwound(recorder, thread, stop, NULL), weight);
-	int64_t ahead = settle(weight.nanos, &thread->unplaced.nanos);
-	thread->prepaid += ahead;
+	sink_add(&recorder->sink, thread, open_unwound(recorder, thread, snapshot, stop, NULL),
+		 weight);
+	int64_t ahead = settle(weight.nanos, &thread->account.unplaced.nanos);
+	thread->account.prepaid += ahead;
 	process->cpu_counted += ahead;
-}
-
-void observe_no_snapshot(struct recorder *recorder, struct thread *thread, unsigned outcome)
-{
-	if (!is_nothing(thread->awaiting))
-		stack_table_add(&recorder->stack_table,
-				open_without_stack(recorder, thread, outcome, NULL),
-				take_weight(&thread->awaiting));
 }
 
 void observe_end(struct recorder *recorder, struct thread *thread)
 {
+	capture_release(&recorder->capture, &thread->capture);
+	observe_snapshots(recorder);
 	place_unwatched(recorder, thread, 0);
-	if (thread->is_gone)
-		observe_no_snapshot(recorder, thread, STACK_EXITING);
+	if (thread->id.is_gone)
+		give_up_snapshot(recorder, thread, STACK_EXITING);
 	place_awaiting(recorder, thread);
-	add_weight(&thread->unplaced, take_weight(&thread->awaiting));
-	if (is_nothing(thread->unplaced))
+	weight_add(&thread->account.unplaced, weight_take(&thread->account.awaiting));
+	if (weight_is_nothing(thread->account.unplaced))
 		return;
-	if (!thread->running.sample_plus_one)
-		thread->running = open_without_stack(recorder, thread, STACK_MISSED, NULL);
-	stack_table_add(&recorder->stack_table, thread->running, thread->unplaced);
+	if (!thread->account.running.sample_plus_one)
+		thread->account.running = open_without_stack(recorder, thread, STACK_MISSED, NULL);
+	sink_add(&recorder->sink, thread, thread->account.running, thread->account.unplaced);
 }

@@ -16,16 +16,13 @@ void observe_begin(struct recorder *recorder, struct thread *thread);
 // Returns whether the thread may have run since the last look.
 bool observe(struct recorder *recorder, struct thread *thread);
 
-// Takes recorder->snapshot as where the thread has been running.
-void observe_snapshot(struct recorder *recorder, struct thread *thread);
+// Takes in the snapshots that have come. Call it often: a stopped thread stands still until then.
+void observe_snapshots(struct recorder *recorder);
 
-// Likewise for the snapshot of an heir, which brings its own weight.
-void observe_heir(struct recorder *recorder, struct thread *thread, struct weight weight);
+// Takes in recorder->snapshot, which an inherited event has taken and which brings its own weight.
+void observe_young(struct recorder *recorder, struct thread *thread, struct weight weight);
 
 void observe_name(struct recorder *recorder, struct thread *thread, struct span name);
-
-// Gives up on the snapshot that was asked for. `outcome` is as for stack_table_open().
-void observe_no_snapshot(struct recorder *recorder, struct thread *thread, unsigned outcome);
 
 // Places whatever time is left.
 void observe_end(struct recorder *recorder, struct thread *thread);

@@ -12,8 +12,9 @@
 
 #include "base/clock.h"
 #include "base/thread.h"
-#include "sampler/capture/running.h"
-#include "sampler/capture/short_lived.h"
+#include "sampler/capture/jitter.h"
+#include "sampler/observe.h"
+#include "sampler/short_lived.h"
 #include "sampler/thread_tracker.h"
 
 #define LONGEST_WAIT (50 * NANOS_PER_MILLI) // Between checks for a request to stop.
@@ -32,10 +33,9 @@ enum {
 // What the sampling thread shares with the caller's.
 struct session {
 	struct recorder recorder;
+	struct short_lived short_lived;
 	sigset_t idle_mask;
-	int target_fd;	   // A pidfd, or -1 on a kernel that has none.
-	int64_t origin;	   // The start, on the monotonic clock, moved on by the time suspended.
-	int64_t suspended; // For how long we could not sample at all.
+	int target_fd; // A pidfd, or -1 on a kernel that has none.
 	_Atomic int64_t elapsed, samples;
 	struct error *err;
 };
@@ -95,19 +95,23 @@ static bool has_target_ended(const struct session *session)
 	return poll(&(struct pollfd){session->target_fd, POLLIN}, 1, 0) > 0;
 }
 
+static void take_snapshots(struct session *session, int64_t deadline)
+{
+	capture_wait(&session->recorder.capture, deadline, &session->idle_mask);
+	observe_snapshots(&session->recorder);
+}
+
 static void wait_until(struct session *session, int64_t time)
 {
-	int64_t deadline = session->origin + time, now = clock_monotonic();
+	int64_t deadline = session->recorder.clock.origin + time, now = clock_monotonic();
 	do {
-		running_wait(&session->recorder, MIN(deadline, now + LONGEST_WAIT),
-			     &session->idle_mask);
-		short_lived_collect(&session->recorder);
+		take_snapshots(session, MIN(deadline, now + LONGEST_WAIT));
+		short_lived_collect(&session->short_lived, &session->recorder);
 		int64_t before = now;
 		now = clock_monotonic();
 		// Nothing is known of the time that we spent stopped, so it is cut out.
 		if (now - before > SUSPENDED_AFTER) {
-			session->suspended += now - before;
-			session->origin += now - before;
+			tick_clock_cut(&session->recorder.clock, now - before);
 			deadline += now - before;
 		}
 	} while (now < deadline && !is_told_to_stop(session->recorder.settings) &&
@@ -117,18 +121,13 @@ static void wait_until(struct session *session, int64_t time)
 static bool tick(struct session *session, int64_t due, bool is_last)
 {
 	struct recorder *recorder = &session->recorder;
-	recorder->previous = recorder->now;
-	recorder->tick_began = clock_monotonic();
-	recorder->now =
-		(struct moment){recorder->now.tick + 1, recorder->tick_began - session->origin};
-	recorder->lateness = MAX(recorder->now.time - MAX(due, recorder->previous.time), 0);
-	recorder->previous.time += recorder->lateness;
+	tick_clock_advance(&recorder->clock, due);
 	size_t quiet_turns = (size_t)(QUIET_LOOKS_PER_SECOND / recorder->settings->hz) + 1;
 	bool is_alive = thread_tracker_tick(recorder, is_last ? SIZE_MAX : quiet_turns);
 	if (is_alive && !is_last)
-		short_lived_renew(recorder);
-	session->elapsed = recorder->now.time;
-	session->samples = recorder->stack_table.samples;
+		short_lived_renew(&session->short_lived, recorder);
+	session->elapsed = recorder->clock.now.time;
+	session->samples = recorder->sink.samples;
 	return is_alive;
 }
 
@@ -136,44 +135,43 @@ static void tick_until_done(struct session *session)
 {
 	struct recorder *recorder = &session->recorder;
 	int64_t end = recorder->settings->duration ? recorder->settings->duration : INT64_MAX;
-	for (int64_t slot = 0;; slot = MAX(slot + 1, recorder->now.time / recorder->period)) {
+	for (int64_t slot = 0;;
+	     slot = MAX(slot + 1, recorder->clock.now.time / recorder->clock.period)) {
 		// At a random moment of each period, so that periodic work cannot fall into step.
-		int64_t time =
-			slot * recorder->period + recorder_random(recorder, recorder->period);
+		int64_t time = slot * recorder->clock.period +
+			       jitter(&recorder->capture.random, recorder->clock.period);
 		wait_until(session, MIN(time, end));
 		bool is_last = time >= end || is_told_to_stop(recorder->settings) ||
 			       has_target_ended(session);
 		if (!tick(session, MIN(time, end), is_last) || is_last)
 			break;
 	}
-	short_lived_end(recorder);
+	short_lived_end_round(&session->short_lived, recorder);
 	// A thread that we abandon in mid-stop is released by the kernel, but may see EINTR.
 	int64_t deadline = clock_monotonic() + LAST_SNAPSHOTS_WAIT,
 		patience = deadline + NANOS_PER_SECOND;
-	for (int64_t now;
-	     (now = clock_monotonic()) < (recorder->may_hold_threads ? patience : deadline) &&
-	     (recorder->awaited.len || recorder->may_hold_threads);)
-		running_wait(recorder, now + NANOS_PER_MILLI, &session->idle_mask);
+	for (int64_t now; (now = clock_monotonic()) <
+				  (recorder->capture.may_hold_threads ? patience : deadline) &&
+			  (recorder->capture.awaited.len || recorder->capture.may_hold_threads);)
+		take_snapshots(session, now + NANOS_PER_MILLI);
 }
 
 static void *sample(void *context)
 {
 	struct session *session = context;
 	struct recorder *recorder = &session->recorder;
-	session->err = stop_probe_init(&recorder->stops);
+	session->err = capture_start(&recorder->capture);
 	if (session->err)
 		return NULL;
 	ask_to_be_prompt();
-	CLEANUP(file_closep) int idle_event = perf_probe_open_idle();
-	recorder->has_perf = idle_event >= 0;
 
-	bool is_alive = thread_tracker_begin(recorder);
-	recorder->stack_table.builder.profile->time_nanos = clock_wall();
-	session->origin = clock_monotonic();
+	bool is_alive = thread_tracker_add_target(recorder, recorder->settings->pid);
+	recorder->sink.stacks.builder.profile->time_nanos = clock_wall();
+	session->recorder.clock.origin = clock_monotonic();
 	if (is_alive)
 		tick_until_done(session);
 	thread_tracker_end(recorder);
-	stop_probe_deinit(&recorder->stops);
+	capture_end(&recorder->capture);
 	return NULL;
 }
 
@@ -210,14 +208,41 @@ static struct error *run_session(struct session *session, struct diag *diag)
 	return failure ? error_errno(failure, "cannot start a thread") : session->err;
 }
 
+static void recorder_init(struct recorder *recorder, const struct sampler_settings *settings,
+			  struct profile *profile)
+{
+	int64_t period = NANOS_PER_SECOND / settings->hz;
+	int file_budget = raise_file_limit();
+	*recorder = (struct recorder){
+		.settings = settings,
+		.clock.period = period,
+		.processes.file_budget = file_budget,
+		.capture = {.period = period,
+			    .spaces_by_cpu_time = settings->mode == SAMPLER_CPU,
+			    .file_budget = file_budget,
+			    .child = settings->pid},
+		.snapshot = NEW(struct snapshot),
+	};
+	sink_init(&recorder->sink, profile, settings->mode, period);
+}
+
 static void recorder_deinit(struct recorder *recorder)
 {
-	vec_deinit(&recorder->awaited);
 	stack_deinit(&recorder->stack);
-	string_vec_deinit(&recorder->refusals);
 	free(recorder->snapshot);
-	stack_table_deinit(&recorder->stack_table);
-	code_files_deinit(&recorder->files);
+	sink_deinit(&recorder->sink);
+	process_set_deinit(&recorder->processes);
+}
+
+static void fill_recording(struct recorder *recorder, struct recording *recording,
+			   struct diag *diag)
+{
+	recording->processes = recorder->processes.processes_met;
+	recording->threads = recorder->processes.threads_met;
+	recording->has_stopped_threads = recorder->capture.has_stopped_threads;
+	recording->has_reaped = recorder->capture.has_reaped_child;
+	recording->exit_status = recorder->capture.child_status;
+	sink_finish(&recorder->sink, recording, diag);
 }
 
 // For what the stacks do not show: whoever gets the file must know it too. Frees `warning`.
@@ -237,15 +262,7 @@ struct error *sampler_record(const struct sampler_settings *settings, struct pro
 	CLEANUP(file_closep) int target_fd = (int)syscall(SYS_pidfd_open, settings->pid, 0);
 	struct session session = {.target_fd = target_fd};
 	struct recorder *recorder = &session.recorder;
-	*recorder = (struct recorder){
-		.settings = settings,
-		.recording = recording,
-		.period = NANOS_PER_SECOND / settings->hz,
-		.random = (uint64_t)clock_wall(),
-		.file_budget = raise_file_limit(),
-		.snapshot = NEW(struct snapshot),
-	};
-	stack_table_init(&recorder->stack_table, profile, settings->mode, recorder->period);
+	recorder_init(recorder, settings, profile);
 	if (settings->follows_children && access("/proc/thread-self/children", F_OK) != 0)
 		warn_in_profile(
 			profile, diag,
@@ -254,22 +271,22 @@ struct error *sampler_record(const struct sampler_settings *settings, struct pro
 				"(CONFIG_PROC_CHILDREN)"));
 
 	struct error *err = run_session(&session, diag);
-	if (session.suspended)
+	if (recorder->clock.suspended)
 		warn_in_profile(
 			profile, diag,
 			memory_printf(
 				"the recording leaves out %.1f s in which stacktop was suspended",
-				(double)session.suspended / NANOS_PER_SECOND));
-	if (recorder->heirs.births > MAX_LABELLED_HEIRS)
+				(double)recorder->clock.suspended / NANOS_PER_SECOND));
+	if (session.short_lived.births > MAX_LABELLED_BIRTHS)
 		diag_warn(diag,
 			  "only the first %d of %" PRId64
 			  " brief threads are labelled with their ids",
-			  MAX_LABELLED_HEIRS, recorder->heirs.births);
-	warn_in_profile(profile, diag, call_bias_warning(&recorder->call_bias));
-	vec_for_each (refusal, &recorder->refusals)
+			  MAX_LABELLED_BIRTHS, session.short_lived.births);
+	warn_in_profile(profile, diag, call_bias_warning(&recorder->capture.call_bias));
+	vec_for_each (refusal, &recorder->processes.refusals)
 		warn_in_profile(profile, diag, memory_string(*refusal));
-	profile->duration_nanos = recorder->now.time;
-	stack_table_finish(&recorder->stack_table, recording, diag);
+	profile->duration_nanos = recorder->clock.now.time;
+	fill_recording(recorder, recording, diag);
 	recorder_deinit(recorder);
 	return err;
 }

@@ -5,9 +5,6 @@
 #include "model/labels.h"
 #include "sampler/capture/arch.h"
 
-#define UNSAMPLED_FRAME "[unsampled]"
-#define WARNING_SHARE 0.01
-
 enum { MAX_LABELS = 6 };
 
 void stack_table_init(struct stack_table *stack_table, struct profile *profile,
@@ -78,8 +75,8 @@ static str_id syscall_text(struct stack_table *stack_table, int64_t syscall)
 	return intern(stack_table, name ? name : numbered);
 }
 
-static struct account open_stack(struct stack_table *stack_table, unsigned outcome,
-				 const struct sample_labels *of)
+static struct stack_ref open_stack(struct stack_table *stack_table, unsigned outcome,
+				   const struct sample_labels *of)
 {
 	struct label labels[MAX_LABELS] = {
 		{intern(stack_table, "thread"), .text = of->thread},
@@ -100,7 +97,7 @@ static struct account open_stack(struct stack_table *stack_table, unsigned outco
 	uint32_t label_set = labels_intern(stack_table->builder.profile, labels, count);
 	uint32_t sample = builder_sample(&stack_table->builder, stack_table->stack.items,
 					 stack_table->stack.len, label_set);
-	return (struct account){sample + 1, (uint8_t)outcome};
+	return (struct stack_ref){sample + 1, (uint8_t)outcome};
 }
 
 static struct span mark_of(unsigned outcome)
@@ -112,8 +109,8 @@ static struct span mark_of(unsigned outcome)
 	return outcome == STACK_MISSED ? SPAN(UNSAMPLED_FRAME) : SPAN(UNWIND_INCOMPLETE_FRAME);
 }
 
-static struct account mark_and_open(struct stack_table *stack_table, unsigned outcome,
-				    const struct sample_labels *labels)
+static struct stack_ref mark_and_open(struct stack_table *stack_table, unsigned outcome,
+				      const struct sample_labels *labels)
 {
 	if (outcome != UNWIND_COMPLETE)
 		vec_push(&stack_table->stack,
@@ -156,9 +153,9 @@ static uint32_t script_location(struct builder *builder, struct attached_runtime
 	return number_map_intern(&attached->locations, key, location);
 }
 
-struct account stack_table_open(struct stack_table *stack_table, struct stack_reader *reader,
-				const struct stack *stack, unsigned outcome,
-				const struct sample_labels *labels)
+struct stack_ref stack_table_open(struct stack_table *stack_table, struct stack_reader *reader,
+				  const struct stack *stack, unsigned outcome,
+				  const struct sample_labels *labels)
 {
 	struct code_map *map = &reader->code;
 	if (!stack_table->mapping_files.len && map->program != NO_INDEX)
@@ -175,30 +172,21 @@ struct account stack_table_open(struct stack_table *stack_table, struct stack_re
 	return mark_and_open(stack_table, outcome, labels);
 }
 
-struct account stack_table_open_marked(struct stack_table *stack_table, unsigned outcome,
-				       const struct sample_labels *labels)
+struct stack_ref stack_table_open_marked(struct stack_table *stack_table, unsigned outcome,
+					 const struct sample_labels *labels)
 {
 	stack_table->stack.len = 0;
 	return mark_and_open(stack_table, outcome, labels);
 }
 
-struct account stack_table_relabel(struct stack_table *stack_table, struct account account,
-				   const struct sample_labels *labels)
+struct stack_ref stack_table_relabel(struct stack_table *stack_table, struct stack_ref stack,
+				     const struct sample_labels *labels)
 {
 	const struct profile *profile = stack_table->builder.profile;
-	const struct sample *sample = &profile->samples.items[account.sample_plus_one - 1];
+	const struct sample *sample = &profile->samples.items[stack.sample_plus_one - 1];
 	stack_table->stack.len = 0;
 	vec_append(&stack_table->stack, profile_stack(profile, sample), sample->depth);
-	return open_stack(stack_table, account.outcome, labels);
-}
-
-void stack_table_add(struct stack_table *stack_table, struct account account, struct weight weight)
-{
-	int64_t *values = profile_values(stack_table->builder.profile, account.sample_plus_one - 1);
-	values[0] += weight.samples;
-	values[1] += weight.nanos;
-	stack_table->samples += weight.samples;
-	stack_table->nanos_by_outcome[account.outcome] += weight.nanos;
+	return open_stack(stack_table, stack.outcome, labels);
 }
 
 void stack_table_close_map(struct stack_table *stack_table, struct code_map *map)
@@ -222,7 +210,7 @@ static void describe_file(struct stack_table *stack_table, struct mapping *mappi
 	mapping->local_path = intern(stack_table, local_path);
 }
 
-static void finish_mappings(struct stack_table *stack_table, struct recording *recording)
+void stack_table_finish(struct stack_table *stack_table, struct recording *recording)
 {
 	struct mapping *mappings = stack_table->builder.profile->mappings.items;
 	for (size_t i = 0; i < stack_table->mapping_files.len; i++) {
@@ -238,47 +226,5 @@ static void finish_mappings(struct stack_table *stack_table, struct recording *r
 			vec_push(&recording->open_files, file->fd);
 			file->fd = -1;
 		}
-	}
-}
-
-static void warn_of(unsigned outcome, double share, struct diag *diag)
-{
-	if (outcome == STACK_MISSED)
-		diag_warn(
-			diag,
-			"%.1f%% of the time is under " UNSAMPLED_FRAME
-			": threads or processes were too brief to be caught running; stacktop record "
-			"with a higher -hz helps",
-			100 * share);
-	else
-		diag_warn(
-			diag, "%.1f%% of the time is under " UNWIND_INCOMPLETE_FRAME ": %s",
-			100 * share,
-			outcome == STACK_HIDDEN
-				? "a process could not be traced, as when it runs a setuid program"
-				: unwind_stop_text(outcome));
-}
-
-static bool has_weight(void *context, UNUSED struct sample *sample, size_t index)
-{
-	const int64_t *values = profile_values(context, index);
-	return values[0] || values[1];
-}
-
-void stack_table_finish(struct stack_table *stack_table, struct recording *recording,
-			struct diag *diag)
-{
-	finish_mappings(stack_table, recording);
-	profile_retain_samples(stack_table->builder.profile, has_weight,
-			       stack_table->builder.profile);
-	recording->samples = stack_table->samples;
-	int64_t total = 0;
-	for (unsigned outcome = 0; outcome < STACK_OUTCOME_COUNT; outcome++)
-		total += stack_table->nanos_by_outcome[outcome];
-	for (unsigned outcome = UNWIND_COMPLETE + 1; total && outcome <= STACK_MISSED; outcome++) {
-		double share = (double)stack_table->nanos_by_outcome[outcome] / (double)total;
-		recording->incomplete_share += outcome == STACK_MISSED ? 0 : share;
-		if (share >= WARNING_SHARE)
-			warn_of(outcome, share, diag);
 	}
 }

@@ -3,7 +3,7 @@
 
 #include "model/builder.h"
 #include "runtime/stack_reader.h"
-#include "sampler/sampler.h"
+#include "sampler/settings.h"
 
 // Beside those of enum unwind_stop, the reasons why a sample has no stack at all.
 enum {
@@ -14,15 +14,13 @@ enum {
 	STACK_OUTCOME_COUNT,
 };
 
-struct weight {
-	int64_t samples, nanos;
-};
-
 // A stack with its labels, to which weight can be added. All zeros is none.
-struct account {
+struct stack_ref {
 	uint32_t sample_plus_one;
 	uint8_t outcome;
 };
+
+#define UNSAMPLED_FRAME "[unsampled]"
 
 struct sample_labels {
 	pid_t pid, tid; // 0 leaves the label out.
@@ -38,7 +36,6 @@ struct stack_table {
 	// One for each mapping; NULL for unnamed generated code.
 	VEC(struct code_file *) mapping_files;
 	index_vec stack;
-	int64_t samples, nanos_by_outcome[STACK_OUTCOME_COUNT];
 };
 
 void stack_table_init(struct stack_table *stack_table, struct profile *profile,
@@ -46,24 +43,20 @@ void stack_table_init(struct stack_table *stack_table, struct profile *profile,
 void stack_table_deinit(struct stack_table *stack_table);
 
 // `outcome` is an enum unwind_stop or one of the above. The reader has just read the stack.
-struct account stack_table_open(struct stack_table *stack_table, struct stack_reader *reader,
-				const struct stack *stack, unsigned outcome,
-				const struct sample_labels *labels);
+struct stack_ref stack_table_open(struct stack_table *stack_table, struct stack_reader *reader,
+				  const struct stack *stack, unsigned outcome,
+				  const struct sample_labels *labels);
 
 // For time without a stack.
-struct account stack_table_open_marked(struct stack_table *stack_table, unsigned outcome,
-				       const struct sample_labels *labels);
+struct stack_ref stack_table_open_marked(struct stack_table *stack_table, unsigned outcome,
+					 const struct sample_labels *labels);
 
-// The account of the same stack with other labels.
-struct account stack_table_relabel(struct stack_table *stack_table, struct account account,
-				   const struct sample_labels *labels);
-
-void stack_table_add(struct stack_table *stack_table, struct account account, struct weight weight);
+// The same stack with other labels.
+struct stack_ref stack_table_relabel(struct stack_table *stack_table, struct stack_ref stack,
+				     const struct sample_labels *labels);
 
 // Call this last for each map. A process may start to name its generated code at any time.
 void stack_table_close_map(struct stack_table *stack_table, struct code_map *map);
 
-// Completes the mappings, hands the open files that they need to the recording, and warns about
-// incomplete stacks.
-void stack_table_finish(struct stack_table *stack_table, struct recording *recording,
-			struct diag *diag);
+// Completes the mappings, and hands the open files that they need to the recording.
+void stack_table_finish(struct stack_table *stack_table, struct recording *recording);

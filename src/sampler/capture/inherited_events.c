@@ -32,7 +32,7 @@ static bool open_rings(struct inherited_events *probe, int cpus, size_t size)
 	event.watermark = 1;
 	event.wakeup_watermark = (uint32_t)size / 4;
 	for (int cpu = 0; cpu < cpus; cpu++) {
-		struct heir_ring ring = {.cpu = cpu};
+		struct cpu_ring ring = {.cpu = cpu};
 		int fd = perf_open(&event, 0, cpu);
 		if (fd < 0) // The CPU is offline.
 			continue;
@@ -98,7 +98,7 @@ void inherited_events_detach(struct inherited_events *probe)
 }
 
 // A sample has its time after its thread's ids, and any other record at its end.
-static void find_next_time(struct heir_ring *ring)
+static void find_next_time(struct cpu_ring *ring)
 {
 	struct perf_event_header header;
 	uint64_t body;
@@ -110,7 +110,7 @@ static void find_next_time(struct heir_ring *ring)
 }
 
 // Whatever led to a record of before this moment is in some ring by now.
-void inherited_events_begin_news(struct inherited_events *probe)
+void inherited_events_begin_reading(struct inherited_events *probe)
 {
 	probe->horizon = (uint64_t)clock_monotonic();
 	vec_for_each (ring, &probe->rings)
@@ -137,63 +137,66 @@ static struct maps_line read_mapping(struct cursor *cur)
 }
 
 // Returns false for a record of no interest.
-static bool read_news(struct perf_event_header header, struct cursor cur, struct heir_news *news)
+static bool parse_record(struct perf_event_header header, struct cursor cur,
+			 struct inherited_record *record)
 {
-	*news = (struct heir_news){.pid = (pid_t)cursor_u32(&cur)};
+	*record = (struct inherited_record){.pid = (pid_t)cursor_u32(&cur)};
 	if (header.type == PERF_RECORD_FORK)
-		news->parent_pid = (pid_t)cursor_u32(&cur);
-	news->tid = (pid_t)cursor_u32(&cur);
+		record->parent_pid = (pid_t)cursor_u32(&cur);
+	record->tid = (pid_t)cursor_u32(&cur);
 	switch (header.type) {
 	case PERF_RECORD_FORK:
-		news->kind = HEIR_BORN;
-		news->parent_tid = (pid_t)cursor_u32(&cur);
+		record->kind = INHERITED_BORN;
+		record->parent_tid = (pid_t)cursor_u32(&cur);
 		return true;
 	case PERF_RECORD_COMM:
-		news->kind = header.misc & PERF_RECORD_MISC_COMM_EXEC ? HEIR_EXEC : HEIR_RENAMED;
-		news->name = read_text(&cur);
+		record->kind = header.misc & PERF_RECORD_MISC_COMM_EXEC ? INHERITED_EXEC
+									: INHERITED_RENAMED;
+		record->name = read_text(&cur);
 		return true;
 	case PERF_RECORD_MMAP2:
-		news->kind = HEIR_MAPPED;
-		news->code = read_mapping(&cur);
+		record->kind = INHERITED_MAPPED;
+		record->code = read_mapping(&cur);
 		return true;
 	case PERF_RECORD_SAMPLE:
-		news->kind = HEIR_SAMPLED;
+		record->kind = INHERITED_SAMPLED;
 		return true;
 	default:
-		news->kind = HEIR_LOST;
+		record->kind = INHERITED_LOST;
 		return header.type == PERF_RECORD_LOST;
 	}
 }
 
-static struct heir_ring *find_earliest(const struct inherited_events *probe)
+static struct cpu_ring *find_earliest(const struct inherited_events *probe)
 {
-	struct heir_ring *earliest = NULL;
+	struct cpu_ring *earliest = NULL;
 	vec_for_each (ring, &probe->rings)
 		if (ring->next_time <= (earliest ? earliest->next_time : probe->horizon))
 			earliest = ring;
 	return earliest;
 }
 
-bool inherited_events_next_news(struct inherited_events *probe, struct heir_news *news_out,
-				struct snapshot *snapshot)
+bool inherited_events_next(struct inherited_events *probe, struct inherited_record *record_out,
+			   struct snapshot *snapshot)
 {
 	enum { IDS_AND_TIME = 16 };
 	struct perf_event_header header;
 	uint64_t body;
-	for (struct heir_ring *ring;
+	for (struct cpu_ring *ring;
 	     (ring = find_earliest(probe)) && perf_ring_peek(&ring->ring, &header, &body);) {
 		bool is_sample = header.type == PERF_RECORD_SAMPLE;
 		size_t size = is_sample ? IDS_AND_TIME : header.size - sizeof(header);
 		vec_reserve(&probe->record, size);
 		perf_ring_copy(&ring->ring, body, probe->record.items, size);
-		bool is_news = read_news(
-			header, cursor_over((struct span){probe->record.items, size}), news_out);
+		bool is_wanted = parse_record(
+			header, cursor_over((struct span){probe->record.items, size}), record_out);
 		// The thread has often ended by now, but its process may live.
 		if (is_sample)
-			perf_ring_read_snapshot(&ring->ring, body + size, news_out->pid, snapshot);
+			perf_ring_read_snapshot(&ring->ring, body + size, record_out->pid,
+						snapshot);
 		perf_ring_drop(&ring->ring, header);
 		find_next_time(ring);
-		if (is_news)
+		if (is_wanted)
 			return true;
 	}
 	return false;

@@ -1,0 +1,91 @@
+// sampler/process_set.h: the processes and threads that a recording follows.
+#pragma once
+
+#include "sampler/capture/capture.h"
+#include "sampler/stack_table.h"
+#include "sampler/weight.h"
+#include "target/live.h"
+
+struct thread_identity {
+	struct task task;
+	struct process *process;
+	str_id name;
+	int64_t named_at;
+	bool is_zombie; // A main thread stays listed until the others have ended.
+	bool is_gone;
+	bool is_parent;	 // It has been seen to start a thread or process.
+	bool is_young;	 // Inherited events sample it, in place of its own. See short_lived.h.
+	bool shares_ids; // While it is young, it has no id in its labels.
+};
+
+// Which of a thread's time has been given to a stack, and which still waits for one.
+struct time_account {
+	struct moment seen; // Its time up to here is accounted for.
+	struct task_times times;
+	int64_t times_at;   // When those were read.
+	int64_t quiet_from; // Unless its times move again.
+	bool was_running;
+	bool is_quiet;
+
+	struct stack_ref blocked; // Where it was when last seen, if it was blocked.
+	struct stack_ref running; // Its last snapshot.
+	struct weight awaiting;	  // It was seen running, and a snapshot has been asked for.
+	struct weight unplaced;	  // It is known to have run, and the next snapshot gets this too.
+	int64_t prepaid; // CPU time that it got while young, ahead of the scheduler's count.
+};
+
+struct thread {
+	struct thread_identity id;
+	struct time_account account;
+	struct thread_capture capture;
+};
+
+struct process {
+	pid_t pid;
+	pid_t target; // The process that was asked for: this one, or one that it descends from.
+	int task_folder;
+	str_id name;
+	VEC(struct thread *) threads; // The main thread comes first.
+	struct stack_reader reader;
+	bool is_young;			// It was born in this round of short_lived.c.
+	int64_t seen_tick;		// When any of its threads was last looked at.
+	int64_t cpu_clock, cpu_counted; // Its CPU time, and how much of that has a thread.
+	int64_t children_clock;		// The CPU time of the children that it has waited for.
+};
+
+static inline bool process_is_target(const struct process *process)
+{
+	return process->pid == process->target;
+}
+
+// A process that has been noticed and is not yet followed.
+struct newcomer {
+	pid_t pid, target;
+};
+
+// All zeros but the budget is empty.
+struct process_set {
+	VEC(struct process *) items; // Parents come before their children.
+	VEC(struct newcomer) newcomers;
+	struct code_files files;
+	string_vec refusals;	   // Why some runtimes show only native frames.
+	int file_budget;	   // As for struct task.
+	size_t next_quiet;	   // Whose turn it is among the quiet threads.
+	int64_t children_unplaced; // CPU time of children that have been waited for.
+	size_t processes_met, threads_met, threads_ended;
+};
+
+// Its processes must have been destroyed.
+void process_set_deinit(struct process_set *set);
+
+// These two give NULL for one that is not followed. `process` may be NULL.
+struct process *process_set_find(const struct process_set *set, pid_t pid);
+struct thread *process_find_thread(const struct process *process, pid_t tid);
+
+// It may have ended already. The caller names it.
+struct process *process_set_add(struct process_set *set, struct newcomer newcomer);
+struct thread *process_set_add_thread(struct process_set *set, struct process *process, pid_t tid);
+
+// The caller takes it off its list.
+void process_destroy(struct process *process);
+void thread_destroy(struct thread *thread);
