@@ -9,6 +9,7 @@
 #include "symbolize/symbolize.h"
 #include "transform/difference.h"
 #include "transform/prune.h"
+#include "transform/unlisted.h"
 
 // The sources or the bases.
 struct side {
@@ -50,6 +51,7 @@ static struct error *finish(struct profile *profile, const struct options *optio
 		.timeout_seconds = options->source.timeout_seconds,
 	};
 	TRY(symbolize_profile(profile, &settings, diag));
+	unlisted_combine(profile, diag);
 
 	CLEANUP(error_destroyp) struct error *unpruned = prune_dropped_frames(profile);
 	if (unpruned)

@@ -13,6 +13,8 @@
 #define TABLE_LABEL_KEY "stacktop::table"
 #define TABLE_LABEL_FLAT "flat"
 #define TABLE_LABEL_CUM "cum"
+// The samples of a table that lacks rows also have this label. Its text stands for the set of rows.
+#define CUT_TABLE_LABEL_KEY TABLE_LABEL_KEY "::cut"
 
 typedef VEC(struct label) label_vec;
 

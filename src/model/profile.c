@@ -27,7 +27,6 @@ struct profile *profile_create(void)
 		apply(&(profile)->functions);                                                      \
 		apply(&(profile)->labels);                                                         \
 		apply(&(profile)->label_sets);                                                     \
-		apply(&(profile)->cut_tables);                                                     \
 		apply(&(profile)->comments);                                                       \
 	} while (0)
 

@@ -61,12 +61,6 @@ struct sample {
 	uint32_t label_set; // Set 0 is empty.
 };
 
-// A pasted `top` table that lacks rows.
-struct cut_table {
-	str_id names;	      // Of the rows that it has, a line each.
-	double missing_share; // No other function has more of its total as flat; from 0 to 1.
-};
-
 struct profile {
 	struct strtab *strings;
 	bool owns_strings;
@@ -90,10 +84,9 @@ struct profile {
 	int64_t period;
 
 	// These are never written out.
-	str_id source_name; // For messages.
-	str_id base_name;   // That of a -base or -diff_base, or 0.
-	str_id warnings;    // Those of loading it and, in a view, of filtering it; a line each.
-	VEC(struct cut_table) cut_tables;
+	str_id source_name;	// For messages.
+	str_id base_name;	// That of a -base or -diff_base, or 0.
+	str_id warnings;	// Those of loading it and, in a view, of filtering it; a line each.
 	bool is_period_unknown; // Its format cannot say how it was sampled.
 	bool is_normalized;	// So its counts are no longer those of the samples taken.
 };

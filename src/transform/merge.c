@@ -305,9 +305,6 @@ static struct error *add_header(struct translation *to)
 		if (number_map_intern(&to->merger->comments, text, next) == next)
 			vec_push(&sum->comments, text);
 	}
-	vec_for_each (table, &input->cut_tables)
-		vec_push(&sum->cut_tables,
-			 {translate_string(to, table->names), table->missing_share});
 	if (__builtin_add_overflow(sum->duration_nanos, input->duration_nanos,
 				   &sum->duration_nanos))
 		return error_new("the sum of the durations overflows 64 bits");

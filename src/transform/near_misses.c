@@ -35,7 +35,8 @@ static void list_labels(const struct profile *profile, str_id key, struct buffer
 	vec_for_each (label, &profile->labels) {
 		str_id id = key == NO_INDEX ? label->key : label->key == key ? label->text : 0;
 		struct span text = profile_text(profile, id);
-		if (!id || span_is(text, BASE_LABEL_KEY) || span_is(text, TABLE_LABEL_KEY) ||
+		if (!id || span_is(text, BASE_LABEL_KEY) ||
+		    span_starts_with(text, TABLE_LABEL_KEY) ||
 		    number_map_intern(&seen, id, count) != count)
 			continue;
 		if (count++ == MAX_LISTED) {

@@ -45,34 +45,27 @@ def test_what_a_cut_table_lacks_is_unknown(stacktop, save, table, cut):
     for whole in save("table", table(NEW)), save("stacks", NEW):
         for base, source in (short, whole), (whole, short):
             done = stacktop("-compare", "-cum", "-diff_base", base, source)
-            assert names(done.out) == known and "left out of the diff" in done.err
+            assert names(done.out) | {"[unlisted]"} == known | {"[unlisted]"} and "cut short" in done.err
             for flag in "-base", "-diff_base":
                 done = stacktop("-top", flag, base, source)
-                assert names(done.out) == set() and "left out of the diff" in done.err
+                assert names(done.out) == set() and "cut short" in done.err
 
 
 def test_rows_on_both_sides_are_judged(stacktop, save, table):
     sides = "-diff_base", save("old", table(OLD)), save("new", table(NEW, "-nodecount=2"))
     done = stacktop("-compare", "-fail_above=5", *sides, status=1)
-    assert "gone" not in done.out and "load grew" in done.err and ": main, parse;" in done.err
+    assert "gone" not in done.out and "load grew" in done.err and "parse" in done.err
     rows = stacktop("-csv", *sides).out.splitlines()[1:]
-    assert [row.split(",")[:3] for row in rows] == [["load", "300", "10"], ["save", "20", "20"]]
-
-
-def test_a_check_that_a_missing_row_could_fail_has_no_verdict(stacktop, save, table):
-    short, whole = save("short", table(NEW, "-nodecount=2")), save("whole", table(NEW))
-    check = "-compare", "-fail_above=5", "-diff_base"
-    assert "cannot judge" in stacktop.fails(*check, short, whole)
-    stacktop(*check, whole, short)
+    assert [row.split(",")[:3] for row in rows] == [
+        ["load", "300", "10"], ["[unlisted]", "-230", "-230"], ["save", "20", "20"]]
 
 
 @pytest.mark.parametrize("flags", [[], ["-nodecount=20"]])
-def test_a_new_function_that_dwarfs_what_was_cut_is_judged(stacktop, save, table, flags):
+def test_growth_that_the_base_has_no_row_for_fails_the_gate(stacktop, save, table, flags):
     old = "".join(f"main;f{n} {300 - n}\n" for n in range(40)) + "main;rare 1\n"
     sides = save("old", table(old, *flags)), save("new", table(old + "main;hot 6000\n", *flags))
     done = stacktop("-compare", "-fail_above=5", "-diff_base", *sides, status=1)
-    assert "hot grew" in done.err and "taken as 0" in done.err
-    assert "hot" in names(stacktop("-top", "-diff_base", *sides).out)
+    assert "[unlisted] grew" in done.err and "no row for: hot" in done.err
 
 
 def test_whole_tables_show_what_is_new(stacktop, save, table):
@@ -80,11 +73,11 @@ def test_whole_tables_show_what_is_new(stacktop, save, table):
     assert " new " in done.out and done.err == ""
 
 
-def test_a_sum_of_cut_tables_warns(stacktop, save, table):
+def test_a_sum_shows_only_what_all_cut_tables_list(stacktop, save, table):
     short = save("short", table(NEW, "-nodecount=2"))
     assert stacktop("-top", short, short).err == ""
     done = stacktop("-top", short, save("old", table(OLD)))
-    assert "parse" in names(done.out) and "too low in the sum: main, parse;" in done.err
+    assert names(done.out) == {"load", "save", "[unlisted]"} and " 370 " in done.out
 
 
 def test_a_table_and_stacks_diff_like_stacks(stacktop, save, table):

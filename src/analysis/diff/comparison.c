@@ -172,11 +172,6 @@ struct error *comparison_init(struct comparison *comparison,
 	AUTO_FREE struct node_amounts *amounts = count_nodes(request, counting);
 	for (uint32_t i = 0; i < request->nodes->nodes.len; i++) {
 		const struct node_amounts *node = &amounts[i];
-		if (request->is_left_out && request->is_left_out[i]) {
-			int64_t after = scaled(node->sides[AFTER].value, comparison->scale);
-			comparison->largest_left_out = MAX(comparison->largest_left_out, after);
-			continue;
-		}
 		if (node->sides[BEFORE].value || node->sides[AFTER].value)
 			vec_push(&comparison->changes,
 				 {i, node->sides[BEFORE].value,

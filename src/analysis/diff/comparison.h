@@ -12,8 +12,7 @@ struct comparison_request {
 	struct node_table *nodes;
 	size_t column;
 	bool is_cumulative;
-	bool normalizes;	 // Scale the sources to the base's total.
-	const bool *is_left_out; // By node, or NULL.
+	bool normalizes; // Scale the sources to the base's total.
 };
 
 struct change {
@@ -32,7 +31,6 @@ struct comparison {
 	VEC(struct change) changes; // Largest first, for each node that has a value on either side.
 	int64_t before, after;	    // Of what the filters left.
 	int64_t whole_before, whole_after; // Whatever the filters.
-	int64_t largest_left_out;	   // The most that a node which is left out has after.
 	double scale;			   // What the sources were multiplied by.
 	// The numbers of samples that were taken. If they are unknown, nothing exceeds noise.
 	bool has_counts;

@@ -3,14 +3,13 @@
 #include "analysis/graph/edges.h"
 #include "codec/number.h"
 
-static void hide_unwanted(struct graph *graph, const struct trim_rules *rules)
+static void hide_negative(struct graph *graph)
 {
 	size_t kept = 0;
 	vec_for_each (index, &graph->shown) {
 		const struct vertex *vertex = &graph->vertices.items[*index];
 		bool is_negative = (vertex->flat.sum ? vertex->flat.sum : vertex->cum.sum) < 0;
-		if (!(rules->drops_negative && is_negative) &&
-		    !(rules->is_left_out && rules->is_left_out[vertex->node]))
+		if (!is_negative)
 			graph->shown.items[kept++] = *index;
 	}
 	graph->shown.len = kept;
@@ -132,8 +131,8 @@ void graph_trim(struct graph *graph, const struct trim_rules *rules, struct trim
 {
 	*result = (struct trim_result){0};
 	bool is_drawn = rules->order == ORDER_BY_INTEREST;
-	if (rules->drops_negative || rules->is_left_out)
-		hide_unwanted(graph, rules);
+	if (rules->drops_negative)
+		hide_negative(graph);
 	int64_t vertex_cutoff = cutoff_for(graph, rules->node_fraction);
 	int64_t edge_cutoff = cutoff_for(graph, rules->edge_fraction);
 	result->dropped_vertices = drop_light_vertices(graph, vertex_cutoff);

@@ -5,6 +5,7 @@
 // The Perl pprof and jeprof print the same columns without a heading, below "Total: 154 samples".
 #include "format/text/top_table.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #include "format/legacy/values.h"
@@ -330,30 +331,15 @@ static bool lacks_rows(const struct table *table)
 	       !table->rows.len || vec_last(&table->rows).sum_share < 100 - SHARE_ROUNDING;
 }
 
-// In percent: what the rows leave of the total. If they are sorted by flat, what was cut is also no
-// heavier than the last of them, or else had less cum than all.
-static double largest_missing_flat(const struct table *table)
+static void mark_as_cut(const struct table *table, struct profile *profile)
 {
-	double left = 100, last_flat = 100, least_cum = 100;
-	bool is_sorted = !skips_rows(table);
-	vec_for_each (row, &table->rows) {
-		left -= row->flat_share;
-		is_sorted &= row->flat_share <= last_flat;
-		last_flat = row->flat_share;
-		least_cum = MIN(least_cum, row->cum_share);
-	}
-	return MAX(is_sorted ? MIN(left, MAX(last_flat, least_cum)) : left, 0) + SHARE_ROUNDING;
-}
-
-static void note_as_cut(const struct table *table, struct profile *profile)
-{
-	CLEANUP(buffer_deinit) struct buffer names = {0};
-	vec_for_each (row, &table->rows) {
-		buffer_add(&names, name_of(row));
-		buffer_add_char(&names, '\n');
-	}
-	vec_push(&profile->cut_tables,
-		 {profile_intern(profile, buffer_span(&names)), largest_missing_flat(table) / 100});
+	uint64_t names = 0;
+	vec_for_each (row, &table->rows)
+		names += hash_bytes(row->name.data, row->name.len);
+	struct label label = {.key = profile_intern(profile, SPAN(CUT_TABLE_LABEL_KEY))};
+	AUTO_FREE char *text = memory_printf("%" PRIx64, names);
+	label.text = profile_intern(profile, span_of(text));
+	labels_set_on_all(profile, label);
 }
 
 static struct error *add_samples(const struct table *table, struct span unit,
@@ -414,8 +400,7 @@ static struct error *read_top_table(struct span input, struct profile *profile, 
 	table = (struct table){0};
 	for (size_t i = 0; i < MAX(first_named, 1); i++)
 		next_table(&lines, &table);
-	if (lacks_rows(&table))
-		note_as_cut(&table, profile);
+	bool is_cut = lacks_rows(&table);
 	warn_of_lost_rows(&table, diag);
 	warn_of_changed_total(&table, diag);
 	table.skipped.is_cut_off = false;
@@ -427,7 +412,10 @@ static struct error *read_top_table(struct span input, struct profile *profile, 
 									: table.rows.items[0].cum)
 				   .unit;
 	describe(&table, unit, profile, diag);
-	return add_samples(&table, unit, profile);
+	TRY(add_samples(&table, unit, profile));
+	if (is_cut)
+		mark_as_cut(&table, profile);
+	return NULL;
 }
 
 const struct reader top_table_reader = {

@@ -1,7 +1,6 @@
 #include "report/graph/report_graph.h"
 
 #include "report/legend.h"
-#include "report/table_gaps.h"
 
 static int64_t smallest_value(const struct graph *graph)
 {
@@ -39,9 +38,7 @@ void report_graph_init(struct report_graph *result, struct report *report,
 
 	str_id size_unit =
 		label_units_get(&report->label_units, profile_intern(view, SPAN("bytes")));
-	AUTO_FREE bool *is_unknown = table_gaps_find(report, &result->nodes);
 	struct trim_rules rules = {
-		.is_left_out = is_unknown,
 		.node_fraction = settings->nodefraction,
 		.edge_fraction = settings->edgefraction,
 		.max_vertices = settings->nodecount,

@@ -93,7 +93,7 @@ static void write_labels(struct page *page)
 		while (end < totals.len && totals.items[end].key == totals.items[first].key)
 			end++;
 		struct span key = profile_text(report->view, totals.items[first].key);
-		if (!span_is(key, BASE_LABEL_KEY) && !span_is(key, TABLE_LABEL_KEY))
+		if (!span_is(key, BASE_LABEL_KEY) && !span_starts_with(key, TABLE_LABEL_KEY))
 			write_label(page, totals.items + first, end - first);
 	}
 	json_write_close(&page->json, ']');

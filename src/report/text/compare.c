@@ -5,7 +5,6 @@
 
 #include "analysis/diff/comparison.h"
 #include "report/legend.h"
-#include "report/table_gaps.h"
 
 enum { CHANGE_COLUMNS = 11, PERCENT_COLUMNS = 10 };
 
@@ -155,11 +154,6 @@ static struct error *require_evidence(const struct report *report, const struct 
 	if (result->whole_after == 0 && (span_is(sampled_by, "cpu") || span_is(sampled_by, "wall")))
 		return error_new("-fail_above has nothing to judge, since %s has no samples",
 				 profile_string(whole, whole->source_name));
-	bool has_verdict = !is_above_limit(report, result, result->largest_left_out);
-	vec_for_each (row, &result->changes)
-		has_verdict |= fails(report, result, row);
-	if (!has_verdict)
-		return error_new("-fail_above cannot judge a function that the base's table lacks");
 	if (result->after == 0 && result->whole_after != 0)
 		diag_warn(report->diag,
 			  "-fail_above cannot fail, since the filters left only the base");
@@ -174,10 +168,8 @@ struct error *compare_write(struct report *report, struct buffer *out)
 	struct node_detail detail = report_node_detail(report);
 	CLEANUP(node_table_deinit) struct node_table nodes;
 	node_table_init(&nodes, report->view, &detail);
-	AUTO_FREE bool *is_unknown = table_gaps_find(report, &nodes);
-	struct comparison_request request = {report->whole,	     &nodes,
-					     report->measure.column, settings->sort == SORT_CUM,
-					     settings->normalize,    is_unknown};
+	struct comparison_request request = {report->whole, &nodes, report->measure.column,
+					     settings->sort == SORT_CUM, settings->normalize};
 	CLEANUP(comparison_deinit) struct comparison result;
 	TRY(comparison_init(&result, &request));
 	if (settings->fail_above >= 0)
