@@ -288,6 +288,16 @@ def test_a_long_line_that_docker_has_split(read, text):
     assert read(docker_in_parts(line + "\n")) == read(line)
 
 
+def test_v8_gives_samples_to_their_lines(read):
+    frame = {"functionName": "f", "url": "file:///my%20shop/a.mjs", "lineNumber": 1}
+    ticks = [{"line": 4, "ticks": 3}, {"line": 7, "ticks": 1}]
+    source = json.dumps({"nodes": [{"id": 1, "callFrame": frame, "positionTicks": ticks}],
+                         "samples": [1] * 4, "timeDeltas": [10] * 4})
+    assert read(source, "-lines") == (
+        {"f /my shop/a.mjs:4": 30000, "f /my shop/a.mjs:7": 10000}, "")
+    assert read(source, "-sample_index=samples")[0] == {"f": 4}
+
+
 def test_v8_trees(read):
     leaf = {"functionName": "f", "hitCount": 3, "selfSize": 64}
     root = {"functionName": "(root)", "hitCount": 0, "children": [leaf]}

@@ -45,7 +45,8 @@ def test_what_a_cut_table_lacks_is_unknown(stacktop, save, table, cut):
     for whole in save("table", table(NEW)), save("stacks", NEW):
         for base, source in (short, whole), (whole, short):
             done = stacktop("-compare", "-cum", "-diff_base", base, source)
-            assert names(done.out) | {"[unlisted]"} == known | {"[unlisted]"} and "cut short" in done.err
+            assert names(done.out) | {"[unlisted]"} == known | {"[unlisted]"}
+            assert "cut short" in done.err
             for flag in "-base", "-diff_base":
                 done = stacktop("-top", flag, base, source)
                 assert names(done.out) == set() and "cut short" in done.err

@@ -3,10 +3,12 @@
 #include "format/json/v8.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "codec/json.h"
 #include "format/frame_tree.h"
 #include "format/verbatim.h"
+#include "object/demangle/js_name.h"
 
 enum { NANOS_PER_MICRO = 1000, SURVEY_BYTES = 4096 };
 enum { WEIGHT_SAMPLES, WEIGHT_TIME };
@@ -50,18 +52,20 @@ static int64_t position_in(const struct json *frame, const char *key, bool count
 	return position < 0 || position == INT64_MAX ? 0 : position + counts_from_zero;
 }
 
-static uint32_t location_of(struct v8 *v8, const struct json *node)
+// A line of 0 stands for the start of the function.
+static uint32_t location_of(struct v8 *v8, const struct json *node, int64_t line)
 {
 	const struct json *call_frame = json_member(node, "callFrame");
 	const struct json *frame = call_frame ? call_frame : node;
 	struct span name = json_text(json_member(frame, "functionName"));
-	struct span file = json_text(json_member(frame, "url"));
 	if (span_is(name, "(root)"))
 		return NO_INDEX;
-	span_strip_prefix(&file, "file://");
-	struct verbatim_frame known = {name.len ? name : SPAN("(anonymous)"), file};
-	known.line = known.start_line = position_in(frame, "lineNumber", call_frame);
-	known.column = position_in(frame, "columnNumber", call_frame);
+	CLEANUP(buffer_deinit) struct buffer file = {0};
+	js_name_add_file(&file, json_text(json_member(frame, "url")));
+	struct verbatim_frame known = {js_name_of(name), buffer_span(&file)};
+	known.start_line = position_in(frame, "lineNumber", call_frame);
+	known.line = line ? line : known.start_line;
+	known.column = line ? 0 : position_in(frame, "columnNumber", call_frame);
 	return verbatim_location(&v8->builder, known);
 }
 
@@ -74,7 +78,7 @@ static struct error *add_node(struct v8 *v8, const struct json *node, uint32_t p
 	if (json_to_i64(json_member(node, "id"), &id) &&
 	    number_map_intern(&v8->node_by_id, (uint64_t)id, index) != index)
 		return error_new("two nodes have the id %" PRId64, id);
-	vec_push(&v8->tree, {.parent = parent, .location = location_of(v8, node)});
+	vec_push(&v8->tree, {.parent = parent, .location = location_of(v8, node, 0)});
 	vec_push(&v8->nodes, node);
 	return NULL;
 }
@@ -195,6 +199,32 @@ static struct error *weigh_time(struct v8 *v8, const struct json *root)
 			 : weigh_evenly(v8, samples, (double)profile->duration_nanos);
 }
 
+// `positionTicks` says on which lines a node's own samples fell. Each line becomes a node beside
+// it, and takes its share of the weights in whole numbers, so that their sum stays.
+static void spread_over_lines(struct v8 *v8, uint32_t index)
+{
+	const struct json *node = v8->nodes.items[index];
+	const struct json *lines = json_member(node, "positionTicks");
+	double ticks_left = 0;
+	for (size_t i = 0; i < json_item_count(lines); i++)
+		ticks_left += MAX(number_in(json_item(lines, i), "ticks"), 0);
+	ticks_left = MAX(ticks_left, number_in(node, "hitCount"));
+	for (size_t i = 0; i < json_item_count(lines); i++) {
+		double ticks = number_in(json_item(lines, i), "ticks");
+		if (ticks <= 0 || ticks > ticks_left)
+			continue;
+		struct frame_node *whole = &v8->tree.items[index];
+		int64_t line = position_in(json_item(lines, i), "line", false);
+		struct frame_node part = {whole->parent, location_of(v8, node, line)};
+		for (size_t k = 0; k < FRAME_TREE_WEIGHTS; k++) {
+			part.weights[k] = roundl(roundl(whole->weights[k]) * ticks / ticks_left);
+			whole->weights[k] = roundl(whole->weights[k]) - part.weights[k];
+		}
+		ticks_left -= ticks;
+		vec_push(&v8->tree, part);
+	}
+}
+
 static void weigh_memory(struct v8 *v8)
 {
 	profile_add_sample_type(v8->builder.profile, "inuse_space", "bytes");
@@ -223,6 +253,8 @@ static struct error *read_v8(struct span input, struct profile *profile, struct 
 		weigh_memory(&v8);
 	else
 		TRY(weigh_time(&v8, root));
+	for (uint32_t i = 0; i < v8.nodes.len; i++)
+		spread_over_lines(&v8, i);
 	return frame_tree_add_samples(&v8.tree, &v8.builder, diag);
 }
 
