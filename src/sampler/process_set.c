@@ -1,7 +1,5 @@
 #include "sampler/process_set.h"
 
-#include <fcntl.h>
-
 void process_set_deinit(struct process_set *set)
 {
 	vec_deinit(&set->items);
@@ -29,11 +27,11 @@ struct thread *process_find_thread(const struct process *process, pid_t tid)
 
 struct process *process_set_add(struct process_set *set, struct newcomer newcomer)
 {
-	AUTO_FREE char *path = memory_printf("/proc/%d/task", newcomer.pid);
+
 	struct process *process = NEW(struct process);
 	process->pid = newcomer.pid;
 	process->target = newcomer.target;
-	process->task_folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	process->task_folder = task_open_folder(newcomer.pid);
 	stack_reader_init(&process->reader, live_target(newcomer.pid), &set->files, &set->refusals);
 	set->processes_met++;
 	vec_push(&set->items, process);

@@ -16,6 +16,8 @@
 #include "sampler/observe.h"
 #include "sampler/short_lived.h"
 #include "sampler/thread_tracker.h"
+#include "target/access.h"
+#include "target/launch.h"
 
 #define LONGEST_WAIT (50 * NANOS_PER_MILLI) // Between checks for a request to stop.
 #define LAST_SNAPSHOTS_WAIT (20 * NANOS_PER_MILLI)
@@ -45,6 +47,24 @@ void recording_deinit(struct recording *recording)
 	vec_for_each (fd, &recording->open_files)
 		file_closep(fd);
 	vec_deinit(&recording->open_files);
+}
+
+static struct error *check_system(void)
+{
+	TRY(access_check_system());
+	return capture_check_allowed();
+}
+
+struct error *sampler_find_process(int64_t id, pid_t *pid_out)
+{
+	TRY(check_system());
+	return access_find_process(id, pid_out);
+}
+
+struct error *sampler_launch(const char *const *argv, pid_t *pid_out)
+{
+	TRY(check_system());
+	return launch_command(argv, pid_out);
 }
 
 // With a short slice we get a CPU as soon as we wake, so a stopped thread is soon released.
@@ -79,7 +99,7 @@ static int raise_file_limit(void)
 		limit.rlim_cur = limit.rlim_max;
 	int most = (int)MIN(limit.rlim_cur, INT32_MAX);
 	// Once a process has threads, each doubling of its table of files stalls for milliseconds.
-	CLEANUP(file_closep) int any = open("/proc", O_PATH | O_CLOEXEC);
+	CLEANUP(file_closep) int any = open("/", O_PATH | O_CLOEXEC);
 	CLEANUP(file_closep) int high = fcntl(any, F_DUPFD_CLOEXEC, MIN(most, EXPECTED_FILES) - 1);
 	return most - MAX(SPARE_FILES, most / 4);
 }
@@ -263,7 +283,7 @@ struct error *sampler_record(const struct sampler_settings *settings, struct pro
 	struct session session = {.target_fd = target_fd};
 	struct recorder *recorder = &session.recorder;
 	recorder_init(recorder, settings, profile);
-	if (settings->follows_children && access("/proc/thread-self/children", F_OK) != 0)
+	if (settings->follows_children && !task_can_read_children())
 		warn_in_profile(
 			profile, diag,
 			memory_string(

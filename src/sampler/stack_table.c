@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "model/labels.h"
-#include "sampler/capture/arch.h"
+#include "target/arch.h"
 
 enum { MAX_LABELS = 6 };
 

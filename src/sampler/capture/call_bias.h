@@ -2,7 +2,7 @@
 // did. Why they can is in preempt.h, which cannot help threads that run in short bursts.
 #pragma once
 
-#include "sampler/task.h"
+#include "target/task.h"
 
 // All zeros has seen nothing.
 struct call_bias {

@@ -4,9 +4,9 @@
 #include <poll.h>
 
 #include "base/clock.h"
-#include "sampler/capture/arch.h"
 #include "sampler/capture/jitter.h"
 #include "sampler/capture/preempt.h"
+#include "target/arch.h"
 #include "target/live.h"
 
 enum { FIRST_COPY_SIZE = 8 << 10 };
@@ -24,6 +24,17 @@ void thread_capture_init(struct thread_capture *thread, struct thread *owner, st
 {
 	*thread =
 		(struct thread_capture){.owner = owner, .task = task, .copy_size = FIRST_COPY_SIZE};
+}
+
+struct error *capture_check_allowed(void)
+{
+	if (stop_probe_is_allowed())
+		return NULL;
+	CLEANUP(file_closep) int perf = perf_probe_open_idle();
+	if (perf >= 0)
+		return NULL;
+	return error_new("not permitted to trace it: a seccomp filter refuses ptrace, and perf "
+			 "events are refused too; start the container with --cap-add=SYS_PTRACE");
 }
 
 struct error *capture_start(struct capture *capture)

@@ -67,6 +67,9 @@ struct capture {
 	struct snapshot *lent;
 };
 
+// Fails if neither way to get a snapshot is open to us.
+struct error *capture_check_allowed(void);
+
 // All calls must come from one thread that has no children. Only a started capture needs ending.
 struct error *capture_start(struct capture *capture);
 void capture_end(struct capture *capture);

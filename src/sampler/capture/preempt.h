@@ -8,7 +8,7 @@
 
 #include <sched.h>
 
-#include "sampler/task.h"
+#include "target/task.h"
 
 // All zeros has not moved.
 struct preemption {

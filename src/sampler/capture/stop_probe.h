@@ -5,7 +5,7 @@
 
 #include <time.h>
 
-#include "sampler/task.h"
+#include "target/task.h"
 
 // False under a seccomp filter that refuses ptrace.
 bool stop_probe_is_allowed(void);

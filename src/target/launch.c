@@ -1,12 +1,12 @@
-// The part of sampler.h that starts a command.
+#include "target/launch.h"
+
 #include <errno.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/file.h"
-#include "sampler/access.h"
-#include "sampler/sampler.h"
+#include "target/access.h"
 
 // The child waits for a go-ahead. If it then cannot become the command, it sends back why.
 static _Noreturn void run_child(const char *const *argv, int channel)
@@ -29,7 +29,7 @@ static struct error *release(pid_t pid, int channel)
 	return failure ? error_errno(failure, "cannot run it") : NULL;
 }
 
-struct error *sampler_launch(const char *const *argv, pid_t *pid_out)
+struct error *launch_command(const char *const *argv, pid_t *pid_out)
 {
 	int ends[2];
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)

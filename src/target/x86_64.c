@@ -1,4 +1,4 @@
-#include "sampler/capture/arch.h"
+#include "target/arch.h"
 
 #ifdef __x86_64__
 

@@ -1,4 +1,4 @@
-// sampler/task.h: what /proc says about one thread. Reading it neither stops nor wakes the thread.
+// target/task.h: what /proc says about one thread. Reading it neither stops nor wakes the thread.
 #pragma once
 
 #include "target/proc.h"
@@ -12,6 +12,9 @@ struct task {
 	int file_budget; // Files stay open for the next read, if their descriptor is below this.
 	int files[TASK_FILE_COUNT];
 };
+
+// The folder of a process's threads, or -1.
+int task_open_folder(pid_t pid);
 
 void task_init(struct task *task, pid_t tid, int folder, int file_budget);
 void task_deinit(struct task *task);
@@ -63,3 +66,4 @@ bool task_read_name(struct task *task, char room[TASK_NAME_SIZE], struct span *n
 
 // Appends the processes that this thread has started or inherited.
 void task_read_children(struct task *task, pid_vec *children);
+bool task_can_read_children(void);

@@ -1,4 +1,4 @@
-#include "sampler/task.h"
+#include "target/task.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -6,7 +6,13 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "sampler/capture/arch.h"
+#include "target/arch.h"
+
+int task_open_folder(pid_t pid)
+{
+	AUTO_FREE char *path = memory_printf("/proc/%d/task", pid);
+	return open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}
 
 void task_init(struct task *task, pid_t tid, int folder, int file_budget)
 {
@@ -123,6 +129,11 @@ enum task_state task_read_state(struct task *task, struct task_call *call_out)
 bool task_read_name(struct task *task, char room[TASK_NAME_SIZE], struct span *name_out)
 {
 	return read_line(task, TASK_NAME, room, TASK_NAME_SIZE, name_out);
+}
+
+bool task_can_read_children(void)
+{
+	return access("/proc/thread-self/children", F_OK) == 0;
 }
 
 void task_read_children(struct task *task, pid_vec *children)

@@ -1,7 +1,7 @@
-// sampler/capture/arch.h: all that the sampler knows of an architecture. See x86_64.c.
+// target/arch.h: the system calls and registers of a live thread. See x86_64.c.
 #pragma once
 
-#include "sampler/task.h"
+#include "target/task.h"
 
 #define ARCH_NAME "x86-64"
 

@@ -1,4 +1,4 @@
-#include "sampler/access.h"
+#include "target/access.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -7,31 +7,39 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "sampler/capture/arch.h"
-#include "sampler/capture/perf_probe.h"
-#include "sampler/capture/stop_probe.h"
-#include "sampler/sampler.h"
+#include "target/arch.h"
 #include "target/proc.h"
 #include "unwind/arch.h"
 
 #define YAMA_SCOPE "/proc/sys/kernel/yama/ptrace_scope"
+#define PERF_PARANOID "/proc/sys/kernel/perf_event_paranoid"
 #define RUN_PRIVILEGED "run stacktop as root or with CAP_SYS_PTRACE"
 
 // Another recorder holds a thread for a moment only; a debugger holds it for good.
 enum { TRACER_LOOKS = 10, TRACER_LOOK_MICROS = 7000 };
 
-static uint64_t yama_scope(void)
+static int64_t kernel_setting(const char *path)
 {
 	CLEANUP(buffer_deinit) struct buffer text = {0};
-	uint64_t scope = 0;
-	if (proc_read_path(YAMA_SCOPE, &text))
-		span_to_u64(span_trim(buffer_span(&text)), 10, &scope);
-	return scope;
+	int64_t value = 0;
+	if (proc_read_path(path, &text))
+		span_to_i64(span_trim(buffer_span(&text)), &value);
+	return value;
+}
+
+// Debian's and Ubuntu's kernels add levels above 2, at which CAP_PERFMON is not enough.
+const char *access_perf_remedy(void)
+{
+	if (geteuid() == 0)
+		return "allow perf events, as docker run --cap-add=SYS_ADMIN does";
+	return kernel_setting(PERF_PARANOID) > 2 ? "record as root or with CAP_SYS_ADMIN"
+						 : "record as root or with CAP_PERFMON";
 }
 
 static struct error *explain_refusal(pid_t pid, int failure)
 {
-	uint64_t scope = yama_scope(), owner = proc_status_number(pid, "Uid:", 10);
+	uint64_t scope = (uint64_t)kernel_setting(YAMA_SCOPE),
+		 owner = proc_status_number(pid, "Uid:", 10);
 	uint64_t own_rights = proc_status_number(getpid(), "CapEff:", 16);
 	AUTO_FREE char *private_file = memory_printf("/proc/%d/syscall", pid);
 	struct stat file;
@@ -99,27 +107,38 @@ static struct error *check_tracer(pid_t tid)
 			 tracer);
 }
 
-static struct error *check_system(void)
+// Its ids would name other processes than ours do. The line has one for each namespace from that of
+// /proc down to our own.
+static bool is_proc_foreign(void)
+{
+	CLEANUP(buffer_deinit) struct buffer status = {0};
+	if (!proc_read_path("/proc/self/status", &status))
+		return access("/proc/version", F_OK) == 0;
+	for (struct span rest = buffer_span(&status), line; span_next_line(&rest, &line);)
+		if (span_strip_prefix(&line, "NSpid:"))
+			return memchr(span_trim(line).data, '\t', span_trim(line).len) != NULL;
+	return false;
+}
+
+struct error *access_check_system(void)
 {
 	if (!arch_can_record)
 		return error_new("recording works only on " ARCH_NAME);
+	if (is_proc_foreign())
+		return error_new(
+			"/proc belongs to another PID namespace, so its ids name other processes; mount your own, as unshare --mount-proc does");
 	if (access("/proc/self/stat", F_OK) != 0)
 		return error_new("/proc is not mounted");
 	if (access("/proc/self/schedstat", F_OK) != 0 || access("/proc/self/syscall", F_OK) != 0)
 		return error_new("this kernel lacks /proc/PID/schedstat or /proc/PID/syscall");
-	CLEANUP(file_closep) int perf = stop_probe_is_allowed() ? -1 : perf_probe_open_idle();
-	if (perf < 0 && !stop_probe_is_allowed())
-		return error_new(
-			"not permitted to trace it: a seccomp filter refuses ptrace, and perf "
-			"events are refused too; start the container with --cap-add=SYS_PTRACE");
 	return NULL;
 }
 
 // The main thread may have ended before the others. Returns 0 if none has memory.
 static pid_t find_live_thread(pid_t pid)
 {
-	AUTO_FREE char *path = memory_printf("/proc/%d/task", pid);
-	CLEANUP(file_closep) int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	CLEANUP(file_closep) int folder = task_open_folder(pid);
 	CLEANUP(vec_deinit) pid_vec tids = {0};
 	proc_list_numbers(folder, &tids);
 	vec_for_each (tid, &tids)
@@ -130,7 +149,6 @@ static pid_t find_live_thread(pid_t pid)
 
 struct error *access_check(pid_t pid)
 {
-	TRY(check_system());
 	pid_t tid = find_live_thread(pid);
 	if (!tid) {
 		AUTO_FREE char *state = proc_status_text(pid, "State:");
@@ -142,9 +160,9 @@ struct error *access_check(pid_t pid)
 	return check_tracer(tid);
 }
 
-struct error *sampler_find_process(int64_t id, pid_t *pid_out)
+struct error *access_find_process(int64_t id, pid_t *pid_out)
 {
-	TRY(check_system());
+
 	*pid_out =
 		id > 0 && id <= INT32_MAX ? (pid_t)proc_status_number((pid_t)id, "Tgid:", 10) : 0;
 	if (!*pid_out)
