@@ -7,11 +7,14 @@
 #include "collect/packed_profile.h"
 #include "collect/spool.h"
 
-// Beyond this the store is too slow, or hangs, and parcels go straight to the spool.
+// Beyond this the store is too slow, or hangs, and the oldest in the spool make room.
 enum { MAX_QUEUED_BYTES = 48 << 20 };
 
 // ClickHouse wants few, large inserts, and SQLite waits for the disk at each.
 #define PAUSE_NANOS NANOS_PER_SECOND
+
+// At the end, what is left of a backlog after this time stays in the spool.
+#define LAST_TURN_NANOS (2 * NANOS_PER_SECOND)
 
 struct delivery {
 	struct store_settings settings;
@@ -73,42 +76,40 @@ static void report_dropped(struct delivery *delivery, size_t count, struct error
 	error_destroy(cause);
 }
 
-static void add_parcel(struct delivery *delivery, const struct buffer *parcel,
-		       struct store_batch *batch)
+static void add_profile(struct delivery *delivery, const struct buffer *packed,
+			struct store_batch *batch)
 {
-	struct error *err = packed_profile_add_to_batch(buffer_span(parcel), batch);
+	struct error *err = packed_profile_add_to_batch(buffer_span(packed), batch);
 	report_dropped(delivery, err != NULL, err);
 }
 
-static void deliver_queued(struct delivery *delivery, packed_profile_vec *parcels, bool tries_store)
+static void deliver_queued(struct delivery *delivery, packed_profile_vec *profiles,
+			   bool tries_store)
 {
 	size_t done = 0;
 	CLEANUP(batch_deinit) struct store_batch batch = {0};
-	for (size_t next = 0; tries_store && next < parcels->len;) {
-		add_parcel(delivery, &parcels->items[next++], &batch);
-		if (next < parcels->len && !batch_is_full(&batch))
+	for (size_t next = 0; tries_store && next < profiles->len;) {
+		add_profile(delivery, &profiles->items[next++], &batch);
+		if (next < profiles->len && !batch_is_full(&batch))
 			continue;
 		tries_store = put(delivery, &batch);
 		done = tries_store ? next : done;
 	}
-	for (; done < parcels->len; done++)
-		spool_add(delivery->spool, buffer_span(&parcels->items[done]));
+	for (; done < profiles->len; done++)
+		spool_add(delivery->spool, buffer_span(&profiles->items[done]));
 }
 
-// Stores one batch. While the store is down, one parcel is enough to learn whether it still is.
-static void deliver_spooled(struct delivery *delivery)
+// Stores one batch, and says whether another can follow at once. While the store is down, one
+// profile is enough to learn whether it still is.
+static bool deliver_spooled(struct delivery *delivery)
 {
 	CLEANUP(batch_deinit) struct store_batch batch = {0};
-	CLEANUP(buffer_deinit) struct buffer parcel = {0};
-	while (!batch_is_full(&batch) && !(delivery->failure && batch.profiles.len)) {
-		struct error *err = spool_lend(delivery->spool, &parcel);
-		if (err)
-			report_failure(delivery, err);
-		if (parcel.len == 0)
-			break;
-		add_parcel(delivery, &parcel, &batch);
-	}
-	spool_settle(delivery->spool, put(delivery, &batch));
+	bool has_more = true;
+	while (has_more && !batch_is_full(&batch) && !(delivery->failure && batch.profiles.len))
+		has_more = spool_lend(delivery->spool, &batch, &delivery->log);
+	bool is_stored = put(delivery, &batch);
+	spool_settle(delivery->spool, is_stored);
+	return is_stored && has_more;
 }
 
 // Waits until the time has come, and says whether this is the last turn.
@@ -132,14 +133,17 @@ static void *run(void *context)
 	struct delivery *delivery = context;
 	int64_t next_turn = 0;
 	for (bool is_last = false; !is_last;) {
-		CLEANUP(packed_profile_vec_deinit) packed_profile_vec parcels = {0};
-		is_last = take_queue(delivery, next_turn, &parcels);
+		CLEANUP(packed_profile_vec_deinit) packed_profile_vec profiles = {0};
+		is_last = take_queue(delivery, next_turn, &profiles);
 		next_turn = clock_monotonic() + PAUSE_NANOS;
 		// A store that hangs must not hold up the end.
-		deliver_queued(delivery, &parcels, !(is_last && delivery->failure));
-		if (!is_last && !(parcels.len && delivery->failure))
-			deliver_spooled(delivery);
-		if (!delivery->failure && spool_count(delivery->spool))
+		deliver_queued(delivery, &profiles, !(is_last && delivery->failure));
+		bool has_more = !((is_last || profiles.len) && delivery->failure) &&
+				deliver_spooled(delivery);
+		int64_t deadline = clock_monotonic() + LAST_TURN_NANOS;
+		while (is_last && has_more && clock_monotonic() < deadline)
+			has_more = deliver_spooled(delivery);
+		if (has_more)
 			next_turn = 0;
 
 		struct error *cause = NULL;
@@ -149,7 +153,7 @@ static void *run(void *context)
 	return NULL;
 }
 
-// Each store has a folder of its own, so that a parcel never reaches another.
+// Each store has a folder of its own, so that a profile never reaches another.
 static struct error *name_spool(const char *given, const char *store, char **folder_out)
 {
 	AUTO_FREE char *data = NULL;
@@ -190,19 +194,23 @@ struct error *delivery_start(const struct delivery_settings *settings,
 	return NULL;
 }
 
-void delivery_submit(struct delivery *delivery, struct buffer *parcel)
+void delivery_submit(struct delivery *delivery, struct buffer *packed)
 {
+	if (spool_add_if_room(delivery->spool, buffer_span(packed))) {
+		buffer_deinit(packed);
+		return;
+	}
 	pthread_mutex_lock(&delivery->lock);
 	bool has_room = !delivery->is_stopping && delivery->queued_bytes < MAX_QUEUED_BYTES;
 	if (has_room) {
-		delivery->queued_bytes += parcel->len;
-		vec_push(&delivery->queue, *parcel);
-		*parcel = (struct buffer){0};
+		delivery->queued_bytes += packed->len;
+		vec_push(&delivery->queue, *packed);
+		*packed = (struct buffer){0};
 	}
 	pthread_mutex_unlock(&delivery->lock);
 	if (!has_room)
-		spool_add(delivery->spool, buffer_span(parcel));
-	buffer_deinit(parcel);
+		spool_add(delivery->spool, buffer_span(packed));
+	buffer_deinit(packed);
 }
 
 struct delivery_counts delivery_stop(struct delivery *delivery)

@@ -1,5 +1,5 @@
-// collect/delivery.h: a thread that takes parcels to the store in batches, or while that fails to
-// the spool.
+// collect/delivery.h: a thread that takes packed profiles to the store in batches. They wait in the
+// spool, so that none is lost with the process, and in memory only if the spool has no room.
 #pragma once
 
 #include "store/store.h"
@@ -18,9 +18,9 @@ struct delivery_settings {
 struct error *delivery_start(const struct delivery_settings *settings,
 			     struct delivery **delivery_out);
 
-// Takes the parcel over, and leaves the buffer empty. It never waits for the store.
+// Takes the profile over, and leaves the buffer empty. It never waits for the store.
 // Any thread may call it, up to delivery_destroy().
-void delivery_submit(struct delivery *delivery, struct buffer *parcel);
+void delivery_submit(struct delivery *delivery, struct buffer *packed);
 
 struct delivery_counts {
 	uint64_t stored, spooled, dropped;

@@ -36,13 +36,13 @@ static struct error *fetch(struct job *job)
 	vec_for_each (source, &sources) {
 		struct scrape_request request = {&job->context->settings, &job->target, *source,
 						 &job->baseline};
-		CLEANUP(buffer_deinit) struct buffer parcel = {0};
-		struct error *err = scrape(&request, &job->diag, &parcel);
+		CLEANUP(buffer_deinit) struct buffer packed = {0};
+		struct error *err = scrape(&request, &job->diag, &packed);
 		if (err) {
 			error_destroy(last_err);
 			last_err = err;
-		} else if (parcel.len) {
-			delivery_submit(job->context->delivery, &parcel);
+		} else if (packed.len) {
+			delivery_submit(job->context->delivery, &packed);
 		}
 	}
 	return last_err;

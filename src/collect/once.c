@@ -5,16 +5,16 @@
 
 enum { MAX_WAITING_THREADS = 768, FILES_PER_CORE = 8 };
 
-struct errand {
+struct one_scrape {
 	struct scrape_request request;
-	struct buffer parcel;
+	struct buffer packed;
 	struct diag own_diag, *diag;
 	struct error *err;
 };
 
 struct round {
 	string_vec sources;
-	VEC(struct errand) errands; // One for each source.
+	VEC(struct one_scrape) scrapes; // One for each source.
 	bool waits;
 	struct store *store;
 	struct store_batch batch;
@@ -23,12 +23,12 @@ struct round {
 
 static void round_deinit(struct round *round)
 {
-	vec_for_each (errand, &round->errands) {
-		buffer_deinit(&errand->parcel);
-		diag_deinit(&errand->own_diag);
-		error_destroy(errand->err);
+	vec_for_each (one, &round->scrapes) {
+		buffer_deinit(&one->packed);
+		diag_deinit(&one->own_diag);
+		error_destroy(one->err);
 	}
-	vec_deinit(&round->errands);
+	vec_deinit(&round->scrapes);
 	string_vec_deinit(&round->sources);
 	store_close(round->store);
 	batch_deinit(&round->batch);
@@ -44,17 +44,16 @@ static struct error *plan(struct round *round, const target_vec *targets,
 			return error_new("%s: there are no profiles in this folder",
 					 target->source);
 		for (size_t i = first; i < round->sources.len; i++)
-			vec_push(&round->errands, {{settings, target, round->sources.items[i]}});
+			vec_push(&round->scrapes, {{settings, target, round->sources.items[i]}});
 		round->waits |= source_kind_of(target->source)->waits;
 	}
 	return NULL;
 }
 
-static void run_errand(void *context, size_t index)
+static void run_scrape(void *context, size_t index)
 {
-	struct errand *errand = (struct errand *)context + index;
-	errand->err = scrape(&errand->request, errand->diag ? errand->diag : &errand->own_diag,
-			     &errand->parcel);
+	struct one_scrape *one = (struct one_scrape *)context + index;
+	one->err = scrape(&one->request, one->diag ? one->diag : &one->own_diag, &one->packed);
 }
 
 static struct error *flush(struct round *round)
@@ -66,17 +65,17 @@ static struct error *flush(struct round *round)
 	return NULL;
 }
 
-static struct error *take_result(struct round *round, struct errand *errand, struct diag *diag)
+static struct error *take_result(struct round *round, struct one_scrape *one, struct diag *diag)
 {
-	diag_forward(&errand->own_diag, diag);
-	if (errand->err && round->errands.len == 1)
-		return TAKE(errand->err);
-	if (errand->err) {
-		diag_warn(diag, "skipping %s", error_message(errand->err));
+	diag_forward(&one->own_diag, diag);
+	if (one->err && round->scrapes.len == 1)
+		return TAKE(one->err);
+	if (one->err) {
+		diag_warn(diag, "skipping %s", error_message(one->err));
 		return NULL;
 	}
-	TRY(packed_profile_add_to_batch(buffer_span(&errand->parcel), &round->batch));
-	buffer_deinit(&errand->parcel);
+	TRY(packed_profile_add_to_batch(buffer_span(&one->packed), &round->batch));
+	buffer_deinit(&one->packed);
 	round->read_count++;
 	return batch_is_full(&round->batch) ? flush(round) : NULL;
 }
@@ -89,17 +88,17 @@ struct error *collect_once(const target_vec *targets, const struct scrape_settin
 	struct store_settings place = stored_settings(&settings->source);
 	TRY(store_open(&place, STORE_CREATE, &round.store));
 
-	size_t count = round.errands.len, cores = parallel_cores();
+	size_t count = round.scrapes.len, cores = parallel_cores();
 	size_t step = round.waits ? MAX_WAITING_THREADS : FILES_PER_CORE * cores;
 	for (size_t first = 0; first < count; first += step) {
-		struct errand *errands = round.errands.items + first;
+		struct one_scrape *scrapes = round.scrapes.items + first;
 		size_t len = MIN(step, count - first);
-		errands[0].diag = diag; // It is first in order too, so it can show progress.
+		scrapes[0].diag = diag; // It is first in order too, so it can show progress.
 		diag_progress(diag, (double)first / (double)count, "Storing: %zu of %zu", first,
 			      count);
-		parallel_for(len, round.waits ? len : cores, run_errand, errands);
+		parallel_for(len, round.waits ? len : cores, run_scrape, scrapes);
 		for (size_t i = 0; i < len; i++)
-			TRY(take_result(&round, &errands[i], diag));
+			TRY(take_result(&round, &scrapes[i], diag));
 	}
 	TRY(flush(&round));
 

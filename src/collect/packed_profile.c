@@ -6,30 +6,30 @@
 // A spool outlives an upgrade. The id, the labels with their length, and profile.proto follow this.
 #define MAGIC "stacktop parcel 1\n"
 
-void packed_profile_vec_deinit(packed_profile_vec *parcels)
+void packed_profile_vec_deinit(packed_profile_vec *profiles)
 {
-	vec_for_each (parcel, parcels)
-		buffer_deinit(parcel);
-	vec_deinit(parcels);
+	vec_for_each (packed, profiles)
+		buffer_deinit(packed);
+	vec_deinit(profiles);
 }
 
 void packed_profile_pack(const struct profile *profile, const store_labels *labels,
-			 struct hash128 id, struct buffer *parcel)
+			 struct hash128 id, struct buffer *packed)
 {
 	CLEANUP(buffer_deinit) struct buffer text = {0};
 	store_labels_print(labels, &text);
-	buffer_add_string(parcel, MAGIC);
-	buffer_add(parcel, (struct span){(const char *)&id, sizeof(id)});
-	protobuf_add_varint(parcel, text.len);
-	buffer_add(parcel, buffer_span(&text));
-	proto_write(profile, parcel);
+	buffer_add_string(packed, MAGIC);
+	buffer_add(packed, (struct span){(const char *)&id, sizeof(id)});
+	protobuf_add_varint(packed, text.len);
+	buffer_add(packed, buffer_span(&text));
+	proto_write(profile, packed);
 }
 
-struct error *packed_profile_add_to_batch(struct span parcel, struct store_batch *batch)
+struct error *packed_profile_add_to_batch(struct span packed, struct store_batch *batch)
 {
-	if (!span_strip_prefix(&parcel, MAGIC))
+	if (!span_strip_prefix(&packed, MAGIC))
 		return error_new("it is not a profile that was spooled");
-	struct cursor cur = cursor_over(parcel);
+	struct cursor cur = cursor_over(packed);
 	struct hash128 id = {.low = cursor_u64(&cur)};
 	id.high = cursor_u64(&cur);
 	CLEANUP(arena_deinit) struct arena texts = {0};

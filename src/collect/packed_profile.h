@@ -6,9 +6,9 @@
 
 typedef VEC(struct buffer) packed_profile_vec;
 
-void packed_profile_vec_deinit(packed_profile_vec *parcels);
+void packed_profile_vec_deinit(packed_profile_vec *profiles);
 
 void packed_profile_pack(const struct profile *profile, const store_labels *labels,
-			 struct hash128 id, struct buffer *parcel);
+			 struct hash128 id, struct buffer *packed);
 
-struct error *packed_profile_add_to_batch(struct span parcel, struct store_batch *batch);
+struct error *packed_profile_add_to_batch(struct span packed, struct store_batch *batch);

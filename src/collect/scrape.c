@@ -28,7 +28,7 @@ static int64_t time_of(const char *source, int64_t fetch_time)
 }
 
 static struct error *pack(const struct scrape_request *request, struct profile *profile,
-			  struct diag *diag, struct buffer *parcel)
+			  struct diag *diag, struct buffer *packed)
 {
 	if (request->baseline && request->target->may_accumulate)
 		TRY(delta_apply(request->baseline, profile, diag));
@@ -46,11 +46,11 @@ static struct error *pack(const struct scrape_request *request, struct profile *
 		.timeout_seconds = settings->source.timeout_seconds,
 	};
 	TRY(symbolize_profile(profile, &symbols, diag));
-	packed_profile_pack(profile, &request->target->labels, id, parcel);
+	packed_profile_pack(profile, &request->target->labels, id, packed);
 	return NULL;
 }
 
-struct error *scrape(const struct scrape_request *request, struct diag *diag, struct buffer *parcel)
+struct error *scrape(const struct scrape_request *request, struct diag *diag, struct buffer *packed)
 {
 	struct source_settings settings = request->settings->source;
 	settings.seconds = request->target->lasts ? settings.seconds : 0;
@@ -64,7 +64,7 @@ struct error *scrape(const struct scrape_request *request, struct diag *diag, st
 
 	AUTO_FREE char *name = source_display_name(request->source);
 	diag->subject = name;
-	struct error *err = pack(request, profile, diag, parcel);
+	struct error *err = pack(request, profile, diag, packed);
 	diag->subject = NULL;
 	return error_wrap(err, "%s", name);
 }

@@ -1,4 +1,4 @@
-// collect/scrape.h: from a target to the parcel that is stored.
+// collect/scrape.h: from a target to the packed profile that is stored.
 #pragma once
 
 #include "base/file.h"
@@ -23,7 +23,7 @@ struct scrape_request {
 	struct baseline *baseline; // NULL takes counters as they are.
 };
 
-// Loads and symbolizes. The parcel stays empty if all there was is a baseline.
+// Loads and symbolizes. `packed` stays empty if all there was is a baseline.
 // Several threads may call at once. Errors and warnings name the source.
 struct error *scrape(const struct scrape_request *request, struct diag *diag,
-		     struct buffer *parcel);
+		     struct buffer *packed);

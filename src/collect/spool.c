@@ -11,12 +11,15 @@
 #include "base/file.h"
 #include "base/output.h"
 #include "codec/compression.h"
+#include "collect/packed_profile.h"
 
-#define SUFFIX ".parcel.gz"
+#define SUFFIX ".parcel.gz" // Fixed by version 1 of the spool.
+#define RETRY_NANOS NANOS_PER_SECOND
 
 struct spooled {
 	char *path;
 	uint64_t size;
+	int64_t retry_time; // Not 0 once reading it has failed.
 };
 
 struct spool {
@@ -57,13 +60,14 @@ void spool_destroy(struct spool *spool)
 	free(spool);
 }
 
-static void remove_files(struct spool *spool, size_t first, size_t count)
+static void forget_files(struct spool *spool, size_t first, size_t count, bool deletes)
 {
 	if (count == 0)
 		return;
 	struct spooled *files = spool->files.items + first;
 	for (size_t i = 0; i < count; i++) {
-		unlink(files[i].path);
+		if (deletes)
+			unlink(files[i].path);
 		free(files[i].path);
 		spool->bytes -= files[i].size;
 	}
@@ -83,13 +87,17 @@ static struct error *is_full(void)
 	return error_new("the spool is full; -spool_size=SIZE makes it larger");
 }
 
-static struct error *write_file(struct spool *spool, struct span content)
+static void make_room(struct spool *spool, size_t size)
 {
-	while (content.len <= spool->max_bytes && spool->bytes + content.len > spool->max_bytes &&
+	while (size <= spool->max_bytes && spool->bytes + size > spool->max_bytes &&
 	       spool->files.len > spool->lent_count) {
-		remove_files(spool, spool->lent_count, 1);
+		forget_files(spool, spool->lent_count, 1, true);
 		note_loss(spool, is_full());
 	}
+}
+
+static struct error *write_file(struct spool *spool, struct span content)
+{
 	if (spool->bytes + content.len > spool->max_bytes)
 		return is_full();
 	TRY(error_wrap(file_make_folders(spool->folder, 0700), "%s", spool->folder));
@@ -102,64 +110,95 @@ static struct error *write_file(struct spool *spool, struct span content)
 	return NULL;
 }
 
-void spool_add(struct spool *spool, struct span parcel)
+static bool add(struct spool *spool, struct span packed, bool may_drop)
 {
-	CLEANUP(buffer_deinit) struct buffer packed = {0};
-	compression_add_gzip(&packed, parcel);
+	CLEANUP(buffer_deinit) struct buffer gzipped = {0};
+	compression_add_gzip(&gzipped, packed);
 	pthread_mutex_lock(&spool->lock);
-	struct error *err = write_file(spool, buffer_span(&packed));
-	if (err)
-		note_loss(spool, err);
+	if (may_drop)
+		make_room(spool, gzipped.len);
+	CLEANUP(error_destroyp) struct error *err = write_file(spool, buffer_span(&gzipped));
+	bool is_added = !err;
+	if (err && may_drop)
+		note_loss(spool, TAKE(err));
 	pthread_mutex_unlock(&spool->lock);
+	return is_added;
 }
 
-static struct error *read_parcel(int fd, struct buffer *parcel)
+void spool_add(struct spool *spool, struct span packed)
+{
+	add(spool, packed, true);
+}
+
+bool spool_add_if_room(struct spool *spool, struct span packed)
+{
+	return add(spool, packed, false);
+}
+
+static struct error *unpack(struct span gzipped, struct store_batch *batch)
 {
 	CLEANUP(blob_deinit) struct blob packed = {0};
-	CLEANUP(blob_deinit) struct blob plain = {0};
-	TRY(blob_read_fd(&packed, fd, UINT64_MAX));
-	if (compression_is_packed(packed.bytes))
-		TRY(compression_unpack(packed.bytes, INT64_MAX, &plain));
-	buffer_add(parcel, plain.bytes);
-	return parcel->len ? NULL : error_new("it is damaged");
+	if (compression_is_packed(gzipped))
+		TRY(compression_unpack(gzipped, INT64_MAX, &packed));
+	return packed_profile_add_to_batch(packed.bytes, batch);
 }
 
-// Lends the next file, or gives it up.
-static struct error *try_next_file(struct spool *spool, struct buffer *parcel)
+// It may be of a later release, or worth something to its owner, so it is not deleted.
+static void set_aside(struct spool *spool, size_t index, struct error *cause)
 {
-	const char *path = spool->files.items[spool->lent_count].path;
-	CLEANUP(file_closep) int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	int failure = fd < 0 ? errno : 0;
-	if (failure == EMFILE || failure == ENFILE)
-		return error_errno(failure, "%s", path);
-	if (failure != ENOENT) { // Else another collector with this spool has stored it.
-		struct error *err =
-			failure ? error_errno(failure, "cannot open it") : read_parcel(fd, parcel);
-		if (err)
-			note_loss(spool, error_wrap(err, "%s", path));
+	const char *path = spool->files.items[index].path;
+	AUTO_FREE char *new_path = memory_printf("%s.damaged", path);
+	note_loss(spool, error_wrap(cause, "%s", rename(path, new_path) == 0 ? new_path : path));
+	forget_files(spool, index, 1, false);
+}
+
+// Lends the file, puts it off, or forgets it.
+static void try_file(struct spool *spool, size_t index, struct store_batch *batch, struct diag *log)
+{
+	struct spooled *files = spool->files.items, file = files[index];
+	CLEANUP(blob_deinit) struct blob gzipped = {0};
+	CLEANUP(error_destroyp) struct error *unread = blob_read_regular(&gzipped, file.path);
+	if (unread && access(file.path, F_OK) != 0 && errno == ENOENT) {
+		forget_files(spool, index, 1, false); // Another collector has stored it.
+		return;
 	}
-	if (parcel->len)
-		spool->lent_count++;
-	else
-		remove_files(spool, spool->lent_count, 1);
-	return NULL;
+	if (unread) {
+		if (!file.retry_time)
+			diag_warn(log, "%s: %s; it stays in the spool", file.path,
+				  error_message(unread));
+		files[index].retry_time = clock_monotonic() + RETRY_NANOS;
+		return;
+	}
+	struct error *damage = unpack(gzipped.bytes, batch);
+	if (damage) {
+		set_aside(spool, index, damage);
+		return;
+	}
+	size_t place = spool->lent_count++;
+	memmove(files + place + 1, files + place, (index - place) * sizeof(*files));
+	files[place] = file;
 }
 
-struct error *spool_lend(struct spool *spool, struct buffer *parcel)
+bool spool_lend(struct spool *spool, struct store_batch *batch, struct diag *log)
 {
-	struct error *err = NULL;
-	parcel->len = 0;
 	pthread_mutex_lock(&spool->lock);
-	while (!err && !parcel->len && spool->lent_count < spool->files.len)
-		err = try_next_file(spool, parcel);
+	size_t first = spool->lent_count;
+	int64_t now = clock_monotonic();
+	for (size_t i = first; spool->lent_count == first && i < spool->files.len;) {
+		if (spool->files.items[i].retry_time > now)
+			i++;
+		else
+			try_file(spool, i, batch, log);
+	}
+	bool is_lent = spool->lent_count > first;
 	pthread_mutex_unlock(&spool->lock);
-	return err;
+	return is_lent;
 }
 
 void spool_settle(struct spool *spool, bool were_stored)
 {
 	pthread_mutex_lock(&spool->lock);
-	remove_files(spool, 0, were_stored ? spool->lent_count : 0);
+	forget_files(spool, 0, were_stored ? spool->lent_count : 0, true);
 	spool->lent_count = 0;
 	pthread_mutex_unlock(&spool->lock);
 }

@@ -1,9 +1,9 @@
-// collect/spool.h: parcels that wait on disk for the store, a file each. When the spool is full,
-// the oldest make room. Any number of threads may use one.
+// collect/spool.h: packed profiles that wait on disk for the store, a file each.
+// Any number of threads may use one.
 #pragma once
 
-#include "base/buffer.h"
-#include "base/error.h"
+#include "base/diag.h"
+#include "store/batch.h"
 
 struct spool;
 
@@ -11,13 +11,17 @@ struct spool;
 struct spool *spool_create(const char *folder, uint64_t max_bytes);
 void spool_destroy(struct spool *spool);
 
-void spool_add(struct spool *spool, struct span parcel);
+// When the spool is full, the oldest are dropped.
+void spool_add(struct spool *spool, struct span packed);
 
-// Lends out the oldest parcel, or leaves the buffer empty. A damaged file is dropped. After an
-// error nothing is lost, and a later call may succeed.
-struct error *spool_lend(struct spool *spool, struct buffer *parcel);
+// Drops nothing, and says whether the profile is in the spool now.
+bool spool_add_if_room(struct spool *spool, struct span packed);
 
-// Ends all loans. The parcels are removed if they were stored, and else wait again.
+// Adds the oldest profile to the batch, and says whether there was one. A file that cannot be read
+// stays, with a warning, and is tried again later. A damaged one is renamed, and counts as dropped.
+bool spool_lend(struct spool *spool, struct store_batch *batch, struct diag *log);
+
+// Ends all loans. The profiles are removed if they were stored, and else wait again.
 void spool_settle(struct spool *spool, bool were_stored);
 
 // How many wait.

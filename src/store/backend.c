@@ -2,13 +2,13 @@
 
 #include <inttypes.h>
 
-struct error *backend_check_version(int64_t version)
+struct error *backend_check_version(int64_t version, int newest)
 {
-	if (version > STORE_FORMAT_VERSION)
+	if (version > newest)
 		return error_new(
 			"it has format version %" PRId64
 			", from a newer stacktop; this one knows version %d, so upgrade it",
-			version, STORE_FORMAT_VERSION);
+			version, newest);
 	return version < 1 ? backend_damaged("it has no format version") : NULL;
 }
 

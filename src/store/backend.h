@@ -7,8 +7,6 @@
 #include "store/batch.h"
 #include "store/store.h"
 
-enum { STORE_FORMAT_VERSION = 1 };
-
 // The profiles with the same labels, as far as one sample type goes.
 struct series {
 	uint64_t key;
@@ -99,7 +97,7 @@ struct store {
 };
 
 // The error for a store of another format, or NULL.
-struct error *backend_check_version(int64_t version);
+struct error *backend_check_version(int64_t version, int newest);
 
 // For a store that is not there, when it is not to be made.
 struct error *backend_missing(void);

@@ -130,7 +130,7 @@ static void add_sample(struct splitter *splitter, size_t index, struct batch_pro
 	}
 }
 
-static uint64_t series_key(struct span type, struct span unit, const store_labels *labels)
+uint64_t batch_series_key(struct span type, struct span unit, const store_labels *labels)
 {
 	CLEANUP(buffer_deinit) struct buffer bytes = {0};
 	protobuf_add_bytes(&bytes, 1, type);
@@ -166,7 +166,7 @@ static struct batch_profile split_profile(struct store_batch *batch, const struc
 	vec_for_each (type, &profile->sample_types) {
 		struct span name = profile_text(profile, type->type);
 		struct span unit = profile_text(profile, type->unit);
-		vec_push(&split.columns, {series_key(name, unit, labels), name, unit});
+		vec_push(&split.columns, {batch_series_key(name, unit, labels), name, unit});
 	}
 	for (size_t i = 0; i < profile->samples.len; i++)
 		add_sample(&splitter, i, &split);

@@ -61,6 +61,8 @@ struct error *batch_identify(const struct profile *profile, const store_labels *
 void batch_add(struct store_batch *batch, const struct profile *profile, const store_labels *labels,
 	       struct hash128 id);
 
+uint64_t batch_series_key(struct span type, struct span unit, const store_labels *labels);
+
 // Whether it is time to write it.
 bool batch_is_full(const struct store_batch *batch);
 

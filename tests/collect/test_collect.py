@@ -218,7 +218,7 @@ def test_the_spool_is_bounded_counts_its_losses_and_outlives_the_collector(stack
     for file in files:
         file.replace(folder / file.name)
     with collecting(stacktop, "-every=1h", "-spool=kept", "empty") as service:
-        wait_for(lambda: not list(folder.iterdir()))
+        wait_for(lambda: [file.suffix for file in folder.iterdir()] == [".damaged"])
         assert "dropped: 1." in service.stop()
     assert leaves(stacktop, "store:cpu") == {
         "other": 1, **{f"f{turn}": 1 for turn in range(21 - len(files), 20)}}

@@ -3,6 +3,7 @@ import contextlib
 import gzip
 import random
 import sqlite3
+import subprocess
 
 import pytest
 
@@ -85,6 +86,66 @@ class TestSqlite(StoreSuite):
             assert query.returncode == 2 or stacks(output) == expected, (at, log)
             outcomes.add(query.returncode)
         assert outcomes == {0, 2}
+
+    def test_a_flipped_bit_in_the_list_of_profiles_is_never_a_short_answer(self, stacktop, store,
+                                                                           place):
+        for pod in "ab":
+            store("collect", f"-label=pod={pod}",
+                  *(store.save(cpu({f"{pod}{i}": 1}, NOON + i * DAY // 40)) for i in range(4)))
+        source = 'store:cpu{pod=~"a|b"}@2026-01-01T00:00:00Z..2026-01-02T00:00:00Z'
+        expected, whole = store("-top", source).stdout, place.path.read_bytes()
+        pages = place.run("SELECT rootpage - 1 FROM sqlite_master"
+                          " WHERE name IN ('series', 'profiles', 'checksums')")
+        used = [at for page, in pages for at in range(page * 4096, (page + 1) * 4096) if whole[at]]
+        rng, failures = random.Random(1), 0
+        for at in rng.sample(used, 150):
+            place.path.write_bytes(
+                whole[:at] + bytes([whole[at] ^ 1 << rng.randrange(8)]) + whole[at + 1:])
+            with stacktop.start("-top", source, place.flag, stdout=-1, stderr=-1) as query:
+                output, log = query.communicate()
+            assert query.returncode == 2 or output == expected, (at, log)
+            failures += query.returncode == 2
+        assert failures > 30
+
+    def test_check_tells_how_to_get_past_a_lost_row(self, store, place):
+        store.add(cpu({"a": 1}, NOON - DAY))
+        store.add(cpu({"b": 1}))
+        place.run(f"DELETE FROM profiles WHERE time < {NOON}")
+        assert "damaged" in store.fails("-top", "store:cpu")
+        store("store", "prune", store.fails("store", "check").split("store prune ")[1].split()[0])
+        assert store.leaves("store:cpu") == {"b": 1}
+
+
+def test_pruning_rescues_a_disk_without_a_free_byte(stacktop, tmp_path):
+    for folder in "disk", "in":
+        (tmp_path / folder).mkdir()
+    for day in range(12):
+        cpu({f"f{day}.{i}": 1 for i in range(4000)}, NOON + day * DAY).save(tmp_path / f"in/{day}")
+    script = """set -e
+        mount -t tmpfs -o size=16m none disk
+        for file in in/*; do "$0" collect -store=disk/a.db "$file"; done
+        cat /dev/zero >disk/filler || true
+        "$0" store prune -store=disk/a.db -before=2026-01-12T00:00:00Z
+        "$0" store check -store=disk/a.db
+        head -c 3000000 /dev/zero >disk/more"""
+    done = subprocess.run(["unshare", "--map-root-user", "--mount", "sh", "-c", script,
+                           stacktop.path], cwd=tmp_path, env=stacktop.env, capture_output=True)
+    if b"Stored" not in done.stderr and b"not permitted" in done.stderr:
+        pytest.skip("namespaces are not allowed")
+    assert done.returncode == 0 and b"Read 1 profile" in done.stdout, done.stderr
+
+
+def test_a_store_of_version_1_gets_checksums_at_its_first_write(stacktop, fixtures, tmp_path):
+    old = Place(tmp_path / "old.db")
+    old.path.write_bytes(gzip.decompress((fixtures / "store/v1.db.gz").read_bytes()))
+    expected = stacktop("-top", old.flag, "store:cpu").out
+    stacktop("store", "prune", old.flag, "-before=2000-01-01T00:00:00Z")
+    assert old.run("PRAGMA user_version") == [(1,)]
+    stacktop("collect", old.flag, cpu({"a": 1}).save(tmp_path / "cpu.pb.gz"))
+    assert stacktop("-top", old.flag, 'store:cpu{instance="shop-1"}').out == expected
+    assert "Read 3 profiles" in stacktop("store", "check", old.flag).out
+    old.run("UPDATE profiles SET duration = 7 WHERE upload = 1")
+    assert "wrong checksum" in stacktop.fails("store", "check", old.flag)
 
 
 def test_the_default_store_is_under_the_data_folder(stacktop, tmp_path):

@@ -233,11 +233,11 @@ class StoreSuite:
 
     def test_a_newer_store_is_refused_untouched(self, store):
         store.add(cpu({"a": 1}))
-        store.place.set_version(2)
+        store.place.set_version(9)
         before, file = store.place.state(), store.save(cpu({"b": 1}))
         for args in (["-top", "store:cpu"], ["collect", file], ["collect", "-every=1s", file],
                      ["store", "list"], ["store", "prune", "-before=now+900w"]):
-            assert "format version 2" in store.fails(*args)
+            assert "format version 9" in store.fails(*args)
         assert store.place.state() == before
 
     def test_lost_samples_are_an_error_and_never_a_smaller_total(self, store):

@@ -329,6 +329,12 @@ def debuginfod(files):
                 closing.wait()
                 return
             self.send_response(200 if body else 404)
+            if isinstance(body, list):  # Slowly, and without a length.
+                self.end_headers()
+                for piece in body:
+                    self.wfile.write(piece)
+                    closing.wait(1)
+                return
             self.send_header("Content-Length", len(body))
             self.end_headers()
             self.wfile.write(body)
@@ -358,6 +364,15 @@ def test_debuginfod(stacktop, tmp_path, program, expected, keeps_binary):
             decoded, messages = symbolize(stacktop, program.profile(), env=env)
             assert (places(decoded), messages) == (expected, "")
     assert requests == [path]
+
+
+def test_a_slow_download_without_a_length_is_not_silence(stacktop, tmp_path, program, expected):
+    split_off_debug(program, tmp_path / "served")
+    body = (tmp_path / "served").read_bytes()
+    pieces = [body[i * len(body) // 18:(i + 1) * len(body) // 18] for i in range(18)]
+    with debuginfod({f"/buildid/{program.build_id}/debuginfo": pieces}) as (env, _):
+        decoded, messages = symbolize(stacktop, program.profile(), env=env)
+    assert (places(decoded), messages) == (expected, "")
 
 
 def test_debuginfod_gives_the_code_to_disassemble(stacktop, tmp_path, program):

@@ -25,6 +25,7 @@ struct functions {
 	LIBRARY_FUNCTION(debuginfod_set_progressfn);
 	LIBRARY_FUNCTION(debuginfod_set_user_data);
 	LIBRARY_FUNCTION(debuginfod_get_user_data);
+	LIBRARY_FUNCTION(debuginfod_get_url);
 };
 
 static struct functions call;
@@ -37,6 +38,7 @@ static const struct library_symbol symbols[] = {
 	LIBRARY_SYMBOL(struct functions, debuginfod_set_progressfn),
 	LIBRARY_SYMBOL(struct functions, debuginfod_set_user_data),
 	LIBRARY_SYMBOL(struct functions, debuginfod_get_user_data),
+	LIBRARY_SYMBOL(struct functions, debuginfod_get_url),
 };
 
 static const struct library library = {
@@ -96,8 +98,8 @@ static void download_release(struct download **download)
 static int on_progress(debuginfod_client *client, long received, long total)
 {
 	struct download *download = call.debuginfod_get_user_data(client);
-	// Until a server answers, `received` counts the library's rounds of waiting.
-	download->received = total > 0 ? received : 0;
+	// Until a server answers there is no URL, and `received` counts the rounds of waiting.
+	download->received = call.debuginfod_get_url(client) ? received : 0;
 	download->total = total;
 	return download->is_late;
 }

@@ -80,6 +80,11 @@ void client_deinit(struct client *client)
 {
 	string_vec_deinit(&client->addresses);
 	string_vec_deinit(&client->headers);
+	vec_for_each (node, &client->nodes) {
+		free(node->address);
+		free(node->parameters);
+	}
+	vec_deinit(&client->nodes);
 	free(client->database);
 	free(client->cluster);
 }
@@ -103,12 +108,17 @@ struct error *answer_finish(const struct answer *answer)
 				  : NULL;
 }
 
+static const char *address_of(const struct client *client, const struct statement *statement)
+{
+	return statement->address ? statement->address : client->addresses.items[0];
+}
+
 static void write_url(const struct client *client, const struct statement *statement,
 		      struct span sql, struct buffer *url)
 {
 	// Without wait_end_of_query, an error can follow a status of 200.
 	buffer_printf(url, "%s://%s/?wait_end_of_query=1&default_format=RowBinary", client->scheme,
-		      statement->address ? statement->address : client->addresses.items[0]);
+		      address_of(client, statement));
 	if (!statement->lacks_database)
 		buffer_printf(url, "&database=%s", client->database);
 	// Whatever the server's defaults are, a limit must be an error and not cut an answer short,
@@ -161,15 +171,23 @@ static bool tells_of_missing_table(struct span body)
 	return false;
 }
 
-static struct error *check_response(struct client *client, const struct http_response *response)
+static struct error *check_response(struct client *client, const struct http_response *response,
+				    bool expects_rows)
 {
 	struct span body = buffer_span(&response->body), before, after;
 	client->is_down = response->status >= 500;
 	if (response->status == 400 && span_contains(body, "is for clickhouse-client"))
 		return error_new(
 			"this is ClickHouse's native port; name its HTTP port, usually 8123");
-	if (response->status == 200 || !span_starts_with(body, "Code: "))
-		return http_response_check(response);
+	// A server that has sent its status already can only add this header, or the error's text.
+	struct span code = http_response_header(response, "X-ClickHouse-Exception-Code");
+	bool has_text = span_starts_with(body, "Code: ");
+	if (!code.len && !(has_text && (response->status != 200 || !expects_rows)))
+		return response->status == 200 && !expects_rows && span_trim(body).len
+			       ? error_new("the server's answer is not ClickHouse's")
+			       : http_response_check(response);
+	if (!has_text && !span_contains(body, "Exception: "))
+		return error_new("ClickHouse: error %.*s", SPAN_ARG(span_head(code, QUOTED_BYTES)));
 	client->lacks_tables = tells_of_missing_table(body);
 	if (span_cut(body, "Exception: ", &before, &after))
 		body = after;
@@ -188,16 +206,12 @@ static struct error *check_response(struct client *client, const struct http_res
 			 buffer_string(&line));
 }
 
-struct error *client_send(struct client *client, const struct statement *statement,
-			  struct answer *answer, const char *format, ...)
+static struct error *exchange(struct client *client, const struct statement *statement,
+			      struct span sql, const char *parameters, struct answer *answer)
 {
-	CLEANUP(buffer_deinit) struct buffer sql = {0};
-	va_list arguments;
-	va_start(arguments, format);
-	buffer_vprintf(&sql, format, arguments);
-	va_end(arguments);
 	CLEANUP(buffer_deinit) struct buffer url = {0};
-	write_url(client, statement, buffer_span(&sql), &url);
+	write_url(client, statement, sql, &url);
+	buffer_add_string(&url, parameters);
 
 	CLEANUP(buffer_deinit) struct buffer form = {0};
 	AUTO_FREE char *content_type =
@@ -222,7 +236,7 @@ struct error *client_send(struct client *client, const struct statement *stateme
 		err = error_wrap(
 			err, "the server or a shard hangs, or needs more than -timeout=%" PRId64,
 			client->timeout_seconds);
-	err = err ? err : check_response(client, &response);
+	err = err ? err : check_response(client, &response, answer != NULL);
 	TRY(statement->address ? error_wrap(err, "%s", statement->address) : err);
 	if (answer) {
 		answer->bytes = response.body;
@@ -230,4 +244,50 @@ struct error *client_send(struct client *client, const struct statement *stateme
 		response.body = (struct buffer){0};
 	}
 	return NULL;
+}
+
+// A server refuses a request with a setting that it does not know, so it is asked first.
+static struct error *find_settings(struct client *client, const struct statement *statement,
+				   const char **parameters_out)
+{
+	// An asynchronous insert can be answered before it is stored.
+	static const char *const newer[][2] = {{"async_insert", "0"},
+					       {"read_overflow_mode_leaf", "throw"},
+					       {"timeout_overflow_mode_leaf", "throw"}};
+	const char *address = address_of(client, statement);
+	vec_for_each (node, &client->nodes)
+		if (strcmp(node->address, address) == 0) {
+			*parameters_out = node->parameters;
+			return NULL;
+		}
+	CLEANUP(buffer_deinit) struct buffer sql = {0};
+	buffer_add_string(&sql, "SELECT name FROM system.settings WHERE 0");
+	for (size_t i = 0; i < ARRAY_LEN(newer); i++)
+		buffer_printf(&sql, " OR name = '%s'", newer[i][0]);
+	CLEANUP(answer_deinit) struct answer names = {0};
+	TRY(exchange(client, &(struct statement){statement->address, .lacks_database = true},
+		     buffer_span(&sql), "", &names));
+	struct buffer parameters = {0};
+	while (cursor_left(&names.rows)) {
+		struct span name = answer_text(&names);
+		for (size_t i = 0; i < ARRAY_LEN(newer); i++)
+			if (span_is(name, newer[i][0]))
+				buffer_printf(&parameters, "&%s=%s", newer[i][0], newer[i][1]);
+	}
+	vec_push(&client->nodes, {memory_string(address), buffer_take_string(&parameters)});
+	*parameters_out = vec_last(&client->nodes).parameters;
+	return NULL;
+}
+
+struct error *client_send(struct client *client, const struct statement *statement,
+			  struct answer *answer, const char *format, ...)
+{
+	CLEANUP(buffer_deinit) struct buffer sql = {0};
+	va_list arguments;
+	va_start(arguments, format);
+	buffer_vprintf(&sql, format, arguments);
+	va_end(arguments);
+	const char *parameters = "";
+	TRY(find_settings(client, statement, &parameters));
+	return exchange(client, statement, buffer_span(&sql), parameters, answer);
 }

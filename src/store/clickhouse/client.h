@@ -6,6 +6,11 @@
 #include "base/file.h"
 #include "store/backend.h"
 
+// What each request to a server carries, of the settings that only some servers know.
+struct node_settings {
+	char *address, *parameters;
+};
+
 struct client {
 	struct store store;
 	enum store_access access;
@@ -13,8 +18,9 @@ struct client {
 	string_vec addresses; // HOST:PORT of the HTTP interface. Queries go to the first.
 	struct span port;     // Of the first.
 	char *database;
-	char *cluster;	    // "" for one server.
-	string_vec headers; // Who we are.
+	char *cluster;			 // "" for one server.
+	string_vec headers;		 // Who we are.
+	VEC(struct node_settings) nodes; // Those that have been asked.
 	struct http_settings http;
 	int64_t timeout_seconds;
 	bool is_down;		// The last failure was of a kind that passes.

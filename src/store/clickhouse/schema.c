@@ -1,5 +1,7 @@
 #include "store/clickhouse/schema.h"
 
+enum { FORMAT_VERSION = 1 };
+
 const struct table schema_profiles = {
 	"stacktop_profiles",
 	"day Int32, type String, unit String, labels String, series UInt64, time Int64,"
@@ -42,7 +44,7 @@ static struct error *read_format(struct client *client, const char *address, boo
 	if (format.bytes.len == 0)
 		return NULL;
 
-	TRY(backend_check_version(cursor_u32(&format.rows)));
+	TRY(backend_check_version(cursor_u32(&format.rows), FORMAT_VERSION));
 	struct span cluster = answer_text(&format);
 	if (!span_is(cluster, client->cluster))
 		return cluster.len ? error_new("this store lies on a cluster; end its name with "
@@ -138,7 +140,8 @@ static struct error *create(struct client *client)
 {
 	CLEANUP(string_vec_deinit) string_vec nodes = {0};
 	TRY(schema_list_nodes(client, &nodes));
-	TRY(refuse_replicas(client));
+	if (*client->cluster)
+		TRY(refuse_replicas(client));
 	client->vouching_shards = 0;
 	bool is_there;
 	vec_for_each (node, &nodes)
@@ -148,7 +151,7 @@ static struct error *create(struct client *client)
 	vec_for_each (node, &nodes)
 		TRY(client_send(client, &(struct statement){*node}, NULL,
 				"INSERT INTO stacktop_format (version, cluster) SELECT %d, '%s'",
-				STORE_FORMAT_VERSION, client->cluster));
+				FORMAT_VERSION, client->cluster));
 	return NULL;
 }
 

@@ -1,6 +1,10 @@
 #include "store/sqlite/database.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include "base/file.h"
 
 // After a commit has failed, only the file that it failed on still knows why.
 static int last_errno(sqlite3 *handle)
@@ -15,19 +19,26 @@ static int last_errno(sqlite3 *handle)
 	return number;
 }
 
+static struct error *is_locked(void)
+{
+	return error_new("another process keeps it locked; -timeout=SECONDS waits longer");
+}
+
 struct error *database_failure(struct database *database)
 {
 	int status = sqlite3_errcode(database->handle) & 0xff;
 	const char *message = sqlite3_errmsg(database->handle);
+	database->is_full = status == SQLITE_FULL;
 	if (status == SQLITE_FULL)
 		return error_errno(ENOSPC, "cannot write");
 	if (status == SQLITE_CORRUPT)
 		return backend_damaged(message);
 	if (status == SQLITE_BUSY)
-		return error_new("another process keeps it locked; -timeout=SECONDS waits longer");
+		return is_locked();
 	int number = status == SQLITE_IOERR	 ? last_errno(database->handle)
 		     : status == SQLITE_CANTOPEN ? sqlite3_system_errno(database->handle)
 						 : 0;
+	database->is_full = number == ENOSPC || number == EDQUOT;
 	return number ? error_errno(number, "%s", message) : error_new("%s", message);
 }
 
@@ -117,10 +128,9 @@ struct error *database_script(struct database *database, const char *sql)
 
 static struct error *begin(struct database *database, const char *sql)
 {
-	TRY(database_script(database, sql));
-	int64_t version = 0;
-	struct error *err = database_ask(database, "PRAGMA user_version", NULL, &version);
-	err = err ? err : backend_check_version(version);
+	struct error *err = database_script(database, sql);
+	err = err ? err : database_ask(database, "PRAGMA user_version", NULL, &database->version);
+	err = err ? err : backend_check_version(database->version, DATABASE_VERSION);
 	return err ? database_end(database, err) : NULL;
 }
 
@@ -129,21 +139,72 @@ struct error *database_begin_reading(struct store *store)
 	return begin(database_of(store), "BEGIN");
 }
 
+// Before 3.51.3, SQLite can lose commits if one connection writes while another checkpoints. So a
+// writer holds this lock over both. It is on the log, since closing a descriptor of the store
+// itself would drop SQLite's own locks.
+static struct error *lock_writers(struct database *database)
+{
+	CLEANUP(file_closep)
+	int fd = open(sqlite3_filename_wal(database_path(database)), O_RDWR | O_CLOEXEC);
+	if (fd < 0) // A copy made by VACUUM INTO has no log.
+		return errno == ENOENT ? NULL : error_errno(errno, "cannot write");
+	int64_t deadline = clock_monotonic() + database->timeout_millis * NANOS_PER_MILLI;
+	while (flock(fd, LOCK_EX | LOCK_NB) != 0) {
+		if (errno != EWOULDBLOCK)
+			return error_errno(errno, "cannot lock it");
+		if (clock_monotonic() > deadline)
+			return is_locked();
+		sqlite3_sleep(DATABASE_POLL_MILLIS);
+	}
+	database->lock_fd = fd;
+	fd = -1;
+	return NULL;
+}
+
+static bool has_moved(struct database *database)
+{
+	int answer = 0;
+	sqlite3_file_control(database->handle, "main", SQLITE_FCNTL_HAS_MOVED, &answer);
+	return answer;
+}
+
+// Moves the log into the file. After a failure the commits are still safe in the log.
+static void checkpoint(struct database *database, bool waits_for_readers)
+{
+	sqlite3_busy_timeout(database->handle, waits_for_readers ? database->timeout_millis : 0);
+	sqlite3_wal_checkpoint_v2(database->handle, "main", SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+	sqlite3_busy_timeout(database->handle, database->timeout_millis);
+}
+
 struct error *database_begin_writing(struct database *database)
 {
+	database->is_full = false;
+	TRY(lock_writers(database));
+	TRY(begin(database, "BEGIN IMMEDIATE"));
 	// SQLite would go on writing to a file that nobody can open any more.
-	int has_moved = 0;
-	sqlite3_file_control(database->handle, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
-	return has_moved ? error_new("the file was moved or removed")
-			 : begin(database, "BEGIN IMMEDIATE");
+	return has_moved(database)
+		       ? database_end(database, error_new("the file was moved or removed"))
+		       : NULL;
 }
 
 struct error *database_end(struct database *database, struct error *err)
 {
 	err = err ? err : database_script(database, "COMMIT");
 	if (!sqlite3_get_autocommit(database->handle))
-		error_destroy(database_script(database, "ROLLBACK"));
+		sqlite3_exec(database->handle, "ROLLBACK", NULL, NULL, NULL);
+	if (database->lock_fd >= 0) {
+		// A rename leaves the log behind, so the file itself must hold every commit.
+		checkpoint(database, database->is_full);
+		file_closep(&database->lock_fd);
+		database->lock_fd = -1;
+	}
 	return err;
+}
+
+void database_follow_rename(struct database *database)
+{
+	if (database->handle && database->version && has_moved(database))
+		checkpoint(database, true);
 }
 
 void database_seal(struct buffer *body)

@@ -5,6 +5,12 @@
 
 #include "store/backend.h"
 
+// Version 2 added the table `checksums`.
+enum { DATABASE_VERSION = 2, DATABASE_POLL_MILLIS = 1 };
+
+// Going by series lets a statement use the primary key.
+#define PROFILES_BEFORE "profiles WHERE series IN (SELECT key FROM series) AND time < ?"
+
 struct prepared {
 	const char *sql;
 	sqlite3_stmt *statement;
@@ -14,7 +20,17 @@ struct database {
 	struct store store;
 	sqlite3 *handle;
 	VEC(struct prepared) prepared;
+	int timeout_millis;
+	int64_t version; // As of the transaction under way.
+	int lock_fd;	 // Not negative while we have the writers' lock.
+	bool is_full;	 // The last failure was a full disk.
 };
+
+// Absolute, and without links.
+static inline const char *database_path(struct database *database)
+{
+	return sqlite3_db_filename(database->handle, "main");
+}
 
 static inline struct database *database_of(struct store *store)
 {
@@ -88,6 +104,9 @@ struct error *database_begin_writing(struct database *database);
 
 // Commits if `err` is NULL, and else rolls back and passes it on.
 struct error *database_end(struct database *database, struct error *err);
+
+// Call it before closing. If the store was renamed, it brings the last commits into the file.
+void database_follow_rename(struct database *database);
 
 // SQLite keeps no checksums, so each body ends in one. Unsealing checks it, and cuts it off.
 void database_seal(struct buffer *body);

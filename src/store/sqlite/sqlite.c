@@ -1,11 +1,16 @@
 #include "store/sqlite/sqlite.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "store/sqlite/database.h"
+#include "base/file.h"
+#include "store/sqlite/checksums.h"
+#include "store/sqlite/prune.h"
 #include "store/sqlite/read.h"
+#include "store/sqlite/reserve.h"
 #include "store/sqlite/write.h"
 
 enum {
@@ -32,6 +37,7 @@ static void destroy(struct store *store)
 	vec_for_each (prepared, &database->prepared)
 		sqlite3_finalize(prepared->statement);
 	vec_deinit(&database->prepared);
+	database_follow_rename(database);
 	sqlite3_close(database->handle);
 	free(database);
 }
@@ -63,6 +69,7 @@ static const struct backend backend = {
 	.check = check,
 	.begin_reading = database_begin_reading,
 	.end_reading = end_reading,
+	.find_missing = checksums_verify,
 	.read_series = sqlite_read_series,
 	.read_entries = sqlite_read_entries,
 	.read_samples = sqlite_read_samples,
@@ -87,24 +94,26 @@ static struct error *identify(struct database *database, bool *is_blank_out)
 		return NULL;
 	if (!is_database || rows_integer(&rows, 0) != APPLICATION_ID)
 		return error_new("this file is not a store of stacktop's");
-	return backend_check_version(rows_integer(&rows, 1));
+	return backend_check_version(rows_integer(&rows, 1), DATABASE_VERSION);
 }
 
 static struct error *create_tables(struct database *database)
 {
 	bool is_blank = false;
 	TRY(identify(database, &is_blank)); // Another process may have come first.
+	if (!is_blank)
+		return NULL;
 	AUTO_FREE char *sql =
-		memory_printf("%s PRAGMA application_id = %d; PRAGMA user_version = %d", schema,
-			      APPLICATION_ID, STORE_FORMAT_VERSION);
-	return is_blank ? database_script(database, sql) : NULL;
+		memory_printf("%s PRAGMA application_id = %d", schema, APPLICATION_ID);
+	TRY(database_script(database, sql));
+	return checksums_create(database);
 }
 
-static struct error *create(struct database *database, int timeout_millis)
+static struct error *create(struct database *database)
 {
 	// A change of the journal mode does not wait for a lock by itself.
 	const char *sql = "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL";
-	int64_t deadline = clock_monotonic() + timeout_millis * NANOS_PER_MILLI;
+	int64_t deadline = clock_monotonic() + database->timeout_millis * NANOS_PER_MILLI;
 	for (int status; (status = sqlite3_exec(database->handle, sql, NULL, NULL, NULL));) {
 		if ((status & 0xff) != SQLITE_BUSY || clock_monotonic() > deadline)
 			return database_failure(database);
@@ -134,6 +143,20 @@ static char *uri_for(const char *path, enum store_access access)
 	return buffer_take_string(&uri);
 }
 
+// After a rename, whoever has the old store open still uses the log and its index under this name.
+// A new store must not share them. The lock keeps us from removing those of another new store.
+static void remove_stale_log(const char *path)
+{
+	AUTO_FREE char *log = memory_printf("%s-wal", path), *index = memory_printf("%s-shm", path);
+	CLEANUP(file_closep) int fd = open(log, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	struct stat status;
+	if (fd < 0 || flock(fd, LOCK_EX) != 0 || fstat(fd, &status) != 0 || status.st_nlink == 0 ||
+	    access(path, F_OK) == 0)
+		return;
+	unlink(index);
+	unlink(log);
+}
+
 static struct error *connect_file(struct database *database, const char *path,
 				  enum store_access access)
 {
@@ -143,6 +166,7 @@ static struct error *connect_file(struct database *database, const char *path,
 			return error_errno(errno, "cannot open it");
 		if (access != STORE_CREATE)
 			return backend_missing();
+		remove_stale_log(path);
 	} else if (!S_ISREG(status.st_mode)) {
 		return error_new("a store must be a regular file");
 	}
@@ -163,8 +187,11 @@ static struct error *open_file(struct database *database, const struct store_set
 	TRY(connect_file(database, settings->location, access));
 	int64_t seconds =
 		settings->timeout_seconds > 0 ? settings->timeout_seconds : DEFAULT_TIMEOUT_SECONDS;
-	int timeout_millis = (int)MIN(seconds, INT32_MAX / 1000) * 1000;
-	sqlite3_busy_timeout(database->handle, timeout_millis);
+	database->timeout_millis = (int)MIN(seconds, INT32_MAX / 1000) * 1000;
+	sqlite3_busy_timeout(database->handle, database->timeout_millis);
+	TRY(checksums_connect(database));
+	if (access == STORE_CHANGE)
+		reserve_release_if_full(database_path(database));
 
 	bool is_blank = false;
 	struct error *err = identify(database, &is_blank);
@@ -177,11 +204,12 @@ static struct error *open_file(struct database *database, const struct store_set
 		return err;
 	}
 	if (is_blank)
-		TRY(access == STORE_CREATE ? create(database, timeout_millis) : backend_missing());
+		TRY(access == STORE_CREATE ? create(database) : backend_missing());
 	return database_script(database, access == STORE_READ
 						 ? "PRAGMA query_only = ON"
 						 : "PRAGMA synchronous = FULL;"
 						   "PRAGMA secure_delete = FAST;"
+						   "PRAGMA temp_store = MEMORY;"
 						   "PRAGMA cache_size = -16384;"
 						   "PRAGMA journal_size_limit = 16777216");
 }
@@ -191,6 +219,7 @@ struct error *sqlite_open(const struct store_settings *settings, enum store_acce
 {
 	struct database *database = NEW(struct database);
 	database->store = (struct store){&backend, memory_string(settings->location)};
+	database->lock_fd = -1;
 	CLEANUP(store_closep) struct store *store = &database->store;
 	TRY(error_wrap(open_file(database, settings, access), "%s", store->name));
 	*store_out = TAKE(store);

@@ -1,7 +1,8 @@
 #include "store/sqlite/write.h"
 
 #include "codec/protobuf.h"
-#include "store/sqlite/database.h"
+#include "store/sqlite/checksums.h"
+#include "store/sqlite/reserve.h"
 
 // Stacks and parts are kept alike. `day` is the last that needs the row, so that pruning can tell
 // which rows to drop without reading any samples.
@@ -169,11 +170,14 @@ static struct error *write_profile(struct writer *writer, const struct batch_pro
 	uint64_t header = 0;
 	TRY(write_part(writer, profile->header, profile->day, &header));
 	vec_for_each (column, &profile->columns) {
-		TRY(database_run(database,
-				 "INSERT OR IGNORE INTO series (key, type, unit, labels)"
-				 " VALUES (?, ?, ?, ?)",
-				 WITH(INTEGER(column->series), TEXT(column->type),
-				      TEXT(column->unit), TEXT(profile->labels))));
+		// This also mends a row that is damaged.
+		TRY(database_run(
+			database,
+			"INSERT INTO series (key, type, unit, labels) VALUES (?1, ?2, ?3, ?4)"
+			" ON CONFLICT (key) DO UPDATE SET (type, unit, labels) = (?2, ?3, ?4)"
+			" WHERE (type, unit, labels) IS NOT (?2, ?3, ?4)",
+			WITH(INTEGER(column->series), TEXT(column->type), TEXT(column->unit),
+			     TEXT(profile->labels))));
 		TRY(write_samples(writer, column, profile->day));
 		TRY(database_run(database,
 				 "INSERT INTO profiles (series, time, id, duration, total, header,"
@@ -182,6 +186,7 @@ static struct error *write_profile(struct writer *writer, const struct batch_pro
 				      INTEGER(profile->duration), INTEGER(column->total),
 				      INTEGER(header),
 				      INTEGER(sqlite3_last_insert_rowid(database->handle)))));
+		TRY(checksums_add(database, column->series, profile->time, id));
 	}
 	++*new_count;
 	return NULL;
@@ -194,45 +199,14 @@ struct error *sqlite_put(struct store *store, const struct store_batch *batch,
 	struct writer writer = {database_of(store), batch,
 				NEW_ARRAY(int64_t, batch->stacks.list.len),
 				NEW_ARRAY(int64_t, batch->parts.list.len)};
+	// A log that has no room to move into the file would block pruning.
+	const char *path = database_path(writer.database);
+	TRY(reserve_check_room(path, 2 * (uint64_t)batch->size));
 	TRY(database_begin_writing(writer.database));
-	struct error *err = NULL;
+	struct error *err = checksums_create(writer.database);
 	for (size_t i = 0; i < batch->profiles.len && !err; i++)
 		err = write_profile(&writer, &batch->profiles.items[i], new_count_out);
-	return database_end(writer.database, err);
-}
-
-// Going by series lets these use the primary key.
-#define OLD_PROFILES "profiles WHERE series IN (SELECT key FROM series) AND time < ?"
-
-static struct error *remove_before(struct database *database, int64_t before, uint64_t *count_out)
-{
-	const struct parameter *limit = WITH(INTEGER(before));
-	int64_t count = 0, oldest = INT64_MAX;
-	TRY(database_ask(database, "SELECT count(DISTINCT id) FROM " OLD_PROFILES, limit, &count));
-	TRY(database_run(database,
-			 "DELETE FROM samples WHERE upload IN (SELECT upload FROM " OLD_PROFILES
-			 ")",
-			 limit));
-	TRY(database_run(database, "DELETE FROM " OLD_PROFILES, limit));
-	TRY(database_script(database, "DELETE FROM series WHERE NOT EXISTS"
-				      " (SELECT 1 FROM profiles WHERE series = key)"));
-	TRY(database_ask(database,
-			 "SELECT (SELECT min(time) FROM profiles WHERE series = key) FROM series"
-			 " ORDER BY 1 LIMIT 1",
-			 NULL, &oldest));
-
-	const struct parameter *day = WITH(INTEGER(times_day(oldest)));
-	TRY(database_run(database, "DELETE FROM stacks WHERE day < ?", day));
-	TRY(database_run(database, "DELETE FROM parts WHERE day < ?", day));
-	*count_out = (uint64_t)count;
+	TRY(database_end(writer.database, err));
+	reserve_keep(path);
 	return NULL;
-}
-
-struct error *sqlite_prune(struct store *store, int64_t before, uint64_t *count_out)
-{
-	struct database *database = database_of(store);
-	TRY(database_begin_writing(database));
-	TRY(database_end(database, remove_before(database, before, count_out)));
-	return error_wrap(database_script(database, "PRAGMA incremental_vacuum"),
-			  "the profiles are gone, but the file did not shrink");
 }
