@@ -87,8 +87,12 @@ static struct gather_request request_for(const text_list *names, const struct op
 					 struct program_choice program)
 {
 	// A check that passes on half of the data is worse than none.
-	return (struct gather_request){names->items, names->len, settings, program,
-				       .needs_all = options->report.fail_above >= 0};
+	return (struct gather_request){names->items,
+				       names->len,
+				       settings,
+				       program,
+				       .needs_all = options->report.fail_above >= 0,
+				       .labels_runs = options->labels_runs};
 }
 
 static bool takes_time(const char *const *names, size_t count)

@@ -93,7 +93,7 @@ static const struct option options[] = {
 	{SETTING(drop_negative, BOOL), NULL, "Leave out the rows that shrank", comparing,
 	 SAVED("dropneg")},
 	{SETTING(fail_above, REAL), "PERCENT",
-	 "With -compare, exit 1 if a function grew by more of the base's total", comparing},
+	 "With -compare, exit 1 if the total or a function grew by more of the base", comparing},
 
 	{"seconds", OPTION_INTEGER, AT(source.seconds), "N",
 	 "How long to profile a server or a pid", sources},

@@ -14,6 +14,7 @@ struct options {
 	// What to load.
 	text_list base, diff_base;
 	bool normalize;
+	bool labels_runs;	     // For a report that tells the sources of a side apart.
 	text_list binaries, sources; // The words that are no flags; borrowed.
 	const char *buildid, *add_comment, *symbolize, *symbolize_skip;
 	struct source_settings source;

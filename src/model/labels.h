@@ -7,6 +7,9 @@
 #define BASE_LABEL_KEY "pprof::base"
 #define BASE_LABEL_TEXT "true"
 
+// For -compare alone: the number, from 0, of the source on its side that a sample came from.
+#define RUN_LABEL_KEY "stacktop::run"
+
 // A pasted `top` table has no stacks. Each row is two samples of one frame with this label: one
 // holds its flat value, and the other its cum less its flat, which is no part of the total.
 // What the rows leave of the total is a sample without frames.

@@ -84,11 +84,13 @@ struct profile {
 	int64_t period;
 
 	// These are never written out.
-	str_id source_name;	// For messages.
-	str_id base_name;	// That of a -base or -diff_base, or 0.
+	str_id source_name;		    // For messages.
+	str_id base_name;		    // That of a -base or -diff_base, or 0.
+	uint32_t run_count, base_run_count; // Of the sources, if they have RUN_LABEL_KEY; else 0.
 	str_id warnings;	// Those of loading it and, in a view, of filtering it; a line each.
 	bool is_period_unknown; // Its format cannot say how it was sampled.
-	bool is_normalized;	// So its counts are no longer those of the samples taken.
+	bool lacks_counts;  // Its values, such as rates or averages, do not tell the samples taken.
+	bool is_normalized; // So its counts are no longer those of the samples taken.
 };
 
 // The caller owns the result. Destroying NULL does nothing.

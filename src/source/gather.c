@@ -4,13 +4,14 @@
 
 #include "base/file.h"
 #include "base/parallel.h"
+#include "model/labels.h"
 #include "transform/merge.h"
 
 enum { MAX_WAITING_THREADS = 256 };
 
-// A contiguous part of the sources, which one thread loads. Joining the runs in order then numbers
+// A contiguous part of the sources, which one thread loads. Joining the lanes in order then numbers
 // everything as a single thread would have.
-struct run {
+struct lane {
 	size_t first, end;
 	struct merger merger;
 	struct profile *lone; // The only profile so far, which is not merged until another comes.
@@ -25,23 +26,23 @@ struct gathering {
 	const struct gather_request *request;
 	string_vec names;
 	struct error **failures; // By name.
-	struct run *runs;
-	size_t run_count, stride;
+	struct lane *lanes;
+	size_t lane_count, stride;
 	struct diag *diag;
 };
 
 static void gathering_deinit(struct gathering *all)
 {
-	for (size_t i = 0; i < all->run_count; i++) {
-		profile_destroy(all->runs[i].lone);
-		merger_deinit(&all->runs[i].merger);
-		diag_deinit(&all->runs[i].diag);
-		error_destroy(all->runs[i].err);
+	for (size_t i = 0; i < all->lane_count; i++) {
+		profile_destroy(all->lanes[i].lone);
+		merger_deinit(&all->lanes[i].merger);
+		diag_deinit(&all->lanes[i].diag);
+		error_destroy(all->lanes[i].err);
 	}
 	for (size_t i = 0; all->failures && i < all->names.len; i++)
 		error_destroy(all->failures[i]);
 	free(all->failures);
-	free(all->runs);
+	free(all->lanes);
 	string_vec_deinit(&all->names);
 }
 
@@ -71,16 +72,16 @@ static struct error *merge_profile(struct merger *merger, struct profile **input
 	return error_wrap(err, "%s", profile_string(profile, profile->source_name));
 }
 
-static struct error *load_source(struct gathering *all, struct run *run, size_t index)
+static struct error *load_source(struct gathering *all, struct lane *lane, size_t index)
 {
 	const char *name = all->names.items[index];
 	const struct source_kind *kind = source_kind_of(name);
 	AUTO_FREE char *display_name = source_display_name(name);
 	CLEANUP(profile_destroyp)
-	struct profile *profile = profile_create_sharing(run->merger.builder.profile->strings);
+	struct profile *profile = profile_create_sharing(lane->merger.builder.profile->strings);
 
-	// The first run is first in order too, so it can speak at once, and show progress.
-	struct diag *diag = run == all->runs ? all->diag : &run->diag;
+	// The first lane is first in order too, so it can speak at once, and show progress.
+	struct diag *diag = lane == all->lanes ? all->diag : &lane->diag;
 	diag->subject = display_name;
 	struct error *err = kind->load(name, all->request->settings, profile, diag);
 	diag->subject = NULL;
@@ -91,45 +92,49 @@ static struct error *load_source(struct gathering *all, struct run *run, size_t 
 		return NULL;
 
 	profile->source_name = profile_intern(profile, span_of(display_name));
+	if (all->request->labels_runs && all->names.len > 1)
+		labels_set_on_all(profile,
+				  (struct label){profile_intern(profile, SPAN(RUN_LABEL_KEY)),
+						 .number = (int64_t)index});
 	struct program_choice program = all->request->program;
 	program.is_for_one &= all->names.len == 1;
-	run->has_doubted |= program_name(profile, &program, run->has_doubted ? NULL : diag);
-	run->has_transitory_source |= kind->is_transitory;
-	if (run->loaded++ == 0) {
-		run->lone = TAKE(profile);
+	lane->has_doubted |= program_name(profile, &program, lane->has_doubted ? NULL : diag);
+	lane->has_transitory_source |= kind->is_transitory;
+	if (lane->loaded++ == 0) {
+		lane->lone = TAKE(profile);
 		return NULL;
 	}
-	TRY(merge_profile(&run->merger, &run->lone));
-	return merge_profile(&run->merger, &profile);
+	TRY(merge_profile(&lane->merger, &lane->lone));
+	return merge_profile(&lane->merger, &profile);
 }
 
-static void load_run(void *context, size_t index)
+static void load_lane(void *context, size_t index)
 {
 	struct gathering *all = context;
-	struct run *run = &all->runs[index];
-	for (size_t i = run->first; i < run->end && !run->err; i++)
-		run->err = load_source(all, run, i);
+	struct lane *lane = &all->lanes[index];
+	for (size_t i = lane->first; i < lane->end && !lane->err; i++)
+		lane->err = load_source(all, lane, i);
 }
 
-static struct error *join_runs(struct run *run, struct run *later)
+static struct error *join_lanes(struct lane *lane, struct lane *later)
 {
 	TRY(TAKE(later->err));
 	if (later->loaded == 0)
 		return NULL;
-	run->has_transitory_source |= later->has_transitory_source;
-	if (run->loaded == 0) {
-		struct run emptied = *run;
-		run->merger = later->merger;
-		run->lone = TAKE(later->lone);
-		run->loaded = later->loaded;
+	lane->has_transitory_source |= later->has_transitory_source;
+	if (lane->loaded == 0) {
+		struct lane emptied = *lane;
+		lane->merger = later->merger;
+		lane->lone = TAKE(later->lone);
+		lane->loaded = later->loaded;
 		later->merger = emptied.merger;
 		return NULL;
 	}
-	run->loaded += later->loaded;
-	TRY(merge_profile(&run->merger, &run->lone));
-	TRY(merge_profile(&run->merger, &later->lone));
+	lane->loaded += later->loaded;
+	TRY(merge_profile(&lane->merger, &lane->lone));
+	TRY(merge_profile(&lane->merger, &later->lone));
 	struct profile *sum = later->merger.builder.profile;
-	struct error *err = merger_absorb(&run->merger, &later->merger);
+	struct error *err = merger_absorb(&lane->merger, &later->merger);
 	TRY(error_wrap(err, "%s", profile_string(sum, sum->source_name)));
 	merger_deinit(&later->merger);
 	return NULL;
@@ -139,9 +144,9 @@ static void join_pair(void *context, size_t pair)
 {
 	struct gathering *all = context;
 	size_t first = pair * 2 * all->stride;
-	struct run *run = &all->runs[first];
-	if (first + all->stride < all->run_count && !run->err)
-		run->err = join_runs(run, run + all->stride);
+	struct lane *lane = &all->lanes[first];
+	if (first + all->stride < all->lane_count && !lane->err)
+		lane->err = join_lanes(lane, lane + all->stride);
 }
 
 static size_t count_threads(const string_vec *names)
@@ -156,29 +161,30 @@ static void load_all(struct gathering *all)
 {
 	size_t count = all->names.len, threads = count_threads(&all->names);
 	all->failures = NEW_ARRAY(struct error *, count);
-	all->run_count = MIN(threads, count);
-	all->runs = NEW_ARRAY(struct run, all->run_count);
-	for (size_t i = 0; i < all->run_count; i++) {
-		all->runs[i].first = parallel_split(count, all->run_count, i);
-		all->runs[i].end = parallel_split(count, all->run_count, i + 1);
-		merger_init(&all->runs[i].merger);
+	all->lane_count = MIN(threads, count);
+	all->lanes = NEW_ARRAY(struct lane, all->lane_count);
+	for (size_t i = 0; i < all->lane_count; i++) {
+		all->lanes[i].first = parallel_split(count, all->lane_count, i);
+		all->lanes[i].end = parallel_split(count, all->lane_count, i + 1);
+		merger_init(&all->lanes[i].merger);
 	}
-	parallel_for(all->run_count, all->run_count, load_run, all);
-	for (size_t i = 0; i < all->run_count; i++)
-		diag_forward(&all->runs[i].diag, all->diag);
+	parallel_for(all->lane_count, all->lane_count, load_lane, all);
+	for (size_t i = 0; i < all->lane_count; i++)
+		diag_forward(&all->lanes[i].diag, all->diag);
 
-	for (all->stride = 1; all->stride < all->run_count; all->stride *= 2)
-		parallel_for((all->run_count - 1) / (2 * all->stride) + 1, parallel_cores(),
+	for (all->stride = 1; all->stride < all->lane_count; all->stride *= 2)
+		parallel_for((all->lane_count - 1) / (2 * all->stride) + 1, parallel_cores(),
 			     join_pair, all);
 }
 
 static struct error *report_failures(struct gathering *all)
 {
-	size_t loaded = all->runs->loaded, count = all->names.len;
+	size_t loaded = all->lanes->loaded, count = all->names.len;
 	if (count == 1)
 		return TAKE(all->failures[0]);
 	for (size_t i = 0; i < count; i++) {
-		if (all->request->needs_all)
+		// A run that is left out would count as one that took nothing.
+		if (all->request->needs_all || all->request->labels_runs)
 			TRY(TAKE(all->failures[i]));
 		if (all->failures[i])
 			diag_warn(all->diag, "skipping %s", error_message(all->failures[i]));
@@ -188,15 +194,15 @@ static struct error *report_failures(struct gathering *all)
 	return NULL;
 }
 
-static struct profile *take_result(struct run *run, size_t source_count)
+static struct profile *take_result(struct lane *lane, size_t source_count)
 {
-	struct profile *profile = TAKE(run->lone);
+	struct profile *profile = TAKE(lane->lone);
 	if (profile) {
-		run->merger.builder.profile->owns_strings = false;
+		lane->merger.builder.profile->owns_strings = false;
 		profile->owns_strings = true;
 		return profile;
 	}
-	profile = merger_finish(&run->merger);
+	profile = merger_finish(&lane->merger);
 	AUTO_FREE char *name = memory_printf(
 		"%s and %zu more", profile_string(profile, profile->source_name), source_count - 1);
 	profile->source_name = profile_intern(profile, span_of(name));
@@ -212,14 +218,16 @@ struct error *gather_sources(const struct gather_request *request, struct diag *
 		return error_new("no source was given");
 	load_all(&all);
 
-	struct run *run = all.runs;
-	TRY(TAKE(run->err));
+	struct lane *lane = all.lanes;
+	TRY(TAKE(lane->err));
 	TRY(report_failures(&all));
-	if (run->loaded == 0) {
+	if (lane->loaded == 0) {
 		AUTO_FREE char *first = source_display_name(request->names[0]);
 		return error_new("%s%s: no readable profiles", first,
 				 request->name_count > 1 ? " and the other sources" : "");
 	}
-	*result = (struct gather_result){take_result(run, run->loaded), run->has_transitory_source};
+	*result = (struct gather_result){take_result(lane, lane->loaded),
+					 lane->has_transitory_source};
+	result->profile->run_count = request->labels_runs ? (uint32_t)all.names.len : 0;
 	return NULL;
 }

@@ -10,7 +10,8 @@ struct gather_request {
 	size_t name_count;
 	const struct source_settings *settings;
 	struct program_choice program;
-	bool needs_all; // A source that fails is an error.
+	bool needs_all;	  // A source that fails is an error.
+	bool labels_runs; // Of several sources, each is marked with RUN_LABEL_KEY.
 };
 
 struct gather_result {

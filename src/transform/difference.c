@@ -26,6 +26,8 @@ struct error *difference_take(struct profile **profile, struct profile **base,
 		TRY(values_normalize(after, before));
 	TRY(values_negate(before));
 
+	uint32_t run_count = after->run_count, base_run_count = before->run_count;
+
 	// Each side is freed as soon as it is in the sum.
 	CLEANUP(merger_deinit) struct merger merger;
 	merger_init(&merger);
@@ -36,21 +38,29 @@ struct error *difference_take(struct profile **profile, struct profile **base,
 	profile_destroy(TAKE(before));
 	*profile = merger_finish(&merger);
 	(*profile)->base_name = profile_intern(*profile, span_of(base_name));
+	(*profile)->run_count = run_count;
+	(*profile)->base_run_count = base_run_count;
 	(*profile)->is_normalized = settings.normalizes;
 	return NULL;
+}
+
+// Runs that are told apart are compared by their means.
+static int64_t length_of(const struct profile *profile)
+{
+	return profile->duration_nanos / MAX(profile->run_count, 1);
 }
 
 static void add_length(struct buffer *text, const struct profile *profile)
 {
 	buffer_printf(text, "%s covers ", profile_string(profile, profile->source_name));
-	scale_add_label(text, scale_automatic(SPAN("ns")), profile->duration_nanos);
+	scale_add_label(text, scale_automatic(SPAN("ns")), length_of(profile));
 }
 
 void difference_warn_of_lengths(const struct profile *profile, const struct profile *base,
 				struct diag *diag)
 {
-	int64_t shorter = MIN(profile->duration_nanos, base->duration_nanos);
-	int64_t longer = MAX(profile->duration_nanos, base->duration_nanos);
+	int64_t shorter = MIN(length_of(profile), length_of(base));
+	int64_t longer = MAX(length_of(profile), length_of(base));
 	if (shorter <= 0 || (double)longer <= TOLERATED_LENGTH_RATIO * (double)shorter)
 		return;
 	CLEANUP(buffer_deinit) struct buffer text = {0};

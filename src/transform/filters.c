@@ -128,7 +128,8 @@ static bool is_label_shown(void *context, const struct label *label)
 	struct span key = profile_text((show->regex ? show : hide)->profile, label->key);
 	// Without its mark, a table's cum would be counted as flat.
 	if (span_starts_with(key, TABLE_LABEL_KEY) ||
-	    (compiled->keeps_base_label && span_is(key, BASE_LABEL_KEY)))
+	    (compiled->keeps_base_label &&
+	     (span_is(key, BASE_LABEL_KEY) || span_is(key, RUN_LABEL_KEY))))
 		return true;
 	bool is_shown = !show->regex || matcher_matches(show, label->key);
 	bool is_hidden = hide->regex && matcher_matches(hide, label->key);

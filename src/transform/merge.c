@@ -297,6 +297,7 @@ static struct error *add_header(struct translation *to)
 		sum->time_nanos = input->time_nanos;
 	if (sum->period == 0 || input->period > sum->period)
 		sum->period = input->period;
+	sum->lacks_counts |= input->lacks_counts || input->is_period_unknown;
 	if (!sum->doc_url)
 		sum->doc_url = translate_string(to, input->doc_url);
 	vec_for_each (comment, &input->comments) {

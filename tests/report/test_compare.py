@@ -1,6 +1,8 @@
 """-compare and -fail_above."""
 import collections
+import math
 import random
+import re
 
 import pytest
 from profiles import Profile
@@ -43,8 +45,9 @@ def test_the_table(compare):
     done = compare({"parse": 300, "hash": 100, "old": 40}, {"parse": 450, "hash": 95, "fresh": 2})
     assert done.out == """\
 Type: cpu
-Before: 4400ms, after: 5470ms, change: +1070ms (+24.32%)
+Before: 4400ms, after: 5470ms, change: +1070ms (+24.32%) *
 * marks the 2 of 4 changes that exceed sampling noise (440 and 547 samples)
+Smallest change that could show: X
 Showing 3 of 4 rows
     before      after      change    change%   of total   (flat)
     3000ms     4500ms     +1500ms    +50.00%    +34.09% * parse
@@ -131,44 +134,116 @@ def test_a_check_does_not_pass_on_missing_data(stacktop, tmp_path):
         stacktop("-compare", "-diff_base", path, *words)
 
 
-@pytest.fixture
-def compare_folded(stacktop, tmp_path):
-    def run(before, after, status=0):
-        for name, values in ("a", before), ("b", after):
-            (tmp_path / name).write_text("".join(f"main;{f} {n}\n" for f, n in values.items()))
-        return stacktop("-compare", "-fail_above=1", "-diff_base", tmp_path / "a", tmp_path / "b",
-                        status=status).out
-    return run
+def poisson(rng, mean):
+    count, clock = 0, rng.expovariate(1)
+    while clock < mean:
+        count, clock = count + 1, clock + rng.expovariate(1)
+    return count
 
 
-@pytest.mark.parametrize("period", [10_101_010, 524_288, 1000, 10])
-def test_folded_stacks_times_a_period_are_judged_by_their_counts(compare_folded, period):
-    rng = random.Random(2)
-    before, same, worse = ({name: count * period for name, count in
-                            {"slow": slow, **draw(rng, 3000 - slow)}.items()}
-                           for slow in (300, 335, 450))
-    assert "(3000 and 3000 samples, by the values' common divisor)" in compare_folded(before, same)
-    assert " * slow\n" in compare_folded(before, worse, status=1)
+def test_growth_that_is_spread_thin_fails_by_its_total(compare):
+    done = compare(dict.fromkeys(FUNCTIONS, 2), dict.fromkeys(FUNCTIONS, 3), "-fail_above=2",
+                   status=1)
+    assert "the total grew by 50.00%" in done.err and "the 0 of 150 changes" in done.out
 
 
-def test_each_side_of_folded_stacks_may_have_its_own_period(compare_folded):
-    before = {"a": 11 * 10**7, "b": 20 * 10**7, "c": 7 * 10**7}
-    after = {"a": 131 * 10**6, "b": 190 * 10**6, "c": 70 * 10**6, "d": 10**6}
-    assert "(38 and 392 samples" in compare_folded(before, after)
+def test_a_caller_that_grew_fails_though_the_total_stays(stacktop):
+    for name, (parse, draw) in {"a": (2, 4), "b": (4, 2)}.items():
+        profile = Profile("samples/count", "cpu/nanoseconds", period=("cpu/nanoseconds", 10))
+        for leaf in FUNCTIONS:
+            profile.sample([leaf, "parse"], parse, parse * 10)
+            profile.sample([leaf, "draw"], draw, draw * 10)
+        profile.save(stacktop.folder / name)
+    done = stacktop("-compare", "-fail_above=2", "-diff_base=a", "b", status=1)
+    assert done.err == ("Above -fail_above=2: parse with all that it calls grew by 33.33% of the "
+                        "base's total\n")
 
 
-def test_round_counts_in_folded_stacks_are_still_counts(compare_folded):
-    before = {"a": 300, "b": 900, "c": 600, "d": 500, "e": 400, "f": 200, "g": 100}
-    assert "(3000 and 3200 samples)" in compare_folded(before, {**before, "a": 500}, status=1)
+def test_the_smallest_change_that_could_show_is_where_marks_begin(compare):
+    out = compare({"a": 1000}, {"a": 1000}, "-sample_index=samples").out
+    least = int(re.search(r"could show: \+(\d+) .* in the total", out)[1])
+    compare({"a": 1000}, {"a": 1000 + least}, "-fail_above=0", status=1)
+    compare({"a": 1000}, {"a": 1000 + least - 1}, "-fail_above=0")
 
 
-def test_large_uneven_weights_are_no_counts(compare_folded):
-    before = {"a": 41_200_317, "b": 9_000_211}
-    assert "Noise is not judged" in compare_folded(before, {**before, "a": 41_300_004})
+def heap_profile(path, rng, sites, period=512 * 1024):
+    """Samples each site's (size, objects) as Go does."""
+    profile = Profile("inuse_objects/count", "inuse_space/bytes", period=("space/bytes", period))
+    for number, (size, objects) in enumerate(sites):
+        chance = -math.expm1(-size / period)
+        seen = poisson(rng, objects * chance) if chance < 0.99 else objects
+        profile.sample([f"f{number}"], int(seen / chance), int(seen * size / chance))
+    return profile.save(path)
 
 
-def test_a_few_round_weights_are_no_counts(stacktop, tmp_path):
-    (tmp_path / "old").write_text("a 200000000\nb 800000000\n")
-    (tmp_path / "new").write_text("a 600000000\nb 400000000\n")
+@pytest.mark.parametrize("column", ["inuse_space", "inuse_objects"])
+def test_a_heap_is_judged_by_its_period_and_sizes(stacktop, tmp_path, column):
+    rng, sites = random.Random(3), [(64, 400_000), (1024, 8000), (32768, 100), (16, 100_000)]
+
+    def is_marked(after):
+        base, source = (heap_profile(tmp_path / name, rng, shape)
+                        for name, shape in (("a", sites), ("b", after)))
+        out = stacktop("-compare", "-sample_index", column, "-diff_base", base, source).out
+        return " * f" in out
+    assert sum(is_marked(sites) for _ in range(40)) <= 2
+    assert all(is_marked([(64, 1_200_000), *sites[1:]]) for _ in range(10))
+
+
+def test_large_objects_have_no_sampling_noise(stacktop, tmp_path):
+    for name, count in ("a", 2), ("b", 3):
+        heap_profile(tmp_path / name, None, [(64 << 20, count)])
+    assert "f0 grew by 50" in stacktop("-compare", "-fail_above=2", "-diff_base=a", "b",
+                                       status=1).err
+
+
+def save_runs(folder, runs, kind="wall"):
+    folder.mkdir()
+    for number, counts in enumerate(runs):
+        profile = Profile("samples/count", f"{kind}/nanoseconds",
+                          period=(f"{kind}/nanoseconds", 10**7))
+        for name, count in counts.items():
+            profile.sample([name], count, count * 10**7)
+        profile.save(folder / str(number))
+
+
+@pytest.mark.parametrize("kind", ["wall", "cpu"])
+@pytest.mark.parametrize("flags", [[], ["-taghide=."], ["-normalize"]])
+def test_several_runs_are_judged_by_their_spread(stacktop, tmp_path, kind, flags):
+    for name, waits, work in [("old", [9000, 11000, 10000, 9500, 10500], 1000),
+                              ("same", [11000, 9900, 10600], 1000),
+                              ("slow", [11000, 9900, 10600], 2000)]:
+        save_runs(tmp_path / name, [{"idle": wait, "work": work} for wait in waits], kind)
+    words = "-compare", "-fail_above=2", *flags
+    out = stacktop(*words, "-diff_base=old", "same").out
+    assert "Before: 110" in out and "means of 5 and 3 runs" in out and "the 0 of 2" in out
+    assert out == stacktop(*words, *(f"-diff_base=old/{n}" for n in range(5)),
+                           *(f"same/{n}" for n in range(3))).out
+    assert "work grew by" in stacktop(*words, "-diff_base=old", "slow", status=1).err
+
+
+def test_runs_that_agree_by_luck_mark_nothing(stacktop, tmp_path):
+    save_runs(tmp_path / "old", [{"work": 500}] * 3)
+    save_runs(tmp_path / "new", [{"work": 500, "rare": 1}] * 3)
+    assert "the 0 of 2" in stacktop("-compare", "-fail_above=0", "-diff_base=old", "new").out
+
+
+def test_one_wall_recording_a_side_marks_nothing(stacktop, tmp_path):
+    save_runs(tmp_path / "runs", [{"idle": 9000}, {"idle": 10000}])
+    done = stacktop("-compare", "-fail_above=20", "-diff_base=runs/0", "runs/1")
+    assert "*" not in done.out and "several runs a side" in done.out and "size alone" in done.err
+
+
+@pytest.mark.parametrize("period", [1, 10_000_000])
+def test_folded_stacks_do_not_say_how_many_samples_they_hold(stacktop, tmp_path, period):
+    for name, first in ("old", 301), ("new", 907):
+        (tmp_path / name).write_text(f"a {first * period}\nb {811 * period}\nc {13 * period}\n")
     done = stacktop("-compare", "-fail_above=5", "-diff_base=old", "new", status=1)
-    assert "Noise is not judged" in done.out
+    assert "Noise is not judged" in done.out and "*" not in done.out
+
+
+@pytest.mark.parametrize("flag", ["-base", "-diff_base"])
+def test_every_base_counts(stacktop, tmp_path, flag):
+    for name, count in ("a", 10), ("b", 20), ("c", 100):
+        cpu_profile(tmp_path / name, {"f": count})
+    done = stacktop("-folded", "-sample_index=samples", f"{flag}=a", f"{flag}=b", "c")
+    assert (done.out, done.err) == ("main;f 70\n", "")

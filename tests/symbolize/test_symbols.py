@@ -246,7 +246,7 @@ def test_gperftools_profile(stacktop, tmp_path):
                                  "CPUPROFILE_FREQUENCY": "1000"})
     done = stacktop("-traces", "cpu.prof")
     # Processors differ in which instruction a timer interrupts, but its callers are the same.
-    assert re.search(r" bakery::dish_cake\n +main\n", done.out)
+    assert re.search(r" bakery::Oven::dish_bread\n(.* bakery::.*\n)* +main\n", done.out)
     assert "may be wrong" not in done.err
 
 

@@ -2,135 +2,61 @@
 
 #include <math.h>
 
-#include "analysis/diff/sample_weight.h"
 #include "analysis/diff/significance.h"
-#include "analysis/measure.h"
+#include "analysis/diff/tally.h"
 #include "base/sort.h"
 #include "codec/number.h"
-#include "model/labels.h"
-#include "model/units.h"
 
-struct amount {
-	int64_t value;
-	double count;
-};
+// The chance that a change is called real when nothing has changed, for each of the total, all flat
+// values and all cumulative ones. Half of those are growth, so a gate on the three fails at most
+// 3%.
+#define FALSE_ALARM_LEVEL 0.02
 
-struct node_amounts {
-	struct amount sides[SIDES];
-	bool is_present[SIDES];
-	uint32_t last_sample;
-};
+// With fewer in all, a value would have to move by 30 times its spread.
+enum { FEWEST_RUNS_FOR_SPREAD = 4 };
 
-// A sample's count is its value in `column` over its side's period.
-struct counting {
-	size_t column;
-	double periods[SIDES]; // 0 if counts are unknown.
-	bool is_inferred;
-};
-
-static struct counting find_counts(const struct profile *profile, size_t column)
+static struct noise find_noise(const struct runs *runs, const struct tally totals[SIDES])
 {
-	struct value_type shown = profile->sample_types.items[column];
-	bool is_periodic = profile->period > 0 && shown.type == profile->period_type.type &&
-			   shown.unit == profile->period_type.unit &&
-			   units_are_convertible(profile_text(profile, shown.unit), SPAN("ns"));
-	if (profile->is_normalized)
-		return (struct counting){0};
-	for (size_t i = 0; i < profile->sample_types.len; i++) {
-		struct span type = profile_text(profile, profile->sample_types.items[i].type);
-		if (!span_is(type, "samples") && !span_is(type, "sample"))
-			continue;
-		struct counting counting = {i, {1, 1}};
-		// Formats that have only bare numbers call them samples, whatever they are.
-		if (profile->sample_types.len == 1 && !profile->period)
-			sample_weight_infer(profile, i, counting.periods);
-		counting.is_inferred = counting.periods[BEFORE] > 1;
-		return counting;
+	struct estimate means[SIDES];
+	tally_estimate(runs, totals, means);
+	struct noise noise = {
+		.has_sampling_test = sampling_has_variance(&runs->sampling),
+		.has_spread_test =
+			runs->counts[BEFORE] + runs->counts[AFTER] >= FEWEST_RUNS_FOR_SPREAD,
+		// Values move in steps of one sample, unless the profile has only a few large ones.
+		.least_spread = MIN(runs->smallest_value, fabs(means[BEFORE].mean) / 100),
+	};
+	for (enum side side = 0; side < SIDES; side++) {
+		noise.runs[side] = runs->counts[side];
+		// A heap's samples are worth the same on both sides, but for our own scaling.
+		double count = runs->sampling.kind == SAMPLING_EVENTS ? totals[side].draws.count
+								      : (double)totals[side].sum;
+		noise.sample_worth[side] = count > 0 ? means[side].mean / count : 0;
 	}
-	double period = is_periodic ? (double)profile->period : 0;
-	return (struct counting){column, {period, period}};
-}
-
-static void add_sample(struct amount *to, const int64_t *values, size_t column,
-		       struct counting counting, enum side side)
-{
-	// A base's values are held negated.
-	int64_t value = side == BEFORE ? (int64_t)(0 - (uint64_t)values[column]) : values[column];
-	to->value = wrapping_add(to->value, value);
-	if (counting.periods[side])
-		to->count += (double)magnitude(values[counting.column]) / counting.periods[side];
-}
-
-// Returns whether there is a base.
-static bool add_up(const struct profile *profile, size_t column, struct counting counting,
-		   struct amount totals[SIDES])
-{
-	AUTO_FREE uint8_t *marks = labels_find_marks(profile);
-	bool has_base = false;
-	for (size_t i = 0; i < profile->samples.len; i++) {
-		uint8_t mark = marks[profile->samples.items[i].label_set];
-		has_base |= side_of(mark) == BEFORE;
-		// A sample of another event is none of this one's.
-		if (!(mark & MARK_CUM_ONLY) && profile_values(profile, i)[column])
-			add_sample(&totals[side_of(mark)], profile_values(profile, i), column,
-				   counting, side_of(mark));
+	// A side that is empty was presumably sampled like the other.
+	for (enum side side = 0; side < SIDES; side++) {
+		double other = noise.sample_worth[!side] * noise.runs[!side] / noise.runs[side];
+		if (!(noise.sample_worth[side] > 0))
+			noise.sample_worth[side] = other > 0 ? other : 1;
 	}
-	return has_base;
+	return noise;
 }
 
-static struct node_amounts *count_nodes(const struct comparison_request *request,
-					struct counting counting)
+// A lone run that is not scaled stays exact, even beyond 2^53.
+static int64_t shown_mean(const struct runs *runs, const struct tally tallies[SIDES],
+			  const struct estimate means[SIDES], enum side side)
 {
-	const struct profile *view = request->nodes->profile;
-	struct node_amounts *amounts = NEW_ARRAY(struct node_amounts, request->nodes->nodes.len);
-	AUTO_FREE uint8_t *marks = labels_find_marks(view);
-	CLEANUP(vec_deinit) path_vec path = {0};
-	for (uint32_t i = 0; i < view->samples.len; i++) {
-		const int64_t *values = profile_values(view, i);
-		uint8_t mark = marks[view->samples.items[i].label_set];
-		enum side side = side_of(mark);
-		if (values[request->column] == 0)
-			continue;
-		node_table_path(request->nodes, &view->samples.items[i], &path);
-		for (size_t at = path.len; at--;) {
-			struct node_amounts *node = &amounts[step_node(path.items[at])];
-			bool is_flat = at + 1 == path.len && !(mark & MARK_CUM_ONLY);
-			if (node->last_sample != i + 1 && (request->is_cumulative || is_flat))
-				add_sample(&node->sides[side], values, request->column, counting,
-					   side);
-			node->last_sample = i + 1;
-			node->is_present[side] = true;
-		}
-	}
-	return amounts;
+	if (runs->counts[side] == 1 && runs->scales[side == AFTER ? runs->counts[BEFORE] : 0] == 1)
+		return tallies[side].sum;
+	return number_truncate(round(means[side].mean));
 }
 
-static int64_t scaled(int64_t value, double scale)
+static struct change change_of(const struct runs *runs, const struct tally tallies[SIDES],
+			       struct estimate means_out[SIDES])
 {
-	return scale == 1 ? value : number_truncate(round((double)value * scale));
-}
-
-// If a function has not changed, its samples fall on the two sides in inverse proportion to what
-// one sample is worth on each.
-static void mark_real_changes(struct comparison *comparison, const struct node_amounts *amounts,
-			      const struct amount totals[SIDES])
-{
-	double worth_before = (double)totals[BEFORE].value / totals[BEFORE].count;
-	double worth_after = (double)totals[AFTER].value * comparison->scale / totals[AFTER].count;
-	double chance_of_after = worth_before / (worth_before + worth_after);
-
-	size_t count = comparison->changes.len;
-	AUTO_FREE double *p_values = NEW_ARRAY(double, count);
-	AUTO_FREE double *sorted = NEW_ARRAY(double, count);
-	for (size_t i = 0; i < count; i++) {
-		const struct amount *sides = amounts[comparison->changes.items[i].node].sides;
-		sorted[i] = p_values[i] = significance_p_value(
-			(uint64_t)llround(sides[BEFORE].count),
-			(uint64_t)llround(sides[AFTER].count), chance_of_after);
-	}
-	double threshold = significance_threshold(sorted, count, FALSE_ALARM_LEVEL);
-	for (size_t i = 0; i < count; i++)
-		comparison->changes.items[i].exceeds_noise = p_values[i] <= threshold;
+	tally_estimate(runs, tallies, means_out);
+	return (struct change){.before = shown_mean(runs, tallies, means_out, BEFORE),
+			       .after = shown_mean(runs, tallies, means_out, AFTER)};
 }
 
 static uint64_t largest_first(const void *change, UNUSED void *nodes)
@@ -143,6 +69,76 @@ static struct span name_of(const void *change, void *nodes)
 	return node_table_name(nodes, ((const struct change *)change)->node);
 }
 
+typedef VEC(double) p_value_vec;
+
+static void mark_real_changes(struct changes *changes, const p_value_vec *p_values)
+{
+	CLEANUP(vec_deinit) p_value_vec sorted = {0};
+	vec_append(&sorted, p_values->items, p_values->len);
+	double threshold = significance_threshold(sorted.items, sorted.len, FALSE_ALARM_LEVEL);
+	for (size_t i = 0; i < p_values->len; i++)
+		changes->list.items[i].exceeds_noise = p_values->items[i] <= threshold;
+}
+
+static void list_changes(struct comparison *comparison, const struct comparison_request *request,
+			 const struct runs *runs, const struct node_tally *tallies,
+			 struct changes *changes)
+{
+	CLEANUP(vec_deinit) p_value_vec p_values = {0};
+	struct estimate heaviest[SIDES] = {0};
+	for (uint32_t i = 0; i < request->nodes->nodes.len; i++) {
+		const struct node_tally *node = &tallies[i];
+		const struct tally *sides = changes == &comparison->cum ? node->cum : node->flat;
+		struct estimate means[SIDES];
+		struct change change = change_of(runs, sides, means);
+		if (!sides[BEFORE].sum && !sides[AFTER].sum)
+			continue;
+		change.node = i;
+		change.is_new = !node->is_present[BEFORE];
+		change.is_gone = !node->is_present[AFTER];
+		vec_push(&changes->list, change);
+		vec_push(&p_values, noise_p_value(&comparison->noise, means));
+		if (change.before > changes->heaviest.before) {
+			changes->heaviest = change;
+			memcpy(heaviest, means, sizeof(means));
+		}
+	}
+	if (noise_is_judged(&comparison->noise) && p_values.len) {
+		mark_real_changes(changes, &p_values);
+		changes->least_growth = noise_least_growth(
+			&comparison->noise, heaviest, FALSE_ALARM_LEVEL / (double)p_values.len);
+	}
+	// Ties stay in the nodes' order.
+	vec_sort_by(&changes->list, request->nodes, {.number = largest_first}, {.text = name_of});
+}
+
+static void compare_totals(struct comparison *comparison, const struct runs *runs,
+			   const struct profile *whole, const struct profile *view)
+{
+	struct tally totals[SIDES];
+	struct estimate means[SIDES];
+	tally_total(runs, whole, totals);
+	struct change change = change_of(runs, totals, means);
+	comparison->whole_before = change.before;
+	comparison->whole_after = change.after;
+	comparison->scale = runs->scales[runs->counts[BEFORE]];
+	if (runs->counts[AFTER] > 1 && totals[AFTER].sum)
+		comparison->scale =
+			means[AFTER].mean * runs->counts[AFTER] / (double)totals[AFTER].sum;
+	comparison->noise = find_noise(runs, totals);
+	for (enum side side = 0; side < SIDES; side++)
+		comparison->sample_counts[side] = (uint64_t)llround(totals[side].draws.count);
+
+	tally_total(runs, view, totals);
+	comparison->total = change_of(runs, totals, means);
+	if (!noise_is_judged(&comparison->noise))
+		return;
+	comparison->total.exceeds_noise =
+		noise_p_value(&comparison->noise, means) <= FALSE_ALARM_LEVEL;
+	comparison->least_total_growth =
+		noise_least_growth(&comparison->noise, means, FALSE_ALARM_LEVEL);
+}
+
 struct error *comparison_lacks_base(void)
 {
 	return error_new("there is nothing to compare with; name a base that has samples with "
@@ -152,37 +148,14 @@ struct error *comparison_lacks_base(void)
 struct error *comparison_init(struct comparison *comparison,
 			      const struct comparison_request *request)
 {
-	*comparison = (struct comparison){.scale = 1};
-	struct counting counting = find_counts(request->whole, request->column);
-	struct amount totals[SIDES] = {0}, filtered[SIDES] = {0};
-	if (!add_up(request->whole, request->column, counting, totals))
+	CLEANUP(runs_deinit) struct runs runs;
+	runs_init(&runs, request->whole, request->column, request->normalizes);
+	*comparison = (struct comparison){.sampling = runs.sampling.kind};
+	if (!runs.has_base)
 		return comparison_lacks_base();
-	add_up(request->nodes->profile, request->column, counting, filtered);
-	if (request->normalizes && totals[BEFORE].value && totals[AFTER].value)
-		comparison->scale = (double)totals[BEFORE].value / (double)totals[AFTER].value;
-	comparison->whole_before = totals[BEFORE].value;
-	comparison->whole_after = totals[AFTER].value;
-	comparison->before = filtered[BEFORE].value;
-	comparison->after = scaled(filtered[AFTER].value, comparison->scale);
-	comparison->count_before = (uint64_t)llround(totals[BEFORE].count);
-	comparison->count_after = (uint64_t)llround(totals[AFTER].count);
-	comparison->are_counts_inferred = counting.is_inferred;
-	comparison->has_counts = comparison->count_before && comparison->count_after;
-
-	AUTO_FREE struct node_amounts *amounts = count_nodes(request, counting);
-	for (uint32_t i = 0; i < request->nodes->nodes.len; i++) {
-		const struct node_amounts *node = &amounts[i];
-		if (node->sides[BEFORE].value || node->sides[AFTER].value)
-			vec_push(&comparison->changes,
-				 {i, node->sides[BEFORE].value,
-				  scaled(node->sides[AFTER].value, comparison->scale),
-				  .is_new = !node->is_present[BEFORE],
-				  .is_gone = !node->is_present[AFTER]});
-	}
-	if (comparison->has_counts)
-		mark_real_changes(comparison, amounts, totals);
-	// Ties stay in the nodes' order.
-	vec_sort_by(&comparison->changes, request->nodes, {.number = largest_first},
-		    {.text = name_of});
+	compare_totals(comparison, &runs, request->whole, request->nodes->profile);
+	AUTO_FREE struct node_tally *tallies = tally_nodes(&runs, request->nodes);
+	list_changes(comparison, request, &runs, tallies, &comparison->flat);
+	list_changes(comparison, request, &runs, tallies, &comparison->cum);
 	return NULL;
 }

@@ -40,6 +40,20 @@ double significance_p_value(uint64_t first, uint64_t second, double chance_of_se
 	return MIN(2 * tail, 1);
 }
 
+// For whole degrees of freedom the distribution is a finite series in the angle of t.
+double significance_of_t(double t, uint64_t freedom)
+{
+	double angle = atan(fabs(t) / sqrt((double)freedom)), cosine = cos(angle);
+	bool is_odd = freedom % 2;
+	double sum = 0, term = is_odd ? cosine : 1;
+	for (uint64_t power = is_odd; power + 2 <= freedom; power += 2) {
+		sum += term;
+		term *= cosine * cosine * (double)(power + 1) / (double)(power + 2);
+	}
+	double inside = is_odd ? (angle + sin(angle) * sum) / M_PI_2 : sin(angle) * sum;
+	return MAX(1 - inside, 0);
+}
+
 static int compare_doubles(const void *left, const void *right)
 {
 	return COMPARE(*(const double *)left, *(const double *)right);

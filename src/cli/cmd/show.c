@@ -107,16 +107,6 @@ static struct error *check_combination(const struct wishes *wishes, const struct
 	return NULL;
 }
 
-// pprof: of several, `go tool pprof` uses the last.
-static void keep_last_base(text_list *bases, const char *flag, struct diag *diag)
-{
-	if (bases->len < 2)
-		return;
-	diag_warn(diag, "only the last -%s counts; to add up several, name a folder of them", flag);
-	bases->items[0] = vec_last(bases);
-	bases->len = 1;
-}
-
 // Answers the flags that ask about the program itself. It adds nothing if there is none.
 static struct error *describe_program(const struct flag_parser *parser, struct buffer *out)
 {
@@ -185,11 +175,10 @@ struct error *show_run(char **words, struct diag *diag, int *status_out)
 	TRY(check_combination(&wishes, &options));
 	TRY(render_check_output(wishes.type, &options));
 	apply_shorthands(&wishes, &options.report, diag);
-	keep_last_base(&options.base, "base", diag);
-	keep_last_base(&options.diff_base, "diff_base", diag);
 	if (wishes.type && wishes.type->normalizes_itself) {
 		options.report.normalize = options.normalize;
 		options.normalize = false;
+		options.labels_runs = true;
 	}
 	return show(&wishes, &options, diag, status_out);
 }

@@ -25,7 +25,7 @@ const struct term usage_environment[] = {
 
 const struct term usage_statuses[] = {
 	{"0", "Done, even if only some of the sources could be read"},
-	{"1", "A function grew by more than -fail_above allows"},
+	{"1", "The total or a function grew by more than -fail_above allows"},
 	{"2", "An error"},
 	{"other", "record passes on the status of its command"},
 	{0},

@@ -33,15 +33,10 @@ static void count_rows(struct page *page, struct table *table)
 }
 
 // `row_by_node` leads to the rows that were made so far.
-static struct error *compare_column(struct page *page, bool is_cum, uint32_t *row_by_node,
-				    struct table *table)
+static void add_changes(const struct changes *changes, bool is_cum, uint32_t *row_by_node,
+			struct table *table)
 {
-	struct comparison_request request = {page->report->whole, &page->nodes,
-					     page->report->measure.column, is_cum};
-	CLEANUP(comparison_deinit) struct comparison comparison;
-	TRY(comparison_init(&comparison, &request));
-	table->judges_noise = comparison.has_counts;
-	vec_for_each (change, &comparison.changes) {
+	vec_for_each (change, &changes->list) {
 		if (row_by_node[change->node] == NO_INDEX) {
 			row_by_node[change->node] = (uint32_t)table->rows.len;
 			vec_push(&table->rows, {change->node});
@@ -53,6 +48,18 @@ static struct error *compare_column(struct page *page, bool is_cum, uint32_t *ro
 		if (change->exceeds_noise)
 			row->marks |= is_cum ? CUM_EXCEEDS_NOISE : FLAT_EXCEEDS_NOISE;
 	}
+}
+
+static struct error *compare_sides(struct page *page, struct table *table)
+{
+	struct comparison_request request = {page->report->whole, &page->nodes,
+					     page->report->measure.column};
+	CLEANUP(comparison_deinit) struct comparison comparison;
+	TRY(comparison_init(&comparison, &request));
+	table->judges_noise = noise_is_judged(&comparison.noise);
+	AUTO_FREE uint32_t *row_by_node = memory_no_indexes(page->nodes.nodes.len);
+	add_changes(&comparison.cum, true, row_by_node, table);
+	add_changes(&comparison.flat, false, row_by_node, table);
 	return NULL;
 }
 
@@ -77,13 +84,10 @@ struct error *page_write_table(struct page *page, size_t max_rows)
 {
 	CLEANUP(table_deinit) struct table table = {0};
 	bool is_diff = page_is_diff(page);
-	if (is_diff) {
-		AUTO_FREE uint32_t *row_by_node = memory_no_indexes(page->nodes.nodes.len);
-		TRY(compare_column(page, true, row_by_node, &table));
-		TRY(compare_column(page, false, row_by_node, &table));
-	} else {
+	if (is_diff)
+		TRY(compare_sides(page, &table));
+	else
 		count_rows(page, &table);
-	}
 	if (page->report->settings.drop_negative)
 		drop_shrunken_rows(&table);
 	if (table.rows.len > max_rows)
