@@ -183,8 +183,7 @@ static struct error *report_failures(struct gathering *all)
 	if (count == 1)
 		return TAKE(all->failures[0]);
 	for (size_t i = 0; i < count; i++) {
-		// A run that is left out would count as one that took nothing.
-		if (all->request->needs_all || all->request->labels_runs)
+		if (all->request->needs_all)
 			TRY(TAKE(all->failures[i]));
 		if (all->failures[i])
 			diag_warn(all->diag, "skipping %s", error_message(all->failures[i]));
@@ -209,6 +208,20 @@ static struct profile *take_result(struct lane *lane, size_t source_count)
 	return profile;
 }
 
+// Closes the gaps that failed sources left, which would pass for runs that took nothing.
+static void number_runs(const struct gathering *all, struct profile *profile)
+{
+	AUTO_FREE uint32_t *numbers = NEW_ARRAY(uint32_t, all->names.len);
+	for (size_t i = 0; i < all->names.len; i++) {
+		numbers[i] = profile->run_count;
+		profile->run_count += !all->failures[i];
+	}
+	str_id key = strtab_find(profile->strings, SPAN(RUN_LABEL_KEY));
+	vec_for_each (label, &profile->labels)
+		if (label->key == key && (uint64_t)label->number < all->names.len)
+			label->number = numbers[label->number];
+}
+
 struct error *gather_sources(const struct gather_request *request, struct diag *diag,
 			     struct gather_result *result)
 {
@@ -228,6 +241,7 @@ struct error *gather_sources(const struct gather_request *request, struct diag *
 	}
 	*result = (struct gather_result){take_result(lane, lane->loaded),
 					 lane->has_transitory_source};
-	result->profile->run_count = request->labels_runs ? (uint32_t)all.names.len : 0;
+	if (request->labels_runs)
+		number_runs(&all, result->profile);
 	return NULL;
 }

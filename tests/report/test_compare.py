@@ -47,7 +47,7 @@ def test_the_table(compare):
 Type: cpu
 Before: 4400ms, after: 5470ms, change: +1070ms (+24.32%) *
 * marks the 2 of 4 changes that exceed sampling noise (440 and 547 samples)
-Smallest change that could show: X
+Smallest change that could show: +725ms (+16.48%) in the total, +735ms (+24.50%) in parse
 Showing 3 of 4 rows
     before      after      change    change%   of total   (flat)
     3000ms     4500ms     +1500ms    +50.00%    +34.09% * parse
@@ -219,6 +219,13 @@ def test_several_runs_are_judged_by_their_spread(stacktop, tmp_path, kind, flags
     assert out == stacktop(*words, *(f"-diff_base=old/{n}" for n in range(5)),
                            *(f"same/{n}" for n in range(3))).out
     assert "work grew by" in stacktop(*words, "-diff_base=old", "slow", status=1).err
+
+
+def test_a_run_that_cannot_be_read_is_not_one_that_took_nothing(stacktop, tmp_path):
+    save_runs(tmp_path / "old", [{"work": count} for count in (500, 510, 490, 500)])
+    (tmp_path / "old/0").write_bytes(b"")
+    out = stacktop("-compare", "-diff_base=old", "old/1", "old/2").out
+    assert "Before: 5s, after: 5s" in out and "means of 3 and 2 runs" in out
 
 
 def test_runs_that_agree_by_luck_mark_nothing(stacktop, tmp_path):
