@@ -5,7 +5,7 @@ import { serverBackend } from './data/server.js';
 import { fill, h } from './dom.js';
 import { hideTooltip } from './flame/tooltip.js';
 import { createHeader } from './frame/header.js';
-import { createTimeline } from './frame/timeline.js';
+import { createHistory } from './frame/history.js';
 import { listenForKeys } from './frame/keys.js';
 import { createPanel } from './frame/panel.js';
 import { createSearch } from './frame/search.js';
@@ -35,7 +35,7 @@ const tabs = h('nav', { class: 'tabs', 'aria-label': 'Views' });
 const search = createSearch(focusView);
 const status = createStatus(backend.fixedFilters);
 const panel = createPanel();
-const timeline = setup.isStore ? createTimeline() : null;
+const storeHistory = setup.isStore ? createHistory() : null;
 let latestRefresh = 0;
 
 /**
@@ -91,7 +91,7 @@ async function refresh() {
     orError(backend.summary()),
     orError(view.load()),
     state.get('q') ? orError(backend.search(state.get('q'))) : null,
-    timeline?.update(),
+    storeHistory?.update(),
   ]);
   if (thisRefresh !== latestRefresh) return;
 
@@ -117,7 +117,7 @@ async function refresh() {
 fill(
   document.body,
   header.element,
-  timeline?.element,
+  storeHistory?.element,
   h('div', 'toolbar', tabs, search.element, panel.button),
   status.element,
   h('div', 'workspace', stage, panel.element),

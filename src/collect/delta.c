@@ -1,7 +1,7 @@
 #include "collect/delta.h"
 
 #include "model/labels.h"
-#include "store/store.h"
+#include "store/sample_kind.h"
 #include "transform/values.h"
 
 void baseline_deinit(struct baseline *baseline)
@@ -151,9 +151,10 @@ struct error *delta_apply(struct baseline *baseline, struct profile *profile, st
 			       .period = profile->period};
 	for (uint32_t i = 0; i < profile->sample_types.len; i++) {
 		struct value_type type = profile->sample_types.items[i];
-		index_vec *columns = store_type_is_counter(profile_text(profile, type.type))
-					     ? &counters
-					     : &others;
+		index_vec *columns =
+			sample_kind_of(profile_text(profile, type.type)) == SAMPLE_COUNTER
+				? &counters
+				: &others;
 		vec_push(columns, i);
 		now.shape = mix_text(mix_text(now.shape, profile, type.type), profile, type.unit);
 	}

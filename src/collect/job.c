@@ -3,7 +3,34 @@
 #include <inttypes.h>
 #include <sys/eventfd.h>
 
-enum { STACK_BYTES = 2 << 20 };
+#include "source/url.h"
+
+enum {
+	STACK_BYTES = 2 << 20,
+	MAX_PROFILING_SECONDS = 30,
+	// How long an answer may take, beyond the profiling: the interval, within these.
+	MIN_PATIENCE_SECONDS = 10,
+	MAX_PATIENCE_SECONDS = 60,
+};
+
+// A Go server takes one CPU profile at a time, so half of each round is left for other people's.
+static void settle_times(struct job *job)
+{
+	struct source_settings *source = &job->settings.source;
+	int64_t every = job->context->interval / NANOS_PER_SECOND;
+	bool is_url = source_kind_of(job->target.source) == &url_source;
+	int64_t parts = is_url && job->target.lasts && source->seconds <= 0 ? 2 : 1;
+	if (!job->target.lasts)
+		source->seconds = 0;
+	else if (source->seconds <= 0)
+		source->seconds = MAX(1, MIN(every / parts, MAX_PROFILING_SECONDS));
+	int64_t seconds = is_url ? url_source_seconds(job->target.source, source->seconds)
+				 : MIN(source->seconds, INT32_MAX);
+	job->interval = MAX(job->context->interval, parts * seconds * NANOS_PER_SECOND);
+	if (source->timeout_seconds <= 0)
+		source->timeout_seconds =
+			seconds + MAX(MIN_PATIENCE_SECONDS, MIN(every, MAX_PATIENCE_SECONDS));
+}
 
 struct job *job_create(struct job_context *context, struct target *target, int64_t due)
 {
@@ -11,8 +38,8 @@ struct job *job_create(struct job_context *context, struct target *target, int64
 	job->context = context;
 	job->target = *target;
 	job->due = due;
-	int64_t length = target->lasts ? context->settings.source.seconds * NANOS_PER_SECOND : 0;
-	job->interval = MAX(context->interval, length);
+	job->settings = context->settings;
+	settle_times(job);
 	*target = (struct target){0};
 	return job;
 }
@@ -34,7 +61,7 @@ static struct error *fetch(struct job *job)
 	TRY(scrape_list_sources(&job->target, &sources));
 	struct error *last_err = NULL;
 	vec_for_each (source, &sources) {
-		struct scrape_request request = {&job->context->settings, &job->target, *source,
+		struct scrape_request request = {&job->settings, &job->target, *source,
 						 &job->baseline};
 		CLEANUP(buffer_deinit) struct buffer packed = {0};
 		struct error *err = scrape(&request, &job->diag, &packed);

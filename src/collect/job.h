@@ -21,10 +21,11 @@ struct job_context {
 struct job {
 	struct job_context *context;
 	struct target target;
-	int64_t interval; // The context's, unless a fetch is meant to last longer.
-	int64_t due;	  // By clock_monotonic().
-	bool is_running;  // Then all below is its thread's, until `is_done`.
-	bool is_retired;  // The target is no longer listed.
+	struct scrape_settings settings; // The context's, with the times that suit this target.
+	int64_t interval;		 // The context's, unless a fetch is meant to last longer.
+	int64_t due;			 // By clock_monotonic().
+	bool is_running;		 // Then all below is its thread's, until `is_done`.
+	bool is_retired;		 // The target is no longer listed.
 
 	pthread_t thread;
 	atomic_bool is_done;

@@ -55,8 +55,11 @@ struct error *scrape(const struct scrape_request *request, struct diag *diag, st
 	struct source_settings settings = request->settings->source;
 	settings.seconds = request->target->lasts ? settings.seconds : 0;
 	int64_t start = clock_wall();
+	// Go's heap profile is up to two collections old, unless it is asked to run one.
+	bool runs_gc = request->target->wants_gc && !request->settings->skips_gc;
+	AUTO_FREE char *source = memory_printf("%s%s", request->source, runs_gc ? "?gc=1" : "");
 	struct gather_result result;
-	TRY(gather_sources(&(struct gather_request){&request->source, 1, &settings}, diag,
+	TRY(gather_sources(&(struct gather_request){(const char *[]){source}, 1, &settings}, diag,
 			   &result));
 	CLEANUP(profile_destroyp) struct profile *profile = result.profile;
 	if (profile->time_nanos == 0)

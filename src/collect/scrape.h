@@ -11,6 +11,7 @@
 struct scrape_settings {
 	struct source_settings source; // Its seconds are only for targets that last.
 	const char *symbolize, *symbolize_skip;
+	bool skips_gc;
 };
 
 // The files of a folder, or else the target's source itself.

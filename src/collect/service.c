@@ -13,13 +13,7 @@
 #include "collect/job.h"
 #include "source/stored.h"
 
-enum {
-	MAX_CPU_SECONDS = 30,
-	// How long an answer may take, beyond the profiling: the interval, within these.
-	MIN_PATIENCE_SECONDS = 10,
-	MAX_PATIENCE_SECONDS = 60,
-	STORE_TIMEOUT_SECONDS = 30,
-};
+enum { STORE_TIMEOUT_SECONDS = 30 };
 
 #define REREAD_NANOS NANOS_PER_SECOND
 
@@ -183,20 +177,6 @@ static void stop(struct service *service)
 	delivery_destroy(context->delivery);
 }
 
-static struct scrape_settings scrape_settings_for(const struct service_settings *settings)
-{
-	struct scrape_settings scrape = settings->scrape;
-	struct source_settings *source = &scrape.source;
-	int64_t interval = settings->interval / NANOS_PER_SECOND;
-	source->seconds = source->seconds > 0 ? MIN(source->seconds, INT32_MAX)
-					      : MAX(1, MIN(interval, MAX_CPU_SECONDS));
-	if (source->timeout_seconds <= 0)
-		source->timeout_seconds =
-			source->seconds +
-			MAX(MIN_PATIENCE_SECONDS, MIN(interval, MAX_PATIENCE_SECONDS));
-	return scrape;
-}
-
 struct error *service_run(const struct service_settings *settings, struct diag *diag)
 {
 	// Threads inherit the mask, so these signals come only through the descriptor.
@@ -208,7 +188,7 @@ struct error *service_run(const struct service_settings *settings, struct diag *
 	CLEANUP(service_deinit)
 	struct service service = {
 		.settings = settings,
-		.context = {scrape_settings_for(settings), settings->interval, .log = diag,
+		.context = {settings->scrape, settings->interval, .log = diag,
 			    .done_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)},
 		.signal_fd = signalfd(-1, &signals, SFD_CLOEXEC),
 	};

@@ -11,6 +11,7 @@
 #include "source/pid.h"
 #include "source/stored.h"
 #include "source/url.h"
+#include "store/sample_kind.h"
 
 #define INSTANCE_LABEL "instance"
 #define CPU_PROFILE "profile"
@@ -56,7 +57,7 @@ static void describe_url(struct target *target)
 	for (struct span name, whole; url_next_parameter(&url.query, &name, &whole);)
 		has_own_time |= span_is(name, "seconds");
 	target->lasts = !has_own_time && span_is(kind, CPU_PROFILE);
-	target->may_accumulate = !has_own_time;
+	target->may_accumulate = !has_own_time && !sample_kind_is_delta_page(kind);
 }
 
 static void describe_local(struct target *target, const struct source_kind *kind)
@@ -109,7 +110,10 @@ static struct error *add_source(target_vec *targets, const char *source, struct 
 		AUTO_FREE char *whole =
 			memory_printf("%.*s://%s%s/debug/pprof/%s", SPAN_ARG(scheme),
 				      url.host.len ? "" : "localhost", source, usual_profiles[i]);
+		size_t count = targets->len;
 		add_target(targets, whole, labels);
+		if (targets->len > count)
+			vec_last(targets).wants_gc = strcmp(usual_profiles[i], "heap") == 0;
 	}
 	return NULL;
 }

@@ -8,6 +8,7 @@ struct target {
 	store_labels labels;
 	bool lasts;	     // It profiles for as long as it is told to: CPU time, or a process.
 	bool may_accumulate; // It is a URL, whose counters may run from the start of its program.
+	bool wants_gc;	     // It is the heap of a bare host:port.
 	uint64_t key;	     // Of the source and the labels.
 	struct arena texts;
 };

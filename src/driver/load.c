@@ -5,6 +5,7 @@
 #include "driver/saved_copy.h"
 #include "source/gather.h"
 #include "source/pid.h"
+#include "source/stored.h"
 #include "source/url.h"
 #include "symbolize/symbolize.h"
 #include "transform/difference.h"
@@ -190,9 +191,11 @@ static struct error *load(const text_list *sources, const struct options *option
 	const char *tag_options[] = {report->filters.tagfocus, report->filters.tagignore,
 				     report->filters.tagshow, report->tagroot, report->tagleaf};
 	struct source_settings settings = options->source;
-	settings.tag_options = (text_list){tag_options, ARRAY_LEN(tag_options)};
+	settings.query.tag_options = (text_list){tag_options, ARRAY_LEN(tag_options)};
 
 	const text_list *bases = options->diff_base.len ? &options->diff_base : &options->base;
+	if (!options->normalize && !report->normalize)
+		settings.query.comparison = stored_comparison(sources, bases);
 	// Two threads would each get some pieces of it.
 	if (count_standard_inputs(sources) + count_standard_inputs(bases) > 1)
 		return error_new(

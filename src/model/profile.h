@@ -87,6 +87,9 @@ struct profile {
 	str_id source_name;		    // For messages.
 	str_id base_name;		    // That of a -base or -diff_base, or 0.
 	uint32_t run_count, base_run_count; // Of the sources, if they have RUN_LABEL_KEY; else 0.
+	// For a store's query: what was made of which time, as in "average of 12 snapshots ...".
+	str_id coverage, base_coverage;
+	int64_t rate_nanos;	// If not 0, a diff compares the values per this much time.
 	str_id warnings;	// Those of loading it and, in a view, of filtering it; a line each.
 	bool is_period_unknown; // Its format cannot say how it was sampled.
 	bool lacks_counts;  // Its values, such as rates or averages, do not tell the samples taken.

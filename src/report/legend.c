@@ -63,6 +63,10 @@ static void describe_profile(struct report *report, struct lines *lines)
 		describe_duration(report, &text);
 		add_line(lines, "Duration: ", buffer_span(&text));
 	}
+	if (view->base_coverage)
+		add_line(lines, "Base: ", profile_text(view, view->base_coverage));
+	if (view->coverage)
+		add_line(lines, "Source: ", profile_text(view, view->coverage));
 }
 
 void legend_add_profile(struct report *report, struct buffer *out)

@@ -6,6 +6,7 @@
 #include "base/diag.h"
 #include "model/profile.h"
 #include "net/http_settings.h"
+#include "store/store.h"
 
 // The strings are borrowed; NULL or "" means unset.
 struct source_settings {
@@ -15,9 +16,7 @@ struct source_settings {
 	const atomic_int *stop;	 // Optional: a recording ends early once this is not 0.
 	struct http_settings http;
 	const char *store;
-	// The tag options, whole. A store's labels reach the samples only if one of these names
-	// them.
-	text_list tag_options;
+	struct store_query query; // For every store: source, which brings its own selector.
 };
 
 struct source_kind {

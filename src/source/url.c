@@ -152,6 +152,10 @@ static struct error *download(struct fetch *fetch, struct http_response *respons
 	err = http_response_check(response);
 	if (response->status == 401 || response->status == 403)
 		return add_remedy(err, "-header='Authorization: ...' sends credentials");
+	if (err && span_contains(span_of(error_message(err)), "already in use"))
+		return add_remedy(err, "Go takes one CPU profile at a time, so try again soon; if "
+				       "stacktop collect is the other user, its profiles are in "
+				       "'store:cpu@now-5m..'");
 	if (response->status != 404)
 		return err;
 	if (http_response_header(response, "X-Go-Pprof").len)
@@ -218,6 +222,13 @@ static struct error *load_url(const char *name, const struct source_settings *se
 	TRY(err);
 	set_origin(profile, &fetch);
 	return NULL;
+}
+
+int64_t url_source_seconds(const char *name, int64_t wanted)
+{
+	CLEANUP(fetch_deinit) struct fetch fetch = {&(struct source_settings){.seconds = wanted}};
+	settle_url(&fetch, name);
+	return fetch.seconds;
 }
 
 const struct source_kind url_source = {

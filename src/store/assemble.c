@@ -246,7 +246,7 @@ static uint32_t named_labels(struct assembly *all, const store_labels *stored)
 {
 	CLEANUP(vec_deinit) label_vec labels = {0};
 	vec_for_each (label, stored) {
-		bool is_named = false;
+		bool is_named = all->request->wants_all_labels;
 		vec_for_each (option, &all->request->tag_options)
 			is_named |= has_word(span_of(*option), label->key);
 		if (is_named)

@@ -5,7 +5,8 @@
 
 struct assemble_request {
 	const struct selection *selection; // It has at least one entry.
-	text_list tag_options;		   // As in struct store_query.
+	text_list tag_options;		   // These two are as in struct store_query.
+	bool wants_all_labels;
 	// Reads everything, but does not ask that the profiles fit together as a merge does.
 	bool is_trial;
 };

@@ -22,6 +22,7 @@ struct entry {
 	uint64_t header; // A part.
 	uint64_t upload; // What its samples are kept under.
 	uint64_t rank;	 // Orders the entries of one time, the same in any store.
+	double weight;	 // What its values count for. It is 0 in all entries of a plain sum.
 };
 
 typedef VEC(struct entry) entry_vec;
@@ -29,6 +30,7 @@ typedef VEC(struct entry) entry_vec;
 struct stored_sample {
 	uint64_t series, stack, labels;
 	int64_t value;
+	double weighted; // The value times the weight of its entry.
 };
 
 // Each read calls one of these for each row. What they are given is valid during the call.

@@ -1,5 +1,9 @@
 #include "store/overview.h"
 
+#include <math.h>
+
+#include "store/presence.h"
+
 void store_catalog_deinit(struct store_catalog *catalog)
 {
 	vec_for_each (type, &catalog->types) {
@@ -94,18 +98,51 @@ static struct error *lay_out_buckets(int64_t first, int64_t last, size_t max_buc
 	return error_new("the times of the profiles lie too far apart; choose a range");
 }
 
-struct error *overview_totals(const struct selection *selection, size_t max_buckets,
-			      struct store_totals *totals)
+static size_t bucket_at(const struct store_totals *totals, int64_t time)
 {
-	const entry_vec *entries = &selection->entries;
-	totals->unit = span_to_string(entries->len ? selection->unit : SPAN(""));
-	if (entries->len == 0)
-		return NULL;
-	TRY(lay_out_buckets(entries->items[0].time, vec_last(entries).time, max_buckets, totals));
-	vec_for_each (entry, entries) {
-		uint64_t offset = (uint64_t)entry->time - (uint64_t)totals->from;
-		struct time_bucket *bucket =
-			&totals->buckets.items[offset / (uint64_t)totals->step];
+	return ((uint64_t)time - (uint64_t)totals->from) / (uint64_t)totals->step;
+}
+
+static struct time_range range_of_bucket(const struct store_totals *totals, size_t index)
+{
+	int64_t from = (int64_t)(totals->from + (__int128_t)index * totals->step);
+	return (struct time_range){from, from + totals->step};
+}
+
+// A snapshot counts in every bucket that it stands for, so the bars do not depend on the step.
+static struct error *average_buckets(const struct selection *selection, struct store_totals *totals)
+{
+	CLEANUP(presences_deinit) struct presences presences = {0};
+	presences_find(&presences, &selection->entries);
+	AUTO_FREE double *areas = NEW_ARRAY(double, totals->buckets.len);
+	for (size_t i = 0; i < selection->entries.len; i++) {
+		const struct entry *entry = &selection->entries.items[i];
+		struct time_range present = presences.list.items[i].range;
+		double total = (double)entry->total *
+			       (double)selection_series(selection, entry->series)->factor;
+		for (size_t at = bucket_at(totals, MAX(present.from, totals->from));
+		     at < totals->buckets.len; at++) {
+			int64_t nanos = times_overlap(present, range_of_bucket(totals, at));
+			if (nanos == 0)
+				break;
+			areas[at] += total * (double)nanos;
+			totals->buckets.items[at].profile_count++;
+		}
+	}
+	for (size_t at = 0; at < totals->buckets.len; at++) {
+		double covered = presences_covered(&presences, range_of_bucket(totals, at));
+		double average = covered > 0 ? areas[at] / covered : 0;
+		if (!(fabs(average) < 0x1p63))
+			return selection_overflow(selection);
+		totals->buckets.items[at].total = llround(average);
+	}
+	return NULL;
+}
+
+static struct error *sum_buckets(const struct selection *selection, struct store_totals *totals)
+{
+	vec_for_each (entry, &selection->entries) {
+		struct time_bucket *bucket = &totals->buckets.items[bucket_at(totals, entry->time)];
 		int64_t factor = selection_series(selection, entry->series)->factor, total;
 		if (__builtin_mul_overflow(entry->total, factor, &total) ||
 		    __builtin_add_overflow(bucket->total, total, &bucket->total))
@@ -113,4 +150,20 @@ struct error *overview_totals(const struct selection *selection, size_t max_buck
 		bucket->profile_count++;
 	}
 	return NULL;
+}
+
+struct error *overview_totals(const struct selection *selection, struct time_range range,
+			      size_t max_buckets, struct store_totals *totals)
+{
+	int64_t first = INT64_MAX, last = INT64_MIN;
+	vec_for_each (entry, &selection->entries)
+		if (entry->time >= range.from && entry->time < range.until) {
+			first = MIN(first, entry->time);
+			last = entry->time;
+		}
+	totals->unit = span_to_string(first <= last ? selection->unit : SPAN(""));
+	if (first > last)
+		return NULL;
+	TRY(lay_out_buckets(first, last, max_buckets, totals));
+	return (totals->is_average ? average_buckets : sum_buckets)(selection, totals);
 }

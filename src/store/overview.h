@@ -7,5 +7,5 @@
 void overview_catalog(const struct selection *selection, struct store_catalog *catalog);
 
 // Needs the entries too.
-struct error *overview_totals(const struct selection *selection, size_t max_buckets,
-			      struct store_totals *totals);
+struct error *overview_totals(const struct selection *selection, struct time_range range,
+			      size_t max_buckets, struct store_totals *totals);

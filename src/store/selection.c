@@ -3,6 +3,12 @@
 #include <math.h>
 
 #include "model/units.h"
+#include "store/pin.h"
+
+// How far around a range to look: this many of the mean gaps between profiles, and at least an
+// hour.
+enum { MARGIN_GAPS = 8 };
+#define MIN_MARGIN (3600 * NANOS_PER_SECOND)
 
 void selection_deinit(struct selection *selection)
 {
@@ -114,12 +120,19 @@ struct error *selection_find_entries(struct selection *selection, struct store *
 }
 
 // Go's block and mutex profiles have the same types, and its heap and allocs the same samples.
-static struct error *refuse_mixed_kinds(const struct selection *selection)
+struct error *selection_check_kinds(const struct selection *selection,
+				    const struct selector *selector)
 {
+	if (selector_names_label(selector, SPAN(KIND_LABEL)))
+		return NULL;
+	AUTO_FREE bool *is_used = NEW_ARRAY(bool, selection->series.len);
+	vec_for_each (entry, &selection->entries)
+		is_used[number_map_get(&selection->places, entry->series)] = true;
 	CLEANUP(vec_deinit) store_labels kinds = {0}; // Serves as a sorted set.
 	vec_for_each (chosen, &selection->series) {
 		struct span kind = store_labels_get(&chosen->labels, SPAN(KIND_LABEL));
-		store_labels_set(&kinds, kind, kind);
+		if (is_used[chosen - selection->series.items])
+			store_labels_set(&kinds, kind, kind);
 	}
 	if (kinds.len < 2)
 		return NULL;
@@ -131,13 +144,56 @@ static struct error *refuse_mixed_kinds(const struct selection *selection)
 			 buffer_string(&names), SPAN_ARG(kinds.items[0].key));
 }
 
-struct error *selection_find(struct selection *selection, struct store *store,
-			     const struct selector *selector)
+// Keeps the series that have profiles in the range, and under a pin gives them its counts and
+// times.
+static void keep_series(struct selection *selection, const struct store_pin *pin,
+			struct time_range range)
 {
-	TRY(selection_find_series(selection, store, selector));
-	if (!selector_names_label(selector, SPAN(KIND_LABEL)))
-		TRY(refuse_mixed_kinds(selection));
-	return selection_find_entries(selection, store, selector->range);
+	size_t kept = 0;
+	vec_for_each (chosen, &selection->series) {
+		struct series *series = &chosen->series;
+		if ((!pin || pin_rewind(pin, series)) && series->last >= range.from &&
+		    series->first < range.until)
+			selection->series.items[kept++] = *chosen;
+		else
+			vec_deinit(&chosen->labels);
+	}
+	selection->series.len = kept;
+}
+
+static struct time_range widen(const struct selection *selection, struct time_range range,
+			       enum reach reach)
+{
+	int64_t margin = MIN_MARGIN, newest = INT64_MIN;
+	vec_for_each (chosen, &selection->series) {
+		const struct series *series = &chosen->series;
+		int64_t gap = times_between(series->first, series->last) /
+			      MAX((int64_t)series->profile_count - 1, 1);
+		margin = MAX(margin, MIN(gap, INT64_MAX / MARGIN_GAPS) * MARGIN_GAPS);
+		newest = MAX(newest, series->last);
+	}
+	return (struct time_range){times_add(reach == REACH_NEWEST ? newest : range.from, -margin),
+				   times_add(range.until, margin)};
+}
+
+struct error *selection_find(struct selection *selection, struct store *store,
+			     const struct store_query *query, enum reach reach)
+{
+	struct selector selector = *query->selector;
+	struct time_range range = selector.range;
+	selector.range = reach == REACH_RANGE ? range : ALL_TIME;
+	TRY(selection_find_series(selection, store, &selector));
+	keep_series(selection, query->pin, ALL_TIME);
+	selection->searched = reach == REACH_RANGE ? range : widen(selection, range, reach);
+	keep_series(selection, NULL, selection->searched);
+	TRY(selection_find_entries(selection, store, selection->searched));
+
+	size_t kept = 0;
+	vec_for_each (entry, &selection->entries)
+		if (entry->time <= selection_series(selection, entry->series)->series.last)
+			selection->entries.items[kept++] = *entry;
+	selection->entries.len = kept;
+	return NULL;
 }
 
 const struct chosen_series *selection_series(const struct selection *selection, uint64_t key)

@@ -19,6 +19,7 @@ struct selection {
 	struct number_map places; // From the key of a series to its index.
 	entry_vec entries;	  // Oldest first.
 	struct span unit;	  // The finest among the series.
+	struct time_range searched;
 };
 
 void selection_deinit(struct selection *selection);
@@ -31,9 +32,16 @@ struct error *selection_find_series(struct selection *selection, struct store *s
 struct error *selection_find_entries(struct selection *selection, struct store *store,
 				     struct time_range range);
 
-// Both of the above. It is an error if the series are of kinds that should not be added up.
+// The profiles around a range tell which series were live in it, and how often they are collected.
+enum reach { REACH_RANGE, REACH_AROUND_RANGE, REACH_NEWEST };
+
+// Both of the above, as far as the query's pin allows.
 struct error *selection_find(struct selection *selection, struct store *store,
-			     const struct selector *selector);
+			     const struct store_query *query, enum reach reach);
+
+// It is an error if the entries are of kinds that should not be added up.
+struct error *selection_check_kinds(const struct selection *selection,
+				    const struct selector *selector);
 
 // NULL for a key that was not chosen.
 const struct chosen_series *selection_series(const struct selection *selection, uint64_t key);

@@ -2,6 +2,7 @@
 
 #include "base/utf8.h"
 #include "format/text/quoted.h"
+#include "store/sample_kind.h"
 
 static const char *const operators[] = {
 	[TEST_EQUAL] = "=", [TEST_UNEQUAL] = "!=", [TEST_MATCHES] = "=~", [TEST_MISMATCHES] = "!~"};
@@ -102,7 +103,9 @@ void selector_print(const struct selector *selector, struct buffer *out)
 		buffer_add_char(out, '}');
 	}
 	struct time_range range = selector->range;
-	if (range.from == ALL_TIME.from && range.until == ALL_TIME.until)
+	if (selector->when == WHEN_LATEST)
+		buffer_add_string(out, "@latest");
+	if (selector->when != WHEN_RANGE)
 		return;
 	buffer_add_char(out, '@');
 	if (range.from != ALL_TIME.from)
@@ -189,6 +192,13 @@ static struct error *take_matchers(struct parser *parser, struct selector *selec
 	return NULL;
 }
 
+struct error *selector_parse_when(struct span text, int64_t now, struct selector *selector)
+{
+	selector->range = ALL_TIME;
+	selector->when = span_is(span_trim(text), "latest") ? WHEN_LATEST : WHEN_RANGE;
+	return selector->when == WHEN_RANGE ? times_parse_range(text, now, &selector->range) : NULL;
+}
+
 struct error *selector_parse(struct span text, int64_t now, struct selector *selector)
 {
 	span_strip_prefix(&text, SELECTOR_PREFIX);
@@ -198,7 +208,7 @@ struct error *selector_parse(struct span text, int64_t now, struct selector *sel
 	if (take_token(&parser, "{"))
 		TRY(take_matchers(&parser, selector));
 	if (take_token(&parser, "@"))
-		return times_parse_range(parser.rest, now, &selector->range);
+		return selector_parse_when(parser.rest, now, selector);
 	// A shell turns cpu{a="b",c="d"} into two words without braces.
 	return parser.rest.len ? expected(&parser, "{ or @ (is the selector in single quotes?)")
 			       : NULL;
@@ -241,4 +251,22 @@ bool selector_names_label(const struct selector *selector, struct span key)
 		if (span_equal(matcher->key, key))
 			return true;
 	return false;
+}
+
+bool selector_wants_latest(const struct selector *selector)
+{
+	return selector->when == WHEN_LATEST ||
+	       (selector->when == WHEN_UNSAID && sample_kind_of(selector->type) == SAMPLE_SNAPSHOT);
+}
+
+void selector_change_type(struct selector *selector, struct span type)
+{
+	selector->type = type;
+	size_t kept = 0;
+	vec_for_each (matcher, &selector->matchers)
+		if (span_is(matcher->key, KIND_LABEL))
+			regex_destroy(matcher->regex);
+		else
+			selector->matchers.items[kept++] = *matcher;
+	selector->matchers.len = kept;
 }

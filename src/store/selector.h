@@ -1,4 +1,5 @@
-// store/selector.h: which stored profiles are meant: TYPE{KEY="V",KEY!="V",KEY=~"RE"}@FROM..UNTIL.
+// store/selector.h: which stored profiles are meant: TYPE{KEY="V",KEY=~"RE"}@FROM..UNTIL, or
+// @latest.
 #pragma once
 
 #include "base/arena.h"
@@ -39,11 +40,15 @@ struct label_matcher {
 	struct regex *regex; // For the last two tests, which go by the whole value.
 };
 
+// What follows the @. Without one, a snapshot means the latest, and any other type all time.
+enum selector_when { WHEN_UNSAID, WHEN_RANGE, WHEN_LATEST };
+
 // Start from {.type = TYPE, .range = ALL_TIME}, or parse one. It owns what was parsed or added.
 struct selector {
 	struct span type;
 	VEC(struct label_matcher) matchers;
-	struct time_range range;
+	enum selector_when when;
+	struct time_range range; // All time, unless one is given.
 	struct arena texts;
 };
 
@@ -53,6 +58,9 @@ void selector_deinit(struct selector *selector);
 // The text may start with SELECTOR_PREFIX. `now` is the time that the word stands for.
 struct error *selector_parse(struct span text, int64_t now, struct selector *selector);
 
+// Replaces its time by what would follow the @.
+struct error *selector_parse_when(struct span text, int64_t now, struct selector *selector);
+
 // Without the prefix. Any bytes in it read back the same.
 void selector_print(const struct selector *selector, struct buffer *out);
 
@@ -61,3 +69,7 @@ void selector_print_name(struct span name, struct buffer *out);
 
 bool selector_matches(const struct selector *selector, const store_labels *labels);
 bool selector_names_label(const struct selector *selector, struct span key);
+bool selector_wants_latest(const struct selector *selector);
+
+// Borrows the type. Each type comes from its own kind of profile, so tests of the kind go.
+void selector_change_type(struct selector *selector, struct span type);

@@ -4,7 +4,10 @@
 #include "store/assemble.h"
 #include "store/check.h"
 #include "store/clickhouse/clickhouse.h"
+#include "store/combine.h"
 #include "store/overview.h"
+#include "store/pin.h"
+#include "store/sample_kind.h"
 #include "store/sqlite/sqlite.h"
 
 struct error *store_default_folder(char **path_out)
@@ -106,25 +109,44 @@ static struct error *describe(struct store *store, const struct selector *select
 struct error *store_describe(struct store *store, const struct selector *selector,
 			     struct store_catalog *catalog)
 {
+	if (selector && selector->when == WHEN_LATEST)
+		return error_new("@latest is for reports; give a range, such as @now-5m..");
 	TRY(begin_reading(store));
 	struct error *err = check_listing(store, selector);
 	return end_query(store, err ? err : describe(store, selector, catalog));
 }
 
-static struct error *find_profiles(struct selection *selection, struct store *store,
-				   const struct selector *selector)
-{
-	TRY(selection_find(selection, store, selector));
-	return check_listing(store, selector);
-}
-
-struct error *store_read_totals(struct store *store, const struct selector *selector,
-				size_t max_buckets, struct store_totals *totals)
+struct error *store_pin_create(struct store *store, int64_t until, struct store_pin **pin_out)
 {
 	TRY(begin_reading(store));
+	struct store_pin *pin = NEW(struct store_pin);
+	struct error *err = end_query(store, pin_read(pin, store, until));
+	if (err)
+		store_pin_destroy(TAKE(pin));
+	*pin_out = pin;
+	return err;
+}
+
+static struct error *find_profiles(struct selection *selection, struct store *store,
+				   const struct store_query *query, enum reach reach)
+{
+	TRY(selection_find(selection, store, query, reach));
+	struct selector searched = *query->selector;
+	searched.range = reach == REACH_NEWEST ? selection->searched : searched.range;
+	return check_listing(store, &searched);
+}
+
+struct error *store_read_totals(struct store *store, const struct store_query *query,
+				size_t max_buckets, struct store_totals *totals)
+{
+	totals->is_average = sample_kind_of(query->selector->type) == SAMPLE_SNAPSHOT;
+	enum reach reach = totals->is_average ? REACH_AROUND_RANGE : REACH_RANGE;
+	TRY(begin_reading(store));
 	CLEANUP(selection_deinit) struct selection selection = {0};
-	TRY(end_query(store, find_profiles(&selection, store, selector)));
-	return named(store, overview_totals(&selection, max_buckets, totals));
+	TRY(end_query(store, find_profiles(&selection, store, query, reach)));
+	TRY(named(store, selection_check_kinds(&selection, query->selector)));
+	return named(store,
+		     overview_totals(&selection, query->selector->range, max_buckets, totals));
 }
 
 static struct error *explain_no_match(struct store *store, const struct selector *selector)
@@ -150,65 +172,31 @@ static struct error *explain_no_match(struct store *store, const struct selector
 	return error_new("no profiles have this sample type; there are %s", buffer_string(&text));
 }
 
-static bool is_snapshot(struct span type)
-{
-	return span_starts_with(type, "inuse_") || span_starts_with(type, "goroutine") ||
-	       span_starts_with(type, "thread");
-}
-
-bool store_type_is_counter(struct span type)
-{
-	return span_is(type, "alloc_objects") || span_is(type, "alloc_space") ||
-	       span_is(type, "contentions") || span_is(type, "delay");
-}
-
-// A difference of counters has a duration. Files are taken to be of separate runs.
-static size_t count_raw_fetches(const struct selection *selection)
-{
-	size_t count = 0;
-	vec_for_each (entry, &selection->entries) {
-		const store_labels *labels = &selection_series(selection, entry->series)->labels;
-		count += entry->duration == 0 && store_labels_get(labels, SPAN(KIND_LABEL)).len;
-	}
-	return count;
-}
-
-static void warn_of_overlap(const struct selection *selection, struct span type, struct diag *diag)
-{
-	size_t count = selection->entries.len;
-	if (count == selection->series.len)
-		return;
-	if (is_snapshot(type))
-		diag_warn(diag,
-			  "this is the sum of %zu snapshots; -divide_by=%zu gives their average",
-			  count, count);
-	size_t raw_count = store_type_is_counter(type) ? count_raw_fetches(selection) : 0;
-	if (raw_count)
-		diag_warn(
-			diag,
-			"this sum may count the same events several times: %zu of its %zu profiles "
-			"ran from the program's start, since only collect -every stores differences",
-			raw_count, count);
-}
-
 static struct error *read_profile(struct store *store, const struct store_query *query,
-				  struct profile *profile, struct diag *diag)
+				  struct profile *profile)
 {
 	CLEANUP(selection_deinit) struct selection selection = {0};
-	TRY(find_profiles(&selection, store, query->selector));
+	TRY(find_profiles(&selection, store, query, combine_reach(query)));
+	CLEANUP(combination_deinit) struct combination combination = {0};
+	combine_entries(&selection, query, &combination);
 	if (selection.entries.len == 0)
 		return explain_no_match(store, query->selector);
-	TRY(assemble_profile(store, &(struct assemble_request){&selection, query->tag_options},
-			     profile));
-	warn_of_overlap(&selection, query->selector->type, diag);
+	TRY(selection_check_kinds(&selection, query->selector));
+	struct assemble_request request = {&selection, query->tag_options, query->wants_all_labels};
+	TRY(assemble_profile(store, &request, profile));
+
+	profile->coverage = profile_intern(profile, buffer_span(&combination.description));
+	profile->rate_nanos = combination.rate_nanos;
+	if (combination.is_snapshot) // The stored duration is that of the counters beside it.
+		profile->duration_nanos = 0;
 	return NULL;
 }
 
 struct error *store_read(struct store *store, const struct store_query *query,
-			 struct profile *profile, struct diag *diag)
+			 struct profile *profile)
 {
 	TRY(begin_reading(store));
-	return end_query(store, read_profile(store, query, profile, diag));
+	return end_query(store, read_profile(store, query, profile));
 }
 
 struct error *store_check(struct store *store, struct diag *diag, uint64_t *profile_count_out)

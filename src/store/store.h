@@ -48,18 +48,30 @@ const char *store_name(const struct store *store);
 struct error *store_put(struct store *store, const struct store_batch *batch,
 			size_t *new_count_out);
 
-// Whether Go counts this sample type from a program's start.
-bool store_type_is_counter(struct span type);
+// Where each series ended at one moment. Queries with one pin give the same answers while the store
+// grows. A time could not do that, since a profile arrives well after its own.
+struct store_pin;
+
+// Profiles from `until` on are left out of it. Destroying NULL does nothing.
+struct error *store_pin_create(struct store *store, int64_t until, struct store_pin **pin_out);
+void store_pin_destroy(struct store_pin *pin);
+
+// Whether the result is one side of a diff, and whether either side names a range.
+enum store_comparison { COMPARISON_NONE, COMPARISON_OF_LABELS, COMPARISON_OF_RANGES };
 
 struct store_query {
 	const struct selector *selector;
+	const struct store_pin *pin; // Optional.
+	enum store_comparison comparison;
 	// The stored labels that stand as a word in one of these texts are put on the samples.
 	text_list tag_options;
+	bool wants_all_labels;
 };
 
-// Fills an empty profile with the sum of the matching profiles. It is an error if none matches.
+// Fills an empty profile from the matching ones: with their sum, or for snapshots with the average
+// or the latest. It is an error if none matches.
 struct error *store_read(struct store *store, const struct store_query *query,
-			 struct profile *profile, struct diag *diag);
+			 struct profile *profile);
 
 struct catalog_label {
 	struct span key;
@@ -86,7 +98,7 @@ struct error *store_describe(struct store *store, const struct selector *selecto
 			     struct store_catalog *catalog);
 
 struct time_bucket {
-	int64_t total;
+	int64_t total; // For snapshots, the average over the time that is covered.
 	uint64_t profile_count;
 };
 
@@ -95,6 +107,7 @@ struct store_totals {
 	int64_t from, step;
 	VEC(struct time_bucket) buckets;
 	char *unit;
+	bool is_average;
 };
 
 void store_totals_deinit(struct store_totals *totals);
@@ -102,7 +115,7 @@ void store_totals_deinit(struct store_totals *totals);
 // Totals over time, from the first matching profile to the last, without reading any sample.
 // The step is a round duration that gives at most `max_buckets`, which must be 2 or more.
 // If no profile matches, there are no buckets and the unit is "".
-struct error *store_read_totals(struct store *store, const struct selector *selector,
+struct error *store_read_totals(struct store *store, const struct store_query *query,
 				size_t max_buckets, struct store_totals *totals);
 
 // Removes the profiles from before this time, and says how many there were.

@@ -1,5 +1,7 @@
 #include "store/sums.h"
 
+#include "transform/values.h"
+
 struct adder {
 	const struct selection *selection;
 	const uint32_t *groups;
@@ -22,20 +24,22 @@ static struct error *add_sample(void *context, const struct stored_sample *sampl
 	}
 	adder->total += sample->value;
 	struct sum added = {sample->stack, sample->labels, adder->groups[adder->place]};
-	if (__builtin_mul_overflow(sample->value,
-				   adder->selection->series.items[adder->place].factor,
-				   &added.value))
+	int64_t factor = adder->selection->series.items[adder->place].factor;
+	added.weighted = sample->weighted * (double)factor;
+	if (__builtin_mul_overflow(sample->value, factor, &added.value))
 		return selection_overflow(adder->selection);
 
 	struct hash_probe probe = hash_index_probe(
 		&adder->index, hash_mix(hash_mix(added.group, added.labels), added.stack));
 	for (uint32_t i; hash_index_next(&adder->index, &probe, &i);) {
 		struct sum *sum = &adder->sums->items[i];
-		if (sum->stack == added.stack && sum->labels == added.labels &&
-		    sum->group == added.group)
-			return __builtin_add_overflow(sum->value, added.value, &sum->value)
-				       ? selection_overflow(adder->selection)
-				       : NULL;
+		if (sum->stack != added.stack || sum->labels != added.labels ||
+		    sum->group != added.group)
+			continue;
+		sum->weighted += added.weighted;
+		return __builtin_add_overflow(sum->value, added.value, &sum->value)
+			       ? selection_overflow(adder->selection)
+			       : NULL;
 	}
 	hash_index_insert(&adder->index, &probe, (uint32_t)adder->sums->len);
 	vec_push(adder->sums, added);
@@ -63,6 +67,19 @@ static int compare_sums(const void *left, const void *right, UNUSED void *contex
 	return a->labels != b->labels ? COMPARE(a->labels, b->labels) : COMPARE(a->group, b->group);
 }
 
+static struct error *apply_weights(const struct selection *selection, sum_vec *sums)
+{
+	AUTO_FREE double *exact = NEW_ARRAY(double, sums->len);
+	AUTO_FREE int64_t *rounded = NEW_ARRAY(int64_t, sums->len);
+	for (size_t i = 0; i < sums->len; i++)
+		exact[i] = sums->items[i].weighted;
+	if (!values_round_together(exact, sums->len, rounded))
+		return selection_overflow(selection);
+	for (size_t i = 0; i < sums->len; i++)
+		sums->items[i].value = rounded[i];
+	return NULL;
+}
+
 struct time_range sums_range(const struct selection *selection)
 {
 	const entry_vec *entries = &selection->entries;
@@ -82,12 +99,14 @@ struct error *sums_read(struct store *store, const struct selection *selection,
 	hash_index_deinit(&adder.index);
 	TRY(err);
 	TRY(verify_total(selection, adder.total));
+	vec_sort(sums, compare_sums, NULL);
+	if (selection->entries.items[0].weight != 0)
+		TRY(apply_weights(selection, sums));
 
 	size_t kept = 0;
 	vec_for_each (sum, sums)
 		if (sum->value)
 			sums->items[kept++] = *sum;
 	sums->len = kept;
-	vec_sort(sums, compare_sums, NULL);
 	return NULL;
 }

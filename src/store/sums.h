@@ -7,11 +7,13 @@ struct sum {
 	uint64_t stack, labels; // References of the back end.
 	uint32_t group;
 	int64_t value;
+	double weighted;
 };
 
 typedef VEC(struct sum) sum_vec;
 
 // `groups` has a number for each series, and only samples of one group are added together.
+// Entries count by their weights, if they have any.
 // The result is sorted and has no zeros. It is an error unless it adds up to the totals that were
 // recorded with the profiles, so lost samples never pass for a smaller sum.
 struct error *sums_read(struct store *store, const struct selection *selection,

@@ -1,5 +1,10 @@
 #include "store/times.h"
 
+#include <ctype.h>
+#include <time.h>
+
+#include "base/memory.h"
+
 #define NANOS_PER_MINUTE (60 * NANOS_PER_SECOND)
 #define NANOS_PER_HOUR (60 * NANOS_PER_MINUTE)
 #define NANOS_PER_DAY (24 * NANOS_PER_HOUR)
@@ -75,50 +80,30 @@ struct error *times_parse_duration(struct span text, int64_t *nanos_out)
 	return NULL;
 }
 
-// Takes one of `separators`, unless that is empty, and then a number of exactly `width` digits.
-static bool take_field(struct span *rest, const char *separators, size_t width, int *value_out)
+// Takes what the format matches off the front.
+static bool take_fields(struct span *rest, const char *format, struct tm *fields)
 {
-	if (*separators) {
-		if (!rest->len || span_find_char(span_of(separators), rest->data[0]) == NOT_FOUND)
-			return false;
-		*rest = span_skip(*rest, 1);
-	}
-	uint64_t value;
-	if (rest->len < width || !span_to_u64(span_head(*rest, width), 10, &value))
-		return false;
-	*rest = span_skip(*rest, width);
-	*value_out = (int)value;
-	return true;
+	AUTO_FREE char *text = span_to_string(*rest);
+	const char *end = strptime(text, format, fields);
+	*rest = span_skip(*rest, end ? (size_t)(end - text) : 0);
+	return end;
 }
 
-static bool apply_zone(struct span zone, wide_nanos *time)
+static bool read_rfc3339(struct span text, wide_nanos *time_out)
 {
-	if (span_is(zone, "Z") || span_is(zone, "z"))
-		return true;
-	int sign = span_starts_with(zone, "-") ? -1 : 1, hours, minutes;
-	if (!take_field(&zone, "+-", 2, &hours) || !take_field(&zone, ":", 2, &minutes))
-		return false;
-	*time -= sign * (hours * NANOS_PER_HOUR + minutes * NANOS_PER_MINUTE);
-	return zone.len == 0 && hours < 24 && minutes < 60;
-}
-
-static bool read_rfc3339(struct span rest, wide_nanos *time_out)
-{
+	AUTO_FREE char *upper = span_to_string(text);
+	for (char *c = upper; *c; c++)
+		*c = *c == ' ' ? 'T' : (char)toupper((uint8_t)*c);
+	struct span rest = {upper, text.len};
 	struct tm given = {0};
-	if (!take_field(&rest, "", 4, &given.tm_year) ||
-	    !take_field(&rest, "-", 2, &given.tm_mon) ||
-	    !take_field(&rest, "-", 2, &given.tm_mday) ||
-	    !take_field(&rest, "Tt ", 2, &given.tm_hour) ||
-	    !take_field(&rest, ":", 2, &given.tm_min) || !take_field(&rest, ":", 2, &given.tm_sec))
+	wide_nanos fraction = 0;
+	if (!take_fields(&rest, "%Y-%m-%dT%T", &given) || !take_fraction(&rest, &fraction) ||
+	    !take_fields(&rest, "%z", &given) || rest.len)
 		return false;
-	given.tm_year -= 1900;
-	given.tm_mon -= 1;
 	// timegm() would turn the 30th of February into a day in March.
 	struct tm real = given;
-	*time_out = (wide_nanos)timegm(&real) * NANOS_PER_SECOND;
-	return real.tm_mon == given.tm_mon && real.tm_mday == given.tm_mday &&
-	       real.tm_hour == given.tm_hour && real.tm_min == given.tm_min &&
-	       take_fraction(&rest, time_out) && apply_zone(rest, time_out);
+	*time_out = (wide_nanos)(timegm(&real) - given.tm_gmtoff) * NANOS_PER_SECOND + fraction;
+	return real.tm_mday == given.tm_mday && labs(given.tm_gmtoff) < 24L * 3600;
 }
 
 static bool read_time(struct span text, int64_t now, wide_nanos *time_out)
@@ -182,4 +167,25 @@ void times_print(struct buffer *out, int64_t time)
 int32_t times_day(int64_t time)
 {
 	return (int32_t)divide_down(time, NANOS_PER_DAY);
+}
+
+static int64_t clamp(wide_nanos nanos)
+{
+	return (int64_t)MAX((wide_nanos)INT64_MIN, MIN(nanos, (wide_nanos)INT64_MAX));
+}
+
+int64_t times_add(int64_t time, int64_t nanos)
+{
+	return clamp((wide_nanos)time + nanos);
+}
+
+int64_t times_between(int64_t from, int64_t until)
+{
+	return clamp((wide_nanos)until - from);
+}
+
+int64_t times_overlap(struct time_range a, struct time_range b)
+{
+	int64_t nanos = times_between(MAX(a.from, b.from), MIN(a.until, b.until));
+	return MAX(nanos, 0);
 }

@@ -26,3 +26,8 @@ void times_print(struct buffer *out, int64_t time);
 
 // The number of the UTC day.
 int32_t times_day(int64_t time);
+
+// These three stop at the ends of 64 bits.
+int64_t times_add(int64_t time, int64_t nanos);
+int64_t times_between(int64_t from, int64_t until);
+int64_t times_overlap(struct time_range a, struct time_range b);

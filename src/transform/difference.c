@@ -8,6 +8,18 @@
 
 #define TOLERATED_LENGTH_RATIO 1.25
 
+// Only the longer side is scaled, and down, so that no value seems to rest on more samples than it
+// does.
+static void scale_to_time(struct profile *side, int64_t nanos, struct buffer *coverage)
+{
+	buffer_add(coverage, profile_text(side, side->coverage));
+	if (nanos == 0 || nanos == side->rate_nanos)
+		return;
+	double factor = (double)nanos / (double)side->rate_nanos;
+	values_shrink(side, factor);
+	buffer_printf(coverage, ", scaled by %.3g to compare rates", factor);
+}
+
 struct error *difference_take(struct profile **profile, struct profile **base,
 			      struct difference_settings settings)
 {
@@ -17,6 +29,11 @@ struct error *difference_take(struct profile **profile, struct profile **base,
 
 	CLEANUP(profile_destroyp) struct profile *after = TAKE(*profile);
 	CLEANUP(profile_destroyp) struct profile *before = TAKE(*base);
+	CLEANUP(buffer_deinit) struct buffer coverage = {0};
+	CLEANUP(buffer_deinit) struct buffer base_coverage = {0};
+	int64_t common = settings.normalizes ? 0 : MIN(after->rate_nanos, before->rate_nanos);
+	scale_to_time(after, common, &coverage);
+	scale_to_time(before, common, &base_coverage);
 	if (settings.marks_base) {
 		struct label mark = {.key = profile_intern(before, SPAN(BASE_LABEL_KEY))};
 		mark.text = profile_intern(before, SPAN(BASE_LABEL_TEXT));
@@ -40,6 +57,8 @@ struct error *difference_take(struct profile **profile, struct profile **base,
 	(*profile)->base_name = profile_intern(*profile, span_of(base_name));
 	(*profile)->run_count = run_count;
 	(*profile)->base_run_count = base_run_count;
+	(*profile)->coverage = profile_intern(*profile, buffer_span(&coverage));
+	(*profile)->base_coverage = profile_intern(*profile, buffer_span(&base_coverage));
 	(*profile)->is_normalized = settings.normalizes;
 	return NULL;
 }
@@ -61,6 +80,8 @@ void difference_warn_of_lengths(const struct profile *profile, const struct prof
 {
 	int64_t shorter = MIN(length_of(profile), length_of(base));
 	int64_t longer = MAX(length_of(profile), length_of(base));
+	if (profile->rate_nanos && base->rate_nanos)
+		return;
 	if (shorter <= 0 || (double)longer <= TOLERATED_LENGTH_RATIO * (double)shorter)
 		return;
 	CLEANUP(buffer_deinit) struct buffer text = {0};

@@ -300,6 +300,12 @@ static struct error *add_header(struct translation *to)
 	sum->lacks_counts |= input->lacks_counts || input->is_period_unknown;
 	if (!sum->doc_url)
 		sum->doc_url = translate_string(to, input->doc_url);
+	if (input->coverage) {
+		AUTO_FREE char *both = memory_printf("%s%s%s", profile_string(sum, sum->coverage),
+						     sum->coverage ? " + " : "",
+						     profile_string(input, input->coverage));
+		sum->coverage = profile_intern(sum, span_of(both));
+	}
 	vec_for_each (comment, &input->comments) {
 		str_id text = translate_string(to, *comment);
 		uint32_t next = (uint32_t)sum->comments.len;

@@ -40,6 +40,52 @@ struct error *values_scale_column(struct profile *profile, size_t column, double
 	return NULL;
 }
 
+struct remainder {
+	int64_t millionths; // No finer, so that the order of a sum of doubles decides no tie.
+	size_t index;
+};
+
+static int compare_remainders(const void *left, const void *right, UNUSED void *context)
+{
+	const struct remainder *a = left, *b = right;
+	return a->millionths != b->millionths ? COMPARE(b->millionths, a->millionths)
+					      : COMPARE(a->index, b->index);
+}
+
+bool values_round_together(const double *exact, size_t count, int64_t *rounded)
+{
+	CLEANUP(vec_deinit) VEC(struct remainder) remainders = {0};
+	double left = 0;
+	for (size_t i = 0; i < count; i++) {
+		if (!(fabs(exact[i]) < 0x1p63))
+			return false;
+		double whole = floor(exact[i]);
+		rounded[i] = (int64_t)whole;
+		left += exact[i] - whole;
+		if (exact[i] > whole)
+			vec_push(&remainders, {llround((exact[i] - whole) * 1e6), i});
+	}
+	vec_sort(&remainders, compare_remainders, NULL);
+	for (size_t i = 0; i < remainders.len && (double)i + 0.499999 < left; i++)
+		rounded[remainders.items[i].index]++;
+	return true;
+}
+
+void values_shrink(struct profile *profile, double factor)
+{
+	size_t count = factor < 1 ? profile->samples.len : 0;
+	AUTO_FREE double *exact = NEW_ARRAY(double, count);
+	AUTO_FREE int64_t *rounded = NEW_ARRAY(int64_t, count);
+	vec_own(&profile->values);
+	for (size_t column = 0; column < profile->sample_types.len; column++) {
+		for (size_t i = 0; i < count; i++)
+			exact[i] = (double)profile_values(profile, i)[column] * factor;
+		values_round_together(exact, count, rounded);
+		for (size_t i = 0; i < count; i++)
+			profile_values(profile, i)[column] = rounded[i];
+	}
+}
+
 struct error *values_negate(struct profile *profile)
 {
 	vec_own(&profile->values);

@@ -10,6 +10,13 @@ void values_select_columns(struct profile *profile, const uint32_t *columns, siz
 // Multiplies one column, rounding to the nearest.
 struct error *values_scale_column(struct profile *profile, size_t column, double factor);
 
+// Rounds each up or down so that their total stays, which many small values would otherwise lose.
+// It returns false if one is beyond 64 bits.
+bool values_round_together(const double *exact, size_t count, int64_t *rounded);
+
+// Multiplies every value by a factor of at most 1, and rounds them together.
+void values_shrink(struct profile *profile, double factor);
+
 struct error *values_negate(struct profile *profile);
 
 // Scales each column so that it adds up to the same as in `base`, whose types must be the same.

@@ -118,14 +118,14 @@ static struct error *write_result(const struct endpoint *endpoint, struct site *
 }
 
 // For the answers that need no profile.
-static struct error *write_choices(const struct site *site, bool is_timeline,
-				   const struct query *query, struct buffer *out)
+static struct error *write_choices(struct site *site, bool is_history, const struct query *query,
+				   struct buffer *out)
 {
 	struct json_writer json = {.out = out};
 	json_write_open(&json, '{');
 	json_write_key(&json, "result");
-	TRY(is_timeline ? timeline_write(&site->timeline, query, site->options, &json)
-			: configs_write_list(&json));
+	TRY(is_history ? store_history_write(&site->history, query, site->options, &json)
+		       : configs_write_list(&json));
 	json_write_close(&json, '}');
 	return NULL;
 }
@@ -145,8 +145,8 @@ bool api_answer(struct site *site, struct span name, const struct query *query, 
 	CLEANUP(error_destroyp) struct error *err = NULL;
 	if (endpoint)
 		err = write_result(endpoint, site, query, out);
-	else if (span_is(name, "configs") || (span_is(name, "timeline") && !site->profile))
-		err = write_choices(site, span_is(name, "timeline"), query, out);
+	else if (span_is(name, "configs") || (span_is(name, "history") && !site->profile))
+		err = write_choices(site, span_is(name, "history"), query, out);
 	else
 		return false;
 	if (err) {
@@ -205,7 +205,7 @@ void api_write_setup(const struct site *site, struct buffer *out)
 	struct json_writer json = {.out = out};
 	json_write_open(&json, '{');
 	json_write_bool(json_write_key(&json, "isStore"), !site->profile);
-	json_write_integer(json_write_key(&json, "now"), clock_wall() / NANOS_PER_SECOND + 1);
+	json_write_integer(json_write_key(&json, "now"), clock_wall() / NANOS_PER_MILLI + 1);
 	json_write_open(json_write_key(&json, "options"), '[');
 	vec_for_each (option, &options_table)
 		if (query_name_of(option))

@@ -41,3 +41,10 @@ void latest_deinit(struct latest *latest)
 {
 	lease_end(TAKE(latest->kept));
 }
+
+struct lease *lease_create(void *value, void (*destroy)(void *value))
+{
+	struct lease *lease = NEW(struct lease);
+	*lease = (struct lease){value, destroy, .users = 1};
+	return lease;
+}

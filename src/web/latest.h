@@ -30,6 +30,9 @@ struct error *latest_get(struct latest *latest, const char *key, latest_maker *m
 
 void latest_deinit(struct latest *latest);
 
+// Takes the value over. The caller is its one user.
+struct lease *lease_create(void *value, void (*destroy)(void *value));
+
 // Both take NULL.
 struct lease *lease_share(struct lease *lease);
 void lease_end(struct lease *lease);

@@ -36,6 +36,7 @@ void site_deinit(struct site *site)
 {
 	latest_deinit(&site->filtered);
 	latest_deinit(&site->loaded);
+	store_history_deinit(&site->history);
 	profile_destroy(site->profile);
 }
 
@@ -51,8 +52,8 @@ static struct error *load_from_store(void *context, void **value_out)
 	const struct visit *visit = context;
 	CLEANUP(diag_deinit) struct diag unheard = {0};
 	struct profile *profile;
-	TRY(timeline_load(&visit->site->timeline, visit->query, &visit->options, &unheard,
-			  &profile));
+	TRY(store_history_load(&visit->site->history, visit->query, &visit->options, &unheard,
+			       &profile));
 	*value_out = profile;
 	return NULL;
 }
@@ -64,18 +65,11 @@ struct error *visit_init(struct visit *visit, struct site *site, const struct qu
 	if (site->profile)
 		return NULL;
 
-	// The tag options decide which stored labels reach the samples.
-	const struct report_settings *settings = &visit->options.report;
 	const char *const parts[] = {
 		query_get(query, "store"),
 		query_get(query, "range"),
 		query_get(query, "baserange"),
 		query_get(query, "now"),
-		settings->filters.tagfocus,
-		settings->filters.tagignore,
-		settings->filters.tagshow,
-		settings->tagroot,
-		settings->tagleaf,
 		visit->options.normalize ? "normalize" : "",
 	};
 	CLEANUP(buffer_deinit) struct buffer key = {0};
@@ -155,8 +149,8 @@ struct error *visit_start_report(struct visit *visit, const struct report_type *
 struct error *site_load(struct site *site, const text_list *sources, struct diag *diag)
 {
 	const struct options *options = site->options;
-	if (timeline_is_wanted(sources))
-		return timeline_init(&site->timeline, sources->items[0], options);
+	if (store_history_is_wanted(sources))
+		return store_history_init(&site->history, sources->items[0], options);
 	TRY(load_profile(sources, options, diag, &site->profile));
 
 	// A bad option on the command line is an error there, not in the page.

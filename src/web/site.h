@@ -9,7 +9,7 @@
 struct site {
 	const struct options *options;
 	struct profile *profile; // NULL for a store, where each visit chooses its own.
-	struct timeline timeline;
+	struct store_history history;
 	struct latest loaded, filtered;
 };
 

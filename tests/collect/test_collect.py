@@ -90,9 +90,9 @@ def test_a_target_that_hangs_or_fails_delays_no_other_and_is_logged_once(stackto
     assert len(leaves(stacktop, 'store:cpu{profile="works"}')) >= 10
 
 
-@pytest.mark.parametrize("every, query", [("7s", "seconds=7"), ("1h", "seconds=30"),
+@pytest.mark.parametrize("every, query", [("7s", "seconds=3"), ("1h", "seconds=30"),
                                           ("100ms", "seconds=1")])
-def test_a_cpu_profile_lasts_the_interval(stacktop, every, query):
+def test_a_cpu_profile_leaves_half_of_the_interval_to_others(stacktop, every, query):
     with Target(profile=ticks) as target, collecting(stacktop, f"-every={every}", target.address):
         target.wait_for("profile", 0)
     assert target.requests["profile"][0] == query
@@ -111,6 +111,29 @@ def test_a_first_look_at_counters_stores_nothing_unless_the_server_made_the_delt
     assert leaves(stacktop, 'store:delay{profile="mutex"}') == {"lock": 7}
 
 
+def test_a_delta_page_is_stored_as_it_comes(stacktop):
+    with Target(delta_heap=in_turn(*[heap({"a": 100})] * 3)) as target, \
+            collecting(stacktop, "-every=10ms", target.url("delta_heap")) as service:
+        target.wait_for("delta_heap", 3)
+        service.stop()
+    assert leaves(stacktop, "store:alloc_space") == {"a": 300}
+
+
+@pytest.mark.parametrize("flags, query", [([], "gc=1"), (["-no_gc"], "")])
+def test_a_bare_address_gives_a_current_heap(stacktop, flags, query):
+    with Target(profile=ticks, heap=ticks, goroutine=ticks) as target:
+        stacktop("collect", *flags, target.address, target.url("heap?own=1"))
+    assert sorted(target.requests["heap"]) == sorted([query, "own=1"])
+
+
+def test_a_cpu_profile_that_is_in_use_points_to_the_store(stacktop):
+    with go_server.running(go_server.build(stacktop.folder)) as address, \
+            collecting(stacktop, "-every=10ms", f"{address}/debug/pprof/profile?seconds=600",
+                       f"{address}/debug/pprof/profile?seconds=601") as service:
+        service.wait_for("already in use")
+        assert "store:cpu" in service.log
+
+
 def test_a_new_sampling_rate_is_a_new_baseline_unless_the_program_has_restarted(stacktop):
     page = in_turn(heap({"a": 100}), heap({"a": 110}),
                    heap({"a": 12000}, rate=100), heap({"a": 12200}, rate=100),
@@ -121,7 +144,7 @@ def test_a_new_sampling_rate_is_a_new_baseline_unless_the_program_has_restarted(
         target.wait_for("heap", 7)
         assert service.stop().count("its sampling rate has changed") == 1
     assert leaves(stacktop, "store:alloc_space") == {"a": 10 + 200 + 40 + 3000}
-    assert leaves(stacktop, "store:inuse_space") == {"a": 7 * 7}
+    assert leaves(stacktop, "store:inuse_space") == {"a": 7}
 
 
 def test_a_real_go_program_has_counted_its_hoard_before_the_baseline(stacktop):
@@ -134,7 +157,7 @@ def test_a_real_go_program_has_counted_its_hoard_before_the_baseline(stacktop):
         wait_for(lambda: profile_count() >= 4)
         service.stop()
     in_use = leaves(stacktop, "store:inuse_space")
-    assert in_use["main.hoard"] >> 20 == 8 * (profile_count() + 1)
+    assert in_use["main.hoard"] >> 20 == 8
     allocated = leaves(stacktop, "store:alloc_space")
     assert allocated and "main.hoard" not in allocated
 

@@ -9,7 +9,8 @@
 static bool same_selectors(const struct selector *a, const struct selector *b)
 {
 	bool is_same = span_equal(a->type, b->type) && a->matchers.len == b->matchers.len &&
-		       a->range.from == b->range.from && a->range.until == b->range.until;
+		       a->when == b->when && a->range.from == b->range.from &&
+		       a->range.until == b->range.until;
 	for (size_t i = 0; is_same && i < a->matchers.len; i++) {
 		const struct label_matcher *left = &a->matchers.items[i],
 					   *right = &b->matchers.items[i];

@@ -1,4 +1,5 @@
 #include "collect/delta.h"
+#include "collect/job.h"
 #include "model/builder.h"
 #include "store/batch.h"
 #include "store/store.h"
@@ -19,6 +20,7 @@ TEST(times_come_in_three_forms)
 	assert_int_equal(time_of("2026-01-01T12:00:00Z"), NOON);
 	assert_int_equal(time_of("2026-01-01t06:30:00.25-05:30"), NOON + 250000000);
 	assert_int_equal(time_of("1767268800.000000001"), NOON + 1);
+	assert_int_equal(time_of("2026-01-01 12:00:00z"), NOON);
 	assert_int_equal(time_of("now"), NOON);
 	assert_int_equal(time_of("now-1d12h"), NOON - 3 * DAY / 2);
 	assert_int_equal(time_of("now+1.5ms"), NOON + 1500000);
@@ -114,9 +116,22 @@ TEST(deltas_add_up_to_what_was_counted)
 	}
 }
 
+TEST(a_url_has_its_own_seconds_to_answer)
+{
+	target_vec targets = {0};
+	assert_succeeds(targets_add(&targets, "http://shop:1/debug/pprof/mutex?seconds=45",
+				    &(store_labels){0}));
+	struct job_context context = {.interval = 10 * NANOS_PER_SECOND};
+	struct job *job = job_create(&context, targets.items, 0);
+	assert_int_equal(job->settings.source.timeout_seconds, 55);
+	assert_int_equal(job->interval, 45 * NANOS_PER_SECOND);
+	job_destroy(job);
+	target_vec_deinit(&targets);
+}
+
 static void add_at(struct store_batch *batch, int64_t time, int64_t value)
 {
-	CLEANUP(profile_destroyp) struct profile *profile = profile_of("space", &value, 1);
+	CLEANUP(profile_destroyp) struct profile *profile = profile_of("samples", &value, 1);
 	profile->time_nanos = time;
 	struct hash128 id;
 	assert_succeeds(batch_identify(profile, &(store_labels){0}, &id));
@@ -149,8 +164,8 @@ TEST(totals_fall_into_round_buckets)
 	assert_succeeds(store_put(store, &batch, &new_count));
 
 	CLEANUP(store_totals_deinit) struct store_totals totals = {0};
-	struct selector selector = {SPAN("space"), .range = ALL_TIME};
-	assert_succeeds(store_read_totals(store, &selector, 4, &totals));
+	struct selector selector = {SPAN("samples"), .range = ALL_TIME};
+	assert_succeeds(store_read_totals(store, &(struct store_query){&selector}, 4, &totals));
 	store_close(store);
 	assert_int_equal(remove(path) + remove(folder), 0);
 	assert_int_equal(totals.from, NOON);
@@ -169,6 +184,7 @@ int main(void)
 		cmocka_unit_test(selectors_print_in_one_form),
 		cmocka_unit_test(labels_of_any_bytes_read_back),
 		cmocka_unit_test(deltas_add_up_to_what_was_counted),
+		cmocka_unit_test(a_url_has_its_own_seconds_to_answer),
 		cmocka_unit_test(a_batch_spans_fewer_days_than_one_insert_may),
 		cmocka_unit_test(totals_fall_into_round_buckets),
 	};

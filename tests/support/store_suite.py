@@ -45,6 +45,9 @@ class Store:
         flags = [f"-label={key}={value}" for key, value in labels.items()]
         return self("collect", *flags, self.save(profile)).err
 
+    def add_all(self, instance, profiles):
+        self("collect", f"-label=instance={instance}", *map(self.save, profiles))
+
     def follow_advice(self):
         """Runs the command that ends the complaint of `store check`, and returns its words."""
         words = shlex.split(self.fails("store", "check").rpartition(": stacktop ")[2])
@@ -70,6 +73,22 @@ def traces(report):
 def stacks(data):
     return collections.Counter((sample.frames, str(sample.labels), sample.values[-1])
                                for sample in decode(data).samples)
+
+
+def held(sizes, second):
+    profile = Profile("inuse_space/bytes", time=NOON + round(second * SECOND))
+    for name, size in sizes.items():
+        profile.sample([name], size)
+    return profile
+
+
+def busy(name, cores, second, seconds=10):
+    profile = Profile("cpu/nanoseconds", time=NOON + second * SECOND, duration=seconds * SECOND)
+    return profile.sample([name], cores * seconds * SECOND)
+
+
+def between(begin, end):
+    return f"@{NOON // SECOND + begin}..{NOON // SECOND + end}"
 
 
 class StoreSuite:
@@ -117,6 +136,62 @@ class StoreSuite:
         assert store.leaves("store:cpu@1767300000..", "-base=store:cpu@..1767300000") == {"a": 4}
         report = store("-top", "store:cpu@1767300000..", "-diff_base=store:cpu@..1767300000").out
         assert re.search(r"4ns +50.00% .* a\n", report)
+
+    def test_snapshots_give_the_average_of_the_fleet_or_its_latest(self, store):
+        store.add_all("a", [held({"a": 1000}, at + at % 7 / 10) for at in range(0, 120, 10)])
+        store.add_all("b", [held({"b": 300}, at) for at in range(3, 120, 10) if at != 53])
+        store.add_all("c", [held({"c": 200 if at < 60 else 600}, at) for at in range(5, 120, 10)])
+        for when, size in {"": 600, "@latest": 600, between(0, 60): 200, between(60, 120): 600,
+                           between(45, 85): 400, between(71, 72): 600, "@..": 392}.items():
+            assert store.leaves("store:inuse_space" + when) == {"a": 1000, "b": 300, "c": size}
+        assert store.leaves("store:inuse_space" + between(0, 60), "-tagleaf=instance") == {
+            "a": 1000, "b": 300, "c": 200}
+        assert store.leaves("store:inuse_space" + between(60, 110),
+                            "-base=store:inuse_space" + between(0, 40)) == {"c": 400}
+        report = store("-top", "store:inuse_space" + between(-60, 60))
+        assert "average of 17 snapshots of 3 series over 1m0s (50% of the range)" in report.out
+        assert report.err == ""
+        assert "latest of 3 series, at 2026-01-01T12:01:55Z" in store(
+            "-top", "store:inuse_space").out
+        assert "no profiles match" in store.fails("-top", "store:inuse_space" + between(200, 300))
+
+    def test_instances_count_while_they_are_live(self, store):
+        store.add_all("old", [held({"old": 900}, at) for at in range(0, 300, 30)])
+        store.add_all("new", [held({"new": 900}, 300)])
+        assert store.leaves("store:inuse_space") == {"new": 900}
+        # The collector is down for an hour, and then runs less often.
+        store.add_all("new", [held({"new": 900}, at)
+                              for at in [*range(330, 420, 30), *range(4000, 4480, 60)]])
+        assert store.leaves("store:inuse_space@..") == {"old": 300, "new": 600}
+
+    def test_an_average_keeps_what_is_too_brief_to_round_up(self, store):
+        store.add_all("a", [held({f"f{at}": 1, "steady": 5}, at) for at in range(10)])
+        found = store.leaves("store:inuse_space@..")
+        assert found["steady"] == 5 and sum(found.values()) == 6
+
+    def test_ranges_are_compared_by_their_rates(self, store):
+        store.add_all("a", [busy("a", 4, at) for at in range(0, 220, 20)])
+        store.add_all("b", [busy("b", 1 if at < 100 else 2, at) for at in range(10, 220, 20)])
+        before, after = "store:cpu" + between(0, 80), "store:cpu" + between(100, 210)
+        change = store.leaves(after, f"-base={before}")
+        assert abs(change.get("a", 0)) < 10 and abs(change["b"] - 40 * SECOND) < 10
+        report = store("-top", after, f"-diff_base={before}")
+        assert "Base: profiled for 40s (50% of the range)\n" in report.out
+        assert "Source: profiled for 55s (50% of the range), scaled by 0.727" in report.out
+        assert report.err == ""
+        assert store.leaves(after) == {"a": 240 * SECOND, "b": 100 * SECOND}
+
+    def test_separate_runs_are_compared_by_their_sums(self, store):
+        store.add(busy("work", 1, 0, seconds=10), commit="a")
+        store.add(busy("work", 1, 50, seconds=12), commit="b")
+        assert store.leaves('store:cpu{commit="b"}', '-base=store:cpu{commit="a"}') == {
+            "work": 2 * SECOND}
+
+    def test_stored_labels_reach_the_shell(self, store):
+        store.add(cpu({"eastern": 1}), zone="east")
+        store.add(cpu({"western": 2}), zone="west")
+        report = store("store:cpu", input=b"tagfocus=zone=west\ntop\n").out
+        assert "western" in report and "eastern" not in report
 
     def test_a_profile_counts_once_however_often_it_is_stored(self, store):
         file = store.save(cpu({"a": 3}))
@@ -314,26 +389,25 @@ class StoreSuite:
             target.wait_for("heap", 8)
             assert "Profiles stored: 7," in service.stop()
         assert store.leaves("store:alloc_space") == {"a": 16310, "b": 30, "c": 60}
-        assert store.leaves("store:inuse_space") == {"a": 49, "b": 21, "c": 21}
-        assert "-divide_by=7" in store("-top", "store:inuse_space").err
+        assert store.leaves("store:inuse_space") == {"a": 7, "c": 7}
         assert store("-top", "store:alloc_space").err == ""
 
-    def test_counters_that_are_fetched_one_by_one_add_up_with_a_warning(self, store):
-        with Target(heap=in_turn(heap({"a": 100}), heap({"a": 110}))) as target:
-            store("collect", target.url("heap"))
-            assert store("-top", "store:alloc_space").err == ""
-            store("collect", target.url("heap"))
-        assert "2 of its 2 profiles ran from" in store("-top", "store:alloc_space").err
+    def test_counters_that_are_fetched_one_by_one_count_once(self, store):
+        with Target(heap=in_turn(heap({"a": 100}), heap({"a": 110}),
+                                 heap({"a": 500}, start=0x500000))) as target:
+            for total in 100, 110, 610:
+                store("collect", target.url("heap"))
+                assert store.leaves("store:alloc_space") == {"a": total}
         store.add(heap({"a": 100}))
         store.add(heap({"a": 110}))
-        assert store("-top", 'store:alloc_space{profile=""}').err == ""
+        assert store.leaves('store:alloc_space{profile=""}') == {"a": 210}
 
     def test_a_bare_address_means_three_profiles(self, store):
         goroutines = Profile("goroutine/count").sample(["park"], 4)
         with Target(profile=in_turn(cpu({"spin": 3}, time=0)), heap=in_turn(heap({"a": 10})),
                     goroutine=in_turn(goroutines)) as target:
             store("collect", "-seconds=2", target.address)
-        assert target.requests == {"profile": ["seconds=2"], "heap": [""], "goroutine": [""]}
+        assert target.requests == {"profile": ["seconds=2"], "heap": ["gc=1"], "goroutine": [""]}
         for kind, name, found in (("cpu", "profile", {"spin": 3}),
                                   ("alloc_space", "heap", {"a": 10}),
                                   ("goroutine", "goroutine", {"park": 4})):

@@ -52,7 +52,7 @@ def test_statuses_of_faults(serve, shop):
     server = serve(shop)
     for query in ["f=(", "n=many", "si=heap", "g=pages", "mean=perhaps", "tf=a%3D("]:
         assert server.ask(f"/ui/top?{query}").status == 400
-    for path in ["/top", "/ui/none", "/ui/top/", "/ui/api/none", "/ui/api/timeline", "/shop.pb.gz",
+    for path in ["/top", "/ui/none", "/ui/top/", "/ui/api/none", "/ui/api/history", "/shop.pb.gz",
                  "/ui/api/../../shop.pb.gz", f"/ui/{shop}"]:
         assert server.ask(path).status == 404
     assert server.ask("/ui/top", "POST").status == 405

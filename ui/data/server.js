@@ -9,7 +9,7 @@ import { readFunctions, readSummary, readTable, readTree } from './wire.js';
 const REMEMBERED_ANSWERS = 12;
 
 // With the options, these decide what the profile is. The rest of the URL is the page's own.
-const OTHER_PARAMETERS = ['unset', 'token', 'store', 'range', 'baserange'];
+const OTHER_PARAMETERS = ['unset', 'token', 'store', 'range', 'baserange', 'now'];
 
 /** @type {Map<string, Promise<any>>} The least recently used comes first. */
 const answers = new Map();
@@ -21,10 +21,8 @@ const answers = new Map();
  */
 export function routeLink(route, extra = {}) {
   const names = [...setup.options.map(({ parameter }) => parameter), ...OTHER_PARAMETERS];
-  const now = setup.isStore ? String(setup.now) : '';
   const all = {
     ...Object.fromEntries(names.map((name) => [name, state.get(name)])),
-    now,
     ...extra,
   };
   return `${route}?${new URLSearchParams(Object.entries(all).filter(([, value]) => value))}`;

@@ -40,6 +40,8 @@
  * @property {boolean} isEmpty
  * @property {boolean} isMean
  * @property {boolean} isDiff
+ * @property {string} coverage For a store: what was made of which time.
+ * @property {string} baseCoverage
  * @property {boolean} isNormalized
  * @property {boolean} hasNegatives
  * @property {Label[]} labels

@@ -6,6 +6,7 @@ import { describePattern } from '../names.js';
 import { changesFor, setup, valueOf } from '../options.js';
 import { stateLink } from '../widgets/link.js';
 import { RANGE, shortSource } from './header.js';
+import { localRange } from './history_chart.js';
 import { renderWarnings } from './warnings.js';
 
 /** @typedef {import('../data/types.js').Summary} Summary */
@@ -14,11 +15,14 @@ import { renderWarnings } from './warnings.js';
 const UNLISTED = ['sample_index', 'sort', 'compact_labels', 'normalize'];
 
 /**
- * The range of a store's query, without its date the second time.
+ * A store's query in the time zone of the chart, or only its time.
  * @param {string} source
+ * @param {boolean} isTimeAlone
  */
-function timesOf(source) {
-  return RANGE.exec(source)?.[1].replace(/^([\d-]+T)(.*\.\.)\1/, '$1$2') ?? 'all time';
+function describeQuery(source, isTimeAlone) {
+  const time = localRange(RANGE.exec(source)?.[1] ?? '');
+  if (isTimeAlone) return time || 'no range';
+  return `${source.replace(RANGE, '')} ${time}`.trim();
 }
 
 /** @param {Summary} summary */
@@ -27,8 +31,8 @@ function describeSides(summary) {
   const differsInName = shortSource(source) !== shortSource(baseSource);
   const differsInTime =
     source.startsWith('store:') && source.replace(RANGE, '') === baseSource.replace(RANGE, '');
-  /** @type {(role: string, name: string, value: number) => HTMLElement} */
-  const side = (role, name, value) =>
+  /** @type {(role: string, name: string, value: number, coverage: string) => HTMLElement} */
+  const side = (role, name, value, coverage) =>
     h(
       'span',
       'side',
@@ -36,12 +40,13 @@ function describeSides(summary) {
       h(
         'span',
         { class: 'side-name', title: name },
-        differsInTime ? timesOf(name) : differsInName ? shortSource(name) : name,
+        name.startsWith('store:') ? describeQuery(name, differsInTime) : differsInName ? shortSource(name) : name,
       ),
+      coverage !== '' && h('span', 'muted coverage', coverage),
       isDiff && h('b', {}, formatValue(value, summary)),
     );
-  const before = side('before', baseSource || 'the base', shown.base);
-  const after = side('after', source, shown.base + shown.value);
+  const before = side('before', baseSource || 'the base', shown.base, summary.baseCoverage);
+  const after = side('after', source, shown.base + shown.value, summary.coverage);
   return h(
     'div',
     'sides',
@@ -105,6 +110,9 @@ export function createStatus(fixedFilters) {
     refill(
       element,
       summary && (summary.isDiff || summary.baseSource !== '') && describeSides(summary),
+      summary?.baseSource === '' &&
+        summary.coverage !== '' &&
+        h('div', 'muted coverage', summary.coverage),
       chips.length > 0 && h('div', 'chips', ...chips),
       summary && summary.warnings.length > 0 && renderWarnings(summary.warnings),
     );

@@ -29,6 +29,8 @@ static const struct option options[] = {
 	{"label", OPTION_LIST, AT(labels), "KEY=VALUE", "Give every profile this label", what},
 	{"targets", OPTION_TEXT, AT(targets), "FILE", "More sources, in Prometheus's file_sd JSON",
 	 what},
+	{"no_gc", OPTION_BOOL, AT(scrape.skips_gc), NULL,
+	 "Spare a Go server the garbage collection that makes its heap profile current", what},
 
 	{"every", OPTION_TEXT, AT(every), "DURATION",
 	 "Keep collecting at this interval, such as 10s", service},

@@ -9,6 +9,7 @@
 #include "driver/render.h"
 #include "shell/shell.h"
 #include "symbolize/symbolize.h"
+#include "web/history.h"
 #include "web/web.h"
 
 // Where several are given, the first in this order wins.
@@ -98,7 +99,9 @@ static struct error *check_combination(const struct wishes *wishes, const struct
 		return error_new("-no_browser needs -http");
 	if (options->base.len && options->diff_base.len)
 		return error_new("-base and -diff_base conflict; choose one");
-	if (options->normalize && !options->base.len && !options->diff_base.len)
+	// The page of a store can choose a base later.
+	if (options->normalize && !options->base.len && !options->diff_base.len &&
+	    !(*options->http && store_history_is_wanted(&options->sources)))
 		return error_new("-normalize needs -base or -diff_base");
 	if (options->report.fail_above != NEVER_FAIL && !(options->report.fail_above >= 0))
 		return error_new("-fail_above must be a percentage of 0 or more");
@@ -180,5 +183,7 @@ struct error *show_run(char **words, struct diag *diag, int *status_out)
 		options.normalize = false;
 		options.labels_runs = true;
 	}
+	// In the shell and on the page, any label may be asked for later.
+	options.source.query.wants_all_labels = !wishes.type;
 	return show(&wishes, &options, diag, status_out);
 }

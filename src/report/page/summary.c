@@ -19,6 +19,8 @@ static void write_description(struct page *page)
 	struct json_writer *json = &page->json;
 	write_string(page, "source", view->source_name);
 	write_string(page, "baseSource", view->base_name);
+	write_string(page, "coverage", view->coverage);
+	write_string(page, "baseCoverage", view->base_coverage);
 	write_string(page, "program", view->mappings.len ? view->mappings.items->file : 0);
 	json_write_integer(json_write_key(json, "duration"), view->duration_nanos);
 

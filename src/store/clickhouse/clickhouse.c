@@ -43,7 +43,7 @@ static struct error *read_entries(struct store *store, struct span type, struct 
 		" argMin(header, upload), min(upload), id_low FROM stacktop_profiles"
 		" WHERE %s AND %s AND series IN wanted GROUP BY series, time, id_low, id_high",
 		type_test, condition_in_range(series.range).text));
-	for (struct entry entry; answer_row(&answer, &entry, sizeof(entry));)
+	for (struct entry entry = {0}; answer_row(&answer, &entry, offsetof(struct entry, weight));)
 		vec_push(entries, entry);
 	return answer_finish(&answer);
 }
@@ -52,19 +52,28 @@ static struct error *read_samples(struct store *store, const entry_vec *entries,
 				  struct lookup series, bool by_series,
 				  const struct visitor *visitor)
 {
+	bool is_weighted = entries->items[0].weight != 0;
 	CLEANUP(vec_deinit) u64_vec uploads = {0};
-	vec_for_each (entry, entries)
+	vec_for_each (entry, entries) {
 		vec_push(&uploads, entry->upload);
+		if (is_weighted)
+			vec_append(&uploads, (const void *)&entry->weight, 1);
+	}
 	struct statement statement = {.tables = {{"wanted", series.keys}, {"uploads", &uploads}}};
+	if (is_weighted)
+		statement.tables[1].structure = "upload%20UInt64,weight%20Float64";
 	CLEANUP(answer_deinit) struct answer answer = {0};
 	// Keys are hashes, so their XOR is as good a key. Grouping by one is over twice as fast.
-	TRY(client_send(client_of(store), &statement, &answer,
-			"SELECT %s, any(stack), any(labels), sum(value) FROM stacktop_samples"
-			" WHERE %s AND series IN wanted AND upload IN uploads"
-			" GROUP BY bitXor(stack, %s)",
-			by_series ? "any(series)" : "toUInt64(0)",
-			condition_in_range(series.range).text,
-			by_series ? "bitXor(labels, series)" : "labels"));
+	TRY(client_send(
+		client_of(store), &statement, &answer,
+		"SELECT %s, any(stack), any(labels), sum(value), %s FROM stacktop_samples %s"
+		" WHERE %s AND series IN wanted %s"
+		" GROUP BY bitXor(stack, %s)",
+		by_series ? "any(series)" : "toUInt64(0)",
+		is_weighted ? "sum(value * weight)" : "toFloat64(0)",
+		is_weighted ? "ALL INNER JOIN uploads USING upload" : "",
+		condition_in_range(series.range).text, is_weighted ? "" : "AND upload IN uploads",
+		by_series ? "bitXor(labels, series)" : "labels"));
 	for (struct stored_sample sample; answer_row(&answer, &sample, sizeof(sample));)
 		TRY(visitor->sample(visitor->context, &sample));
 	return answer_finish(&answer);

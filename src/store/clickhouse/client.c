@@ -130,8 +130,11 @@ static void write_url(const struct client *client, const struct statement *state
 	if (*client->cluster)
 		buffer_add_string(url, "&skip_unavailable_shards=0&insert_distributed_sync=1");
 	for (size_t i = 0; i < ARRAY_LEN(statement->tables) && statement->tables[i].name; i++)
-		buffer_printf(url, "&%s_structure=k%%20UInt64&%s_format=RowBinary",
-			      statement->tables[i].name, statement->tables[i].name);
+		buffer_printf(url, "&%s_structure=%s&%s_format=RowBinary",
+			      statement->tables[i].name,
+			      statement->tables[i].structure ? statement->tables[i].structure
+							     : "k%20UInt64",
+			      statement->tables[i].name);
 	buffer_add_string(url, "&query=");
 	for (size_t i = 0; i < sql.len; i++)
 		if (char_is_letter(sql.data[i]) || char_is_digit(sql.data[i]) || sql.data[i] == '_')

@@ -44,6 +44,8 @@ void client_deinit(struct client *client);
 struct key_table {
 	const char *name;
 	const u64_vec *keys;
+	const char
+		*structure; // For a URL. NULL is one column of keys; else they are rows of several.
 };
 
 struct statement {

@@ -61,15 +61,17 @@ static struct error *take_body(struct rows *rows, struct span *body_out)
 	return database_unseal(body_out);
 }
 
-static struct error *visit_samples(struct span body, uint64_t series, const struct visitor *visitor)
+static struct error *visit_samples(struct span body, const struct entry *entry,
+				   const struct visitor *visitor)
 {
 	struct cursor cur = cursor_over(body);
 	uint64_t factor = cursor_varint(&cur);
-	struct stored_sample sample = {series};
+	struct stored_sample sample = {entry->series};
 	while (cursor_left(&cur)) {
 		sample.stack += cursor_varint(&cur);
 		sample.labels = cursor_varint(&cur);
 		sample.value = (int64_t)(cursor_varint(&cur) * factor);
+		sample.weighted = (double)sample.value * entry->weight;
 		TRY(visitor->sample(visitor->context, &sample));
 	}
 	return cur.fault ? backend_damaged(cur.fault) : NULL;
@@ -86,7 +88,7 @@ struct error *sqlite_read_samples(struct store *store, const entry_vec *entries,
 						   WITH(INTEGER(entry->upload)));
 		struct span body = {0};
 		TRY(take_body(&rows, &body));
-		TRY(visit_samples(body, entry->series, visitor));
+		TRY(visit_samples(body, entry, visitor));
 	}
 	return NULL;
 }

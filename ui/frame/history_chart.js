@@ -5,6 +5,7 @@ import { formatCount, formatValue } from '../format.js';
 import * as state from '../state.js';
 
 /** @typedef {[from: number | null, until: number | null]} Range In milliseconds; null is open. */
+/** @typedef {Range | 'latest'} When */
 
 /**
  * @typedef {object} Totals
@@ -13,8 +14,10 @@ import * as state from '../state.js';
  * @property {[total: number, profiles: number][]} buckets
  * @property {import('../data/types.js').Units} units
  * @property {string} problem Why there are no buckets.
- * @property {Range} range
- * @property {Range} [baserange]
+ * @property {string} windowProblem Why the chart shows all time.
+ * @property {boolean} isAverage
+ * @property {When} range
+ * @property {When} [baserange]
  */
 
 const DAY = 24 * 3600e3;
@@ -42,9 +45,21 @@ function formatTime(time) {
   return local + (offset === 0 ? 'Z' : (offset < 0 ? '-' : '+') + zone);
 }
 
-/** @param {Range} range */
+/** @param {When} range */
 export function formatRange(range) {
+  if (range === 'latest') return range;
   return range.map((end) => (end === null ? '' : formatTime(end))).join('..');
+}
+
+/**
+ * What follows the @ of a query, in the reader's time zone and without its date the second time.
+ * @param {string} text
+ */
+export function localRange(text) {
+  if (text === '..') return 'all time';
+  return text
+    .replace(/\d{4}-[\d-]+T[\d:]+(\.\d+)?Z/g, (time) => formatTime(Date.parse(time)))
+    .replace(/^([\d-]+T)(.*\.\.)\1/, '$1$2');
 }
 
 /**
@@ -113,11 +128,13 @@ export class Chart {
 
   /** @param {Totals} totals */
   #drawBars({ from, step, buckets, range, baserange }) {
-    /** @type {(wanted: Range | undefined, start: number) => boolean} */
+    /** @type {(wanted: When | undefined, start: number) => boolean} */
     const touches = (wanted, start) =>
-      wanted !== undefined &&
-      (wanted[0] ?? -Infinity) < start + step &&
-      start < (wanted[1] ?? Infinity);
+      wanted === 'latest'
+        ? start === from + (buckets.length - 1) * step
+        : wanted !== undefined &&
+          (wanted[0] ?? -Infinity) < start + step &&
+          start < (wanted[1] ?? Infinity);
     const highest = this.#highest || 1;
     fill(
       this.#bars,
@@ -136,15 +153,19 @@ export class Chart {
   /** @param {number | null} index Of the bucket to describe; without one it gives the scale. */
   #read(index) {
     if (!this.#totals) return;
-    const { from, step, buckets, problem } = this.#totals;
+    const { from, step, buckets, problem, windowProblem, isAverage } = this.#totals;
     if (buckets.length === 0) {
       this.#reading.textContent = problem || 'No stored profile matches';
     } else if (index === null) {
-      this.#reading.textContent = `Totals over time; the highest bar is ${formatValue(this.#highest, this.#totals)}`;
+      const scale = `${isAverage ? 'Averages' : 'Totals'} over time; the highest bar is ${formatValue(this.#highest, this.#totals)}`;
+      this.#reading.textContent = windowProblem ? `window: ${windowProblem}. ${scale}` : scale;
     } else {
       const [start, [total, profiles]] = [from + index * step, buckets[index]];
       const times = `${formatTick(start, step, true)} to ${formatTick(start + step, step, step >= DAY)}`;
-      this.#reading.textContent = `${times}: ${formatValue(total, this.#totals)} in ${formatCount(profiles, 'profile')}`;
+      const source = isAverage
+        ? `on average, from ${formatCount(profiles, 'snapshot')}`
+        : `in ${formatCount(profiles, 'profile')}`;
+      this.#reading.textContent = `${times}: ${formatValue(total, this.#totals)} ${source}`;
     }
   }
 

@@ -2,12 +2,13 @@
 
 import { ask } from '../data/server.js';
 import { fill, h, refill } from '../dom.js';
-import { changesFor } from '../options.js';
+import { changesFor, setOptions, setup, valueOf } from '../options.js';
 import * as state from '../state.js';
 import { stateLink } from '../widgets/link.js';
-import { Chart, formatRange } from './chart.js';
+import { Chart, formatRange } from './history_chart.js';
 
-/** @typedef {import('./chart.js').Range} Range */
+/** @typedef {import('./history_chart.js').Range} Range */
+/** @typedef {import('./history_chart.js').When} When */
 /** @typedef {[key: string, test: string, value: string]} Matcher */
 
 /**
@@ -16,7 +17,7 @@ import { Chart, formatRange } from './chart.js';
  * @property {Matcher[]} matchers
  * @property {string[]} types
  * @property {string[][]} labels Each is a key and then its values.
- * @typedef {Choices & import('./chart.js').Totals} Timeline
+ * @typedef {Choices & import('./history_chart.js').Totals} History
  */
 
 /** @param {string} text */
@@ -87,12 +88,43 @@ function pickers({ type, matchers, types, labels }) {
   return [typePicker, ...labelPickers];
 }
 
+// The server answers all requests with one `now` from the same profiles. A link keeps it, and a
+// reload moves it on.
+function pinProfiles() {
+  const [arrival] = performance.getEntriesByType('navigation');
+  const isReload = arrival instanceof PerformanceNavigationTiming && arrival.type === 'reload';
+  if (!isReload && state.get('now')) return;
+  const now = (Number(setup.now) / 1000).toFixed(3);
+  history.replaceState(null, '', state.link({ now, y: state.get('y'), row: state.get('row') }));
+}
+
+// Without a base there is nothing to drag, and no column for the side before.
+function withoutBase() {
+  const by = state.get('by').replace(/before|after|growth/, '');
+  return { baserange: 'none', drag: '', by };
+}
+
+function normalizeBox() {
+  const box = h('input', { type: 'checkbox', name: 'store-normalize' });
+  box.addEventListener('change', () => setOptions({ normalize: box.checked ? 'true' : '' }));
+  const title = 'Scale to the total of the base, to compare shares and not amounts';
+  const element = h('label', { title, hidden: true }, box, 'normalize');
+  return {
+    element,
+    /** @param {boolean} hasBase */
+    show(hasBase) {
+      element.hidden = !hasBase;
+      box.checked = valueOf('normalize') === 'true';
+    },
+  };
+}
+
 const draggedRange = () => (state.get('drag') === 'baserange' ? 'baserange' : 'range');
 
 /**
  * @param {'range' | 'baserange'} parameter
  * @param {string} label
- * @param {{placeholder: string, cleared: string}} empty What it says, and its parameter, without a range.
+ * @param {{placeholder: string, cleared: () => state.Changes}} empty
  */
 function rangeField(parameter, label, { placeholder, cleared }) {
   const radio = h('input', {
@@ -106,15 +138,17 @@ function rangeField(parameter, label, { placeholder, cleared }) {
     placeholder,
     'aria-label': label,
     spellcheck: 'false',
-    title: 'FROM..UNTIL, such as now-2h..now',
+    title: 'FROM..UNTIL, such as now-2h..now; or latest',
   });
-  input.addEventListener('change', () => state.set({ [parameter]: input.value || cleared }));
+  input.addEventListener('change', () =>
+    state.set(input.value.trim() ? { [parameter]: input.value } : cleared()),
+  );
   const clear = h(
     'button',
     {
       class: 'remove',
       'aria-label': `Clear ${label}`,
-      onclick: () => state.set({ [parameter]: cleared }),
+      onclick: () => state.set(cleared()),
     },
     '×',
   );
@@ -126,18 +160,25 @@ function rangeField(parameter, label, { placeholder, cleared }) {
       input,
       clear,
     ),
-    /** @param {Range | undefined} range */
-    show(range) {
-      const text = state.get(parameter) || (range ? formatRange(range) : cleared);
-      input.value = text === cleared ? '' : text;
+    /**
+     * @param {When | undefined} range
+     * @param {string} usual What needs no saying.
+     */
+    show(range, usual) {
+      const text = state.get(parameter) || (range ? formatRange(range) : usual);
+      input.value = text === usual || text === 'none' ? '' : text;
+      input.placeholder = usual === 'latest' ? 'latest; drag across the chart' : placeholder;
       radio.checked = parameter === draggedRange();
       clear.hidden = input.value === '';
     },
   };
 }
 
-/** @param {Timeline} timeline */
-function windowLinks({ range, baserange = range }) {
+/** @param {History} stored */
+function windowLinks(stored) {
+  /** @type {(when: When) => Range} */
+  const endsOf = (when) => (when === 'latest' ? [null, null] : when);
+  const [range, baserange] = [stored.range, stored.baserange ?? stored.range].map(endsOf);
   const [from, until] = [
     [range[0], baserange[0]],
     [range[1], baserange[1]],
@@ -151,45 +192,51 @@ function windowLinks({ range, baserange = range }) {
   ].filter(Boolean);
 }
 
-export function createTimeline() {
+export function createHistory() {
+  pinProfiles();
   const range = rangeField('range', 'Show', {
     placeholder: 'all time; drag across the chart',
-    cleared: '..',
+    cleared: () => ({ range: 'none' }),
   });
   const base = rangeField('baserange', 'Compare with', {
     placeholder: 'nothing; drag with Shift',
-    cleared: 'none',
+    cleared: withoutBase,
   });
+  const normalize = normalizeBox();
+  const refresh = h(
+    'button',
+    { class: 'button', title: 'Take in newer profiles', onclick: () => location.reload() },
+    'Refresh',
+  );
   const chart = new Chart((event) => (event.shiftKey ? 'baserange' : draggedRange()));
-  const [choices, links] = [h('div', 'timeline-row'), h('span', 'window-links')];
+  const [choices, links] = [h('div', 'history-row'), h('span', 'window-links')];
   const element = h(
     'section',
-    { class: 'timeline', 'aria-label': 'Stored profiles' },
+    { class: 'history', 'aria-label': 'Stored profiles' },
     choices,
     chart.element,
-    h('div', 'timeline-row', range.element, base.element, links),
+    h('div', 'history-row', range.element, base.element, normalize.element, links, refresh),
   );
   let latestUpdate = 0;
-  /** @type {Timeline | undefined} */
+  /** @type {History | undefined} */
   let shown;
 
   // The view shows what is wrong with a selector or a range, so here an error changes nothing.
   async function update() {
     const thisUpdate = ++latestUpdate;
-    /** @type {Timeline | undefined} */
-    const timeline = await ask(
-      'timeline',
-      { window: state.get('window') },
-      (result) => result,
-    ).catch(() => undefined);
+    /** @type {History | undefined} */
+    const stored = await ask('history', { window: state.get('window') }, (result) => result).catch(
+      () => undefined,
+    );
     if (thisUpdate !== latestUpdate) return;
-    range.show(timeline?.range);
-    base.show(timeline?.baserange);
-    if (!timeline || timeline === shown) return;
-    shown = timeline;
-    refill(choices, ...pickers(timeline));
-    fill(links, ...windowLinks(timeline));
-    chart.show(timeline);
+    range.show(stored?.range, stored?.isAverage ? 'latest' : '..');
+    base.show(stored?.baserange, 'none');
+    normalize.show(stored?.baserange !== undefined);
+    if (!stored || stored === shown) return;
+    shown = stored;
+    refill(choices, ...pickers(stored));
+    fill(links, ...windowLinks(stored));
+    chart.show(stored);
   }
   return { element, update };
 }
