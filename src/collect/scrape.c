@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "source/gather.h"
+#include "source/url.h"
 #include "symbolize/symbolize.h"
 
 struct error *scrape_list_sources(const struct target *target, string_vec *sources)
@@ -64,6 +65,9 @@ struct error *scrape(const struct scrape_request *request, struct diag *diag, st
 	CLEANUP(profile_destroyp) struct profile *profile = result.profile;
 	if (profile->time_nanos == 0)
 		profile->time_nanos = time_of(request->source, start);
+	if (profile->duration_nanos == 0 && source_kind_of(source) == &url_source)
+		profile->duration_nanos =
+			url_source_seconds(source, settings.seconds) * NANOS_PER_SECOND;
 
 	AUTO_FREE char *name = source_display_name(request->source);
 	diag->subject = name;

@@ -162,7 +162,8 @@ static bool is_held_by(const struct selection *selection, const struct entry *en
 {
 	struct span kind = kind_of(selection, entry);
 	return entry->duration == 0 && later->duration == 0 && entry->header == later->header &&
-	       entry->total <= later->total && kind.len && !sample_kind_is_delta_page(kind);
+	       entry->time < later->time && entry->total <= later->total && kind.len &&
+	       !sample_kind_is_delta_page(kind);
 }
 
 static void drop_repeated_counts(struct selection *selection, const struct presences *presences)

@@ -190,7 +190,7 @@ class StoreSuite:
     def test_stored_labels_reach_the_shell(self, store):
         store.add(cpu({"eastern": 1}), zone="east")
         store.add(cpu({"western": 2}), zone="west")
-        report = store("store:cpu", input=b"tagfocus=zone=west\ntop\n").out
+        report = store("store:cpu", stdin=b"tagfocus=zone=west\ntop\n").out
         assert "western" in report and "eastern" not in report
 
     def test_a_profile_counts_once_however_often_it_is_stored(self, store):
