@@ -22,7 +22,7 @@ def work(minute, samples):
 
 
 def goroutines(minute, count):
-    profile = profiles.Profile("goroutine/count", time=(START + 60 * minute) * 10**9)
+    profile = profiles.Profile("goroutine/count", time=int(START + 60 * minute) * 10**9)
     return profile.sample(["wait"], count)
 
 
