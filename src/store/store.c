@@ -187,6 +187,7 @@ static struct error *read_profile(struct store *store, const struct store_query 
 
 	profile->coverage = profile_intern(profile, buffer_span(&combination.description));
 	profile->rate_nanos = combination.rate_nanos;
+	profile->lacks_counts = combination.is_average;
 	if (combination.is_snapshot) // The stored duration is that of the counters beside it.
 		profile->duration_nanos = 0;
 	return NULL;

@@ -40,7 +40,11 @@ function describeSides(summary) {
       h(
         'span',
         { class: 'side-name', title: name },
-        name.startsWith('store:') ? describeQuery(name, differsInTime) : differsInName ? shortSource(name) : name,
+        name.startsWith('store:')
+          ? describeQuery(name, differsInTime)
+          : differsInName
+            ? shortSource(name)
+            : name,
       ),
       coverage !== '' && h('span', 'muted coverage', coverage),
       isDiff && h('b', {}, formatValue(value, summary)),
