@@ -10,7 +10,7 @@
 
 #include "base/parallel.h"
 #include "codec/number.h"
-#include "collect/job.h"
+#include "collect/scraper.h"
 #include "source/stored.h"
 
 enum { STORE_TIMEOUT_SECONDS = 30 };
@@ -19,8 +19,8 @@ enum { STORE_TIMEOUT_SECONDS = 30 };
 
 struct service {
 	const struct service_settings *settings;
-	struct job_context context;
-	VEC(struct job *) jobs;
+	struct scraper_context context;
+	VEC(struct scraper *) scrapers;
 	struct buffer listing; // What the file of targets last held.
 	bool is_listing_lost;
 	int signal_fd;
@@ -28,21 +28,21 @@ struct service {
 
 static void service_deinit(struct service *service)
 {
-	vec_for_each (job, &service->jobs)
-		job_destroy(*job);
-	vec_deinit(&service->jobs);
+	vec_for_each (scraper, &service->scrapers)
+		scraper_destroy(*scraper);
+	vec_deinit(&service->scrapers);
 	buffer_deinit(&service->listing);
 	file_closep(&service->signal_fd);
 	file_closep(&service->context.done_fd);
 }
 
-// A job that stays keeps its turn and its baseline. New ones are spread over the interval.
+// A scraper that stays keeps its turn and its baseline. New ones are spread over the interval.
 static void adopt_targets(struct service *service, target_vec *targets)
 {
 	CLEANUP(number_map_deinit) struct number_map places = {0};
-	for (uint32_t i = 0; i < service->jobs.len; i++) {
-		number_map_intern(&places, service->jobs.items[i]->target.key, i);
-		service->jobs.items[i]->is_retired = true;
+	for (uint32_t i = 0; i < service->scrapers.len; i++) {
+		number_map_intern(&places, service->scrapers.items[i]->target.key, i);
+		service->scrapers.items[i]->is_retired = true;
 	}
 	CLEANUP(vec_deinit) VEC(struct target *) new_targets = {0};
 	vec_for_each (target, targets) {
@@ -50,13 +50,13 @@ static void adopt_targets(struct service *service, target_vec *targets)
 		if (place == NO_INDEX)
 			vec_push(&new_targets, target);
 		else
-			service->jobs.items[place]->is_retired = false;
+			service->scrapers.items[place]->is_retired = false;
 	}
 	int64_t now = clock_monotonic(), interval = service->context.interval;
 	for (size_t i = 0; i < new_targets.len; i++) {
 		int64_t delay = (int64_t)parallel_split((size_t)interval, new_targets.len, i);
-		vec_push(&service->jobs,
-			 job_create(&service->context, new_targets.items[i], now + delay));
+		vec_push(&service->scrapers,
+			 scraper_create(&service->context, new_targets.items[i], now + delay));
 	}
 
 	CLEANUP(buffer_deinit) struct buffer every = {0};
@@ -106,25 +106,25 @@ static void reread_targets(struct service *service)
 		adopt_targets(service, &targets);
 }
 
-// Returns when the next job is due.
-static int64_t tend_jobs(struct service *service)
+// Returns when the next scraper is due.
+static int64_t tend_scrapers(struct service *service)
 {
 	int64_t next_due = INT64_MAX;
 	size_t kept = 0;
-	vec_for_each (place, &service->jobs) {
-		struct job *job = *place;
-		job_reap(job);
-		if (job->is_retired && !job->is_running) {
-			job_destroy(job);
+	vec_for_each (place, &service->scrapers) {
+		struct scraper *scraper = *place;
+		scraper_reap(scraper);
+		if (scraper->is_retired && !scraper->is_running) {
+			scraper_destroy(scraper);
 			continue;
 		}
-		service->jobs.items[kept++] = job;
-		if (!job->is_running && job->due <= clock_monotonic())
-			job_start(job);
-		if (!job->is_running)
-			next_due = MIN(next_due, job->due);
+		service->scrapers.items[kept++] = scraper;
+		if (!scraper->is_running && scraper->due <= clock_monotonic())
+			scraper_start(scraper);
+		if (!scraper->is_running)
+			next_due = MIN(next_due, scraper->due);
 	}
-	service->jobs.len = kept;
+	service->scrapers.len = kept;
 	return next_due;
 }
 
@@ -136,7 +136,7 @@ static void run_until_signal(struct service *service)
 			reread_targets(service);
 			next_reread = clock_monotonic() + REREAD_NANOS;
 		}
-		int64_t next_due = tend_jobs(service);
+		int64_t next_due = tend_scrapers(service);
 		int64_t pause = MIN(next_due, next_reread) - clock_monotonic();
 		poll(waits, ARRAY_LEN(waits), pause < 0 ? 0 : (int)(pause / NANOS_PER_MILLI) + 1);
 		eventfd_t ended;
@@ -158,14 +158,14 @@ static void take_further_signal(int number, siginfo_t *info, UNUSED void *contex
 
 static void stop(struct service *service)
 {
-	struct job_context *context = &service->context;
+	struct scraper_context *context = &service->context;
 	struct delivery_counts counts = delivery_stop(context->delivery);
 	bool is_fetching = false;
-	vec_for_each (job, &service->jobs) {
-		job_reap(*job);
-		if ((*job)->is_running)
-			pthread_detach((*job)->thread);
-		is_fetching |= (*job)->is_running;
+	vec_for_each (scraper, &service->scrapers) {
+		scraper_reap(*scraper);
+		if ((*scraper)->is_running)
+			pthread_detach((*scraper)->thread);
+		is_fetching |= (*scraper)->is_running;
 	}
 	diag_note(context->log,
 		  "Stopped. Profiles stored: %" PRIu64 ", in the spool: %" PRIu64

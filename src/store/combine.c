@@ -30,12 +30,6 @@ static uint32_t series_of(const struct selection *selection, const struct entry 
 	return number_map_get(&selection->places, entry->series);
 }
 
-static struct span kind_of(const struct selection *selection, const struct entry *entry)
-{
-	return store_labels_get(&selection_series(selection, entry->series)->labels,
-				SPAN(KIND_LABEL));
-}
-
 // Weights that are all 1 are taken off, so that the sum is exact.
 static void keep_weighted(entry_vec *entries)
 {
@@ -155,15 +149,24 @@ static double weigh_by_rate(struct selection *selection, const struct presences 
 	return profiled;
 }
 
-// Without -every, counters are stored as they came: from the program's start. Such a profile holds
-// all of an earlier one of the same process, which has the same header.
+// Without -every, a server's counters are stored as they came: from the program's start.
+static bool counts_from_start(const struct selection *selection, const struct entry *entry)
+{
+	if (entry->duration)
+		return false;
+	const struct chosen_series *chosen = selection_series(selection, entry->series);
+	struct span kind = store_labels_get(&chosen->labels, SPAN(KIND_LABEL));
+	return kind.len && !sample_kind_is_delta_page(kind) &&
+	       sample_kind_of(chosen->series.type) == SAMPLE_COUNTER;
+}
+
+// Such a profile holds all of an earlier one of the same process, which has the same header.
 static bool is_held_by(const struct selection *selection, const struct entry *entry,
 		       const struct entry *later)
 {
-	struct span kind = kind_of(selection, entry);
-	return entry->duration == 0 && later->duration == 0 && entry->header == later->header &&
-	       entry->time < later->time && entry->total <= later->total && kind.len &&
-	       !sample_kind_is_delta_page(kind);
+	return counts_from_start(selection, entry) && counts_from_start(selection, later) &&
+	       entry->header == later->header && entry->time < later->time &&
+	       entry->total <= later->total;
 }
 
 static void drop_repeated_counts(struct selection *selection, const struct presences *presences)
@@ -194,14 +197,15 @@ static void take_events(struct selection *selection, const struct presences *pre
 	const struct selector *selector = query->selector;
 	bool is_rate = query->comparison == COMPARISON_OF_RANGES ||
 		       (query->comparison == COMPARISON_OF_LABELS && are_all_fetched(selection));
+	vec_for_each (entry, entries)
+		is_rate &= !is_in(entry, selector->range) || !counts_from_start(selection, entry);
 	double profiled = weigh_by_rate(selection, presences, selector->range);
 	bool has_own = false;
 	vec_for_each (entry, entries) {
 		has_own |= is_in(entry, selector->range);
 		entry->weight = is_rate ? entry->weight : is_in(entry, selector->range);
 	}
-	if (sample_kind_of(selector->type) == SAMPLE_COUNTER)
-		drop_repeated_counts(selection, presences);
+	drop_repeated_counts(selection, presences);
 	keep_weighted(entries);
 	entries->len = has_own ? entries->len : 0;
 

@@ -1,5 +1,5 @@
 #include "collect/delta.h"
-#include "collect/job.h"
+#include "collect/scraper.h"
 #include "model/builder.h"
 #include "store/batch.h"
 #include "store/store.h"
@@ -121,11 +121,11 @@ TEST(a_url_has_its_own_seconds_to_answer)
 	target_vec targets = {0};
 	assert_succeeds(targets_add(&targets, "http://shop:1/debug/pprof/mutex?seconds=45",
 				    &(store_labels){0}));
-	struct job_context context = {.interval = 10 * NANOS_PER_SECOND};
-	struct job *job = job_create(&context, targets.items, 0);
-	assert_int_equal(job->settings.source.timeout_seconds, 55);
-	assert_int_equal(job->interval, 45 * NANOS_PER_SECOND);
-	job_destroy(job);
+	struct scraper_context context = {.interval = 10 * NANOS_PER_SECOND};
+	struct scraper *scraper = scraper_create(&context, targets.items, 0);
+	assert_int_equal(scraper->settings.source.timeout_seconds, 55);
+	assert_int_equal(scraper->interval, 45 * NANOS_PER_SECOND);
+	scraper_destroy(scraper);
 	target_vec_deinit(&targets);
 }
 

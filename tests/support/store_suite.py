@@ -12,6 +12,7 @@ A subclass of StoreSuite runs these tests on the fixture `place`, a store that d
 """
 import collections
 import os
+import random
 import re
 import shlex
 import socket
@@ -180,6 +181,22 @@ class StoreSuite:
         assert "Source: profiled for 55s (50% of the range), scaled by 0.727" in report.out
         assert report.err == ""
         assert store.leaves(after) == {"a": 240 * SECOND, "b": 100 * SECOND}
+
+    def test_a_steady_fleet_is_steady_in_any_range(self, store):
+        rng = random.Random(1)
+        for number in range(4):
+            every = rng.choice([10, 10, 20])
+            times = [at + rng.random() for at in range(number * 2, 200, every)
+                     if at < 60 or at % 70 > 10]
+            store.add_all(number, [held({f"f{number}": 10**9 << number}, at) for at in times]
+                          + [busy(f"f{number}", 1 + number, round(at), 5) for at in times])
+        for _ in range(5):
+            first, second = (between(at, at + rng.randint(25, 60))
+                             for at in rng.sample(range(120), 2))
+            assert store.leaves("store:inuse_space" + first) == {
+                f"f{number}": 10**9 << number for number in range(4)}
+            change = store.leaves("store:cpu" + second, "-base=store:cpu" + first)
+            assert all(abs(nanos) < 10 for nanos in change.values()), (first, second)
 
     def test_separate_runs_are_compared_by_their_sums(self, store):
         store.add(busy("work", 1, 0, seconds=10), commit="a")

@@ -1,5 +1,5 @@
-// collect/job.h: one target of the service. Each of its fetches runs on a thread of its own, so a
-// target that is slow delays no other.
+// collect/scraper.h: one target of the service. Each of its fetches runs on a thread of its own, so
+// a target that is slow delays no other.
 #pragma once
 
 #include <pthread.h>
@@ -8,8 +8,8 @@
 #include "collect/delivery.h"
 #include "collect/scrape.h"
 
-// What all jobs share.
-struct job_context {
+// What all scrapers share.
+struct scraper_context {
 	struct scrape_settings settings;
 	int64_t interval;
 	struct delivery *delivery;
@@ -18,8 +18,8 @@ struct job_context {
 	uint64_t failed_count, missed_count;
 };
 
-struct job {
-	struct job_context *context;
+struct scraper {
+	struct scraper_context *context;
 	struct target target;
 	struct scrape_settings settings; // The context's, with the times that suit this target.
 	int64_t interval;		 // The context's, unless a fetch is meant to last longer.
@@ -36,12 +36,12 @@ struct job {
 };
 
 // Takes the target over, and leaves it empty.
-struct job *job_create(struct job_context *context, struct target *target, int64_t due);
+struct scraper *scraper_create(struct scraper_context *context, struct target *target, int64_t due);
 
 // It must not be running.
-void job_destroy(struct job *job);
+void scraper_destroy(struct scraper *scraper);
 
-void job_start(struct job *job);
+void scraper_start(struct scraper *scraper);
 
 // If its fetch has ended, logs what is new about it and sets when the next is due.
-void job_reap(struct job *job);
+void scraper_reap(struct scraper *scraper);
