@@ -5,6 +5,7 @@
 #include "source/gather.h"
 #include "source/url.h"
 #include "symbolize/symbolize.h"
+#include "transform/idle.h"
 
 struct error *scrape_list_sources(const struct target *target, string_vec *sources)
 {
@@ -47,6 +48,7 @@ static struct error *pack(const struct scrape_request *request, struct profile *
 		.timeout_seconds = settings->source.timeout_seconds,
 	};
 	TRY(symbolize_profile(profile, &symbols, diag));
+	idle_add_labels(profile);
 	packed_profile_pack(profile, &request->target->labels, id, packed);
 	return NULL;
 }

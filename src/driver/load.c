@@ -9,6 +9,7 @@
 #include "source/url.h"
 #include "symbolize/symbolize.h"
 #include "transform/difference.h"
+#include "transform/idle.h"
 #include "transform/prune.h"
 #include "transform/unlisted.h"
 
@@ -52,6 +53,7 @@ static struct error *finish(struct profile *profile, const struct options *optio
 		.timeout_seconds = options->source.timeout_seconds,
 	};
 	TRY(symbolize_profile(profile, &settings, diag));
+	idle_add_labels(profile);
 	unlisted_combine(profile, diag);
 
 	CLEANUP(error_destroyp) struct error *unpruned = prune_dropped_frames(profile);

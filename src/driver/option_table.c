@@ -97,6 +97,10 @@ static const struct option options[] = {
 
 	{"seconds", OPTION_INTEGER, AT(source.seconds), "N",
 	 "How long to profile a server or a pid", sources},
+	{"native", OPTION_BOOL, AT(source.native), NULL,
+	 "Record only a pid's native frames and threads", sources},
+	{"kernel", OPTION_BOOL, AT(source.kernel), NULL, "Record a pid's kernel frames too",
+	 sources},
 	{"timeout", OPTION_INTEGER, AT(source.timeout_seconds), "SECONDS",
 	 "How long to wait for a server", sources},
 	{"header", OPTION_LIST, AT(source.http.headers), "'NAME: VALUE'",

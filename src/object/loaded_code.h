@@ -4,6 +4,9 @@
 #include "base/error.h"
 #include "base/span.h"
 
+// "[kernel.kallsyms]", which may be followed by the name of the symbol at the mapping's start.
+#define KERNEL_MAPPING "[kernel.kallsyms]"
+
 // Whether a mapping of this name has no file behind it, so that its code was made at run time.
 // Runtimes that never have a page both writable and executable map theirs from a memory file.
 bool loaded_code_is_generated(struct span path);

@@ -30,8 +30,10 @@ struct stack_label {
 struct stack {
 	unwind_frame_vec frames; // The leaf first.
 	enum unwind_stop stop;
+	const struct kernel_stack *kernel; // The frames below those. Borrowed from the snapshot.
 	struct span thread_name; // Empty unless a runtime knows it better than the kernel does.
 	VEC(struct stack_label) labels;
+	bool needs_hold; // It can be read right only while the thread stands still.
 };
 
 // Where a process has the file that holds a runtime.

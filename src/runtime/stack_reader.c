@@ -96,8 +96,10 @@ void stack_reader_read_mapped(struct stack_reader *reader, struct snapshot *snap
 	reader->code_version = reader->code.version;
 
 	struct unwind_stepper stepper = {step_in_runtimes, &(struct reading){reader, snapshot}};
+	stack->kernel = &snapshot->kernel;
 	stack->thread_name = SPAN("");
 	stack->labels.len = 0;
+	stack->needs_hold = false;
 	stack->stop = unwind_with(stepper, &reader->code.space, &snapshot->registers,
 				  &snapshot->memory, &stack->frames);
 	for (size_t row = 0; row < RUNTIME_MAX_ROWS; row++) {

@@ -1,9 +1,11 @@
 #include "runtime/table.h"
 
 #include "runtime/go/go.h"
+#include "runtime/python/python.h"
 
 static const struct runtime *const rows[] = {
 	&go_runtime,
+	&python_runtime,
 };
 
 _Static_assert(ARRAY_LEN(rows) <= RUNTIME_MAX_ROWS, "a process keeps a state for each row");

@@ -52,7 +52,7 @@ static struct sample_labels labels_for(const struct thread *thread, const struct
 		.pid = has_ids || !thread->id.process->is_young ? thread->id.process->pid : 0,
 		.tid = has_ids ? thread->id.task.tid : 0,
 		.process = thread->id.process->name ? thread->id.process->name : thread->id.name,
-		.thread = thread->id.name,
+		.thread = thread->id.runtime_name ? thread->id.runtime_name : thread->id.name,
 		.is_blocked = call != NULL,
 		.syscall = call ? call->syscall : NO_SYSCALL,
 	};
@@ -81,6 +81,9 @@ static struct stack_ref open_unwound(struct recorder *recorder, struct thread *t
 {
 	if (!thread->id.is_young) // Else we are told of each new name.
 		read_name(recorder, thread);
+	if (recorder->stack.thread_name.len)
+		thread->id.runtime_name = profile_intern(recorder->sink.stacks.builder.profile,
+							 recorder->stack.thread_name);
 	struct sample_labels labels = labels_for(thread, call);
 	// The registers are still those of the old program, whose code and stack are gone.
 	bool is_in_exec = stop == UNWIND_OUTSIDE_CODE && !snapshot->memory.bytes.len &&
@@ -137,6 +140,8 @@ static bool read_blocked_stack(struct recorder *recorder, struct thread *thread,
 	struct snapshot *snapshot = recorder->snapshot;
 	snapshot_take(snapshot, live_target(thread->id.task.tid), &call->registers,
 		      thread->capture.copy_size);
+	if (recorder->settings->kernel)
+		kernel_stack_read(&snapshot->kernel, thread->id.task.tid);
 	if (read_times(recorder, thread))
 		return false;
 	enum unwind_stop stop = unwind_snapshot(recorder, thread, snapshot);
@@ -172,9 +177,8 @@ static void place_awaiting(struct recorder *recorder, struct thread *thread)
 {
 	if (weight_is_nothing(thread->account.awaiting) || !thread->account.blocked.sample_plus_one)
 		return;
-	struct sample_labels labels = labels_for(thread, NULL);
 	sink_add(&recorder->sink, thread,
-		 stack_table_relabel(&recorder->sink.stacks, thread->account.blocked, &labels),
+		 stack_table_as_running(&recorder->sink.stacks, thread->account.blocked),
 		 weight_take(&thread->account.awaiting));
 }
 

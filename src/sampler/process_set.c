@@ -33,6 +33,7 @@ struct process *process_set_add(struct process_set *set, struct newcomer newcome
 	process->target = newcomer.target;
 	process->task_folder = task_open_folder(newcomer.pid);
 	stack_reader_init(&process->reader, live_target(newcomer.pid), &set->files, &set->refusals);
+	process->reader.is_native = set->is_native;
 	set->processes_met++;
 	vec_push(&set->items, process);
 	return process;

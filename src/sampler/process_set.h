@@ -10,6 +10,7 @@ struct thread_identity {
 	struct task task;
 	struct process *process;
 	str_id name;
+	str_id runtime_name; // It wins over the kernel's, which has 15 bytes at most. Or 0.
 	int64_t named_at;
 	bool is_zombie; // A main thread stays listed until the others have ended.
 	bool is_gone;
@@ -68,6 +69,7 @@ struct process_set {
 	VEC(struct process *) items; // Parents come before their children.
 	VEC(struct newcomer) newcomers;
 	struct code_files files;
+	bool is_native;		   // Script frames are not wanted.
 	string_vec refusals;	   // Why some runtimes show only native frames.
 	int file_budget;	   // As for struct task.
 	size_t next_quiet;	   // Whose turn it is among the quiet threads.

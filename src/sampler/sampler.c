@@ -236,9 +236,10 @@ static void recorder_init(struct recorder *recorder, const struct sampler_settin
 	*recorder = (struct recorder){
 		.settings = settings,
 		.clock.period = period,
-		.processes.file_budget = file_budget,
+		.processes = {.file_budget = file_budget, .is_native = settings->native},
 		.capture = {.period = period,
 			    .spaces_by_cpu_time = settings->mode == SAMPLER_CPU,
+			    .wants_kernel = settings->kernel,
 			    .file_budget = file_budget,
 			    .child = settings->pid},
 		.snapshot = NEW(struct snapshot),
@@ -249,7 +250,7 @@ static void recorder_init(struct recorder *recorder, const struct sampler_settin
 static void recorder_deinit(struct recorder *recorder)
 {
 	stack_deinit(&recorder->stack);
-	free(recorder->snapshot);
+	snapshot_destroy(recorder->snapshot);
 	sink_deinit(&recorder->sink);
 	process_set_deinit(&recorder->processes);
 }
@@ -274,6 +275,14 @@ static void warn_in_profile(struct profile *profile, struct diag *diag, char *wa
 	AUTO_FREE char *comment = memory_printf("Warning: %s", warning);
 	vec_push(&profile->comments, profile_intern(profile, span_of(comment)));
 	free(warning);
+}
+
+struct error *sampler_check_kernel(void)
+{
+	CLEANUP(file_closep) int perf = perf_probe_open_idle();
+	if (perf < 0)
+		return error_new("-kernel: perf events are refused; they take root or CAP_PERFMON");
+	return error_wrap(kernel_stack_check_allowed(), "-kernel");
 }
 
 struct error *sampler_record(const struct sampler_settings *settings, struct profile *profile,

@@ -16,6 +16,9 @@ struct error *sampler_find_process(int64_t id, pid_t *pid_out);
 // The caller waits for it, and must have no other threads yet.
 struct error *sampler_launch(const char *const *argv, pid_t *pid_out);
 
+// Whether the kernel's frames can be recorded. The error names the right that is missing.
+struct error *sampler_check_kernel(void);
+
 // Fills an empty profile with addresses, not yet with names.
 // It raises the soft limit on open files, and gives SIGURG a handler that does nothing.
 struct error *sampler_record(const struct sampler_settings *settings, struct profile *profile,

@@ -16,6 +16,8 @@ struct sampler_settings {
 	int64_t hz;
 	int64_t duration; // In nanoseconds; 0 means until the process ends.
 	bool follows_children;
+	bool native; // No script frames, and threads in place of goroutines.
+	bool kernel; // The kernel's frames too.
 	bool shows_progress;
 	const atomic_int *stop; // Optional: the recording ends once this is not 0.
 };

@@ -167,7 +167,8 @@ static void begin_round(struct short_lived *rounds, struct recorder *recorder)
 			if (!may_start_others(rounds, thread))
 				continue;
 			inherited_events_attach(&recorder->capture.inherited, thread->id.task.tid,
-						rounds->period, recorder->processes.file_budget);
+						rounds->period, recorder->settings->kernel,
+						recorder->processes.file_budget);
 			code_map_check(&(*process)->reader.code,
 				       live_target(thread->id.task.tid)); // Children copy it.
 		}

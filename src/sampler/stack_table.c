@@ -2,20 +2,20 @@
 
 #include <inttypes.h>
 
-#include "model/labels.h"
+#include "object/loaded_code.h"
 #include "target/arch.h"
-
-enum { MAX_LABELS = 6 };
 
 void stack_table_init(struct stack_table *stack_table, struct profile *profile,
 		      enum sampler_mode mode, int64_t period)
 {
-	*stack_table = (struct stack_table){.builder = {.profile = profile}, .mode = mode};
+	*stack_table = (struct stack_table){
+		.builder = {.profile = profile}, .mode = mode, .kernel_mapping = NO_INDEX};
 	const char *type = mode == SAMPLER_CPU ? "cpu" : "wall";
 	profile_add_sample_type(profile, "samples", "count");
 	profile_add_sample_type(profile, type, "nanoseconds");
 	profile->period_type = profile_value_type(profile, type, "nanoseconds");
 	profile->period = period;
+	profile->lacks_idle_labels = mode == SAMPLER_WALL;
 }
 
 void stack_table_deinit(struct stack_table *stack_table)
@@ -24,6 +24,7 @@ void stack_table_deinit(struct stack_table *stack_table)
 	hash_index_deinit(&stack_table->mapping_index);
 	vec_deinit(&stack_table->mapping_files);
 	vec_deinit(&stack_table->stack);
+	vec_deinit(&stack_table->labels);
 }
 
 static uint32_t add_mapping(struct stack_table *stack_table, const struct code_region *region)
@@ -75,28 +76,35 @@ static str_id syscall_text(struct stack_table *stack_table, int64_t syscall)
 	return intern(stack_table, name ? name : numbered);
 }
 
-static struct stack_ref open_stack(struct stack_table *stack_table, unsigned outcome,
-				   const struct sample_labels *of)
+static void add_label(struct stack_table *stack_table, const char *key, str_id text, int64_t number)
 {
-	struct label labels[MAX_LABELS] = {
-		{intern(stack_table, "thread"), .text = of->thread},
-		{intern(stack_table, "process"), .text = of->process},
-	};
-	size_t count = 2;
+	vec_push(&stack_table->labels,
+		 (struct label){intern(stack_table, key), .text = text, .number = number});
+}
+
+static void add_thread_labels(struct stack_table *stack_table, const struct sample_labels *of)
+{
+	add_label(stack_table, "thread", of->thread, 0);
+	add_label(stack_table, "process", of->process, 0);
 	if (of->tid)
-		labels[count++] = (struct label){intern(stack_table, "tid"), .number = of->tid};
+		add_label(stack_table, "tid", 0, of->tid);
 	if (of->pid)
-		labels[count++] = (struct label){intern(stack_table, "pid"), .number = of->pid};
+		add_label(stack_table, "pid", 0, of->pid);
 	if (stack_table->mode == SAMPLER_WALL)
-		labels[count++] =
-			(struct label){intern(stack_table, "state"),
-				       intern(stack_table, of->is_blocked ? "blocked" : "running")};
+		add_label(stack_table, "state",
+			  intern(stack_table, of->is_blocked ? "blocked" : "running"), 0);
 	if (of->is_blocked)
-		labels[count++] = (struct label){intern(stack_table, "syscall"),
-						 syscall_text(stack_table, of->syscall)};
-	uint32_t label_set = labels_intern(stack_table->builder.profile, labels, count);
+		add_label(stack_table, "syscall", syscall_text(stack_table, of->syscall), 0);
+}
+
+// Of the frames and labels that have been put together.
+static struct stack_ref open_stack(struct stack_table *stack_table, unsigned outcome)
+{
+	uint32_t label_set = labels_intern(stack_table->builder.profile, stack_table->labels.items,
+					   stack_table->labels.len);
 	uint32_t sample = builder_sample(&stack_table->builder, stack_table->stack.items,
 					 stack_table->stack.len, label_set);
+	stack_table->stack.len = stack_table->labels.len = 0;
 	return (struct stack_ref){sample + 1, (uint8_t)outcome};
 }
 
@@ -115,7 +123,8 @@ static struct stack_ref mark_and_open(struct stack_table *stack_table, unsigned 
 	if (outcome != UNWIND_COMPLETE)
 		vec_push(&stack_table->stack,
 			 builder_named_frame(&stack_table->builder, mark_of(outcome), SPAN(""), 0));
-	return open_stack(stack_table, outcome, labels);
+	add_thread_labels(stack_table, labels);
+	return open_stack(stack_table, outcome);
 }
 
 static uint32_t native_location(struct stack_table *stack_table, struct code_map *map,
@@ -126,6 +135,33 @@ static uint32_t native_location(struct stack_table *stack_table, struct code_map
 	location.address = frame->address - region->range.start +
 			   stack_table->builder.profile->mappings.items[location.mapping].start;
 	return builder_location(&stack_table->builder, location, NULL, 0);
+}
+
+static uint32_t find_kernel_mapping(struct stack_table *stack_table)
+{
+	if (stack_table->kernel_mapping != NO_INDEX)
+		return stack_table->kernel_mapping;
+	struct code_region upper_half = {{UINT64_C(1) << 63, UINT64_MAX}};
+	stack_table->kernel_mapping = add_mapping(stack_table, &upper_half);
+	AUTO_FREE char *build_id = NULL;
+	error_destroy(loaded_code_kernel_build_id(&build_id));
+	struct mapping *mapping = &vec_last(&stack_table->builder.profile->mappings);
+	mapping->file = intern(stack_table, KERNEL_MAPPING);
+	mapping->build_id = intern(stack_table, build_id);
+	return stack_table->kernel_mapping;
+}
+
+static void add_kernel_frames(struct stack_table *stack_table, const struct kernel_stack *kernel)
+{
+	struct builder *builder = &stack_table->builder;
+	vec_for_each (address, &kernel->addresses) {
+		struct location location = {.mapping = find_kernel_mapping(stack_table),
+					    .address = *address};
+		vec_push(&stack_table->stack, builder_location(builder, location, NULL, 0));
+	}
+	for (struct span rest = buffer_span(&kernel->text), name;
+	     kernel_stack_next_name(&rest, &name);)
+		vec_push(&stack_table->stack, builder_named_frame(builder, name, SPAN(""), 0));
 }
 
 // It has no system name, so that no demangler touches it.
@@ -160,7 +196,10 @@ struct stack_ref stack_table_open(struct stack_table *stack_table, struct stack_
 	struct code_map *map = &reader->code;
 	if (!stack_table->mapping_files.len && map->program != NO_INDEX)
 		find_mapping(stack_table, &map->regions.items[map->program]);
-	stack_table->stack.len = 0;
+	vec_for_each (label, &stack->labels)
+		add_label(stack_table, label->key,
+			  profile_intern(stack_table->builder.profile, label->text), 0);
+	add_kernel_frames(stack_table, stack->kernel);
 	vec_for_each (frame, &stack->frames) {
 		if (frame->kind == FRAME_SCRIPT)
 			vec_push(&stack_table->stack,
@@ -175,18 +214,21 @@ struct stack_ref stack_table_open(struct stack_table *stack_table, struct stack_
 struct stack_ref stack_table_open_marked(struct stack_table *stack_table, unsigned outcome,
 					 const struct sample_labels *labels)
 {
-	stack_table->stack.len = 0;
 	return mark_and_open(stack_table, outcome, labels);
 }
 
-struct stack_ref stack_table_relabel(struct stack_table *stack_table, struct stack_ref stack,
-				     const struct sample_labels *labels)
+struct stack_ref stack_table_as_running(struct stack_table *stack_table, struct stack_ref stack)
 {
 	const struct profile *profile = stack_table->builder.profile;
 	const struct sample *sample = &profile->samples.items[stack.sample_plus_one - 1];
-	stack_table->stack.len = 0;
 	vec_append(&stack_table->stack, profile_stack(profile, sample), sample->depth);
-	return open_stack(stack_table, stack.outcome, labels);
+	str_id state = intern(stack_table, "state"), syscall = intern(stack_table, "syscall");
+	struct label_list labels = labels_of(profile, sample->label_set);
+	for (size_t i = 0; i < labels.len; i++)
+		if (labels.items[i].key != state && labels.items[i].key != syscall)
+			vec_push(&stack_table->labels, labels.items[i]);
+	add_label(stack_table, "state", intern(stack_table, "running"), 0);
+	return open_stack(stack_table, stack.outcome);
 }
 
 void stack_table_close_map(struct stack_table *stack_table, struct code_map *map)
@@ -217,7 +259,7 @@ void stack_table_finish(struct stack_table *stack_table, struct recording *recor
 		if (stack_table->mapping_files.items[i])
 			describe_file(stack_table, &mappings[i],
 				      stack_table->mapping_files.items[i]);
-		else
+		else if (i != stack_table->kernel_mapping)
 			mappings[i].file = intern(stack_table, "//anon");
 	}
 	for (size_t i = 0; i < stack_table->mapping_files.len; i++) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/builder.h"
+#include "model/labels.h"
 #include "runtime/stack_reader.h"
 #include "sampler/settings.h"
 
@@ -35,7 +36,9 @@ struct stack_table {
 	struct hash_index mapping_index;
 	// One for each mapping; NULL for unnamed generated code.
 	VEC(struct code_file *) mapping_files;
+	uint32_t kernel_mapping; // Or NO_INDEX.
 	index_vec stack;
+	label_vec labels;
 };
 
 void stack_table_init(struct stack_table *stack_table, struct profile *profile,
@@ -51,9 +54,8 @@ struct stack_ref stack_table_open(struct stack_table *stack_table, struct stack_
 struct stack_ref stack_table_open_marked(struct stack_table *stack_table, unsigned outcome,
 					 const struct sample_labels *labels);
 
-// The same stack with other labels.
-struct stack_ref stack_table_relabel(struct stack_table *stack_table, struct stack_ref stack,
-				     const struct sample_labels *labels);
+// The same stack and labels, for a blocked thread that has woken but not yet moved.
+struct stack_ref stack_table_as_running(struct stack_table *stack_table, struct stack_ref stack);
 
 // Call this last for each map. A process may start to name its generated code at any time.
 void stack_table_close_map(struct stack_table *stack_table, struct code_map *map);

@@ -57,9 +57,13 @@ static struct error *load(const char *name, const struct source_settings *source
 		.mode = span_is(time, "cpu") ? SAMPLER_CPU : SAMPLER_WALL,
 		.hz = SAMPLER_DEFAULT_HZ,
 		.duration = seconds * NANOS_PER_SECOND,
+		.native = source->native,
+		.kernel = source->kernel,
 		.shows_progress = true,
 		.stop = source->stop,
 	};
+	if (settings.kernel)
+		TRY(sampler_check_kernel());
 	TRY(sampler_find_process(id, &settings.pid));
 	CLEANUP(recording_deinit) struct recording recording = {0};
 	TRY(sampler_record(&settings, profile, diag, &recording));

@@ -5,9 +5,6 @@
 #include "model/profile.h"
 #include "object/frames.h"
 
-// "[kernel.kallsyms]", which may be followed by the name of the symbol at the mapping's start.
-#define KERNEL_MAPPING "[kernel.kallsyms]"
-
 // Fills an empty list.
 struct error *kernel_find_frames(const struct profile *profile, const struct mapping *mapping,
 				 const uint64_t *addresses, size_t count, struct frame_list *list);

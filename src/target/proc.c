@@ -48,7 +48,7 @@ uint64_t proc_status_number(pid_t id, const char *key, unsigned base)
 
 pid_t proc_inner_pid(pid_t pid)
 {
-	AUTO_FREE char *text = proc_status_text(pid, "NStgid:");
+	AUTO_FREE char *text = proc_status_text(pid, "NSpid:");
 	int64_t inner = pid;
 	for (struct span rest = span_of(text), word; span_next_word(&rest, &word);)
 		span_to_i64(word, &inner);

@@ -18,7 +18,7 @@ char *proc_status_text(pid_t id, const char *key);
 // The first number there, or 0.
 uint64_t proc_status_number(pid_t id, const char *key, unsigned base);
 
-// What a process takes its own pid to be, in its namespace.
+// What a process or thread takes its own id to be, in its namespace.
 pid_t proc_inner_pid(pid_t pid);
 
 // The fields of a `stat` file, numbered as in proc(5).

@@ -28,6 +28,14 @@ static bool read_live(void *context, uint64_t address, void *out, size_t size)
 	return true;
 }
 
+void snapshot_destroy(struct snapshot *snapshot)
+{
+	if (!snapshot)
+		return;
+	kernel_stack_deinit(&snapshot->kernel);
+	free(snapshot);
+}
+
 void snapshot_init(struct snapshot *snapshot, struct target target,
 		   const struct registers *registers, size_t copied)
 {
@@ -39,6 +47,7 @@ void snapshot_init(struct snapshot *snapshot, struct target target,
 		.read = read_live,
 		.context = snapshot,
 	};
+	snapshot->kernel.addresses.len = snapshot->kernel.text.len = 0;
 	snapshot->has_read_live = snapshot->has_outgrown_copy = false;
 	memset(snapshot->page_addresses, 0, sizeof(snapshot->page_addresses));
 }

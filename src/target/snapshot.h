@@ -2,7 +2,7 @@
 // the live memory of its process. One is used over and over.
 #pragma once
 
-#include "target/target.h"
+#include "target/kernel_stack.h"
 #include "unwind/unwind.h"
 
 enum { SNAPSHOT_MAX_COPY = 512 << 10, SNAPSHOT_PAGE_SIZE = 4096, SNAPSHOT_PAGES = 16 };
@@ -11,6 +11,7 @@ struct snapshot {
 	struct target target; // Seen through the thread.
 	struct registers registers;
 	struct unwind_memory memory;
+	struct kernel_stack kernel;
 	bool has_read_live;
 	bool has_outgrown_copy; // Live memory was read soon after the end of the copy.
 
@@ -18,6 +19,9 @@ struct snapshot {
 	char pages[SNAPSHOT_PAGES][SNAPSHOT_PAGE_SIZE];
 	char copy[SNAPSHOT_MAX_COPY];
 };
+
+// For one from NEW(). Destroying NULL does nothing.
+void snapshot_destroy(struct snapshot *snapshot);
 
 // For a stack that the caller has already put into `copy`.
 void snapshot_init(struct snapshot *snapshot, struct target target,

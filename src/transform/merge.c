@@ -298,6 +298,7 @@ static struct error *add_header(struct translation *to)
 	if (sum->period == 0 || input->period > sum->period)
 		sum->period = input->period;
 	sum->lacks_counts |= input->lacks_counts || input->is_period_unknown;
+	sum->lacks_idle_labels |= input->lacks_idle_labels;
 	if (!sum->doc_url)
 		sum->doc_url = translate_string(to, input->doc_url);
 	if (input->coverage) {

@@ -4,7 +4,13 @@
 #include "base/span.h"
 
 // The DWARF numbers of x86-64.
-enum { REGISTER_FP = 6, REGISTER_SP = 7, REGISTER_PC = 16, REGISTER_COUNT = 17 };
+enum {
+	REGISTER_FIRST_ARGUMENT = 5,
+	REGISTER_FP = 6,
+	REGISTER_SP = 7,
+	REGISTER_PC = 16,
+	REGISTER_COUNT = 17,
+};
 
 // All zeros is nothing known.
 struct registers {

@@ -41,6 +41,10 @@ static const struct option options[] = {
 
 	{"seconds", OPTION_INTEGER, AT(scrape.source.seconds), "N",
 	 "How long a CPU profile or a recording lasts", reach},
+	{"native", OPTION_BOOL, AT(scrape.source.native), NULL,
+	 "Record only a pid's native frames and threads", reach},
+	{"kernel", OPTION_BOOL, AT(scrape.source.kernel), NULL, "Record a pid's kernel frames too",
+	 reach},
 	{"timeout", OPTION_INTEGER, AT(scrape.source.timeout_seconds), "SECONDS",
 	 "How long to wait for a target or the store", reach},
 	{"header", OPTION_LIST, AT(scrape.source.http.headers), "'NAME: VALUE'",

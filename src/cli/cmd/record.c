@@ -14,6 +14,7 @@
 #include "format/pprof/proto.h"
 #include "sampler/sampler.h"
 #include "symbolize/symbolize.h"
+#include "transform/idle.h"
 
 #define NO_PID INT64_MIN
 #define MAX_SECONDS 1e9
@@ -23,7 +24,7 @@ struct record_options {
 	enum sampler_mode mode;
 	int64_t hz;
 	double seconds;
-	bool children;
+	bool children, native, kernel;
 	const char *output;
 };
 
@@ -41,6 +42,8 @@ static const struct option option_rows[] = {
 	{FIELD(hz, INTEGER), "N", "Samples a second of each thread (default 99)"},
 	{FIELD(seconds, REAL), "S", "How long (default: until the target ends, or Ctrl-C)"},
 	{FIELD(children, BOOL), NULL, "Record child processes too (the default for a command)"},
+	{FIELD(native, BOOL), NULL, "Only native frames and threads, none of a runtime's own"},
+	{FIELD(kernel, BOOL), NULL, "The kernel's frames too; this takes root"},
 	{FIELD(output, TEXT), "FILE", "Where to write the profile (default: a new file here)"},
 };
 
@@ -156,6 +159,7 @@ static struct error *record_to_file(const struct sampler_settings *settings, str
 	CLEANUP(profile_destroyp) struct profile *profile = profile_create();
 	TRY(sampler_record(settings, profile, diag, recording));
 	TRY(symbolize_profile(profile, &(struct symbolize_settings){.mode = "local"}, diag));
+	idle_add_labels(profile);
 	struct error *err = write_profile(profile, settings->mode, output);
 	if (err)
 		saved_copy_write(profile, diag);
@@ -193,10 +197,14 @@ static struct error *record(const struct record_options *options, const char *co
 		.hz = options->hz,
 		.duration = (int64_t)(options->seconds * NANOS_PER_SECOND) + (options->seconds > 0),
 		.follows_children = options->children,
+		.native = options->native,
+		.kernel = options->kernel,
 		// A line that is redrawn would garble what the command writes.
 		.shows_progress = !command || !isatty(STDOUT_FILENO),
 		.stop = &interruption,
 	};
+	if (settings.kernel)
+		TRY(sampler_check_kernel());
 	CLEANUP(output_deinit) struct output output = {0};
 	TRY(open_output(options, command, &output));
 	if (command)

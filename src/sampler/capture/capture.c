@@ -52,8 +52,8 @@ void capture_end(struct capture *capture)
 	file_closep(&capture->idle_event);
 	inherited_events_close(&capture->inherited);
 	vec_for_each (snapshot, &capture->spare)
-		free(*snapshot);
-	free(capture->lent);
+		snapshot_destroy(*snapshot);
+	snapshot_destroy(capture->lent);
 	vec_deinit(&capture->spare);
 	vec_deinit(&capture->taken);
 	vec_deinit(&capture->polled);
@@ -98,7 +98,8 @@ static bool open_perf(struct capture *capture, struct thread_capture *thread)
 {
 	if (capture->has_perf && !thread->perf.ring.control && !thread->lacks_perf)
 		thread->lacks_perf =
-			!perf_probe_open(&thread->perf, thread->task->tid, capture->file_budget) &&
+			!perf_probe_open(&thread->perf, thread->task->tid, capture->wants_kernel,
+					 capture->file_budget) &&
 			errno != ESRCH;
 	return thread->perf.ring.control != NULL;
 }

@@ -41,11 +41,12 @@ struct captured {
 typedef VEC(struct thread_capture *) thread_capture_vec;
 
 struct capture {
-	// The caller sets these four.
+	// The caller sets these five.
 	int64_t period;
 	bool spaces_by_cpu_time; // Perf events go on by themselves, about once in a period.
-	int file_budget;	 // As for struct task.
-	pid_t child;		 // Of the caller's, whose end we may be the ones to hear of.
+	bool wants_kernel;
+	int file_budget; // As for struct task.
+	pid_t child;	 // Of the caller's, whose end we may be the ones to hear of.
 
 	bool has_perf;
 	int idle_event;

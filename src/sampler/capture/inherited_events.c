@@ -16,9 +16,9 @@ enum {
 	MAX_EVENTS = 4096,
 };
 
-static struct perf_event_attr timed_event(int64_t period)
+static struct perf_event_attr timed_event(int64_t period, bool with_kernel)
 {
-	struct perf_event_attr event = perf_snapshot_event(period, STACK_SIZE);
+	struct perf_event_attr event = perf_snapshot_event(period, STACK_SIZE, with_kernel);
 	event.sample_type |= PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
 	event.sample_id_all = event.use_clockid = 1;
 	event.clockid = CLOCK_MONOTONIC;
@@ -28,7 +28,7 @@ static struct perf_event_attr timed_event(int64_t period)
 // Each ring belongs to an event of our own that never fires, so that it outlasts the others.
 static bool open_rings(struct inherited_events *probe, int cpus, size_t size)
 {
-	struct perf_event_attr event = timed_event(NANOS_PER_SECOND);
+	struct perf_event_attr event = timed_event(NANOS_PER_SECOND, false);
 	event.watermark = 1;
 	event.wakeup_watermark = (uint32_t)size / 4;
 	for (int cpu = 0; cpu < cpus; cpu++) {
@@ -72,12 +72,12 @@ static void close_events_from(struct inherited_events *probe, size_t first)
 }
 
 void inherited_events_attach(struct inherited_events *probe, pid_t tid, int64_t period,
-			     int file_budget)
+			     bool with_kernel, int file_budget)
 {
 	size_t first = probe->events.len;
 	if (first + probe->rings.len > MAX_EVENTS)
 		return;
-	struct perf_event_attr event = timed_event(period);
+	struct perf_event_attr event = timed_event(period, with_kernel);
 	event.inherit = event.task = event.comm = event.comm_exec = event.mmap = event.mmap2 = 1;
 	vec_for_each (ring, &probe->rings) {
 		int fd = perf_open(&event, tid, ring->cpu);

@@ -27,7 +27,7 @@ void inherited_events_close(struct inherited_events *probe);
 // Has a thread and all that it will start sampled after each `period` nanoseconds on a CPU.
 // Does nothing if the thread has ended, or descriptors run short.
 void inherited_events_attach(struct inherited_events *probe, pid_t tid, int64_t period,
-			     int file_budget);
+			     bool with_kernel, int file_budget);
 
 // From all threads, also those that inherited them.
 void inherited_events_detach(struct inherited_events *probe);

@@ -7,21 +7,22 @@
 
 enum { STACK_SIZE = 60 << 10, RING_SIZE = 64 << 10 };
 
-static int open_event(pid_t tid)
+static int open_event(pid_t tid, bool with_kernel)
 {
-	struct perf_event_attr event = perf_snapshot_event(PERF_PROBE_LEAST_DELAY, STACK_SIZE);
+	struct perf_event_attr event =
+		perf_snapshot_event(PERF_PROBE_LEAST_DELAY, STACK_SIZE, with_kernel);
 	event.wakeup_events = 1;
 	return perf_open(&event, tid, -1);
 }
 
 int perf_probe_open_idle(void)
 {
-	return open_event(0);
+	return open_event(0, false);
 }
 
-bool perf_probe_open(struct perf_probe *probe, pid_t tid, int file_budget)
+bool perf_probe_open(struct perf_probe *probe, pid_t tid, bool with_kernel, int file_budget)
 {
-	int fd = open_event(tid);
+	int fd = open_event(tid, with_kernel);
 	if (fd < 0)
 		return false;
 	*probe = (struct perf_probe){.delay = PERF_PROBE_LEAST_DELAY};

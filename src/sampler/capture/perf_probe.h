@@ -21,7 +21,7 @@ int perf_probe_open_idle(void);
 
 // Fails with ESRCH if the thread is ending, and otherwise when descriptors or locked memory run
 // out.
-bool perf_probe_open(struct perf_probe *probe, pid_t tid, int file_budget);
+bool perf_probe_open(struct perf_probe *probe, pid_t tid, bool with_kernel, int file_budget);
 void perf_probe_close(struct perf_probe *probe);
 
 // Asks for a snapshot after the thread has been on a CPU for another `delay` nanoseconds.

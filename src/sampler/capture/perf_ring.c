@@ -8,16 +8,19 @@
 
 // Time in the kernel counts too. Without it, a function that mostly makes system calls would all
 // but vanish, so a user who may not ask for that gets no perf events at all.
-struct perf_event_attr perf_snapshot_event(int64_t period, uint32_t stack_size)
+struct perf_event_attr perf_snapshot_event(int64_t period, uint32_t stack_size, bool with_kernel)
 {
 	return (struct perf_event_attr){
 		.size = sizeof(struct perf_event_attr),
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_CPU_CLOCK,
 		.sample_period = (uint64_t)period,
-		.sample_type = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
+		.sample_type =
+			PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
 		.sample_regs_user = registers_perf_mask(),
 		.sample_stack_user = stack_size,
+		.exclude_callchain_kernel = !with_kernel,
+		.exclude_callchain_user = 1,
 		.disabled = 1,
 	};
 }
@@ -80,10 +83,24 @@ uint64_t perf_ring_word(const struct perf_ring *ring, uint64_t at)
 	return word;
 }
 
-// There come the ABI, the registers, the room for the stack, the stack, and how much of it is used.
+// All but the first are return addresses, which are moved back into their calls.
+static void read_call_chain(const struct perf_ring *ring, uint64_t at, uint64_t count,
+			    u64_vec *addresses)
+{
+	for (uint64_t i = 0; i < count; i++) {
+		uint64_t address = perf_ring_word(ring, at + 8 * i);
+		if (address < PERF_CONTEXT_MAX)
+			vec_push(addresses, address - (addresses->len > 0));
+	}
+}
+
+// There come the call chain, the ABI, the registers, the room for the stack, the stack, and how
+// much of it is used.
 void perf_ring_read_snapshot(const struct perf_ring *ring, uint64_t at, pid_t tid,
 			     struct snapshot *snapshot)
 {
+	uint64_t chain = at + 8, chain_len = MIN(perf_ring_word(ring, at), ring->size / 8);
+	at = chain + 8 * chain_len;
 	struct registers registers = {0};
 	size_t used = 0;
 	if (perf_ring_word(ring, at) == PERF_SAMPLE_REGS_ABI_64) {
@@ -97,4 +114,5 @@ void perf_ring_read_snapshot(const struct perf_ring *ring, uint64_t at, pid_t ti
 		perf_ring_copy(ring, at + 8, snapshot->copy, used);
 	}
 	snapshot_init(snapshot, live_target(tid), &registers, used);
+	read_call_chain(ring, chain, chain_len, &snapshot->kernel.addresses);
 }

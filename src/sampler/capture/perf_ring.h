@@ -6,8 +6,9 @@
 
 #include "target/snapshot.h"
 
-// A sample after each `period` nanoseconds on a CPU, with the registers and `stack_size` bytes.
-struct perf_event_attr perf_snapshot_event(int64_t period, uint32_t stack_size);
+// A sample after each `period` nanoseconds on a CPU, with the registers and `stack_size` bytes, and
+// perhaps the kernel's frames.
+struct perf_event_attr perf_snapshot_event(int64_t period, uint32_t stack_size, bool with_kernel);
 
 // For one thread, where 0 is the caller, and on one CPU or with -1 on any. Returns a descriptor,
 // or -1 with errno set.
@@ -34,6 +35,6 @@ void perf_ring_drop(struct perf_ring *ring, struct perf_event_header header);
 void perf_ring_copy(const struct perf_ring *ring, uint64_t at, void *out, size_t size);
 uint64_t perf_ring_word(const struct perf_ring *ring, uint64_t at);
 
-// `at` is where the registers of a sample begin. Live memory will be read through `tid`.
+// `at` is where the call chain of a sample begins. Live memory will be read through `tid`.
 void perf_ring_read_snapshot(const struct perf_ring *ring, uint64_t at, pid_t tid,
 			     struct snapshot *snapshot);

@@ -1,0 +1,90 @@
+#include "transform/idle.h"
+
+#include "base/buffer.h"
+#include "codec/regex.h"
+#include "model/labels.h"
+
+// Each row matches whole frames of a blocked stack, folded with the root first. A frame without a
+// name is "?". The last frame of a row must do nothing but wait. When in doubt, a wait is not idle.
+static const char *const waits_for_work[] = {
+	// Event loops
+	"uv__io_poll;(epoll_p?wait|syscall)",
+	"(epoll_dispatch|event_base_loop;[^;]*|ev_run(;[^;]*)?);epoll_p?wait",
+	"g_main_(context_iterate[^;]*|loop_run)(;[^;]*){0,3};_*(GI___)?p?poll",
+	"(aeProcessEvents|aeMain)(;[^;]*){0,2};epoll_wait",
+	"ngx_process_events_and_timers;[^;]*;epoll_wait",
+	"ngx_master_process_cycle;[^;]*sigsuspend",
+	"tokio::runtime::scheduler::[^;]*::park(_timeout|_internal)?",
+	"rayon_core::sleep::Sleep::sleep",
+	"gomp_thread_start;gomp_[^;]*barrier_wait[^;]*",
+	// Postgres: the main loops, and a backend between two commands
+	"PostmasterMain;(ServerLoop|\\?);(_*select|WaitEventSetWait)",
+	"(BackgroundWriter|Checkpointer|WalWriter|ApplyLauncher|AutoVacLauncher|PgArchiver)Main;"
+	"WaitLatch",
+	"(StartAutoVacLauncher;\\?;WaitLatch|SysLoggerMain;WaitEventSetWait)",
+	"PostgresMain(;ReadCommand;SocketBackend|;\\?)?;pq_getbyte(;[^;]*)?;secure_read;"
+	"WaitEventSetWait",
+	// Python
+	"asyncio\\.base_events:BaseEventLoop\\._run_once;selectors:[^;]*select",
+	"socketserver:BaseServer\\.serve_forever;selectors:[^;]*select",
+	"concurrent\\.futures\\.thread:_worker(;[^;:]*)*;[^;:]*sem_(clock|timed)?wait[^;:]*",
+	"concurrent\\.futures\\.process:_process_worker;multiprocessing\\.queues:Queue\\.get",
+	"multiprocessing\\.pool:worker;multiprocessing\\.queues:SimpleQueue\\.get",
+	"gunicorn\\.(arbiter:Arbiter\\.sleep|workers\\.sync:SyncWorker\\.wait)",
+};
+
+static struct regex *compile_table(void)
+{
+	CLEANUP(buffer_deinit) struct buffer pattern = {0};
+	for (size_t i = 0; i < ARRAY_LEN(waits_for_work); i++)
+		buffer_printf(&pattern, "%s;(?:%s);", i ? "|" : "", waits_for_work[i]);
+	struct regex *regex;
+	if (regex_compile(buffer_span(&pattern), &regex))
+		abort();
+	return regex;
+}
+
+static void fold(const struct profile *profile, const struct sample *sample, struct buffer *out)
+{
+	out->len = 0;
+	buffer_add_char(out, ';');
+	for (size_t depth = sample->depth; depth-- > 0;) {
+		const struct location *location =
+			&profile->locations.items[profile_stack(profile, sample)[depth]];
+		if (!location->line_count)
+			buffer_add_string(out, "?;");
+		for (size_t i = location->line_count; i-- > 0;) {
+			uint32_t function = profile_lines(profile, location)[i].function;
+			buffer_add(out,
+				   profile_text(profile, profile->functions.items[function].name));
+			buffer_add_char(out, ';');
+		}
+	}
+}
+
+void idle_add_labels(struct profile *profile)
+{
+	if (!profile->lacks_idle_labels)
+		return;
+	profile->lacks_idle_labels = false;
+	struct label idle = {profile_intern(profile, SPAN("idle")),
+			     profile_intern(profile, SPAN("true"))};
+	str_id state = profile_intern(profile, SPAN("state"));
+	str_id blocked = profile_intern(profile, SPAN("blocked"));
+	CLEANUP(regex_destroyp) struct regex *table = compile_table();
+	CLEANUP(buffer_deinit) struct buffer folded = {0};
+	CLEANUP(vec_deinit) label_vec more = {0};
+	vec_for_each (sample, &profile->samples) {
+		struct label_list labels = labels_of(profile, sample->label_set);
+		const struct label *found = labels_find_text(labels, state);
+		if (!found || found->text != blocked || labels_find_text(labels, idle.key))
+			continue;
+		fold(profile, sample, &folded);
+		if (!regex_search(table, buffer_span(&folded)))
+			continue;
+		more.len = 0;
+		vec_append(&more, labels.items, labels.len);
+		vec_push(&more, idle);
+		sample->label_set = labels_intern(profile, more.items, more.len);
+	}
+}
