@@ -6,6 +6,7 @@
 #   make test-sanitized   the same under AddressSanitizer and UndefinedBehaviorSanitizer
 #   make test-threads     the tests of what runs on several threads, under ThreadSanitizer
 #   make test-cluster     the tests that start a ClickHouse cluster on loopback
+#   make test-runtimes    the tests of Python, Java, Node and Go, on all versions from conda-forge
 #   make lint             formatting, static analysis, types and layers
 #   make fuzz             fuzz every parser for EACH seconds; ONLY=name picks one
 #   make bench            all benchmarks; ONLY=engine picks one, BINARY=path is for symbols
@@ -30,7 +31,7 @@ test_lists = $(filter-out bench cluster deb fuzz lint,$(lists))
 build_target = { test -f $(BUILD)/build.ninja || cmake -S . -B $(BUILD) -G Ninja $(CMAKE_FLAGS); } \
 	&& cmake --build $(BUILD) --target $(1) || { scripts/packages missing build; exit 1; }
 
-.PHONY: all demo test test-sanitized test-threads test-cluster lint fuzz bench install deb clean
+.PHONY: all demo test test-sanitized test-threads test-cluster test-runtimes lint fuzz bench install deb clean
 .NOTPARALLEL:
 
 all:
@@ -62,6 +63,12 @@ test-cluster:
 	@scripts/packages install build test cluster
 	@$(call build_target,all)
 	$(PYTHON) -m pytest tests/cluster
+
+test-runtimes:
+	@scripts/packages install $(test_lists)
+	@$(call build_target,all)
+	@scripts/install-runtimes $(BUILD)/runtimes
+	STACKTOP_RUNTIMES=$(abspath $(BUILD))/runtimes $(PYTHON) -m pytest --numprocesses=auto tests/runtime
 
 lint:
 	@scripts/packages install build lint

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 TESTS = Path(__file__).resolve().parent.parent
-sys.path[:0] = [str(TESTS / "support"), str(TESTS / "cli")]
+sys.path[:0] = [str(TESTS / "support"), str(TESTS / "format")]
 
 import command_seeds  # noqa: E402
 import program_seeds  # noqa: E402

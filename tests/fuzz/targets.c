@@ -5,6 +5,7 @@
 #include "commands.h"
 #include "programs.h"
 #include "readers.h"
+#include "runtimes.h"
 #include "selector.h"
 #include "stacks.h"
 #include "url_parameters.h"
@@ -13,12 +14,14 @@ static const struct {
 	const char *name;
 	void (*run)(struct span input);
 } table[] = {
+	// One to a line.
 	{"any", fuzz_any_reader},	   {"unwind", fuzz_unwind},
 	{"elf-file", fuzz_elf_file},	   {"go-table", fuzz_go_table},
 	{"dwarf-lines", fuzz_dwarf_lines}, {"dwarf-package", fuzz_dwarf_package},
 	{"demangler", fuzz_demangler},	   {"shell", fuzz_shell},
 	{"tag-filters", fuzz_tag_filters}, {"reports", fuzz_reports},
 	{"store-selector", fuzz_selector}, {"url-parameters", fuzz_url_parameters},
+	{"python", fuzz_python},
 };
 
 bool fuzz_target_name(size_t target, struct buffer *out)

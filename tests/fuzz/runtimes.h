@@ -1,0 +1,6 @@
+// Walks the threads of a real, stopped program, and the input says how to damage what is read.
+#pragma once
+
+#include "base/span.h"
+
+void fuzz_python(struct span input);
