@@ -9,7 +9,11 @@
 // Opening an event takes long enough to miss a short burst of work, so it is not closed lightly.
 #define PERF_KEPT_FOR (3 * NANOS_PER_SECOND)
 
-enum { BLOCKED_READ_TRIES = 3 };
+enum { BLOCKED_READ_TRIES = 6 };
+
+// In periods: how far running time may stray from the scheduler's count, which lags by some
+// milliseconds, and how much of a shortfall is remembered.
+enum { TOLERATED_STRAY = 1, MOST_SHORTFALL = 10 };
 
 // Pays as much as it can out of `credit`, and returns the rest.
 static int64_t settle(int64_t amount, int64_t *credit)
@@ -65,20 +69,10 @@ static struct stack_ref open_without_stack(struct recorder *recorder, struct thr
 	return stack_table_open_marked(&recorder->sink.stacks, outcome, &labels);
 }
 
-static enum unwind_stop unwind_snapshot(struct recorder *recorder, struct thread *thread,
-					struct snapshot *snapshot)
-{
-	stack_reader_read(&thread->id.process->reader, snapshot, &recorder->stack);
-	enum unwind_stop stop = recorder->stack.stop;
-	if (snapshot->has_outgrown_copy && stop == UNWIND_COMPLETE)
-		thread->capture.copy_size = MIN(2 * thread->capture.copy_size, SNAPSHOT_MAX_COPY);
-	return stop;
-}
-
 static struct stack_ref open_unwound(struct recorder *recorder, struct thread *thread,
-				     const struct snapshot *snapshot, enum unwind_stop stop,
-				     const struct task_call *call)
+				     const struct snapshot *snapshot, const struct task_call *call)
 {
+	enum unwind_stop stop = recorder->stack.stop;
 	if (!thread->id.is_young) // Else we are told of each new name.
 		read_name(recorder, thread);
 	if (recorder->stack.thread_name.len)
@@ -90,6 +84,11 @@ static struct stack_ref open_unwound(struct recorder *recorder, struct thread *t
 			  recorder->stack.frames.len == 1;
 	return stack_table_open(&recorder->sink.stacks, &thread->id.process->reader,
 				&recorder->stack, is_in_exec ? STACK_IN_EXEC : stop, &labels);
+}
+
+static int64_t awake_between(struct task_times old, struct task_times times)
+{
+	return times.run - old.run + times.queued - old.queued;
 }
 
 // Returns whether the times have moved.
@@ -111,6 +110,9 @@ static bool read_times(struct recorder *recorder, struct thread *thread)
 			   (struct weight){0, owed, from, recorder->clock.now.time});
 		thread->id.process->cpu_counted += owed;
 	}
+	thread->account.surplus =
+		MAX(thread->account.surplus - awake_between(old, thread->account.times),
+		    -MOST_SHORTFALL * recorder->clock.period);
 	thread->account.quiet_from = recorder->clock.now.time + QUIET_AFTER;
 	return true;
 }
@@ -133,53 +135,119 @@ void observe_begin(struct recorder *recorder, struct thread *thread)
 		thread->account.times = times;
 }
 
-// The stack holds only if the thread has not run between the reading of its times and ours.
-static bool read_blocked_stack(struct recorder *recorder, struct thread *thread,
-			       const struct task_call *call)
+// Returns whether the thread slept all through the reading. A stack that it was found asleep in
+// before is believed even if not.
+static bool try_blocked_stack(struct recorder *recorder, struct thread *thread,
+			      const struct task_call *call)
 {
+	struct time_account *account = &thread->account;
 	struct snapshot *snapshot = recorder->snapshot;
 	snapshot_take(snapshot, live_target(thread->id.task.tid), &call->registers,
-		      thread->capture.copy_size);
+		      account->copy_size);
 	if (recorder->settings->kernel)
 		kernel_stack_read(&snapshot->kernel, thread->id.task.tid);
-	if (read_times(recorder, thread))
-		return false;
-	enum unwind_stop stop = unwind_snapshot(recorder, thread, snapshot);
-	if ((snapshot->has_read_live || stop != UNWIND_COMPLETE) && read_times(recorder, thread))
-		return false;
-	thread->account.blocked = open_unwound(recorder, thread, snapshot, stop, call);
-	return true;
+	bool has_moved = read_times(recorder, thread);
+	stack_reader_read(&thread->id.process->reader, snapshot, &recorder->stack);
+	bool is_whole = recorder->stack.stop == UNWIND_COMPLETE;
+	if (snapshot->has_outgrown_copy && is_whole)
+		account->copy_size = MIN(2 * account->copy_size, SNAPSHOT_MAX_COPY);
+	if (has_moved || snapshot->has_read_live || !is_whole)
+		has_moved |= read_times(recorder, thread);
+	account->was_overtaken |= has_moved;
+	account->blocked = open_unwound(recorder, thread, snapshot, call);
+	return !has_moved || known_sleeps_has_stack(&account->sleeps, account->blocked);
+}
+
+// Whether the thread is seen to sleep in the same place again.
+static bool sleeps_again(struct recorder *recorder, struct thread *thread,
+			 const struct task_call *call)
+{
+	struct task_call again;
+	read_times(recorder, thread);
+	return task_read_state(&thread->id.task, &again) == TASK_BLOCKED &&
+	       again.syscall == call->syscall &&
+	       again.registers.values[REGISTER_SP] == call->registers.values[REGISTER_SP] &&
+	       again.registers.values[REGISTER_PC] == call->registers.values[REGISTER_PC];
+}
+
+// A thread that wakes meanwhile was blocked all the same, or brief sleeps would count as running.
+static void read_blocked_stack(struct recorder *recorder, struct thread *thread,
+			       const struct task_call *call)
+{
+	struct time_account *account = &thread->account;
+	bool is_read = try_blocked_stack(recorder, thread, call);
+	for (int i = 0; !is_read && !thread->id.is_gone && i < BLOCKED_READ_TRIES; i++)
+		is_read = sleeps_again(recorder, thread, call) &&
+			  try_blocked_stack(recorder, thread, call);
+	if (!is_read) { // The registers alone are sure.
+		snapshot_init(recorder->snapshot, live_target(thread->id.task.tid),
+			      &call->registers, 0);
+		recorder->snapshot->memory.is_changing = true;
+		stack_reader_read_mapped(&thread->id.process->reader, recorder->snapshot,
+					 &recorder->stack);
+		account->blocked = open_unwound(recorder, thread, recorder->snapshot, call);
+	}
+	known_sleeps_add(&account->sleeps, call,
+			 is_read ? account->blocked : (struct stack_ref){0});
 }
 
 // Leaves the stack of a blocked thread in `blocked`, where it is kept for as long as it holds.
-static enum task_state find_state(struct recorder *recorder, struct thread *thread)
+static enum task_state find_state(struct recorder *recorder, struct thread *thread, bool has_moved)
 {
-	for (int i = 0; i < BLOCKED_READ_TRIES && !thread->id.is_gone; i++) {
-		struct task_call call;
-		enum task_state state = task_read_state(&thread->id.task, &call);
-		if (state != TASK_BLOCKED)
-			return state;
-		if (thread->capture.is_stopping) {
-			observe_snapshots(recorder);
-			if (!thread->capture.is_stopping) // It was only blocked by us.
-				return TASK_RUNNING;
-		}
-		if (is_cpu_mode(recorder) || thread->account.blocked.sample_plus_one ||
-		    read_blocked_stack(recorder, thread, &call))
-			return TASK_BLOCKED;
+	struct task_call call;
+	enum task_state state =
+		thread->id.is_gone ? TASK_ENDED : task_read_state(&thread->id.task, &call);
+	if (state != TASK_BLOCKED)
+		return state;
+	if (thread->capture.is_stopping) {
+		observe_snapshots(recorder);
+		if (!thread->capture.is_stopping) // It was only blocked by us.
+			return TASK_RUNNING;
 	}
-	return thread->id.is_gone ? TASK_ENDED : TASK_RUNNING;
+	if (!is_cpu_mode(recorder) && !thread->account.blocked.sample_plus_one)
+		read_blocked_stack(recorder, thread, &call);
+	if (has_moved)
+		long_calls_note_blocked(&thread->capture.long_calls, &thread->id.task, &call);
+	return TASK_BLOCKED;
+}
+
+// Our look takes some microseconds to begin, in which a thread on our CPU can only wake and not
+// fall asleep. So one that sleeps briefly is found running too often, in the call that it has slept
+// in. Returns whether by the scheduler's count it must have slept through `weight`.
+static bool was_asleep(struct recorder *recorder, struct thread *thread, struct weight weight)
+{
+	struct time_account *account = &thread->account;
+	int64_t least = weight.nanos / 2 + TOLERATED_STRAY * recorder->clock.period;
+	struct task_times times;
+	if (account->surplus < least || !task_read_times(&thread->id.task, &times) ||
+	    account->surplus - awake_between(account->times, times) < least)
+		return false;
+	account->surplus -= weight.nanos;
+	return true;
 }
 
 // A snapshot comes within microseconds of running. Without one, a thread that was seen running was
 // all but where it slept.
 static void place_awaiting(struct recorder *recorder, struct thread *thread)
 {
-	if (weight_is_nothing(thread->account.awaiting) || !thread->account.blocked.sample_plus_one)
+	struct time_account *account = &thread->account;
+	if (weight_is_nothing(account->awaiting) || !account->blocked.sample_plus_one)
 		return;
+	// While it waits for a CPU, the scheduler has yet to count that.
+	bool is_blocked = !account->was_running && was_asleep(recorder, thread, account->awaiting);
 	sink_add(&recorder->sink, thread,
-		 stack_table_as_running(&recorder->sink.stacks, thread->account.blocked),
-		 weight_take(&thread->account.awaiting));
+		 is_blocked ? account->blocked
+			    : stack_table_as_running(&recorder->sink.stacks, account->blocked),
+		 weight_take(&account->awaiting));
+}
+
+// Takes `nanos` off the end of a stretch in which the thread was thought to sleep.
+static void take_as_running(struct recorder *recorder, struct thread *thread, struct weight *asleep,
+			    int64_t nanos)
+{
+	struct weight running = weight_take_end(asleep, MAX(nanos, 0), recorder->clock.period);
+	thread->account.surplus += running.nanos;
+	weight_add(&thread->account.unplaced, running);
 }
 
 // The time from the last look up to `previous` goes to what was seen then. A quiet thread may have
@@ -194,6 +262,7 @@ static void place_unwatched(struct recorder *recorder, struct thread *thread, in
 	if (thread->id.is_gone) // Like a birth, an end is taken to lie in the middle of a delay.
 		weight_take_end(&held, recorder->clock.lateness / 2, INT64_MAX);
 	if (thread->account.was_running) {
+		thread->account.surplus += held.nanos;
 		bool is_awaited = !weight_is_nothing(thread->account.awaiting) ||
 				  thread->account.blocked.sample_plus_one ||
 				  !thread->account.running.sample_plus_one;
@@ -205,9 +274,7 @@ static void place_unwatched(struct recorder *recorder, struct thread *thread, in
 		return;
 	}
 	int64_t watched = recorder->clock.now.time - recorder->clock.previous.time;
-	int64_t awake = held.samples ? MAX(ran - watched, 0) : 0;
-	weight_add(&thread->account.unplaced,
-		   weight_take_end(&held, awake, recorder->clock.period));
+	take_as_running(recorder, thread, &held, held.samples ? ran - watched : 0);
 	sink_add(&recorder->sink, thread, thread->account.blocked, held);
 }
 
@@ -218,6 +285,12 @@ static void give_up_snapshot(struct recorder *recorder, struct thread *thread, u
 		sink_add(&recorder->sink, thread,
 			 open_without_stack(recorder, thread, outcome, NULL),
 			 weight_take(&thread->account.awaiting));
+}
+
+static void place_running(struct recorder *recorder, struct thread *thread, struct stack_ref stack)
+{
+	sink_add(&recorder->sink, thread, stack, weight_take(&thread->account.unplaced));
+	sink_add(&recorder->sink, thread, stack, weight_take(&thread->account.awaiting));
 }
 
 static void request_snapshot(struct recorder *recorder, struct thread *thread)
@@ -232,6 +305,10 @@ static void request_snapshot(struct recorder *recorder, struct thread *thread)
 				clock->origin + clock->now.time + clock->period / 2);
 	if (answer == CAPTURE_FAILED)
 		give_up_snapshot(recorder, thread, STACK_MISSED);
+	else if (answer == CAPTURE_SPARED)
+		place_running(recorder, thread,
+			      account->running =
+				      open_without_stack(recorder, thread, STACK_SPARED, NULL));
 	else if (answer == CAPTURE_USE_LAST && account->running.sample_plus_one)
 		sink_add(&recorder->sink, thread, account->running,
 			 weight_take(&account->awaiting));
@@ -240,6 +317,8 @@ static void request_snapshot(struct recorder *recorder, struct thread *thread)
 static enum task_state observe_wall(struct recorder *recorder, struct thread *thread,
 				    bool has_moved, int64_t ran)
 {
+	has_moved |= thread->account.was_overtaken;
+	thread->account.was_overtaken = false;
 	bool is_renamed = !has_moved &&
 			  recorder->clock.now.time - thread->id.named_at > RENAME_CHECK_PERIOD &&
 			  read_name(recorder, thread);
@@ -248,18 +327,25 @@ static enum task_state observe_wall(struct recorder *recorder, struct thread *th
 	if (has_moved || is_renamed)
 		thread->account.blocked = (struct stack_ref){0};
 	bool is_surely_asleep = thread->account.is_quiet && thread->account.blocked.sample_plus_one;
-	enum task_state state = is_surely_asleep ? TASK_BLOCKED : find_state(recorder, thread);
+	enum task_state state =
+		is_surely_asleep ? TASK_BLOCKED : find_state(recorder, thread, has_moved);
 	struct weight weight = weight_between(thread->account.seen, recorder->clock.now);
 	thread->account.seen = recorder->clock.now;
 	thread->account.was_running = state == TASK_RUNNING;
 
 	if (state == TASK_BLOCKED) {
+		// It has run between our looks more often than at them.
+		if (has_moved && thread->account.running.sample_plus_one &&
+		    -thread->account.surplus >
+			    weight.nanos + TOLERATED_STRAY * recorder->clock.period)
+			take_as_running(recorder, thread, &weight, weight.nanos);
 		sink_add(&recorder->sink, thread, thread->account.blocked, weight);
 		place_awaiting(recorder, thread);
 	} else if (state == TASK_RUNNING) {
+		thread->account.surplus += weight.nanos;
 		weight_add(&thread->account.awaiting, weight);
-		if (thread->account.blocked
-			    .sample_plus_one) // It is awake, but has had no CPU to move on.
+		// It may be awake, and have had no CPU to move on.
+		if (thread->account.blocked.sample_plus_one)
 			place_awaiting(recorder, thread);
 		else
 			request_snapshot(recorder, thread);
@@ -278,7 +364,7 @@ static enum task_state observe_cpu(struct recorder *recorder, struct thread *thr
 {
 	enum task_state state = thread->account.is_quiet && !has_moved
 					? TASK_BLOCKED
-					: find_state(recorder, thread);
+					: find_state(recorder, thread, has_moved);
 	if (thread->id.is_young && state != TASK_HIDDEN)
 		return state;
 	if (state == TASK_HIDDEN) {
@@ -298,8 +384,7 @@ bool observe(struct recorder *recorder, struct thread *thread)
 {
 	struct task_times old = thread->account.times;
 	bool has_moved = read_times(recorder, thread);
-	int64_t ran =
-		thread->account.times.run - old.run + thread->account.times.queued - old.queued;
+	int64_t ran = awake_between(old, thread->account.times);
 	enum task_state state = is_cpu_mode(recorder)
 					? observe_cpu(recorder, thread, has_moved)
 					: observe_wall(recorder, thread, has_moved, ran);
@@ -314,26 +399,61 @@ bool observe(struct recorder *recorder, struct thread *thread)
 	return state == TASK_RUNNING || !task_times_equal(old, thread->account.times);
 }
 
+static bool needs_hold(const struct stack *stack, const struct snapshot *snapshot)
+{
+	if (stack->needs_hold || snapshot->memory.is_changing)
+		return stack->needs_hold || stack->stop == UNWIND_MOVED_ON;
+	vec_for_each (frame, &stack->frames)
+		if (frame->kind == FRAME_NATIVE &&
+		    frame->sp - snapshot->memory.start > CAPTURE_STACK_SIZE)
+			return true;
+	return false;
+}
+
+// Returns false if the snapshot does not show where the time went.
+static bool place_by_calls(struct recorder *recorder, const struct captured *captured,
+			   struct stack_ref stack)
+{
+	struct thread *thread = captured->thread;
+	struct time_account *account = &thread->account;
+	if (!captured->is_in_call)
+		account->outside_calls = stack;
+	if (captured->is_overcounted) {
+		weight_add(&account->overcounted, weight_take(&account->unplaced));
+		weight_add(&account->overcounted, weight_take(&account->awaiting));
+	}
+	if (account->outside_calls.sample_plus_one && !weight_is_nothing(account->overcounted))
+		sink_add(&recorder->sink, thread, account->outside_calls,
+			 weight_take(&account->overcounted));
+	return !captured->is_overcounted;
+}
+
 static void place_snapshot(struct recorder *recorder, const struct captured *captured)
 {
 	struct thread *thread = captured->thread;
 	struct time_account *account = &thread->account;
 	struct snapshot *snapshot = captured->snapshot;
 	if (is_cpu_mode(recorder)) {
-		// A thread that has just woken and waits for a CPU has not spent its CPU time
-		// there.
-		if (captured->waiting_at_slice &&
-		    captured->waiting_at_slice != account->times.slices)
-			return;
 		read_times(recorder, thread);
 		weight_add(&account->unplaced,
 			   (struct weight){1, 0, account->times_at, account->times_at});
 	}
-	snapshot->memory.is_changing = true;
-	enum unwind_stop stop = unwind_snapshot(recorder, thread, snapshot);
-	account->running = open_unwound(recorder, thread, snapshot, stop, NULL);
-	sink_add(&recorder->sink, thread, account->running, weight_take(&account->unplaced));
-	sink_add(&recorder->sink, thread, account->running, weight_take(&account->awaiting));
+	stack_reader_read(&thread->id.process->reader, snapshot, &recorder->stack);
+	struct stack_ref stack = open_unwound(recorder, thread, snapshot, NULL);
+	if (capture_note_reach(&recorder->capture, &thread->capture,
+			       needs_hold(&recorder->stack, snapshot))) {
+		account->set_aside = stack;
+		return;
+	}
+	struct task_call call = {known_sleeps_find_call(&account->sleeps, &snapshot->registers)};
+	if (call.syscall != NO_SYSCALL && !weight_is_nothing(account->awaiting) &&
+	    was_asleep(recorder, thread, account->awaiting))
+		sink_add(&recorder->sink, thread, open_unwound(recorder, thread, snapshot, &call),
+			 weight_take(&account->awaiting));
+	if (!place_by_calls(recorder, captured, stack))
+		return;
+	account->running = stack;
+	place_running(recorder, thread, stack);
 }
 
 void observe_snapshots(struct recorder *recorder)
@@ -347,14 +467,12 @@ void observe_young(struct recorder *recorder, struct thread *thread, struct weig
 	struct process *process = thread->id.process;
 	struct snapshot *snapshot = recorder->snapshot;
 	snapshot->memory.is_changing = true;
-	// The map of a young process follows its record. By now /proc may show another program.
+	// The map of a young process follows its records. By now /proc may show another program.
 	if (process->is_young)
 		stack_reader_read_mapped(&process->reader, snapshot, &recorder->stack);
 	else
 		stack_reader_read(&process->reader, snapshot, &recorder->stack);
-	enum unwind_stop stop = recorder->stack.stop;
-	sink_add(&recorder->sink, thread, open_unwound(recorder, thread, snapshot, stop, NULL),
-		 weight);
+	sink_add(&recorder->sink, thread, open_unwound(recorder, thread, snapshot, NULL), weight);
 	int64_t ahead = settle(weight.nanos, &thread->account.unplaced.nanos);
 	thread->account.prepaid += ahead;
 	process->cpu_counted += ahead;
@@ -368,9 +486,15 @@ void observe_end(struct recorder *recorder, struct thread *thread)
 	if (thread->id.is_gone)
 		give_up_snapshot(recorder, thread, STACK_EXITING);
 	place_awaiting(recorder, thread);
+	if (!weight_is_nothing(thread->account.overcounted))
+		sink_add(&recorder->sink, thread,
+			 open_without_stack(recorder, thread, STACK_MISSED, NULL),
+			 thread->account.overcounted);
 	weight_add(&thread->account.unplaced, weight_take(&thread->account.awaiting));
 	if (weight_is_nothing(thread->account.unplaced))
 		return;
+	if (!thread->account.running.sample_plus_one)
+		thread->account.running = thread->account.set_aside;
 	if (!thread->account.running.sample_plus_one)
 		thread->account.running = open_without_stack(recorder, thread, STACK_MISSED, NULL);
 	sink_add(&recorder->sink, thread, thread->account.running, thread->account.unplaced);

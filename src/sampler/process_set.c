@@ -1,5 +1,7 @@
 #include "sampler/process_set.h"
 
+enum { FIRST_COPY_SIZE = 8 << 10 };
+
 void process_set_deinit(struct process_set *set)
 {
 	vec_deinit(&set->items);
@@ -43,6 +45,7 @@ struct thread *process_set_add_thread(struct process_set *set, struct process *p
 {
 	struct thread *thread = NEW(struct thread);
 	thread->id.process = process;
+	thread->account.copy_size = FIRST_COPY_SIZE;
 	task_init(&thread->id.task, tid, process->task_folder, set->file_budget);
 	thread_capture_init(&thread->capture, thread, &thread->id.task);
 	vec_push(&process->threads, thread);
@@ -61,5 +64,6 @@ void process_destroy(struct process *process)
 void thread_destroy(struct thread *thread)
 {
 	task_deinit(&thread->id.task);
+	vec_deinit(&thread->account.sleeps);
 	free(thread);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sampler/capture/capture.h"
-#include "sampler/stack_table.h"
+#include "sampler/known_sleeps.h"
 #include "sampler/weight.h"
 #include "target/live.h"
 
@@ -27,12 +27,19 @@ struct time_account {
 	int64_t quiet_from; // Unless its times move again.
 	bool was_running;
 	bool is_quiet;
+	bool was_overtaken; // It woke while `blocked` was read.
+	size_t copy_size;   // How much of its stack to copy while it is blocked.
+	known_sleep_vec sleeps;
+	int64_t surplus; // Wall time that it was taken to be running, less the scheduler's count.
 
-	struct stack_ref blocked; // Where it was when last seen, if it was blocked.
-	struct stack_ref running; // Its last snapshot.
-	struct weight awaiting;	  // It was seen running, and a snapshot has been asked for.
-	struct weight unplaced;	  // It is known to have run, and the next snapshot gets this too.
-	int64_t prepaid; // CPU time that it got while young, ahead of the scheduler's count.
+	struct stack_ref blocked;	// Where it was when last seen, if it was blocked.
+	struct stack_ref running;	// Its last snapshot.
+	struct stack_ref set_aside;	// A first snapshot that fell short, in case no other comes.
+	struct stack_ref outside_calls; // Its last snapshot that was in no system call.
+	struct weight overcounted;	// Waits for the first such.
+	struct weight awaiting;		// It was seen running, and a snapshot has been asked for.
+	struct weight unplaced; // It is known to have run, and the next snapshot gets this too.
+	int64_t prepaid;	// CPU time that it got while young, ahead of the scheduler's count.
 };
 
 struct thread {

@@ -238,7 +238,7 @@ static void recorder_init(struct recorder *recorder, const struct sampler_settin
 		.clock.period = period,
 		.processes = {.file_budget = file_budget, .is_native = settings->native},
 		.capture = {.period = period,
-			    .spaces_by_cpu_time = settings->mode == SAMPLER_CPU,
+			    .is_cpu_mode = settings->mode == SAMPLER_CPU,
 			    .wants_kernel = settings->kernel,
 			    .file_budget = file_budget,
 			    .child = settings->pid},
@@ -269,8 +269,7 @@ static void fill_recording(struct recorder *recorder, struct recording *recordin
 // For what the stacks do not show: whoever gets the file must know it too. Frees `warning`.
 static void warn_in_profile(struct profile *profile, struct diag *diag, char *warning)
 {
-	if (!warning)
-		return;
+
 	diag_warn(diag, "%s", warning);
 	AUTO_FREE char *comment = memory_printf("Warning: %s", warning);
 	vec_push(&profile->comments, profile_intern(profile, span_of(comment)));
@@ -311,7 +310,7 @@ struct error *sampler_record(const struct sampler_settings *settings, struct pro
 			  "only the first %d of %" PRId64
 			  " brief threads are labelled with their ids",
 			  MAX_LABELLED_BIRTHS, session.short_lived.births);
-	warn_in_profile(profile, diag, call_bias_warning(&recorder->capture.call_bias));
+
 	vec_for_each (refusal, &recorder->processes.refusals)
 		warn_in_profile(profile, diag, memory_string(*refusal));
 	profile->duration_nanos = recorder->clock.now.time;

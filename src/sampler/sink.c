@@ -1,5 +1,7 @@
 #include "sampler/sink.h"
 
+#include "target/access.h"
+
 #define WARNING_SHARE 0.01
 
 void sink_init(struct sink *sink, struct profile *profile, enum sampler_mode mode, int64_t period)
@@ -32,6 +34,12 @@ static void warn_of(unsigned outcome, double share, struct diag *diag)
 			": threads or processes were too brief to be caught running; stacktop record "
 			"with a higher -hz helps",
 			100 * share);
+	else if (outcome == STACK_SPARED)
+		diag_warn(
+			diag,
+			"%.1f%% of the time is under " UNSAMPLED_FRAME
+			": a thread that makes large blocking writes is not stopped, as that would cut them short; for its stacks, %s",
+			100 * share, access_perf_remedy());
 	else
 		diag_warn(
 			diag, "%.1f%% of the time is under " UNWIND_INCOMPLETE_FRAME ": %s",
@@ -58,7 +66,7 @@ void sink_finish(struct sink *sink, struct recording *recording, struct diag *di
 		total += sink->nanos_by_outcome[outcome];
 	for (unsigned outcome = UNWIND_COMPLETE + 1; total && outcome <= STACK_MISSED; outcome++) {
 		double share = (double)sink->nanos_by_outcome[outcome] / (double)total;
-		recording->incomplete_share += outcome == STACK_MISSED ? 0 : share;
+		recording->incomplete_share += outcome >= STACK_SPARED ? 0 : share;
 		if (share >= WARNING_SHARE)
 			warn_of(outcome, share, diag);
 	}

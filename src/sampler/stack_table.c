@@ -114,7 +114,8 @@ static struct span mark_of(unsigned outcome)
 		return SPAN("[exiting]");
 	if (outcome == STACK_IN_EXEC)
 		return SPAN("[exec]");
-	return outcome == STACK_MISSED ? SPAN(UNSAMPLED_FRAME) : SPAN(UNWIND_INCOMPLETE_FRAME);
+	return outcome == STACK_MISSED || outcome == STACK_SPARED ? SPAN(UNSAMPLED_FRAME)
+								  : SPAN(UNWIND_INCOMPLETE_FRAME);
 }
 
 static struct stack_ref mark_and_open(struct stack_table *stack_table, unsigned outcome,

@@ -9,6 +9,7 @@
 // Beside those of enum unwind_stop, the reasons why a sample has no stack at all.
 enum {
 	STACK_HIDDEN = UNWIND_STOP_COUNT,
+	STACK_SPARED, // The thread was not stopped, as that could have cut a write short.
 	STACK_MISSED,
 	STACK_EXITING, // The thread had left its code for good, so nothing is lacking.
 	STACK_IN_EXEC, // Likewise it had left one program, and not yet entered the next.

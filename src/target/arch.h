@@ -5,8 +5,6 @@
 
 #define ARCH_NAME "x86-64"
 
-enum { SYSCALL_ARGUMENTS = 6 };
-
 // False in a build for another architecture, where nothing below is of use.
 extern const bool arch_can_record;
 

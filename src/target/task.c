@@ -29,7 +29,8 @@ void task_deinit(struct task *task)
 
 static int open_file(struct task *task, enum task_file file)
 {
-	static const char *const names[] = {"schedstat", "syscall", "comm", "children", "stat"};
+	static const char *const names[] = {"schedstat", "syscall", "comm", "children",
+					    "stat",	 "status",  "io"};
 	if (task->files[file] < 0) {
 		char path[32];
 		snprintf(path, sizeof(path), "%d/%s", task->tid, names[file]);
@@ -44,7 +45,7 @@ static void release_file(struct task *task, enum task_file file)
 		file_closep(&task->files[file]);
 }
 
-// For the files of one line. On failure errno says why.
+// For the short files. On failure errno says why.
 static bool read_line(struct task *task, enum task_file file, char *room, size_t size,
 		      struct span *line_out)
 {
@@ -84,7 +85,7 @@ bool task_read_usage(struct task *task, struct task_usage *usage_out)
 	char room[1024];
 	struct span line;
 	int64_t fields[STAT_FIELD_COUNT];
-	if (!read_line(task, TASK_STATUS, room, sizeof(room), &line) ||
+	if (!read_line(task, TASK_STAT, room, sizeof(room), &line) ||
 	    !proc_parse_stat(line, fields))
 		return false;
 	int64_t policy = fields[STAT_POLICY];
@@ -97,6 +98,43 @@ bool task_read_usage(struct task *task, struct task_usage *usage_out)
 		.has_memory = fields[STAT_VIRTUAL_SIZE] != 0,
 	};
 	return true;
+}
+
+// For lines of the form "KEY NUMBER".
+static bool find_number(struct span text, const char *key, unsigned base, uint64_t *number_out)
+{
+	for (struct span line; span_next_line(&text, &line);)
+		if (span_strip_prefix(&line, key))
+			return span_to_u64(span_trim(line), base, number_out);
+	return false;
+}
+
+bool task_read_sleeps(struct task *task, uint64_t *count_out)
+{
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	proc_read_fd(open_file(task, TASK_STATUS), &text);
+	release_file(task, TASK_STATUS);
+	return find_number(buffer_span(&text), "voluntary_ctxt_switches:", 10, count_out);
+}
+
+bool task_read_writes(struct task *task, struct task_writes *writes_out)
+{
+	char room[256];
+	struct span text;
+	return read_line(task, TASK_IO, room, sizeof(room), &text) &&
+	       find_number(text, "syscw:", 10, &writes_out->calls) &&
+	       find_number(text, "wchar:", 10, &writes_out->bytes);
+}
+
+bool task_read_descriptor(struct task *task, int fd, struct task_descriptor *descriptor_out)
+{
+	AUTO_FREE char *link = memory_printf("%d/fd/%d", task->tid, fd);
+	AUTO_FREE char *path = memory_printf("%d/fdinfo/%d", task->tid, fd);
+	CLEANUP(file_closep) int info = openat(task->folder, path, O_RDONLY | O_CLOEXEC);
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	return proc_read_fd(info, &text) &&
+	       find_number(buffer_span(&text), "flags:", 8, &descriptor_out->flags) &&
+	       fstatat(task->folder, link, &descriptor_out->status, 0) == 0;
 }
 
 // The line is "running", "NUMBER ARGUMENTS SP PC", or "-1 SP PC" outside a system call.
@@ -119,8 +157,10 @@ enum task_state task_read_state(struct task *task, struct task_call *call_out)
 	if (count < 2 || numbers[count - 1] == 0)
 		return TASK_ENDED;
 	call_out->syscall = MAX(call_out->syscall, NO_SYSCALL);
-	if (count == ARRAY_LEN(numbers))
+	if (count == ARRAY_LEN(numbers)) {
+		memcpy(call_out->arguments, numbers, sizeof(call_out->arguments));
 		arch_set_syscall_arguments(&call_out->registers, numbers);
+	}
 	registers_set(&call_out->registers, REGISTER_SP, numbers[count - 2]);
 	registers_set(&call_out->registers, REGISTER_PC, numbers[count - 1]);
 	return TASK_BLOCKED;

@@ -1,10 +1,21 @@
 // target/task.h: what /proc says about one thread. Reading it neither stops nor wakes the thread.
 #pragma once
 
+#include <sys/stat.h>
+
 #include "target/proc.h"
 #include "unwind/registers.h"
 
-enum task_file { TASK_TIMES, TASK_SYSCALL, TASK_NAME, TASK_CHILDREN, TASK_STATUS, TASK_FILE_COUNT };
+enum task_file {
+	TASK_TIMES,
+	TASK_SYSCALL,
+	TASK_NAME,
+	TASK_CHILDREN,
+	TASK_STAT,
+	TASK_STATUS,
+	TASK_IO,
+	TASK_FILE_COUNT
+};
 
 struct task {
 	pid_t tid;
@@ -42,6 +53,23 @@ struct task_usage {
 
 bool task_read_usage(struct task *task, struct task_usage *usage_out);
 
+// How often it has given up its CPU of its own accord.
+bool task_read_sleeps(struct task *task, uint64_t *count_out);
+
+// By write() and its kin, but not by send().
+struct task_writes {
+	uint64_t calls, bytes;
+};
+
+bool task_read_writes(struct task *task, struct task_writes *writes_out);
+
+struct task_descriptor {
+	struct stat status;
+	uint64_t flags; // As for open().
+};
+
+bool task_read_descriptor(struct task *task, int fd, struct task_descriptor *descriptor_out);
+
 enum task_state {
 	TASK_RUNNING, // Or waiting for a CPU.
 	TASK_BLOCKED,
@@ -51,8 +79,13 @@ enum task_state {
 
 #define NO_SYSCALL (-1)
 
+enum { SYSCALL_ARGUMENTS = 6 };
+
 struct task_call {
 	int64_t syscall;
+	uint64_t arguments[SYSCALL_ARGUMENTS];
+	int64_t result; // Only for a thread that we have stopped.
+
 	struct registers registers;
 };
 

@@ -89,7 +89,8 @@ bool arch_read_stopped_thread(pid_t tid, struct task_call *call_out)
 		ptrace(PTRACE_POKEUSER, tid, offsetof(struct user, regs.rax),
 		       (long)-ERESTARTNOHAND);
 
-	call_out->syscall = syscall;
+	*call_out = (struct task_call){
+		syscall, {r.rdi, r.rsi, r.rdx, r.r10, r.r8, r.r9}, (int64_t)r.rax};
 	call_out->registers = (struct registers){
 		.values = {r.rax, r.rdx, r.rcx, r.rbx, r.rsi, r.rdi, r.rbp, r.rsp, r.r8, r.r9,
 			   r.r10, r.r11, r.r12, r.r13, r.r14, r.r15, r.rip},

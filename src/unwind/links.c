@@ -80,7 +80,7 @@ static void follow_jumps(struct search *search, struct code_range from)
 	}
 }
 
-enum link link_check_target(struct process_view view, uint64_t target, uint64_t callee)
+static enum link check_target(struct process_view view, uint64_t target, uint64_t callee)
 {
 	struct code_range goal;
 	if (!view_function(view, callee, &goal))
@@ -110,7 +110,7 @@ static enum link check(struct process_view view, uint64_t return_address, uint64
 	uint64_t target;
 	if (!resolve(view, call, &target))
 		return LINK_POSSIBLE;
-	enum link link = link_check_target(view, target, callee);
+	enum link link = check_target(view, target, callee);
 	// A slot may be a variable, and have changed since the call.
 	return is_direct ? link : MAX(link, LINK_POSSIBLE);
 }

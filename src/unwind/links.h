@@ -16,8 +16,5 @@ enum link {
 // stubs and tail calls.
 enum link link_check(struct process_view view, uint64_t return_address, uint64_t callee);
 
-// Likewise for a call that is known to have gone to `target`.
-enum link link_check_target(struct process_view view, uint64_t target, uint64_t callee);
-
 // Where the call before `return_address` leads, past a PLT stub. False if it does not say.
 bool link_call_target(struct process_view view, uint64_t return_address, uint64_t *target_out);

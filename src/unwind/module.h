@@ -13,17 +13,13 @@ enum rule_kind {
 
 struct walker;
 
-// How to get back to the stack that a function has left to make its call.
-struct stack_return {
-	bool (*find_stack)(struct walker *walker); // Moves the stack pointer there.
-	// Whether the frame that was found there is still in the call that led to `callee`.
-	bool (*is_same_call)(const struct walker *caller, uint64_t callee);
-};
-
 struct frame_rule {
 	struct cfi_row row;
 	enum rule_kind kind;
-	const struct stack_return *way_back; // Optional. The row holds on the stack that it finds.
+	// Optional: moves the stack pointer back to the stack that the function has left to make
+	// its call.
+	// The row holds there.
+	bool (*way_back)(struct walker *walker);
 };
 
 struct code_range {

@@ -14,30 +14,23 @@ struct walk {
 static bool step(struct walk *walk)
 {
 	struct walker *walker = &walk->walker;
-	if (!walk->depth_at_switch && !walker->view.memory->is_changing)
-		return walker_step(walker);
-	// Whether a step needs checking shows only once it is made.
-	struct walker before = *walker;
-	if (!walker_step(walker))
-		return false;
-	if (!walk->depth_at_switch && !walker->has_left_copy)
-		return true;
-	enum link link = LINK_IMPOSSIBLE;
-	walker_step_checked(&before, &link);
-	walker->stop = UNWIND_INCONSISTENT;
-	return link > LINK_NO_CALL;
+	if (walk->depth_at_switch) {
+		enum link link;
+		if (!walker_step_checked(walker, &link))
+			return false;
+		walker->stop = UNWIND_INCONSISTENT;
+		return link > LINK_NO_CALL;
+	}
+	bool has_stepped = walker_step(walker);
+	// No check can tell the callers of this moment from those of a later call to the same code.
+	if (!walker->has_left_copy || !walker->view.memory->is_changing)
+		return has_stepped;
+	walker->stop = UNWIND_MOVED_ON;
+	return false;
 }
 
-static bool advance(struct walk *walk, const unwind_frame_vec *frames)
+static bool advance(struct walk *walk)
 {
-	const struct stack_return *way_back = walk->walker.rule->way_back;
-	if (UNLIKELY(way_back) && frames->len > 1) {
-		if (!step(walk))
-			return false;
-		walk->walker.stop = UNWIND_INCONSISTENT;
-		return way_back->is_same_call(&walk->walker,
-					      frames->items[frames->len - 2].address);
-	}
 	if (step(walk))
 		return true;
 	return walk->walker.stop == UNWIND_LOST_REGISTER && !walk->depth_at_switch &&
@@ -54,7 +47,7 @@ static bool take_frame(struct walk *walk, struct unwind_stepper stepper, unwind_
 	vec_push(frames, walker_frame(walker));
 	if (walker->rule->kind == RULE_STACK_SWITCH)
 		walk->depth_at_switch = frames->len;
-	return advance(walk, frames);
+	return advance(walk);
 }
 
 enum unwind_stop unwind_with(struct unwind_stepper stepper, struct unwind_space *space,
@@ -97,6 +90,7 @@ const char *unwind_stop_text(enum unwind_stop stop)
 		[UNWIND_NO_MEMORY] = "not all of the stack could be read",
 		[UNWIND_LOST_REGISTER] = "a frame depends on a register that is not known",
 		[UNWIND_INCONSISTENT] = "the stack does not agree with the code",
+		[UNWIND_MOVED_ON] = "a thread had run on before all of its stack was read",
 		[UNWIND_TOO_DEEP] = "the stack is too deep",
 	};
 	return texts[stop];

@@ -19,7 +19,7 @@ struct unwind_memory {
 	// Optional: reads all of `size` bytes that lie outside the copy, or returns false.
 	bool (*read)(void *context, uint64_t address, void *out, size_t size);
 	void *context;
-	// The thread has run on since the copy, so frames that come from read() are checked.
+	// The thread has run on since the copy, so the stack ends where the copy does.
 	bool is_changing;
 };
 
@@ -31,6 +31,7 @@ enum unwind_stop {
 	UNWIND_NO_MEMORY,     // The stack goes on beyond what can be read.
 	UNWIND_LOST_REGISTER, // A frame depends on a register that is not known.
 	UNWIND_INCONSISTENT,  // The stack contradicts the code, or changed while it was read.
+	UNWIND_MOVED_ON, // The rest lies outside the copy, or in code that may have been replaced.
 	UNWIND_TOO_DEEP,
 	UNWIND_STOP_COUNT,
 };

@@ -135,7 +135,7 @@ static bool find_caller(struct walker *walker, struct registers *caller)
 {
 	const struct cfi_row *row = &walker->rule->row;
 	struct step step = {.walker = walker};
-	if (UNLIKELY(walker->rule->way_back) && !walker->rule->way_back->find_stack(walker))
+	if (UNLIKELY(walker->rule->way_back) && !walker->rule->way_back(walker))
 		return false;
 	if (!compute(&step, &row->cfa, &step.cfa))
 		return false;

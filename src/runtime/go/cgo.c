@@ -42,7 +42,7 @@ bool cgo_find_slots(struct span code, struct cgo_slots *slots_out)
 	return take_stack_access(&code, subtract, TO_RSI, &slots_out->place);
 }
 
-static bool find_stack(struct walker *walker)
+bool cgo_find_stack(struct walker *walker)
 {
 	struct cgo_slots slots;
 	uint64_t sp = walker->registers.values[REGISTER_SP], place, goroutine, top;
@@ -60,15 +60,3 @@ static bool find_stack(struct walker *walker)
 	registers_set(&walker->registers, REGISTER_SP, place);
 	return true;
 }
-
-// A goroutine's stack is read later than the thread's, and may be in another call by then. The C
-// function is the first argument there, and must be the one that we have come from.
-static bool is_same_call(const struct walker *caller, uint64_t callee)
-{
-	uint64_t function;
-	return !caller->view.memory->is_changing ||
-	       (view_load(caller->view, caller->registers.values[REGISTER_SP], &function) &&
-		link_check_target(caller->view, function, callee) > LINK_NO_CALL);
-}
-
-const struct stack_return cgo_return = {find_stack, is_same_call};

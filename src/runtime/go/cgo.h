@@ -16,4 +16,5 @@ struct cgo_slots {
 // Returns false if the code starts with any others.
 bool cgo_find_slots(struct span code, struct cgo_slots *slots_out);
 
-extern const struct stack_return cgo_return;
+// Moves the stack pointer of a walker in asmcgocall to the goroutine's stack.
+bool cgo_find_stack(struct walker *walker);

@@ -32,7 +32,7 @@ static bool find_rule(void *table, const struct elf_file *file, uint64_t address
 	struct cgo_slots slots;
 	if (is_runtime_function(&function, calling_c) &&
 	    cgo_find_slots(elf_file_bytes_at(file, address + 1), &slots)) {
-		*rule = (struct frame_rule){arch_sized_row(frame_size), RULE_TABLE, &cgo_return};
+		*rule = (struct frame_rule){arch_sized_row(frame_size), RULE_TABLE, cgo_find_stack};
 		return true;
 	}
 	bool switches = function.flags & GO_FUNCTION_WRITES_SP;

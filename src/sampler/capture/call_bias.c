@@ -1,55 +1,47 @@
 #include "sampler/capture/call_bias.h"
 
-#include <math.h>
-
-#define TOLERATED_EXCESS 0.05
+// Each stop leaves this much of the counts before it.
+#define FADING 0.998
+// Both counts are samples, so chance alone brings some stops too many.
+#define SPARE_STOPS 3
 
 // Preempting begins once about one stop in CALL_WEIGHT falls in a call. It pauses now and then, to
 // see whether the thread still needs it.
-static void weigh_suspicion(struct thread_calls *thread, bool is_in_call)
+static void weigh_suspicion(struct call_bias *bias, bool is_in_call)
 {
 	enum { CALL_WEIGHT = 40, PREEMPTIONS = 400 };
-	if (thread->preemptions_left) {
-		thread->preemptions_left--;
+	if (bias->preemptions_left) {
+		bias->preemptions_left--;
 	} else if (!is_in_call) {
-		thread->suspicion -= thread->suspicion > 0;
-	} else if (thread->suspicion == 0) {
-		thread->suspicion = CALL_WEIGHT;
+		bias->suspicion -= bias->suspicion > 0;
+	} else if (bias->suspicion == 0) {
+		bias->suspicion = CALL_WEIGHT;
 	} else {
-		thread->suspicion = 0;
-		thread->preemptions_left = PREEMPTIONS;
+		bias->suspicion = 0;
+		bias->preemptions_left = PREEMPTIONS;
 	}
 }
 
-void call_bias_count(struct call_bias *bias, struct task *task, struct thread_calls *thread,
-		     bool is_in_call)
+bool call_bias_admit(struct call_bias *bias, struct task *task, bool is_in_call, bool is_exact)
 {
-	weigh_suspicion(thread, is_in_call);
-	struct task_usage before = thread->usage;
-	// Until the kernel has counted anything, a first stop cannot be told from a later one.
-	if (!task_read_usage(task, &thread->usage) || before.user + before.system == 0)
-		return;
-	bias->stops++;
-	int64_t system = thread->usage.system - before.system;
-	int64_t all = thread->usage.user - before.user + system;
-	bias->all += all;
-	bias->system += system;
-	bias->stopped_in_calls += is_in_call ? all : 0;
-}
-
-char *call_bias_warning(const struct call_bias *bias)
-{
-	if (bias->all <= 0)
-		return NULL;
-	double sampled = (double)bias->stopped_in_calls / (double)bias->all;
-	double counted = (double)bias->system / (double)bias->all;
-	// Both are estimates. This is at least two standard errors of their difference.
-	double noise = sqrt(1 / (double)bias->stops + 1 / (double)bias->all);
-	if (sampled - counted <= TOLERATED_EXCESS + noise)
-		return NULL;
-	return memory_printf(
-		"system calls are overstated: they have %.0f%% of the running time, but the "
-		"kernel counts %.0f%%; perf events have no such lean, so record as root or "
-		"with CAP_PERFMON",
-		100 * sampled, 100 * counted);
+	weigh_suspicion(bias, is_in_call);
+	struct task_usage before = bias->usage;
+	if (!task_read_usage(task, &bias->usage))
+		return true;
+	if (before.has_memory) { // Else this is its first stop.
+		double system = (double)(bias->usage.system - before.system);
+		bias->system_time = FADING * bias->system_time + system;
+		bias->all_time =
+			FADING * bias->all_time + system + (double)(bias->usage.user - before.user);
+	}
+	if (is_exact || bias->all_time <= 0)
+		return true;
+	bias->stops = FADING * bias->stops + 1;
+	bias->stops_in_calls *= FADING;
+	if (!is_in_call)
+		return true;
+	double allowed = bias->stops * bias->system_time / bias->all_time + SPARE_STOPS;
+	bool is_admitted = bias->stops_in_calls + 1 <= allowed;
+	bias->stops_in_calls += is_admitted;
+	return is_admitted;
 }

@@ -1,26 +1,22 @@
-// sampler/capture/call_bias.h: tells whether stops fell in system calls more often than the time
-// did. Why they can is in preempt.h, which cannot help threads that run in short bursts.
+// sampler/capture/call_bias.h: keeps the share of a thread's stops that fall in system calls to
+// what the kernel counts as its system time. Why stops lean that way is in preempt.h, which cannot
+// help threads that run in short bursts.
 #pragma once
 
 #include "target/task.h"
 
-// All zeros has seen nothing.
+// Of one thread. All zeros has seen nothing.
 struct call_bias {
-	int64_t stops;
-	// In clock ticks: the CPU time of the stopped threads, what the kernel calls system time,
-	// and what led up to stops in calls.
-	int64_t all, system, stopped_in_calls;
-};
-
-// Preempting costs a thread time, so it is for those whose stops keep falling in calls.
-struct thread_calls {
-	struct task_usage usage; // At its last stop.
+	// Preempting costs a thread time, so it is for those whose stops keep falling in calls.
 	unsigned suspicion;
 	unsigned preemptions_left;
+
+	struct task_usage usage; // At its last stop.
+	// These fade, so that they follow the phases of a program. The last two are in clock ticks.
+	double stops, stops_in_calls;
+	double all_time, system_time;
 };
 
-void call_bias_count(struct call_bias *bias, struct task *task, struct thread_calls *thread,
-		     bool is_in_call);
-
-// The caller frees the warning, which is NULL if the stops had no such lean.
-char *call_bias_warning(const struct call_bias *bias);
+// For each stop. One that found the thread waiting for a CPU `is_exact`. Returns false if the stop
+// is one too many in a call.
+bool call_bias_admit(struct call_bias *bias, struct task *task, bool is_in_call, bool is_exact);

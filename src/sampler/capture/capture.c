@@ -9,10 +9,15 @@
 #include "target/arch.h"
 #include "target/live.h"
 
-enum { FIRST_COPY_SIZE = 8 << 10 };
+// A snapshot that needs a hold earns credit, and each snapshot uses up one. So a thread is held
+// once about 2% need it, and a rare signal handler on a stack of its own changes nothing.
+enum { HOLD_CREDIT = 50, MOST_HOLD_CREDIT = 5 * HOLD_CREDIT };
+
+// For a thread that may make long calls, in one tick.
+enum { MOST_WATCH_LOOKS = 12 };
 
 // In nanoseconds. After a shorter sleep the scheduler would let the thread finish its slice.
-enum { PREEMPTION_DELAY = 100000, SHORTEST_BURST = 500000 };
+enum { PREEMPTION_DELAY = 100000, SHORTEST_BURST = 500000, WATCH_DELAY = 20000 };
 
 // After so many in a row, a stop that may lean is better than a snapshot that old.
 enum { MOST_MISSES = 16 };
@@ -22,8 +27,7 @@ enum { SLOW_PREEMPTION = 30000000, MOST_SLOW_PREEMPTIONS = 3 };
 
 void thread_capture_init(struct thread_capture *thread, struct thread *owner, struct task *task)
 {
-	*thread =
-		(struct thread_capture){.owner = owner, .task = task, .copy_size = FIRST_COPY_SIZE};
+	*thread = (struct thread_capture){.owner = owner, .task = task};
 }
 
 struct error *capture_check_allowed(void)
@@ -42,6 +46,8 @@ struct error *capture_start(struct capture *capture)
 	TRY(stop_probe_init(&capture->stops));
 	capture->idle_event = perf_probe_open_idle();
 	capture->has_perf = capture->idle_event >= 0;
+	capture->can_hold = stop_probe_is_allowed() &&
+			    !capture->wants_kernel; // A stop shows none of the kernel.
 	capture->random = (uint64_t)clock_monotonic();
 	return NULL;
 }
@@ -69,10 +75,11 @@ static struct snapshot *room(struct capture *capture)
 }
 
 // Queues what has been put in room().
-static void keep(struct capture *capture, struct thread_capture *thread, uint64_t waiting_at_slice)
+static void keep(struct capture *capture, struct captured captured)
 {
-	vec_push(&capture->taken,
-		 (struct captured){thread->owner, room(capture), waiting_at_slice});
+	captured.snapshot = room(capture);
+	captured.snapshot->memory.is_changing = captured.snapshot->target.tid != capture->held.tid;
+	vec_push(&capture->taken, captured);
 	capture->spare.len--;
 }
 
@@ -116,12 +123,12 @@ static void collect_perf(struct capture *capture, struct thread_capture *thread)
 		return;
 	// CPU samples are spaced by CPU time alone. Tied to ticks, they would favour the start of
 	// each burst of work.
-	if (capture->spaces_by_cpu_time)
+	if (capture->is_cpu_mode)
 		arm(capture, thread,
 		    capture->period / 2 + jitter(&capture->random, capture->period));
 	else
 		stop_awaiting(capture, thread);
-	keep(capture, thread, 0);
+	keep(capture, (struct captured){thread->owner});
 }
 
 void capture_release(struct capture *capture, struct thread_capture *thread)
@@ -138,20 +145,21 @@ static void collect_stops_until(struct capture *capture, int64_t deadline);
 static bool is_worth_preempting(const struct capture *capture, const struct thread_capture *thread,
 				struct task_times now)
 {
-	if (thread->calls.usage.is_real_time || capture->slow_preemptions >= MOST_SLOW_PREEMPTIONS)
+	if (thread->call_bias.usage.is_real_time ||
+	    capture->slow_preemptions >= MOST_SLOW_PREEMPTIONS)
 		return false;
 	struct task_times then = thread->at_stop;
 	int64_t awake = now.run - then.run + now.queued - then.queued;
-	return thread->calls.preemptions_left && thread->missed_preemptions < MOST_MISSES &&
+	return thread->call_bias.preemptions_left && thread->missed_preemptions < MOST_MISSES &&
 	       awake >= ((int64_t)(now.slices - then.slices) - 1) * SHORTEST_BURST;
 }
 
 // Other threads that stop meanwhile are not kept waiting.
-static void sleep_before_preempting(struct capture *capture)
+static void nap(struct capture *capture, int64_t least)
 {
-	int64_t delay = PREEMPTION_DELAY + jitter(&capture->random, PREEMPTION_DELAY);
+	int64_t delay = least + jitter(&capture->random, least);
 	int64_t deadline = clock_monotonic() + delay;
-	while (capture->may_hold_threads && clock_monotonic() < deadline)
+	while (capture->may_hold_threads && !capture->held.tid && clock_monotonic() < deadline)
 		collect_stops_until(capture, deadline);
 	struct timespec until = {deadline / NANOS_PER_SECOND, deadline % NANOS_PER_SECOND};
 	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
@@ -159,8 +167,16 @@ static void sleep_before_preempting(struct capture *capture)
 
 static enum capture_answer stop_now(struct capture *capture, struct thread_capture *thread)
 {
-	if (!stop_probe_request(thread->task->tid))
+	struct task_call call;
+	struct task_times times;
+	enum task_state state = task_read_state(thread->task, &call);
+	if (state == TASK_BLOCKED) {
+		long_calls_note_blocked(&thread->long_calls, thread->task, &call);
+		return CAPTURE_USE_LAST;
+	}
+	if (!task_read_times(thread->task, &times) || !stop_probe_request(thread->task->tid))
 		return CAPTURE_FAILED;
+	thread->slices_at_request = times.slices;
 	thread->is_stopping = capture->has_stopped_threads = capture->may_hold_threads = true;
 	await(capture, thread);
 	return CAPTURE_COMING;
@@ -176,11 +192,42 @@ static bool preempt(struct capture *capture, struct thread_capture *thread,
 	preemption_follow(preemption, thread->task);
 	do {
 		task_read_times(thread->task, &before);
-		sleep_before_preempting(capture);
+		nap(capture, PREEMPTION_DELAY);
 	} while (preemption_follow(preemption, thread->task));
 	capture->slow_preemptions += clock_monotonic() - start > SLOW_PREEMPTION;
-	return task_read_times(thread->task, &after) && after.run != before.run &&
-	       task_read_state(thread->task, &(struct task_call){0}) == TASK_RUNNING;
+	return task_read_times(thread->task, &after) && after.run != before.run;
+}
+
+static bool is_safe_to_stop(struct capture *capture, struct thread_capture *thread,
+			    struct task_times times, int64_t deadline)
+{
+	struct long_calls *calls = &thread->long_calls;
+	if (calls->are_made || !long_calls_are_suspected(calls, thread->task, times))
+		return !calls->are_made;
+	for (int i = 0; i < MOST_WATCH_LOOKS && (i == 0 || clock_monotonic() < deadline); i++) {
+		nap(capture, WATCH_DELAY);
+		if (!long_calls_watch(calls, thread->task))
+			return !calls->are_made;
+	}
+	return false;
+}
+
+static bool wants_hold(const struct capture *capture, const struct thread_capture *thread)
+{
+	return thread->hold_credit > HOLD_CREDIT && capture->can_hold &&
+	       !thread->long_calls.are_made;
+}
+
+bool capture_note_reach(struct capture *capture, struct thread_capture *thread, bool needs_hold)
+{
+	bool is_first = !thread->has_had_snapshot;
+	thread->has_had_snapshot = true;
+	thread->hold_credit -= thread->hold_credit > 0;
+	if (needs_hold)
+		thread->hold_credit = MIN(thread->hold_credit + (is_first ? 2 : 1) * HOLD_CREDIT,
+					  MOST_HOLD_CREDIT);
+	// To drop any later one would take time from the very code that needs a hold.
+	return is_first && wants_hold(capture, thread);
 }
 
 static enum capture_answer request_stop(struct capture *capture, struct thread_capture *thread,
@@ -204,16 +251,23 @@ enum capture_answer capture_request(struct capture *capture, struct thread_captu
 {
 	if (thread->is_stopping)
 		return CAPTURE_COMING;
+	bool lacks_perf = !capture->has_perf || thread->lacks_perf;
+	if (lacks_perf || wants_hold(capture, thread)) {
+		if (is_safe_to_stop(capture, thread, times, deadline)) {
+			capture_release(capture, thread);
+			return request_stop(capture, thread, times, deadline);
+		}
+		if (!thread->long_calls.are_made) // It has to be watched some more.
+			return CAPTURE_COMING;
+	}
 	if (open_perf(capture, thread))
 		arm(capture, thread, 0);
-	else if (!capture->has_perf || thread->lacks_perf) // Else it is about to end.
-		return request_stop(capture, thread, times, deadline);
-	return CAPTURE_COMING;
+	return lacks_perf ? CAPTURE_SPARED : CAPTURE_COMING;
 }
 
 bool capture_request_later(struct capture *capture, struct thread_capture *thread)
 {
-	if (thread->is_stopping || !open_perf(capture, thread))
+	if (thread->is_stopping || wants_hold(capture, thread) || !open_perf(capture, thread))
 		return false;
 	arm(capture, thread, jitter(&capture->random, capture->period));
 	return true;
@@ -246,22 +300,33 @@ static void handle_stop(struct capture *capture, const struct stop_event *event)
 			task_read_times(thread->task, &times);
 	if (is_taken)
 		snapshot_take(room(capture), live_target(event->tid), &call.registers,
-			      thread->copy_size);
-	stop_probe_release(event);
+			      CAPTURE_STACK_SIZE);
+	if (is_taken && wants_hold(capture, thread))
+		capture->held = *event;
+	else
+		stop_probe_release(event);
 	if (!is_taken)
 		return;
 	thread->at_stop = times;
 	thread->missed_preemptions = 0;
-	if (!arch_syscall_only_waits(call.syscall))
-		call_bias_count(&capture->call_bias, thread->task, &thread->calls,
-				call.syscall != NO_SYSCALL);
-	keep(capture, thread, arch_syscall_only_waits(call.syscall) ? times.slices : 0);
+	long_calls_note_stopped(&thread->long_calls, thread->task, &call);
+	// A thread that had to wait for a CPU has spent wall time where it stood. But if it had
+	// just woken there, that was no CPU time.
+	bool had_to_wait = times.slices != thread->slices_at_request;
+	bool is_in_call = call.syscall != NO_SYSCALL;
+	bool is_overcounted =
+		!call_bias_admit(&thread->call_bias, thread->task, is_in_call,
+				 had_to_wait && !capture->is_cpu_mode) ||
+		(capture->is_cpu_mode && had_to_wait && arch_syscall_only_waits(call.syscall));
+	keep(capture, (struct captured){thread->owner, NULL, is_in_call, is_overcounted});
 }
 
 static void collect_stops_until(struct capture *capture, int64_t deadline)
 {
 	struct stop_event event;
 	for (; capture->may_hold_threads; deadline = 0) {
+		if (capture->held.tid) // Its stop would be reported again.
+			return;
 		enum stop_wait result = stop_probe_wait(&capture->stops, deadline, &event);
 		if (result == STOP_NOT_YET)
 			return;
@@ -313,6 +378,10 @@ bool capture_next(struct capture *capture, struct captured *captured_out)
 {
 	if (capture->lent)
 		vec_push(&capture->spare, TAKE(capture->lent));
+	if (capture->held.tid && !capture->taken.len) {
+		stop_probe_release(&capture->held);
+		capture->held.tid = 0;
+	}
 	if (capture->may_hold_threads)
 		collect_stops_until(capture, 0);
 	while (!capture->taken.len && capture->polled.len)

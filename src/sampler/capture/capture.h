@@ -7,6 +7,7 @@
 
 #include "sampler/capture/call_bias.h"
 #include "sampler/capture/inherited_events.h"
+#include "sampler/capture/long_calls.h"
 #include "sampler/capture/perf_probe.h"
 #include "sampler/capture/stop_probe.h"
 
@@ -15,14 +16,18 @@ struct thread;
 struct thread_capture {
 	struct thread *owner; // Only handed back.
 	struct task *task;
-	size_t copy_size; // How much of its stack a snapshot needs.
+
 	bool is_awaited;
 
 	struct perf_probe perf;
 	bool lacks_perf;
 
 	bool is_stopping;
-	struct thread_calls calls;
+	unsigned hold_credit; // See capture_note_reach().
+	bool has_had_snapshot;
+	struct long_calls long_calls;
+	struct call_bias call_bias;
+	uint64_t slices_at_request;
 	unsigned missed_preemptions; // Since its last stop.
 	struct task_times at_stop;   // Its times at the last stop.
 };
@@ -33,9 +38,8 @@ void thread_capture_init(struct thread_capture *thread, struct thread *owner, st
 struct captured {
 	struct thread *thread;
 	struct snapshot *snapshot;
-	// It was stopped in a call that only waits, and had then been given a CPU this often. Else
-	// 0.
-	uint64_t waiting_at_slice;
+	bool is_in_call;     // Only a stop tells this.
+	bool is_overcounted; // By the kernel's count, the time was spent outside calls.
 };
 
 typedef VEC(struct thread_capture *) thread_capture_vec;
@@ -43,7 +47,7 @@ typedef VEC(struct thread_capture *) thread_capture_vec;
 struct capture {
 	// The caller sets these five.
 	int64_t period;
-	bool spaces_by_cpu_time; // Perf events go on by themselves, about once in a period.
+	bool is_cpu_mode; // Perf events then go on by themselves, about once in a period.
 	bool wants_kernel;
 	int file_budget; // As for struct task.
 	pid_t child;	 // Of the caller's, whose end we may be the ones to hear of.
@@ -54,7 +58,9 @@ struct capture {
 	uint64_t random;
 
 	struct stop_probe stops;
-	struct call_bias call_bias;
+	struct stop_event held; // The thread that stands still while its snapshot is read, if its
+				// id is not 0.
+	bool can_hold;
 	unsigned slow_preemptions;
 	bool has_stopped_threads;
 	bool may_hold_threads; // Some stop has been asked for and not yet been dealt with.
@@ -78,6 +84,7 @@ void capture_end(struct capture *capture);
 enum capture_answer {
 	CAPTURE_COMING,
 	CAPTURE_USE_LAST, // The thread's last snapshot is the best that there is.
+	CAPTURE_SPARED,	  // Only a stop could give one, and that could cut a write short.
 	CAPTURE_FAILED,
 };
 
@@ -90,6 +97,14 @@ enum capture_answer capture_request(struct capture *capture, struct thread_captu
 // returns false without them.
 bool capture_request_later(struct capture *capture, struct thread_capture *thread);
 
+// A snapshot has this much of the stack. The rest of memory is true to its moment only if the
+// thread is held until it has been read, which takes a stop even where there are perf events.
+enum { CAPTURE_STACK_SIZE = PERF_PROBE_STACK_SIZE };
+
+// Call it for each snapshot, with whether it `needs_hold`. While that keeps happening, the thread
+// is held. Returns whether this snapshot is best replaced by the next.
+bool capture_note_reach(struct capture *capture, struct thread_capture *thread, bool needs_hold);
+
 // Closes the thread's perf event, and stops waiting for it. Call capture_next() until it has no
 // more before the thread is freed.
 void capture_release(struct capture *capture, struct thread_capture *thread);
@@ -99,5 +114,5 @@ void capture_release(struct capture *capture, struct thread_capture *thread);
 void capture_wait(struct capture *capture, int64_t deadline, const sigset_t *idle_mask);
 
 // Gives a snapshot that has come, which is borrowed until the next call. It never waits. Call it
-// often: a thread that has stopped stands still until then.
+// often: a thread that has stopped or is held stands still until then.
 bool capture_next(struct capture *capture, struct captured *captured_out);

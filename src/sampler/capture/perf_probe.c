@@ -5,12 +5,12 @@
 
 #include "base/file.h"
 
-enum { STACK_SIZE = 60 << 10, RING_SIZE = 64 << 10 };
+enum { RING_SIZE = 64 << 10 };
 
 static int open_event(pid_t tid, bool with_kernel)
 {
 	struct perf_event_attr event =
-		perf_snapshot_event(PERF_PROBE_LEAST_DELAY, STACK_SIZE, with_kernel);
+		perf_snapshot_event(PERF_PROBE_LEAST_DELAY, PERF_PROBE_STACK_SIZE, with_kernel);
 	event.wakeup_events = 1;
 	return perf_open(&event, tid, -1);
 }

@@ -7,6 +7,9 @@
 // Sooner than this, the kernel would be catching the thread in the act of being armed.
 enum { PERF_PROBE_LEAST_DELAY = 20000 };
 
+// A whole sample must fit in 64 KiB.
+enum { PERF_PROBE_STACK_SIZE = 60 << 10 };
+
 // All zeros is closed.
 struct perf_probe {
 	// Its descriptor is readable when there is a snapshot, and hangs up when the thread ends.
