@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Holds the store and the collector to their targets.
 
-usage: bench/store.py [sqlite | collector | cluster]...    $FLEET names other profiles for sqlite.
+usage: bench/store.py [sqlite | collector | gc | cluster]...    $FLEET names other profiles for sqlite.
 """
 import asyncio
 import gzip
@@ -11,6 +11,7 @@ import random
 import re
 import shutil
 import signal
+import subprocess
 import sys
 import tempfile
 import time
@@ -26,6 +27,7 @@ from tests.support.clickhouse import CLUSTER, two_shards  # noqa: E402
 
 MAX_QUERY_RATIO = 1.5
 TARGETS, INTERVAL, ROUNDS, MAX_MEGABYTES = 200, 10, 6, 200
+HEAP_MEGABYTES = 1024
 PROFILES, SAMPLES_EACH, DISTINCT_STACKS, MAX_MERGE_SECONDS = 5000, 2000, 100_000, 5
 
 
@@ -76,7 +78,8 @@ class Fleet:
 
     async def answer(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         request = (await reader.readuntil(b"\r\n\r\n")).decode()
-        name, _, seconds = request.split()[1].rpartition("/")[2].partition("?seconds=")
+        name, _, query = request.split()[1].rpartition("/")[2].partition("?")
+        seconds = query.partition("seconds=")[2]
         port = writer.get_extra_info("sockname")[1]
         self.starts.setdefault((port, name), []).append(time.monotonic())
         await asyncio.sleep(int(seconds or 0))
@@ -122,6 +125,31 @@ def collector(scratch: Path) -> bool:
                    and stored >= TARGETS * (3 * ROUNDS - 1))
     return verdict(is_complete and megabytes < MAX_MEGABYTES,
                    f"none missed, in under {MAX_MEGABYTES} MB")
+
+
+def garbage_collection(scratch: Path) -> bool:
+    """What a current heap profile costs the server."""
+    if not shutil.which("go"):
+        print("Go is not installed, so the cost of a current heap is not measured.")
+        return True
+    program, costs = scratch / "server", []
+    subprocess.run(["go", "build", "-o", program, programs.ROOT / "bench/heap_server.go"],
+                   check=True)
+    with subprocess.Popen([program, str(HEAP_MEGABYTES)], stdout=subprocess.PIPE,
+                          text=True) as server:
+        try:
+            assert server.stdout
+            url = f"{server.stdout.readline().strip()}/debug/pprof/heap"
+            for query in "?gc=1", "?gc=1", "":  # The first rounds let the heap settle.
+                before = cpu_seconds(server.pid)
+                for _ in range(3):
+                    measure.run(stacktop("collect", f"-store={scratch}/store.db", url + query))
+                costs.append((cpu_seconds(server.pid) - before) / 3)
+        finally:
+            server.kill()
+    print(f"A current heap of {HEAP_MEGABYTES} MB costs the server {costs[1] * 1e3:.0f} ms of CPU"
+          f" time, and a stale one {costs[2] * 1e3:.0f} ms.")
+    return True
 
 
 def write_history(folder: Path) -> int:
@@ -172,7 +200,7 @@ def cluster(scratch: Path) -> bool:
 
 
 CASES: dict[str, Callable[[Path], bool]] = {"sqlite": sqlite, "collector": collector,
-                                            "cluster": cluster}
+                                            "gc": garbage_collection, "cluster": cluster}
 
 
 def main(names: list[str]) -> int:

@@ -59,14 +59,20 @@ static void add_length(struct buffer *text, double nanos)
 	number_add_duration(text, number_truncate(round(nanos / step) * step));
 }
 
-// An open end lies where the profiles do.
-static void add_share(struct buffer *text, double nanos, struct time_range range,
-		      const struct presences *presences)
+// For the legend. An open end lies where the profiles do, but not in the future.
+static struct time_range closed(struct time_range range, const struct presences *presences)
 {
 	if (range.from == ALL_TIME.from)
 		range.from = presences->covered.items[0].from;
-	if (range.until == ALL_TIME.until)
-		range.until = vec_last(&presences->covered).until;
+	if (range.until == ALL_TIME.until) {
+		int64_t now = clock_wall(), end = vec_last(&presences->covered).until;
+		range.until = now > range.from ? MIN(end, now) : end;
+	}
+	return range;
+}
+
+static void add_share(struct buffer *text, double nanos, struct time_range range)
+{
 	add_length(text, nanos);
 	buffer_printf(text, " (%.0f%% of the range)",
 		      fmin(100, 100 * nanos / (double)times_between(range.from, range.until)));
@@ -111,7 +117,8 @@ static void take_average(entry_vec *entries, const struct presences *presences,
 	keep_weighted(entries);
 	buffer_printf(text, "average of %zu snapshot%s of %zu series over ", entries->len,
 		      entries->len == 1 ? "" : "s", count_series(entries));
-	add_share(text, presences_covered(presences, range), range, presences);
+	range = closed(range, presences);
+	add_share(text, presences_covered(presences, range), range);
 }
 
 // Of one series, in the range.
@@ -212,7 +219,7 @@ static void take_events(struct selection *selection, const struct presences *pre
 	combination->rate_nanos = is_rate ? number_truncate(round(profiled)) : 0;
 	if (is_rate || selector->when == WHEN_RANGE) {
 		buffer_add_string(&combination->description, "profiled for ");
-		add_share(&combination->description, profiled, selector->range, presences);
+		add_share(&combination->description, profiled, closed(selector->range, presences));
 	}
 }
 

@@ -59,6 +59,8 @@ struct error *difference_take(struct profile **profile, struct profile **base,
 	(*profile)->base_run_count = base_run_count;
 	(*profile)->coverage = profile_intern(*profile, buffer_span(&coverage));
 	(*profile)->base_coverage = profile_intern(*profile, buffer_span(&base_coverage));
+	if (common)
+		(*profile)->duration_nanos = common;
 	(*profile)->is_normalized = settings.normalizes;
 	return NULL;
 }
