@@ -20,4 +20,8 @@ void baseline_deinit(struct baseline *baseline);
 // Replaces the cumulative values of `profile`, and makes it the baseline. At the first look those
 // types are removed, which may leave none. So they are, with a warning, when the counters cannot be
 // compared with the last ones. After a restart, all that is shown is new.
+//
+// No profile says when its process began. A restart shows in a new build id, a new address of the
+// program or its vDSO, or a counter that fell. Where addresses are not randomized and every counter
+// has caught up by the next look, it goes unseen, and that one round is too small.
 struct error *delta_apply(struct baseline *baseline, struct profile *profile, struct diag *diag);
