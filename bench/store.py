@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Holds the store and the collector to their targets.
 
-usage: bench/store.py [sqlite | collector | gc | cluster]...    $FLEET names other profiles for sqlite.
+usage: bench/store.py [sqlite | collector | gc | cluster]...
+$FLEET names other profiles for sqlite.
 """
 import asyncio
 import gzip
