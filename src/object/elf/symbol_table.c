@@ -97,6 +97,24 @@ static bool may_have_name(const struct elf_file *file, const GElf_Shdr *table, c
 	       memmem(strings->d_buf, strings->d_size, name, strlen(name) + 1);
 }
 
+void symbol_table_add_named(symbol_vec *symbols, const struct elf_file *file, const char *prefix)
+{
+	GElf_Shdr table;
+	for (Elf_Scn *at = NULL; (at = elf_file_next_section(file, at, &table));) {
+		if (table.sh_type != SHT_SYMTAB && table.sh_type != SHT_DYNSYM)
+			continue;
+		Elf_Data *entries = elf_getdata(at, NULL);
+		GElf_Sym entry;
+		for (int i = 0; gelf_getsym(entries, i, &entry); i++) {
+			const char *name = elf_strptr(file->elf, table.sh_link, entry.st_name);
+			if (entry.st_shndx != SHN_UNDEF && name &&
+			    strncmp(name, prefix, strlen(prefix)) == 0)
+				vec_push(symbols, {entry.st_value, entry.st_size, name,
+						   .size_is_limit = entry.st_size == 0});
+		}
+	}
+}
+
 uint64_t symbol_table_look_up(const struct elf_file *file, const char *name)
 {
 	GElf_Shdr table;

@@ -20,6 +20,9 @@ void symbol_table_add_elf(symbol_vec *symbols, const struct elf_file *file, stru
 // Adds "NAME@plt" for each stub that leads to another library. The names go into the arena.
 void symbol_table_add_plt(symbol_vec *symbols, const struct elf_file *file, struct arena *names);
 
+// Adds the functions and variables whose names start with the prefix.
+void symbol_table_add_named(symbol_vec *symbols, const struct elf_file *file, const char *prefix);
+
 // The ELF address of a function or variable that the file defines, or 0.
 uint64_t symbol_table_look_up(const struct elf_file *file, const char *name);
 
