@@ -37,13 +37,15 @@ static void note_refusal(string_vec *refusals, const char *why)
 	vec_push(refusals, memory_string(why));
 }
 
-// The first region of a file that holds the runtime, or NULL.
+// The largest region of a file that holds the runtime, or NULL. V8 maps parts of its file again.
 static const struct unwind_region *find_region(const struct unwind_space *space, uint32_t row)
 {
+	const struct unwind_region *found = NULL;
 	vec_for_each (region, &space->regions)
-		if (region->module && runtime_table_is_in(region->module, row))
-			return region;
-	return NULL;
+		if (region->module && runtime_table_is_in(region->module, row) &&
+		    (!found || region->limit - region->start > found->limit - found->start))
+			found = region;
+	return found;
 }
 
 // A runtime can be loaded late, and goes with an exec.

@@ -2,10 +2,12 @@
 
 #include "runtime/go/go.h"
 #include "runtime/python/python.h"
+#include "runtime/v8/v8.h"
 
 static const struct runtime *const rows[] = {
 	&go_runtime,
 	&python_runtime,
+	&v8_runtime,
 };
 
 _Static_assert(ARRAY_LEN(rows) <= RUNTIME_MAX_ROWS, "a process keeps a state for each row");
