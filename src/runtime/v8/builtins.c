@@ -10,13 +10,12 @@ enum { PAGE_BYTES = 4096, HASHED_BYTES = 512 };
 
 // These carry out bytecodes, calls and property accesses. Their time is that of the function.
 static const char *const machinery[] = {
-	"*Handler",	  "*Baseline*",	    "*Trampoline*",  "*IC",
-	"*IC_*",	  "*ICInside*",	    "*WithFeedback", "Interpreter*",
-	"Maglev*",	  "CEntry*",	    "JS*Entry",	     "JS*ConstructStub*",
-	"Call",		  "Call[!S]*",	    "Construct*",    "Adaptor*",
-	"HandleApi*",	  "CompileLazy*",   "RecordWrite*",  "EphemeronKeyBarrier*",
-	"Allocate*",	  "FastNew*",	    "CreateShallow*", "CreateEmpty*",
-	"Create*Literal", "ToBoolean",
+	"*Handler",   "*Baseline*",	   "*Trampoline*",   "*IC",	     "*IC_*",
+	"*ICInside*", "*WithFeedback",	   "Interpreter*",   "Maglev*",	     "CEntry*",
+	"JS*Entry",   "JS*ConstructStub*", "Call",	     "Call[!S]*",    "Construct*",
+	"Adaptor*",   "HandleApi*",	   "CompileLazy*",   "RecordWrite*", "EphemeronKeyBarrier*",
+	"Allocate*",  "FastNew*",	   "CreateShallow*", "CreateEmpty*", "Create*Literal",
+	"ToBoolean",
 };
 
 static bool is_machinery(const char *name)
@@ -49,7 +48,8 @@ void v8_builtins_init(struct v8_builtins *builtins, struct elf_file *file)
 	find_block(builtins, file);
 	for (uint64_t page = builtins->start / PAGE_BYTES + 1; page * PAGE_BYTES < builtins->limit;
 	     page++) {
-		struct span head = span_head(elf_file_bytes_at(file, page * PAGE_BYTES), HASHED_BYTES);
+		struct span head =
+			span_head(elf_file_bytes_at(file, page * PAGE_BYTES), HASHED_BYTES);
 		if (head.len && page < NO_INDEX)
 			number_map_intern(&builtins->page_by_hash, hash_bytes(head.data, head.len),
 					  (uint32_t)page);

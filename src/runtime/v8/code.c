@@ -154,7 +154,8 @@ uint32_t v8_code_interpreted_frame(struct v8_reader *reader, uint64_t shared, in
 	uint64_t identity = v8_function_identity(objects, shared);
 	uint64_t table = v8_field(objects, v8_bytecode_of(objects, shared),
 				  objects->layout.bytecode_positions);
-	struct v8_cache_slot *slot = frame_slot(reader, hash_mix(identity, table), (uint64_t)offset);
+	struct v8_cache_slot *slot =
+		frame_slot(reader, hash_mix(identity, table), (uint64_t)offset);
 	struct v8_position position;
 	if (identity && !slot->value && find_position(objects, table, offset, &position))
 		slot->value = 1 + v8_functions_frame(&reader->functions, objects, shared,
@@ -231,10 +232,12 @@ static uint32_t read_inlined_frames(struct v8_reader *reader, uint64_t data,
 	struct v8_objects *objects = &reader->objects;
 	const struct v8_layout *layout = &objects->layout;
 	uint32_t type;
-	uint64_t literals = v8_object(objects, v8_item(objects, data, layout->deopt_literals), &type);
+	uint64_t literals =
+		v8_object(objects, v8_item(objects, data, layout->deopt_literals), &type);
 	uint64_t outer = unwrap_shared(objects, v8_item(objects, data, layout->deopt_shared));
 	CLEANUP(buffer_deinit) struct buffer inlinings = {0};
-	if (!v8_read_byte_array(objects, v8_item(objects, data, layout->deopt_inlinings), &inlinings))
+	if (!v8_read_byte_array(objects, v8_item(objects, data, layout->deopt_inlinings),
+				&inlinings))
 		return NO_INDEX;
 
 	struct {

@@ -58,7 +58,8 @@ uint64_t v8_bytecode_in(struct v8_objects *objects, uint64_t value)
 	if (type == layout->code_type) // Baseline code has taken its place, and holds it.
 		data = v8_object(objects, v8_field(objects, data, layout->code_data), &type);
 	if (type == layout->interpreter_data_type)
-		data = v8_object(objects, v8_field(objects, data, INTERPRETER_DATA_BYTECODE), &type);
+		data = v8_object(objects, v8_field(objects, data, INTERPRETER_DATA_BYTECODE),
+				 &type);
 	return type == layout->bytecode_type ? data : 0;
 }
 
@@ -66,7 +67,8 @@ static uint64_t script_of(struct v8_objects *objects, uint64_t shared)
 {
 	const struct v8_layout *layout = &objects->layout;
 	uint32_t type;
-	uint64_t found = v8_object(objects, v8_field(objects, shared, layout->shared_script), &type);
+	uint64_t found =
+		v8_object(objects, v8_field(objects, shared, layout->shared_script), &type);
 	if (type == layout->debug_info_type) // Under a debugger or a coverage tool, in Node 20.
 		found = v8_object(objects, v8_field(objects, found, DEBUG_INFO_SCRIPT), &type);
 	return type == layout->script_type ? found : 0;
@@ -88,8 +90,9 @@ uint64_t v8_function_identity(struct v8_objects *objects, uint64_t shared)
 
 static uint32_t intern_text(struct v8_functions *functions, struct span text)
 {
-	uint32_t index = number_map_intern(&functions->text_by_hash, hash_bytes(text.data, text.len),
-					   (uint32_t)functions->texts.len);
+	uint32_t index =
+		number_map_intern(&functions->text_by_hash, hash_bytes(text.data, text.len),
+				  (uint32_t)functions->texts.len);
 	if (index == functions->texts.len)
 		vec_push(&functions->texts, arena_copy(&functions->arena, text));
 	return index;
@@ -137,7 +140,8 @@ static bool read_script(struct v8_functions *functions, struct v8_objects *objec
 	CLEANUP(buffer_deinit) struct buffer file = {0};
 	script->first_end = functions->line_ends.len;
 	if (!v8_add_text(objects, v8_field(objects, object, SCRIPT_NAME), &url) ||
-	    !add_line_ends(objects, v8_field(objects, object, SCRIPT_SOURCE), &functions->line_ends))
+	    !add_line_ends(objects, v8_field(objects, object, SCRIPT_SOURCE),
+			   &functions->line_ends))
 		return false;
 	js_name_add_file(&file, buffer_span(&url));
 	script->file = intern_text(functions, buffer_span(&file));
@@ -238,9 +242,9 @@ void v8_functions_add_lines(const struct v8_functions *functions, uint32_t frame
 {
 	while (frame != NO_INDEX) {
 		const struct v8_frame *known = &functions->frames.items[frame];
-		vec_push(lines, {functions->texts.items[known->name],
-				 functions->texts.items[known->file], known->line,
-				 known->start_line});
+		vec_push(lines,
+			 {functions->texts.items[known->name], functions->texts.items[known->file],
+			  known->line, known->start_line});
 		frame = known->caller;
 	}
 }

@@ -114,7 +114,8 @@ struct error *v8_layout_read(const struct elf_file *file, struct v8_layout *layo
 	for (const struct field *field = fields; field < fields + ARRAY_LEN(fields); field++) {
 		uint32_t value = field->fallbacks[column];
 		if (field->name)
-			value = read_constant(file, &constants, CONSTANT_PREFIX, field->name, value);
+			value = read_constant(file, &constants, CONSTANT_PREFIX, field->name,
+					      value);
 		memcpy((char *)layout_out + field->member, &value, sizeof(value));
 	}
 	return NULL;

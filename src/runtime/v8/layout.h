@@ -14,7 +14,7 @@ struct v8_layout {
 	uint32_t bytecode_positions, bytecode_data;
 	uint32_t code_data, code_positions, code_instructions, code_start, code_flags, code_size;
 	uint32_t instructions_header; // Its size.
-	uint32_t baseline_kind; // Maglev's and TurboFan's are the next two.
+	uint32_t baseline_kind;	      // Maglev's and TurboFan's are the next two.
 
 	// Indexes into optimized code's deoptimization data.
 	uint32_t deopt_literals, deopt_id, deopt_shared, deopt_inlinings;

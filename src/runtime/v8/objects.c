@@ -54,7 +54,8 @@ static bool read_counted(struct v8_objects *objects, uint64_t address, void *out
 bool v8_read_bytes(struct v8_objects *objects, uint64_t address, size_t size, struct buffer *out)
 {
 	out->len = 0;
-	if (size > MAX_TABLE_SIZE || !read_counted(objects, address, buffer_reserve(out, size), size))
+	if (size > MAX_TABLE_SIZE ||
+	    !read_counted(objects, address, buffer_reserve(out, size), size))
 		return false;
 	out->len = size;
 	return true;

@@ -15,9 +15,9 @@ enum { MAX_SEARCHED_WORDS = 64 };
 // The registers of the interpreter, by their DWARF numbers.
 enum { REGISTER_OFFSET = 9, REGISTER_SCRATCH = 10, REGISTER_BYTECODE = 12 };
 
-#define PROLOGUE "\x55\x48\x89\xe5"	// push %rbp; mov %rsp, %rbp
-#define EPILOGUE "\x48\x8b\xe5\x5d"	// mov %rbp, %rsp; pop %rbp
-#define POP_RETURN_ADDRESS "\x41\x5a"	// pop %r10, to drop the arguments under it
+#define PROLOGUE "\x55\x48\x89\xe5"    // push %rbp; mov %rsp, %rbp
+#define EPILOGUE "\x48\x8b\xe5\x5d"    // mov %rbp, %rsp; pop %rbp
+#define POP_RETURN_ADDRESS "\x41\x5a"  // pop %r10, to drop the arguments under it
 #define END_OF_EPILOGUE "\x41\x52\xc3" // push %r10; ret
 
 struct v8 {
@@ -162,7 +162,8 @@ static bool has_closure(const struct step *step)
 static uint64_t frame_bytecode(const struct step *step)
 {
 	struct v8_objects *objects = &step->v8->reader.objects;
-	return v8_object_of_type(objects, step->slots[SLOT_BYTECODE], objects->layout.bytecode_type);
+	return v8_object_of_type(objects, step->slots[SLOT_BYTECODE],
+				 objects->layout.bytecode_type);
 }
 
 static uint64_t stack_word(const struct step *step, uint64_t address)
@@ -260,8 +261,8 @@ static enum unwind_step step_builtin(const struct step *step, uint64_t builtin)
 	if (!bytecode || (uint32_t)step->slots[SLOT_OFFSET]) // The frame is being built or left.
 		return add_and_leave(step, v8_code_interpreted_frame(reader, shared, -1));
 	shared = v8_code_find_shared(reader, bytecode, closure);
-	return add_and_leave(
-		step, v8_code_interpreted_frame(reader, shared, interpreted_offset(step, bytecode)));
+	return add_and_leave(step, v8_code_interpreted_frame(reader, shared,
+							     interpreted_offset(step, bytecode)));
 }
 
 // The return address of interrupted code that has not built its frame or has left it; else 0.
@@ -316,7 +317,8 @@ static enum unwind_step step_code(const struct step *step, const struct v8_code 
 	if (code->kind == V8_CODE_BASELINE)
 		return step_baseline(step, code);
 	if (code->kind == V8_CODE_REGEXP)
-		add_frame(step, v8_functions_named_frame(&step->v8->reader.functions, SPAN("RegExp")));
+		add_frame(step,
+			  v8_functions_named_frame(&step->v8->reader.functions, SPAN("RegExp")));
 	return leave_stub(step);
 }
 
@@ -344,8 +346,9 @@ static bool may_be_in_v8(const struct v8 *v8, const struct walker *walker)
 {
 	const struct unwind_region *region = unwind_space_find(walker->view.space, walker->address);
 	return region && walker->rule->kind == RULE_NO_TABLE &&
-	       (!region->module || (is_of_file(v8, region) &&
-				    v8_builtins_hold(&v8->builtins, walker->address - region->bias)));
+	       (!region->module ||
+		(is_of_file(v8, region) &&
+		 v8_builtins_hold(&v8->builtins, walker->address - region->bias)));
 }
 
 static enum unwind_step take_step(void *state, struct snapshot *snapshot, struct walker *walker,
