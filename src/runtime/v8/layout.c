@@ -97,7 +97,8 @@ struct error *v8_layout_read(const struct elf_file *file, struct v8_layout *layo
 {
 	struct version version = read_version(file);
 	size_t column = 0;
-	while (column < ARRAY_LEN(versions) && memcmp(&versions[column], &version, sizeof(version)))
+	while (column < ARRAY_LEN(versions) &&
+	       memcmp(&versions[column], &version, sizeof(version)) != 0)
 		column++;
 	if (column == ARRAY_LEN(versions))
 		return refuse(version, "is not that of Node 20, 22 or 24");
