@@ -1,6 +1,6 @@
 #include "format/frame_tree.h"
 
-#include <math.h>
+#include "format/fractions.h"
 
 // A tree of n nodes can stand for n * n / 2 frames.
 enum { MOST_FRAMES = 1 << 27 };
@@ -31,25 +31,26 @@ static struct error *walk_to_root(struct walk *walk, const frame_tree *tree,
 	return error_new("a node is its own ancestor");
 }
 
-struct error *frame_tree_add_samples(const frame_tree *tree, struct builder *builder,
-				     struct diag *diag)
+struct error *frame_tree_add_samples(const frame_tree *tree, struct builder *builder)
 {
-	const struct profile *profile = builder->profile;
+	struct profile *profile = builder->profile;
+	int64_t factors[FRAME_TREE_WEIGHTS] = {0};
+	for (size_t i = 0; i < profile->sample_types.len; i++) {
+		struct fractions fractions = {0};
+		vec_for_each (node, tree)
+			fractions_note(&fractions, node->weights[i]);
+		factors[i] = fractions_choose_unit(fractions, profile, i);
+	}
 	CLEANUP(walk_deinit) struct walk walk = {0};
-	bool has_rounded_count = false;
 	vec_for_each (node, tree) {
 		int64_t values[FRAME_TREE_WEIGHTS];
 		bool has_value = false;
 		for (size_t i = 0; i < profile->sample_types.len; i++) {
-			long double whole = roundl(node->weights[i]);
+			long double whole = roundl(node->weights[i] * factors[i]);
 			if (!(whole >= -0x1p63L && whole < 0x1p63L))
 				return error_new("a value overflows 64 bits");
 			values[i] = (int64_t)whole;
 			has_value |= values[i] != 0;
-			has_rounded_count |=
-				fabsl(whole - node->weights[i]) > 1e-6L &&
-				span_is(profile_text(profile, profile->sample_types.items[i].unit),
-					"count");
 		}
 		if (!has_value)
 			continue;
@@ -57,7 +58,5 @@ struct error *frame_tree_add_samples(const frame_tree *tree, struct builder *bui
 		TRY(builder_add(builder, walk.stack.items, walk.stack.len, node->label_set,
 				values));
 	}
-	if (has_rounded_count)
-		diag_warn(diag, "the weights have fractions; each stack's sum is rounded");
 	return NULL;
 }

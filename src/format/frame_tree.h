@@ -16,6 +16,5 @@ struct frame_node {
 
 typedef VEC(struct frame_node) frame_tree;
 
-// Adds a sample for each node that has a weight, and warns if counts had to be rounded.
-struct error *frame_tree_add_samples(const frame_tree *tree, struct builder *builder,
-				     struct diag *diag);
+// Adds a sample for each node that has a weight.
+struct error *frame_tree_add_samples(const frame_tree *tree, struct builder *builder);

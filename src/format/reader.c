@@ -1,6 +1,5 @@
 #include "format/reader.h"
 
-#include "base/utf8.h"
 #include "codec/compression.h"
 #include "format/dump/readers.h"
 #include "format/folded/folded.h"
@@ -12,8 +11,8 @@
 #include "format/paste/decoration.h"
 #include "format/paste/embedded_json.h"
 #include "format/paste/encoding.h"
-#include "format/paste/row_order.h"
-#include "format/paste/shared_prefix.h"
+#include "format/paste/log_export.h"
+#include "format/paste/log_prefix.h"
 #include "format/paste/unwrap.h"
 #include "format/perf/perf_data.h"
 #include "format/perf/perf_script.h"
@@ -167,29 +166,17 @@ static const struct reader *recognize_plain(struct text *text)
 	return recognize(PLAIN, text->span);
 }
 
-static void warn_of_kept_prefix(struct span prefix, struct diag *diag)
-{
-	CLEANUP(buffer_deinit) struct buffer quote = {0};
-	utf8_add_printable(&quote, prefix);
-	diag_warn(diag,
-		  "\"%s\" is read as the start of a frame's name; if it is a log's prefix, cut it "
-		  "off each line",
-		  buffer_string(&quote));
-}
-
 // For text in which no line shows where a prefix would end.
 static const struct reader *recognize_unmarked(struct text *text, struct diag *diag)
 {
 	if (!recognize(LAX, text->span))
 		find_by_heading(LAX, text, SAMPLE_LEN, diag); // They may be in quoted fields.
-	struct span kept = unwrap_lines(text);
+	for (size_t layers = 0; layers < MOST_LAYERS && log_prefix_remove(text); layers++)
+		continue;
 	const struct reader *reader;
 	if ((reader = recognize_plain(text)) || (reader = recognize(SUMMARY, text->span)))
 		return reader;
-	reader = recognize(LAX, text->span);
-	if (reader && kept.len)
-		warn_of_kept_prefix(kept, diag);
-	return reader;
+	return recognize(LAX, text->span);
 }
 
 static const struct reader *prefer_stacks(const struct reader *found, struct text *text,
@@ -214,8 +201,8 @@ static const struct reader *prefer_stacks(const struct reader *found, struct tex
 // Whether a large text may have a dump beyond its start.
 static bool may_be_log(struct span text)
 {
-	return foreign_format_of(text) || shared_prefix_is_certain(shared_prefix_find(text)) ||
-	       !recognize(LAX, text);
+	CLEANUP(text_deinit) struct text start = {span_head(text, SAMPLE_LEN)};
+	return foreign_format_of(text) || log_prefix_remove(&start) || !recognize(LAX, text);
 }
 
 // Cleans the text as far as it takes to tell its format. Only the start of a large text is looked
@@ -312,12 +299,16 @@ struct error *reader_read_any(struct span input, uint64_t max_bytes, struct prof
 		input = unpacked.bytes;
 	}
 	CLEANUP(text_deinit) struct text text = {input};
-	encoding_to_utf8(&text);
+	TRY(encoding_to_utf8(&text));
 	if (text.span.len == 0)
 		return error_new("the input is empty");
 
 	CLEANUP(log_export_deinit) struct log_export export = {0};
-	return find_export(text.span, &export)
-		       ? row_order_read(&export, read_decoded, profile, diag)
-		       : read_decoded(text.span, profile, diag);
+	if (find_export(text.span, &export)) {
+		CLEANUP(buffer_deinit) struct buffer log = {0};
+		TRY(log_export_write(&export, export.heading == &folded_reader.heading, &log,
+				     diag));
+		return read_decoded(buffer_span(&log), profile, diag);
+	}
+	return read_decoded(text.span, profile, diag);
 }

@@ -4,7 +4,7 @@
 
 #include "codec/number.h"
 
-enum family { MEMORY, TIME, COMPUTE };
+enum family { MEMORY, TIME, COMPUTE, COUNT };
 
 struct unit {
 	enum family family;
@@ -36,7 +36,11 @@ static const struct unit units[] = {
 	{COMPUTE, false, 1e9, "G*GCU", {"gigagcu"}},
 	{COMPUTE, false, 1e12, "T*GCU", {"teragcu"}},
 	{COMPUTE, false, 1e15, "P*GCU", {"petagcu"}},
+	{COUNT, false, 1, MICROCOUNT_UNIT, {MICROCOUNT_UNIT}},
 };
+
+// pprof: to all other units, "count" is unknown.
+static const struct unit whole_count = {COUNT, true, MICROCOUNTS, ""};
 
 static const struct unit *find_unit(struct span name)
 {
@@ -68,6 +72,10 @@ static const struct unit *largest_unit_within(enum family family, double size)
 struct scale scale_between(struct span from, struct span to)
 {
 	struct scale scale = {.from = find_unit(from), .unknown_name = SPAN("")};
+	if (span_is(from, MICROCOUNT_UNIT))
+		return (struct scale){scale.from, &whole_count, SPAN("")};
+	if (span_is(from, "count") && span_is(to, MICROCOUNT_UNIT))
+		return (struct scale){&whole_count, find_unit(to), SPAN("")};
 	if (span_is(to, "auto") || span_is(to, "minimum"))
 		return scale;
 	if (!scale.from) {
@@ -106,5 +114,7 @@ void scale_add_label(struct buffer *out, struct scale scale, int64_t value)
 bool units_are_convertible(struct span a, struct span b)
 {
 	const struct unit *first = find_unit(a), *second = find_unit(b);
+	first = span_is(a, "count") ? &whole_count : first;
+	second = span_is(b, "count") ? &whole_count : second;
 	return span_equal(a, b) || (first && second && first->family == second->family);
 }

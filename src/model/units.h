@@ -3,6 +3,10 @@
 
 #include "base/buffer.h"
 
+// Counts with fractions are held in millionths, and always shown as counts.
+#define MICROCOUNT_UNIT "microcount"
+enum { MICROCOUNTS = 1000000 };
+
 struct unit;
 
 // A conversion. The names are looked up once, since it is applied to many values.

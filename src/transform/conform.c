@@ -78,6 +78,8 @@ static struct error *convert_column(struct profile *profile, size_t column, stru
 {
 	vec_own(&profile->sample_types);
 	str_id *own_unit = &profile->sample_types.items[column].unit;
+	if (span_equal(profile_text(profile, *own_unit), unit))
+		return NULL;
 	struct scale scale = scale_between(profile_text(profile, *own_unit), unit);
 	*own_unit = profile_intern(profile, unit);
 	return values_scale_column(profile, column, scale_apply(scale, 1).number);

@@ -1,4 +1,6 @@
 """Texts that end between two lines: those that were cut there, and whole ones that look alike."""
+import re
+
 import pytest
 
 ENDINGS = {
@@ -32,7 +34,8 @@ def read(stacktop, request):
     """The folded stacks of a text, and whether it is said to be cut."""
     def run(text):
         done = stacktop("-folded", "-sample_index=0", "-", stdin=ENDINGS[request.param](text))
-        return done.out.splitlines(), "cut off" in done.err or "incomplete" in done.err
+        stacks = re.sub(r"\b(a|threading):", "", done.out)  # Python's modules.
+        return stacks.splitlines(), "cut off" in done.err or "incomplete" in done.err
     return run
 
 
@@ -64,7 +67,7 @@ def test_a_heading_without_frames_is_a_cut(read, kind):
 ])
 def test_part_of_a_heading_is_a_cut(stacktop, kind, stump):
     done = stacktop("-folded", "-", stdin=dump(kind, WORKER) + stump)
-    assert done.out == "run;take;wait 1\n" and "cut off" in done.err
+    assert re.search(r"run;\S*take;\S*wait 1\n$", done.out) and "cut off" in done.err
 
 
 @pytest.mark.parametrize("heading, is_cut", [
@@ -106,7 +109,8 @@ def test_a_goroutine_with_frame_pointers_starts_in_goexit(read):
 
 def test_the_dump_of_a_signal_ends_with_registers(read):
     text = "SIGQUIT: quit\nPC=0x48a601 m=0 sigcode=0\n\n" + dump("go", WORKER) + "\n"
-    assert read(text) == (["run;take;wait 1"], True)
+    stacks, is_cut = read(text)
+    assert stacks[0].endswith("run;take;wait 1") and is_cut
     assert read(text + "rax    0xca\n") == (["run;take;wait 1"], False)
 
 
@@ -125,10 +129,10 @@ def test_the_dump_of_a_signal_ends_with_registers(read):
     ("jstack", "Shop.main", "Timer.run", False),
     ("jstack", "Native.callback", "Pool.take", False),
 ])
-def test_a_stack_with_an_odd_root_stays_with_a_warning(stacktop, kind, entry, root, is_odd):
+def test_a_stack_with_an_odd_root_is_incomplete(stacktop, kind, entry, root, is_odd):
     done = stacktop("-folded", "-", stdin=dump(kind, ["wait", entry], ["poll", root]))
     assert len(done.out.splitlines()) == 2 and "cut off" not in done.err
-    assert ("may lack its outer frames" in done.err) == is_odd
+    assert ("[incomplete];" in done.out) == is_odd
 
 
 def test_gdb_stops_at_a_main_program_of_any_name(read):
@@ -140,14 +144,13 @@ def test_gdb_stops_at_a_main_program_of_any_name(read):
 def test_a_python_thread_starts_in_bootstrap(stacktop, read, kind):
     def text(*stack):
         return dump(kind, ["wait", "_shutdown"], stack).replace("a.py", "threading.py")
-    assert "may lack its outer frames" in stacktop("-top", "-", stdin=text("poll", "run")).err
+    assert "[incomplete]" in stacktop("-top", "-", stdin=text("poll", "run")).out
     assert read(text("run", "_bootstrap")) == (["_bootstrap;run 1", "_shutdown;wait 1"], False)
 
 
 def test_an_excerpt_of_one_stack_is_shown(stacktop):
     done = stacktop("-folded", "-", stdin=dump("go", WORKER, numbers=[1]))
-    assert done.out == "run;take;wait 1\n"
-    assert "may lack its outer frames" in done.err and "whole stacks" not in done.err
+    assert done.out == "[incomplete];run;take;wait 1\n"
 
 
 def test_a_dump_that_names_only_some_creators_is_whole(read):

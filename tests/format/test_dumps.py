@@ -1,6 +1,7 @@
 """Goroutine and thread dumps: what is read from each, and what is said of damage."""
 import json
 import random
+import re
 
 import pytest
 
@@ -18,10 +19,10 @@ FOLDED = {
                "shop.Report.<init>;java.lang.Thread.sleep 1"],
     "java_dump_file": [
         "java.lang.VirtualThread.run;java.lang.VirtualThread.park 1",
-        "java.lang.VirtualThread.run;shop.Till$$Lambda/0x000000009a040210.run;shop.Till.transfer 1",
+        "java.lang.VirtualThread.run;shop.Till$$Lambda.run;shop.Till.transfer 1",
         "shop.Report.main;java.lang.Thread.sleepNanos0 1"],
-    "py_spy": ["<module>;serve 1", "run;take;sem_wait 1"],
-    "faulthandler": ["<module>;serve 1", "run;take 1"],
+    "py_spy": ["app:<module>;app:serve 1", "threads:run;app:take;sem_wait 1"],
+    "faulthandler": ["shop.app:<module>;shop.app:serve 1", "threading:run;shop.app:take 1"],
     "call_tree": ["[unknown] 1", "clone 1", "clone;shop::Server::accept 2",
                   "clone;shop::Server::accept;epoll_wait 6", "clone;write 4"],
 }
@@ -88,8 +89,8 @@ def test_labels(fold, dump, name, label, total):
     ("eu_stack", "take_lock pool.cc:16"),
     ("jstack", "java.lang.Thread.run Thread.java:840"),
     ("java_dump_file", "shop.Report.main Report.java:8"),
-    ("py_spy", "take app.py:5"),
-    ("faulthandler", "take /src/shop/app.py:5"),
+    ("py_spy", "app:take app.py:5"),
+    ("faulthandler", "shop.app:take /src/shop/app.py:5"),
 ])
 def test_files_and_lines(stacktop, dump, name, row):
     assert f" {row}\n" in stacktop("-top", "-lines", "-", stdin=dump(name)).out
@@ -129,8 +130,8 @@ def test_a_dump_of_another_kind_is_named(fold, dump):
     ("jstack", "at java.lang.Thread.run(java", FOLDED["jstack"][1:]),
     ("java_dump_file", "park(VirtualThr", FOLDED["java_dump_file"][1:]),
     ("java_dump_file", '#30 "" vir', FOLDED["java_dump_file"][1:]),
-    ("py_spy", "run (thr", ["<module>;serve 1"]),
-    ("faulthandler", "line 11 i", ["run;take 1"]),
+    ("py_spy", "run (thr", ["app:<module>;app:serve 1"]),
+    ("faulthandler", "line 11 i", ["threading:run;shop.app:take 1"]),
     ("call_tree", "a100 wri", FOLDED["call_tree"][:-1]),
 ])
 def test_a_cut_leaves_the_whole_stacks(fold, dump, name, end, whole):
@@ -229,7 +230,7 @@ def test_the_context_lines_of_grep(fold, dump):
 
 def test_no_break_spaces_in_one_line(fold, dump):
     text = dump("faulthandler").replace(" ", "\xa0", 4)
-    assert fold(text, "-tagfocus=panic=Segmentation fault") == (["<module>;serve 1"], "")
+    assert fold(text, "-tagfocus=panic=Segmentation fault") == (FOLDED["faulthandler"][:1], "")
     assert fold("a\xa0b\xa0c 1\n" + "d 1\n" * 8) == (["a\xa0b\xa0c 1", "d 8"], "")
 
 
@@ -238,3 +239,37 @@ def test_gccgo_prints_no_arguments(fold):
             "main.serve..func1\n\t/src/shop/main.go:34\n"
             "created by main.serve\n\t/src/shop/main.go:68 +0x298\n")
     assert fold(text) == (["main.serve..func1;time.Sleep 1"], "")
+
+
+@pytest.mark.parametrize("name", ["gdb", "goroutines", "eu_stack"])
+def test_links_that_a_tracker_added(fold, dump, name):
+    linked = re.sub(r"#\d+|\d\d\d", r"[\g<0>](https://example.com/issues/1#step:4)", dump(name))
+    assert fold(linked) == fold(dump(name))
+
+
+def test_rays_remark_on_repeated_lines(fold, dump):
+    text = dump("faulthandler").replace("in take", "in take [repeated 12x across cluster] (Ray...)")
+    assert fold(text) == fold(dump("faulthandler"))
+
+
+def test_python_functions_of_one_name_stay_apart(fold):
+    text = ("Thread 1 (idle)\n    0x7f01 (libc.so.6)\n    f (a/api/utils.py:1)\n"
+            "    f (b/api/utils.py:1)\n    f (<frozen runpy>:88)\n    main (python.c:15)\n")
+    assert fold(text) == (["main;runpy:f;b.api.utils:f;a.api.utils:f;[libc.so.6] 1"], "")
+
+
+JAVA = '"t" #1 prio=5 nid=0x1 runnable\n\tat app//a.B.adds (two) items(B.kt:3)\n'
+
+
+@pytest.mark.parametrize("rest, callers", [
+    ("\tat a.B$$Lambda$3/0x0800.run(Unknown Source)\n", "a.B$$Lambda.run"),
+    ("\tat a.B.c(B.java:1)\n\t...\n", "[incomplete];a.B.c"),
+    ("\tat a.B.run(B.java:1)\n\t... 12 more\n", "[incomplete];a.B.run"),
+    ("\tat a.B.run(B.java:1)\n" * 1023, "[incomplete]" + ";a.B.run" * 1023),
+    ("\tat a.B.run(B.java:1)\n" * 1030, ";".join(["a.B.run"] * 1030)),
+    ("\tat a.B.run(B.java:1)\nERROR failed\nx.Oops: no\n\tat x.Y.z(Y.java:1)\n", "a.B.run"),
+    ("WARN got java.io.IOException\n\tat x.Y.z(Y.java:1)\n\t... 3 more\n", "[incomplete]"),
+    ("INFO served /cart\n\tat a.B.run(B.java:1)\n", "a.B.run"),
+], ids=range(8))
+def test_where_a_java_stack_ends(fold, rest, callers):
+    assert fold(JAVA + rest)[0] == [f"{callers};a.B.adds (two) items 1"]

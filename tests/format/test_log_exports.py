@@ -101,9 +101,7 @@ def test_a_table_without_a_header(read, goroutines):
 ])
 def test_the_text_shows_the_order_where_the_times_do_not(read, fixtures, name, layout, arrange):
     text = (fixtures / f"dumps/{name}.txt").read_text()
-    stacks, warnings = read(export(layout, arrange(text)))
-    assert stacks == read(text)[0]
-    assert warnings.count("\n") == 1 and "times do not give the order" in warnings
+    assert read(export(layout, arrange(text))) == read(text)
 
 
 def test_rows_in_no_order_are_refused(stacktop, goroutines):

@@ -74,11 +74,28 @@ def test_what_starts_every_frame_is_no_prefix(read, start):
     assert read("".join(f"{stack} {count}\n" for stack, count in stacks.items())) == (stacks, "")
 
 
-@pytest.mark.parametrize("start", ["server.js:", "[shop] ", "app=shop zone=eu "])
-def test_what_may_be_a_prefix_stays_with_a_warning(read, start):
-    stacks, warnings = read(f"{start}main;read 3\n{start}main;write 5\n")
-    assert stacks == {f"{start}main;read": 3, f"{start}main;write": 5}
-    assert f'"{start}" is read as the start of a frame' in warnings
+@pytest.mark.parametrize("start", [
+    "server.js:", "[shop] ", "app=shop zone=eu ", "ERROR handler ", "[pool/1] ", "io | ",
+    'process 1{}:"python a.py --at 10:15:02 --log INFO ', "123{}:", "job 1741083302 "])
+def test_what_only_resembles_a_prefix_stays(read, start):
+    stacks = {f"{start.format(1)}main;read": 3, f"{start.format(2)}main;write": 5}
+    assert read("".join(f"{stack} {count}\n" for stack, count in stacks.items())) == (stacks, "")
+
+
+@pytest.mark.parametrize("name", ["run (app.py:3)", "run - app.py:3", "app.py:run:3",
+                                  "run (app.py:3:9)"])
+def test_a_folded_frame_gives_its_line(stacktop, read, name):
+    (stacktop.folder / "app.py").write_text("one\ntwo\nthree\n")
+    assert read(f"main;{name} 5\n")[0] == {f"main;{name}": 5}
+    assert re.search(r"5 +5 +3:three", stacktop("-list=run", "-", stdin=f"main;{name} 5\n").out)
+
+
+def test_fractions_are_kept(stacktop):
+    (stacktop.folder / "parts").write_text("a;b 0.4\na;c .4\na;d 1.2\na;e 4e-1\n")
+    (stacktop.folder / "whole").write_text("a;b 2\n")
+    assert "of 2.40 total" in stacktop("-top", "parts").out
+    for sources in ("parts", "whole"), ("whole", "parts"):
+        assert stacktop("-folded", *sources).out == "a;b 2.4\na;c 0.4\na;d 1.2\na;e 0.4\n"
 
 
 def test_a_numbered_frame_is_not_like_a_line_number(read):
@@ -103,7 +120,7 @@ def test_folded_stacks_come_back_as_their_sums(read):
 @pytest.mark.parametrize("source, stacks, warning", [
     ("a;b\t3\na;b; 4 \nc -2\n", {"a;b": 7, "c": -2}, ""),
     ("a;b 0.5\na;b 1.5\nc 3.0\n", {"a;b": 2, "c": 3}, ""),
-    ("a;b 0.4\na;b 0.4\n", {"a;b": 1}, "rounded"),
+    ("a;b 20.\na;c 1.2e+06\na;d +3\n", {"a;b": 20, "a;c": 1200000, "a;d": 3}, ""),
     ("a;b 1 5\na;c 2 7\n", {"a;b": 5, "a;c": 7}, "two counts"),
     ("a;worker 1 5\na;c 7\n", {"a;worker 1": 5, "a;c": 7}, ""),
     ("a;b 1\na;c 1,200\na;d 3\n", {"a;b": 1, "a;d": 3}, "skipped 1 line.*a;c 1,200"),
@@ -120,7 +137,7 @@ def test_folded_counts(read, source, stacks, warning):
 @pytest.mark.parametrize("way", ["clean", "timestamps"])
 @pytest.mark.parametrize("line", [
     "listening on port 8080", "Total samples: 17", "lost the connection; retry 3",
-    "2025/03/04 10:15:02 worker_pool size 8", "WARN retries 3",
+    "2025/03/04 10:15:02 worker_pool size 8", "WARN retries 3", "exit status 1", "make: *** [all] Error 2",
     "[10:15:02] GET /cart text/html;charset=utf-8 200",
 ])
 def test_a_log_line_that_ends_in_a_number_is_no_stack(read, line, way):
@@ -131,7 +148,7 @@ def test_a_log_line_that_ends_in_a_number_is_no_stack(read, line, way):
 
 @pytest.mark.parametrize("others", [
     ["idle", "Web Content", "VM Periodic Task Thread", "operator new(unsigned long)"],
-    ["time spent waiting", "main;time spent reading"],
+    ["time spent waiting", "time spent waiting;read"],
     ["Timer 10:15:02", "Timer 10:15:02;b"],
     ["waits for a lock", *(f"a;f{n}" for n in range(300)), "waits for a lock;futex"],
 ])

@@ -1,6 +1,7 @@
 #include "format/dump/dump.h"
 
 #include "format/verbatim.h"
+#include "unwind/unwind.h"
 
 struct dump dump_start(struct span text, struct profile *profile, const char *what)
 {
@@ -13,6 +14,7 @@ struct dump dump_start(struct span text, struct profile *profile, const char *wh
 void dump_deinit(struct dump *dump)
 {
 	builder_deinit(&dump->builder);
+	buffer_deinit(&dump->name);
 	vec_deinit(&dump->stack);
 	vec_deinit(&dump->labels);
 }
@@ -70,6 +72,18 @@ bool dump_breaks_off_in_heading(const struct dump *dump, const char *word)
 	       token_take(&rest, "gp=");
 }
 
+static bool is_marked_incomplete(const struct dump *dump)
+{
+	return span_is(last_stack_root(dump->builder.profile, &dump->stack),
+		       UNWIND_INCOMPLETE_FRAME);
+}
+
+void dump_mark_incomplete(struct dump *dump)
+{
+	if (dump->is_open && !is_marked_incomplete(dump))
+		dump_final_frame(dump, SPAN(UNWIND_INCOMPLETE_FRAME), SPAN(""), 0);
+}
+
 void dump_drop_if_cut(struct dump *dump, bool more_is_due)
 {
 	const struct profile *profile = dump->builder.profile;
@@ -79,16 +93,16 @@ void dump_drop_if_cut(struct dump *dump, bool more_is_due)
 	// A limit on the frames of each thread, as in "bt 20", leaves the same sign as a cut.
 	bool is_only_sign = verdict == LAST_STACK_CUT && !more_is_due &&
 			    last_stack_judge(profile, &dump->stack) != LAST_STACK_CUT;
-	if (is_only_sign)
-		dump->has_odd_root |= dump->is_open && !dump->skipped.doubtful.count;
-	else
+	if (!is_only_sign)
 		dump_drop_as_judged(dump, verdict, more_is_due);
+	else if (!dump->skipped.doubtful.count)
+		dump_mark_incomplete(dump);
 }
 
 void dump_drop_as_judged(struct dump *dump, enum last_stack verdict, bool more_is_due)
 {
 	dump->skipped.is_cut_off |= more_is_due;
-	if (!dump->is_open)
+	if (!dump->is_open || is_marked_incomplete(dump))
 		return;
 	if (verdict == LAST_STACK_UNKNOWN)
 		verdict = last_stack_judge(dump->builder.profile, &dump->stack);
@@ -100,7 +114,7 @@ void dump_drop_as_judged(struct dump *dump, enum last_stack verdict, bool more_i
 	if (dump->builder.profile->samples.len || !dump->stack.len)
 		dump_cut_off(dump);
 	else
-		dump->keeps_cut_stack = true;
+		dump_mark_incomplete(dump);
 }
 
 void dump_end(struct dump *dump)
@@ -147,21 +161,31 @@ void dump_label(struct dump *dump, const char *key, struct span text)
 					 .text = profile_intern(profile, text)});
 }
 
+static bool takes_frame(struct dump *dump)
+{
+	if (dump->is_open)
+		skipped_lines_stack_goes_on(&dump->skipped);
+	else
+		skipped_lines_skip(&dump->skipped, dump->lines.line);
+	return dump->is_open;
+}
+
 void dump_frame(struct dump *dump, struct span name, struct span file, int64_t line_number)
 {
-	if (!dump->is_open) {
-		skipped_lines_skip(&dump->skipped, dump->lines.line);
-		return;
-	}
-	skipped_lines_stack_goes_on(&dump->skipped);
-	// The demangler would take Python's "<module>" for template arguments, and leave nothing.
+	// The demangler would take "<signal handler called>" for template arguments.
 	if (span_starts_with(name, "<") && span_ends_with(name, ">"))
+		dump_final_frame(dump, name, file, line_number);
+	else if (takes_frame(dump))
+		vec_push(&dump->stack,
+			 builder_named_frame(&dump->builder, name, file, line_number));
+}
+
+void dump_final_frame(struct dump *dump, struct span name, struct span file, int64_t line_number)
+{
+	if (takes_frame(dump))
 		vec_push(&dump->stack,
 			 verbatim_location(&dump->builder,
 					   (struct verbatim_frame){name, file, line_number}));
-	else
-		vec_push(&dump->stack,
-			 builder_named_frame(&dump->builder, name, file, line_number));
 }
 
 static bool has_count(void *profile, UNUSED struct sample *sample, size_t index)
@@ -180,15 +204,6 @@ struct error *dump_finish(struct dump *dump, struct diag *diag)
 	if (!dump->builder.profile->samples.len)
 		return error_new(dump->skipped.is_cut_off ? "the text is cut off in its first stack"
 							  : "the text holds no stack");
-	if (dump->has_odd_root)
-		diag_warn(diag,
-			  "the last stack does not start where threads do, so it may lack its "
-			  "outer frames, and more threads may be missing");
-	if (dump->keeps_cut_stack) {
-		diag_warn(diag, "the text is cut off in its first stack, which may lack its outer "
-				"frames");
-		dump->skipped.is_cut_off &= dump->builder.profile->samples.len > 1;
-	}
 	skipped_lines_report(&dump->skipped, diag);
 	return NULL;
 }

@@ -13,7 +13,7 @@ struct dump {
 	struct builder builder;
 	struct skipped_lines skipped;
 	root_judge *judge_root; // Optional: what the format knows of the open thread's root.
-	bool keeps_cut_stack, has_odd_root;
+	struct buffer name;	// Room for putting a frame's name together.
 
 	// The thread being read.
 	bool is_open;
@@ -48,7 +48,7 @@ bool dump_breaks_off_in_heading(const struct dump *dump, const char *word);
 
 // Where the text or its code block ends: forgets the open thread if it lacks frames. If the format
 // shows that `more_is_due`, the thread stays only if it is known to be whole. The first thread of
-// a text always stays, since an excerpt of one stack is better than nothing.
+// a text always stays, as incomplete, since an excerpt of one stack is better than nothing.
 void dump_drop_if_cut(struct dump *dump, bool more_is_due);
 
 // The same for a format that needs more than `judge_root` to come to its verdict.
@@ -72,6 +72,12 @@ void dump_label(struct dump *dump, const char *key, struct span text);
 
 // Adds the caller of the frames so far. Outside a thread the current line is skipped.
 void dump_frame(struct dump *dump, struct span name, struct span file, int64_t line_number);
+
+// The same for a name that is final, and is not to be demangled.
+void dump_final_frame(struct dump *dump, struct span name, struct span file, int64_t line_number);
+
+// The open thread has callers that the text does not show.
+void dump_mark_incomplete(struct dump *dump);
 
 // After the last thread: removes the samples that have a count of 0.
 void dump_remove_uncounted(struct dump *dump);

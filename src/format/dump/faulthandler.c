@@ -3,7 +3,7 @@
 //	Current thread 0x00007f3a5c1fe700 [worker] (most recent call first):
 //	  File "/src/shop/app.py", line 12 in serve
 #include "format/dump/dump.h"
-#include "format/dump/python_roots.h"
+#include "format/dump/python_frames.h"
 #include "format/dump/readers.h"
 
 struct thread {
@@ -47,13 +47,12 @@ static void read_frame(struct dump *dump, struct span line)
 		return;
 	}
 	int64_t number;
-	dump_frame(dump, name, file, span_to_i64(number_text, &number) ? number : 0);
+	python_frames_add(dump, name, file, span_to_i64(number_text, &number) ? number : 0);
 }
 
 static bool is_remark(struct span line)
 {
-	return span_is(line, "...") || span_is(line, "Garbage-collecting") ||
-	       span_is(line, "<no Python frame>");
+	return span_is(line, "Garbage-collecting") || span_is(line, "<no Python frame>");
 }
 
 static struct error *read_faulthandler(struct span text, struct profile *profile, struct diag *diag)
@@ -85,6 +84,8 @@ static struct error *read_faulthandler(struct span text, struct profile *profile
 			crash = line;
 		} else if (dump.is_open && span_equal(line, span_head(SPAN("File"), line.len))) {
 			dump_broken_frame(&dump);
+		} else if (span_is(line, "...")) { // It prints 100 frames at most.
+			dump_mark_incomplete(&dump);
 		} else if (!is_remark(line)) {
 			dump_foreign_line(&dump);
 		}

@@ -255,6 +255,8 @@ static struct error *read_gdb(struct span text, struct profile *profile, struct 
 			read_frame(&native, &joined);
 		} else if (strip_pager_prompt(&line)) { // The answer was to quit.
 			dump_drop_if_cut(&native.dump, true);
+		} else if (span_starts_with(line, "(More stack frames follow")) {
+			dump_mark_incomplete(&native.dump);
 		} else if (parts_moments(line)) {
 			native_dump_next_moment(&native);
 		} else if (native_dump_breaks_off_in_detail(&native)) {

@@ -37,19 +37,10 @@ static bool is_heading(struct span line)
 		span_is(heading.name, "Reference Handler"));
 }
 
-// Takes off "LOADER/MODULE/", so that the name is jstack's. A hidden class has "/0x..." of its own.
-static struct span without_module(struct span call)
-{
-	struct span rest = span_head(call, span_find_char(call, '(')), before;
-	const char *start = call.data;
-	while (span_cut(rest, "/", &before, &rest) && !span_starts_with(rest, "0x"))
-		start = rest.data;
-	return span_skip(call, (size_t)(start - call.data));
-}
-
 // Threads without frames are not counted, as in jstack's dumps.
 static void close_thread(struct dump *dump)
 {
+	java_frames_mark_depth_limit(dump);
 	if (dump->stack.len)
 		dump_close(dump);
 	else
@@ -84,7 +75,9 @@ static void read_line(struct dump *dump, struct span line)
 		dump_drop_if_cut(dump, false);
 		close_thread(dump);
 	} else if (span_strip_prefix(&line, "at ") || looks_like_frame(line)) {
-		java_frames_read(dump, without_module(span_trim_left(line)));
+		java_frames_read(dump, span_trim_left(line));
+	} else if (java_frames_is_ellipsis(line) && !dump->skipped.doubtful.count) {
+		dump_mark_incomplete(dump);
 	} else if (java_frames_is_stump(dump, line) ||
 		   (lines_at_open_end(&dump->lines) && line.data[0] == '#')) {
 		dump_cut_off(dump);
@@ -126,7 +119,7 @@ static struct error *read_json_thread(struct dump *dump, const struct json *thre
 		    json_text(json_member(thread, "state")));
 	const struct json *stack = json_member(thread, "stack");
 	for (size_t i = 0; i < json_item_count(stack); i++)
-		if (!java_frames_add(dump, without_module(json_text(json_item(stack, i)))))
+		if (!java_frames_add(dump, json_text(json_item(stack, i))))
 			return error_new("frame %zu of thread \"%.*s\" is not METHOD(PLACE)", i + 1,
 					 SPAN_ARG(json_text(json_member(thread, "name"))));
 	return NULL;

@@ -1,36 +1,127 @@
 #include "format/dump/java_frames.h"
 
+#include "object/demangle/java_name.h"
+
 void java_frames_open_thread(struct dump *dump, struct span name)
 {
 	dump_open(dump, name.len ? name : SPAN("(unnamed)"));
 }
 
+static bool is_place(struct span place)
+{
+	return span_ends_with(place, "Native Method") || span_ends_with(place, "Unknown Source") ||
+	       span_ends_with(place, ".java") || token_strip_line_number(&place, &(int64_t){0});
+}
+
+// Kotlin, Groovy and Scala allow blanks and brackets in a method's name. Prose has blanks too, but
+// neither starts with a class nor has a place.
+static bool split_call(struct span call, struct span *name_out, struct span *place_out)
+{
+	struct span rest = call, before, remark;
+	if (!span_cut(call, "(", name_out, &rest) || !span_cut(rest, ")", place_out, &remark))
+		return false;
+	size_t blank = span_find_char(*name_out, ' ');
+	if (blank == NOT_FOUND)
+		return name_out->len > 0;
+	if (!span_contains(span_head(call, blank), "."))
+		return false;
+	for (rest = call; span_cut(rest, "(", &before, &rest);) {
+		*name_out = span_trim(span_head(call, call.len - rest.len - 1));
+		if (span_cut(rest, ")", place_out, &remark) && is_place(*place_out))
+			return true;
+	}
+	return false;
+}
+
 // Only the name is sure to be there.
 bool java_frames_add(struct dump *dump, struct span call)
 {
-	struct span name, place, remark;
-	if (!span_cut(call, "(", &name, &place) || !span_cut(place, ")", &place, &remark) ||
-	    !name.len)
+	struct span name, place;
+	if (!split_call(call, &name, &place))
 		return false;
 	place = span_skip(place, span_find_last_char(place, '/') + 1);
 	int64_t number = 0;
 	token_strip_line_number(&place, &number);
-	dump_frame(dump, name, span_contains(place, ".") ? place : SPAN(""), number);
+	// Most names are plain, and need no copy.
+	if (span_find_char(name, '/') != NOT_FOUND || span_find_char(name, '$') != NOT_FOUND) {
+		dump->name.len = 0;
+		java_name_add_printed(&dump->name, name);
+		name = buffer_span(&dump->name);
+	}
+	dump_final_frame(dump, name, span_contains(place, ".") ? place : SPAN(""), number);
 	return true;
+}
+
+// "java.io.IOException: MESSAGE", also after a log's own words.
+static bool names_throwable(struct span line)
+{
+	struct span word;
+	for (bool is_first = true; span_next_word(&line, &word); is_first = false) {
+		bool ends_name = span_strip_suffix(&word, ":") || !line.len;
+		struct span simple = span_skip(word, span_find_last_char(word, '.') + 1);
+		if (ends_name && simple.len && simple.len < word.len && simple.data[0] >= 'A' &&
+		    simple.data[0] <= 'Z' &&
+		    (is_first || span_ends_with(word, "Exception") ||
+		     span_ends_with(word, "Error") || span_ends_with(word, "Throwable")))
+			return true;
+	}
+	return false;
+}
+
+// Whether the frames after the foreign lines that have just gone by are another stack's.
+static bool starts_other_stack(const struct dump *dump)
+{
+	if (span_is(last_stack_root(dump->builder.profile, &dump->stack), "java.lang.Thread.run"))
+		return true;
+	const char *first = dump->skipped.doubtful.first.data;
+	if (first < dump->text.data || first > dump->lines.line.data)
+		return false;
+	struct span foreign = {.data = first, .len = (size_t)(dump->lines.line.data - first)};
+	for (struct span line; span_next_line(&foreign, &line);)
+		if (names_throwable(span_trim(line)))
+			return true;
+	return false;
+}
+
+static bool has_odd_root(const struct dump *dump)
+{
+	struct span root = last_stack_root(dump->builder.profile, &dump->stack);
+	return java_frames_judge_root(root, SPAN("")) == LAST_STACK_CUT;
 }
 
 void java_frames_read(struct dump *dump, struct span call)
 {
-	// Prose has blanks, but so may a method of Kotlin or Groovy.
-	bool has_blank = span_contains(span_head(call, span_find_char(call, '(')), " ");
-	bool may_be_frame =
-		!has_blank || span_contains(call, ".kt:") || span_contains(call, ".groovy:");
-	if (may_be_frame && java_frames_add(dump, call))
+	if (dump->skipped.doubtful.count && starts_other_stack(dump)) {
+		if (!dump->stack.len)
+			dump_discard(dump);
+		else if (has_odd_root(dump))
+			dump_mark_incomplete(dump);
+		dump_close(dump);
+	}
+	if (java_frames_add(dump, call))
 		return;
-	if (dump->is_open && !has_blank)
+	if (dump->is_open && !span_contains(span_head(call, span_find_char(call, '(')), " "))
 		dump_broken_frame(dump);
 	else
 		dump_foreign_line(dump);
+}
+
+bool java_frames_is_ellipsis(struct span line)
+{
+	span_strip_prefix(&line, "(");
+	return span_starts_with(line, "...") || span_starts_with(line, "…");
+}
+
+void java_frames_mark_depth_limit(struct dump *dump)
+{
+	// The VM's own calls count against the limit too, and are not printed.
+	enum { LIMIT = 1024, NEAR_LIMIT = LIMIT / 2 };
+	if (dump->stack.len < NEAR_LIMIT)
+		return;
+	struct span root = last_stack_root(dump->builder.profile, &dump->stack);
+	if (has_odd_root(dump) ||
+	    (dump->stack.len == LIMIT && !span_is(root, "java.lang.Thread.run")))
+		dump_mark_incomplete(dump);
 }
 
 bool java_frames_is_stump(const struct dump *dump, struct span line)

@@ -74,6 +74,7 @@ static void put_carrier_last(index_vec *stack, size_t carrier_depth)
 static void close_thread(struct jstack *jstack)
 {
 	struct dump *dump = &jstack->dump;
+	java_frames_mark_depth_limit(dump);
 	if (!dump->stack.len)
 		dump_discard(dump); // The virtual machine's own threads are not counted.
 	else if (jstack->progress == IN_DEADLOCK_REPORT)
@@ -92,6 +93,8 @@ static void read_detail(struct dump *dump, struct span line)
 	} else if (span_strip_prefix(&line, "java.lang.Thread.State:")) {
 		if (dump->labels.len == 1 && span_next_word(&line, &state))
 			dump_label(dump, "state", state);
+	} else if (java_frames_is_ellipsis(line) && !dump->skipped.doubtful.count) {
+		dump_mark_incomplete(dump);
 	} else if (java_frames_is_stump(dump, line)) {
 		dump_cut_off(dump);
 	} else if (line.data[0] != '-') {
@@ -101,6 +104,7 @@ static void read_detail(struct dump *dump, struct span line)
 
 static void end_dump(struct jstack *jstack, enum progress next)
 {
+	java_frames_mark_depth_limit(&jstack->dump);
 	if (jstack->progress != IN_DEADLOCK_REPORT)
 		dump_drop_if_cut(&jstack->dump, jstack->progress == IN_HOTSPOT_DUMP);
 	close_thread(jstack);

@@ -3,7 +3,7 @@
 //	Thread 812 (idle): "MainThread"
 //	    wait (threading.py:320)
 #include "format/dump/dump.h"
-#include "format/dump/python_roots.h"
+#include "format/dump/python_frames.h"
 #include "format/dump/readers.h"
 
 struct thread {
@@ -32,6 +32,23 @@ static bool is_heading(struct span line)
 	return parse_thread(line, &(struct thread){0});
 }
 
+static void add_frame(struct dump *dump, struct span name, struct span place, int64_t line_number)
+{
+	struct span base = path_base(place), rest = name;
+	struct span extension = span_skip(base, span_find_last_char(base, '.') + 1);
+	if (token_take_address(&rest, &(uint64_t){0}) && !rest.len) {
+		dump->name.len = 0;
+		buffer_printf(&dump->name, "[%.*s]",
+			      SPAN_ARG(span_is(base, "?") ? SPAN("unknown") : base));
+		dump_final_frame(dump, buffer_span(&dump->name), SPAN(""), 0);
+	} else if (token_is_among(extension, "py pyc pyw pyx") || span_starts_with(place, "<") ||
+		   (line_number && extension.len == base.len && !span_contains(name, "::"))) {
+		python_frames_add(dump, name, place, line_number);
+	} else {
+		dump_frame(dump, name, place, line_number);
+	}
+}
+
 // "NAME (FILE:LINE)" or "NAME (LIBRARY)". Only a native name has blanks.
 static bool read_frame(struct dump *dump, struct span line)
 {
@@ -50,7 +67,7 @@ static bool read_frame(struct dump *dump, struct span line)
 	    (first_word.len < name.len && !is_native) || (!has_number && span_contains(place, " ")))
 		return false;
 	if (dump->is_open || has_number)
-		dump_frame(dump, name, place, number);
+		add_frame(dump, name, place, number);
 	return true;
 }
 

@@ -1,5 +1,8 @@
 #include "format/dump/repeats.h"
 
+#include "format/text/last_stack.h"
+#include "unwind/unwind.h"
+
 void repeats_deinit(struct repeats *repeats)
 {
 	vec_deinit(&repeats->headed);
@@ -11,9 +14,10 @@ static void hash_starts(const struct profile *profile, uint32_t index, u64_vec *
 {
 	const struct sample *sample = &profile->samples.items[index];
 	starts->len = 0;
-	for (size_t i = 0; i < sample->depth; i++)
-		vec_push(starts,
-			 hash_mix(i ? vec_last(starts) : 0, profile_stack(profile, sample)[i]));
+	index_vec stack = {profile_stack(profile, sample), sample->depth};
+	stack.len -= span_is(last_stack_root(profile, &stack), UNWIND_INCOMPLETE_FRAME);
+	for (size_t i = 0; i < stack.len; i++)
+		vec_push(starts, hash_mix(i ? vec_last(starts) : 0, stack.items[i]));
 }
 
 // Either command may have had a limit on its frames, so either stack may be the other's start.

@@ -1,9 +1,9 @@
 #include "format/folded/folded.h"
 
-#include <math.h>
-
-#include "format/folded/stray_lines.h"
+#include "base/path.h"
+#include "format/fractions.h"
 #include "format/legacy/values.h"
+#include "format/paste/log_prefix.h"
 #include "format/sample_queue.h"
 #include "format/text/lines.h"
 #include "format/text/skipped_lines.h"
@@ -22,12 +22,9 @@ struct survey {
 	size_t lines;
 	size_t counted;	      // Those that end in a count.
 	size_t deep;	      // Those of them with several frames,
-	size_t sentences;     // those that may be prose,
 	size_t twice_counted; // those that end in two counts,
-	size_t strays;	      // and those with one that look like a log's.
-	size_t logged_roots;  // Of the deep ones, those that start as a log's lines do.
-	bool has_wordy_frames;
-	bool is_fenced; // They stand in a code block of Markdown.
+	size_t strays;	      // and those with one that read as prose or a log.
+	bool is_fenced;	      // They stand in a code block of Markdown.
 	bool is_foreign;
 };
 
@@ -55,23 +52,26 @@ static void folded_deinit(struct folded *folded)
 	vec_deinit(&folded->suspects);
 }
 
-// Takes white space and a number such as "12", "-3" or "0.5" off the end, or nothing.
+static bool is_in_count(char c)
+{
+	return char_is_digit(c) || c == '.' || c == '-' || c == '+' || (c | 0x20) == 'e';
+}
+
+// Takes white space and a number such as "12", "-3", "0.5", "20." or "1.2e+06" off the end, or
+// nothing.
 static bool strip_count(struct span *line, struct span *count_out)
 {
 	struct span text = span_trim_right(*line);
 	size_t start = text.len;
-	while (start && (char_is_digit(text.data[start - 1]) || text.data[start - 1] == '.' ||
-			 text.data[start - 1] == '-'))
-		start--;
-	struct span rest = *count_out = span_skip(text, start);
-	span_strip_prefix(&rest, "-");
-	if (!start || !char_is_space(text.data[start - 1]) || !token_take_digits(&rest).len)
+	bool is_digits = true;
+	for (; start && is_in_count(text.data[start - 1]); start--)
+		is_digits &= char_is_digit(text.data[start - 1]);
+	*count_out = span_skip(text, start);
+	if (!start || !char_is_space(text.data[start - 1]) ||
+	    !(is_digits || span_to_double(*count_out, &(double){0})))
 		return false;
-	if (span_strip_prefix(&rest, ".") && !token_take_digits(&rest).len)
-		return false;
-	if (!rest.len)
-		*line = span_trim(span_head(text, start));
-	return !rest.len;
+	*line = span_trim(span_head(text, start));
+	return true;
 }
 
 static bool is_blank_or_comment(struct span line)
@@ -92,12 +92,31 @@ static bool is_one_phrase(struct span stack)
 	return !rest.len || span_starts_with(rest, "; ");
 }
 
-static bool has_wordy_frame(struct span stack)
+static bool is_lower_case(char c)
 {
-	for (struct span name; span_next_field(&stack, ';', &name);)
-		if (stray_is_wordy(name))
+	return c >= 'a' && c <= 'z';
+}
+
+// Whether what stands before a count reads as a log's line or as prose: "exit status", "Total:".
+// The name of a function that has blanks also has brackets or "::".
+static bool reads_as_text(struct span stack)
+{
+	struct span root = root_of(stack), word;
+	if (!span_contains(root, " "))
+		return root.len == stack.len && span_ends_with(root, ":");
+	if (log_prefix_starts(stack))
+		return true;
+	if (!is_one_phrase(stack) || span_contains(root, "::") || span_ends_with(root, ")"))
+		return false;
+	bool has_prose = false, has_code = false;
+	while (span_next_word(&root, &word)) {
+		if (span_ends_with(word, ":"))
 			return true;
-	return false;
+		has_code |= span_contains(word, "<") || span_contains(word, "[") ||
+			    span_contains(word, "\"");
+		has_prose |= token_take_while(&word, is_lower_case).len && !word.len;
+	}
+	return has_prose && !has_code;
 }
 
 static void survey_line(struct survey *survey, struct span line)
@@ -113,19 +132,11 @@ static void survey_line(struct survey *survey, struct span line)
 		return;
 	}
 	survey->counted++;
-	struct span root = root_of(line);
-	bool is_logged = stray_is_logged(root);
-	if (root.len < line.len) {
-		survey->deep++;
-		survey->logged_roots += is_logged && !is_one_phrase(line);
-		survey->has_wordy_frames |=
-			!is_logged && !is_one_phrase(line) && has_wordy_frame(line);
-	}
-	survey->sentences += stray_may_be_sentence(line);
+	survey->deep += span_contains(line, ";");
 	if (strip_count(&line, &count))
 		survey->twice_counted++;
 	else
-		survey->strays += is_logged || (is_one_phrase(line) && stray_is_wordy(root));
+		survey->strays += reads_as_text(line);
 }
 
 static struct survey survey_text(struct span text)
@@ -151,7 +162,7 @@ static bool recognizes_folded(struct span input)
 		return false;
 	if (survey.deep)
 		return survey.counted * 4 >= survey.lines || survey.deep >= 3;
-	return survey.counted && survey.counted == survey.lines && !survey.sentences;
+	return survey.counted == survey.lines && survey.counted > 2 * survey.strays;
 }
 
 static bool is_deep_stack(struct span line)
@@ -175,25 +186,37 @@ static bool has_known_name(const struct folded *folded)
 	return false;
 }
 
-// A sign counts only if the stacks themselves do not have it.
-static bool looks_stray(const struct folded *folded, struct span stack)
+// The place in a name such as "run (app.py:3)", "run - app.rb:3" or "app.py:run:3".
+static struct verbatim_frame parse_frame(struct span name)
 {
-	const struct survey *survey = &folded->survey;
-	struct span root = root_of(stack);
-	if (survey->deep > 2 * survey->logged_roots && stray_is_logged(root))
-		return true;
-	bool is_document = survey->counted < survey->lines || folded->skipped.certain.count;
-	return (is_document || (survey->deep && !survey->has_wordy_frames)) &&
-	       is_one_phrase(stack) && stray_is_wordy(root);
+	struct verbatim_frame frame = {name};
+	struct span file = name;
+	bool is_bracketed = span_strip_suffix(&file, ")");
+	int64_t line = 0, column = 0;
+	if (!token_strip_line_number(&file, &column))
+		return frame;
+	if (!token_strip_line_number(&file, &line)) {
+		line = column;
+		column = 0;
+	}
+	file = span_skip(file, span_find_last_char(file, is_bracketed ? '(' : ' ') + 1);
+	span_strip_prefix(&file, "file://");
+	if (!span_contains(path_base(file), "."))
+		return frame;
+	size_t colon = span_find_last_char(file, ':');
+	if (colon != NOT_FOUND && !is_bracketed)
+		file = span_contains(span_head(file, colon), ".") ? span_head(file, colon)
+								  : span_skip(file, colon + 1);
+	return (struct verbatim_frame){name, file, line, column};
 }
 
-// Returns NO_INDEX for a suspect: a line that looks stray, and shares no name with a stack so far.
+// Returns NO_INDEX for a suspect: a line that reads as text, and shares no name with a stack so
+// far.
 static uint32_t add_name(struct folded *folded, struct span stack, const struct text_piece *name)
 {
-	if (!folded->stack.len && !has_known_name(folded) && looks_stray(folded, stack))
+	if (!folded->stack.len && reads_as_text(stack) && !has_known_name(folded))
 		return NO_INDEX;
-	uint32_t location =
-		verbatim_location(&folded->builder, (struct verbatim_frame){name->text});
+	uint32_t location = verbatim_location(&folded->builder, parse_frame(name->text));
 	return text_map_put(&folded->location_by_name, name->key, location);
 }
 
@@ -240,11 +263,14 @@ static struct error *add_stack(struct folded *folded, const struct lines *lines,
 	}
 	int64_t values[MOST_COUNTS] = {0};
 	for (size_t i = 0; i < folded->counts_per_line; i++) {
-		struct span whole = span_head(counts[i], span_find_char(counts[i], '.'));
-		TRY(lines_blame(lines, value_parse(whole, &values[i])));
-		double fraction;
-		if (span_to_double(span_skip(counts[i], whole.len), &fraction))
-			add_fraction(folded, i, whole.data[0] == '-' ? -fraction : fraction);
+		double real;
+		if (LIKELY(span_to_i64(counts[i], &values[i])))
+			continue;
+		if (!span_to_double(counts[i], &real) || fabs(real) >= 0x1p63)
+			return lines_blame(lines, error_new("a value overflows 64 bits"));
+		values[i] = (int64_t)real;
+		if (real != trunc(real))
+			add_fraction(folded, i, real - trunc(real));
 	}
 	return sample_queue_add(&folded->queue, &folded->builder, &folded->stack, 0, values);
 }
@@ -279,20 +305,24 @@ static struct error *settle_suspects(struct folded *folded)
 	return NULL;
 }
 
-// Only each stack's sum is rounded, so that many small parts are not lost one by one.
-static struct error *round_fractions(struct folded *folded, struct diag *diag)
+static struct error *add_fractions(struct folded *folded, size_t column)
 {
-	int64_t *values = folded->builder.profile->values.items;
-	bool is_exact = true;
-	for (size_t i = 0; i < folded->fractions.len; i++) {
-		double whole = round(folded->fractions.items[i]);
-		is_exact &= fabs(whole - folded->fractions.items[i]) < 1e-9;
-		if (__builtin_add_overflow(values[i], (int64_t)whole, &values[i]))
-			return error_new("a count overflows 64 bits");
+	struct profile *profile = folded->builder.profile;
+	size_t count = profile->values.len, step = folded->counts_per_line;
+	while (folded->fractions.len < count)
+		vec_push(&folded->fractions, 0);
+	struct fractions all = {0};
+	for (size_t i = column; i < count; i += step)
+		fractions_note(&all,
+			       (long double)profile->values.items[i] + folded->fractions.items[i]);
+	int64_t factor = fractions_choose_unit(all, profile, column);
+	for (size_t i = column; i < count; i += step) {
+		int64_t *value = &profile->values.items[i];
+		TRY(value_multiply(value, factor));
+		if (__builtin_add_overflow(
+			    *value, llround(folded->fractions.items[i] * (double)factor), value))
+			return error_new("a value overflows 64 bits");
 	}
-	if (!is_exact)
-		diag_warn(diag, "the counts have fractions; each stack's sum is rounded to a whole "
-				"number, so scale them up if that is too coarse");
 	return NULL;
 }
 
@@ -329,7 +359,9 @@ static struct error *read_folded(struct span input, struct profile *profile, str
 	if (!profile->samples.len)
 		return error_new("the text holds no stack with a count");
 	skipped_lines_report(&folded.skipped, diag);
-	return round_fractions(&folded, diag);
+	for (size_t i = 0; folded.fractions.len && i < folded.counts_per_line; i++)
+		TRY(add_fractions(&folded, i));
+	return NULL;
 }
 
 const struct reader folded_reader = {

@@ -233,7 +233,7 @@ static struct error *read_speedscope(struct span input, struct profile *profile,
 			  "the profiles differ in their units; those of %s are shown unless "
 			  "-sample_index chooses others",
 			  profile_string(profile, profile->default_sample_type));
-	return frame_tree_add_samples(&scope.tree, &scope.builder, diag);
+	return frame_tree_add_samples(&scope.tree, &scope.builder);
 }
 
 const struct reader speedscope_reader = {

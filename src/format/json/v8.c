@@ -232,7 +232,7 @@ static void weigh_memory(struct v8 *v8)
 		v8->tree.items[i].weights[0] = number_in(v8->nodes.items[i], "selfSize");
 }
 
-static struct error *read_v8(struct span input, struct profile *profile, struct diag *diag)
+static struct error *read_v8(struct span input, struct profile *profile, UNUSED struct diag *diag)
 {
 	CLEANUP(json_destroyp) struct json *document = NULL;
 	TRY(json_parse(input, &document));
@@ -255,7 +255,7 @@ static struct error *read_v8(struct span input, struct profile *profile, struct 
 		TRY(weigh_time(&v8, root));
 	for (uint32_t i = 0; i < v8.nodes.len; i++)
 		spread_over_lines(&v8, i);
-	return frame_tree_add_samples(&v8.tree, &v8.builder, diag);
+	return frame_tree_add_samples(&v8.tree, &v8.builder);
 }
 
 const struct reader v8_reader = {

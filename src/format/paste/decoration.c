@@ -156,6 +156,56 @@ static void decode_syslog_escape(struct buffer *out, struct span *rest)
 		buffer_add_string(out, "#01");
 }
 
+// Finds "[TEXT](URL)", as a tracker puts it around "#1" or around digits, and takes all up to its
+// end off `rest`. Go's "Pop[...](0x1)" is no link.
+static bool next_link(struct span *rest, struct span *before_out, struct span *text_out)
+{
+	enum { LONGEST_TEXT = 256, LONGEST_URL = 2048 };
+	for (struct span after = *rest, piece; span_cut(after, "](", &piece, &after);) {
+		piece = span_skip(piece, piece.len - MIN(piece.len, LONGEST_TEXT));
+		size_t open = span_find_last_char(piece, '[');
+		*text_out = span_skip(piece, open + 1);
+		if (open == NOT_FOUND ||
+		    !(span_starts_with(after, "https://") || span_starts_with(after, "http://") ||
+		      span_starts_with(*text_out, "#")))
+			continue;
+		size_t close = span_find_char(span_head(after, LONGEST_URL), ')');
+		if (close == NOT_FOUND || span_contains(*text_out, "\n") ||
+		    span_contains(span_head(after, close), "\n"))
+			continue;
+		*before_out = span_head(*rest, (size_t)(text_out->data - rest->data) - 1);
+		*rest = span_skip(after, close + 1);
+		return true;
+	}
+	return false;
+}
+
+static void remove_links(struct text *text, struct span sample)
+{
+	struct span rest = text->span, before, label;
+	if (!next_link(&sample, &before, &label))
+		return;
+	struct buffer out = {0};
+	while (next_link(&rest, &before, &label)) {
+		buffer_add(&out, before);
+		buffer_add(&out, label);
+	}
+	buffer_add(&out, rest);
+	text_replace(text, out);
+}
+
+// Ray ends a line that other workers logged too with " [repeated 3x across cluster]" and advice.
+#define RAY_REMARK "x across cluster]"
+
+static void skip_ray_remark(struct buffer *out, struct span *rest)
+{
+	struct span after = *rest;
+	if (token_take_digits(&after).len && span_starts_with(after, RAY_REMARK))
+		*rest = span_skip(after, MIN(span_find_char(after, '\n'), after.len));
+	else
+		buffer_add_string(out, " [repeated ");
+}
+
 void decoration_remove(struct text *text, size_t sample_len)
 {
 	struct span sample = span_head(text->span, sample_len);
@@ -169,6 +219,9 @@ void decoration_remove(struct text *text, size_t sample_len)
 		rewrite_at(text, "#01", decode_syslog_escape);
 	if (has_no_break_layout(span_head(text->span, sample_len)))
 		rewrite_at(text, NO_BREAK_SPACE, put_blank);
+	remove_links(text, span_head(text->span, sample_len));
+	if (span_contains(span_head(text->span, sample_len), RAY_REMARK))
+		rewrite_at(text, " [repeated ", skip_ray_remark);
 	if (has_table(span_head(text->span, sample_len)))
 		remove_bars(text);
 }

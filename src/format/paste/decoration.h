@@ -5,9 +5,9 @@
 
 #define NO_BREAK_SPACE "\xc2\xa0"
 
-// Removes colour codes and table bars, and mends no-break spaces, lone carriage returns, syslog's
-// escapes and lines that a container runtime has split. Each is done to all of the text if its
-// first `sample_len` bytes show the need.
+// Removes colour codes, links and table bars, and mends no-break spaces, lone carriage returns,
+// syslog's escapes and lines that a container runtime has split. Each is done to all of the text if
+// its first `sample_len` bytes show the need.
 void decoration_remove(struct text *text, size_t sample_len);
 
 // Resolves backslash escapes, quoted or not, if there is one for a line break. This would damage

@@ -1,57 +1,37 @@
 #include "format/paste/encoding.h"
 
-#include "base/utf8.h"
+#include <iconv.h>
 
-bool encoding_join_surrogates(uint32_t *high, uint32_t low)
+// Without a byte order mark, the text must start in ASCII.
+static const char *name_utf16(struct span bytes)
 {
-	if (*high >> 10 != 0xd800 >> 10 || low >> 10 != 0xdc00 >> 10)
-		return false;
-	*high = 0x10000 + ((*high & 0x3ff) << 10 | (low & 0x3ff));
-	return true;
+	enum { ASCII_BYTES = 16 };
+	if (span_starts_with(bytes, "\xff\xfe") || span_starts_with(bytes, "\xfe\xff"))
+		return "UTF-16";
+	bool is_big_endian = bytes.len && !bytes.data[0];
+	for (size_t i = 0; i < ASCII_BYTES; i++)
+		if (i == bytes.len ||
+		    (i % 2 == is_big_endian ? bytes.data[i] < '\t' : bytes.data[i]))
+			return NULL;
+	return is_big_endian ? "UTF-16BE" : "UTF-16LE";
 }
 
-static uint32_t unit_at(struct span bytes, size_t index, bool is_big_endian)
+struct error *encoding_to_utf8(struct text *text)
 {
-	const uint8_t *unit = (const uint8_t *)bytes.data + 2 * index;
-	return (uint32_t)unit[!is_big_endian] << 8 | unit[is_big_endian];
-}
-
-static bool is_utf16(struct span bytes, bool is_big_endian)
-{
-	enum { UNITS_TO_TRY = 8 };
-	if (bytes.len >= 2 && unit_at(bytes, 0, is_big_endian) == 0xfeff)
-		return true;
-	if (bytes.len / 2 < UNITS_TO_TRY)
-		return false;
-	for (size_t i = 0; i < UNITS_TO_TRY; i++) {
-		uint32_t unit = unit_at(bytes, i, is_big_endian);
-		if (unit > '~' || (unit < ' ' && !char_is_space((char)unit)))
-			return false;
+	const char *encoding = name_utf16(text->span);
+	if (encoding) {
+		iconv_t converter = iconv_open("UTF-8//IGNORE", encoding);
+		if ((intptr_t)converter == -1)
+			return error_new("the text is UTF-16, which this system's iconv lacks");
+		struct buffer out = {0};
+		size_t left = text->span.len, size = 2 * left, room = size;
+		char *from = (char *)text->span.data, *to = buffer_reserve(&out, size);
+		iconv(converter, &from, &left, &to, &room); // It leaves out only half characters.
+		iconv_close(converter);
+		out.len = size - room;
+		text_replace(text, out);
 	}
-	return true;
-}
-
-static void convert_utf16(struct text *text, bool is_big_endian)
-{
-	struct buffer out = {0};
-	size_t count = text->span.len / 2;
-	buffer_reserve(&out, count);
-	for (size_t i = 0; i < count; i++) {
-		uint32_t character = unit_at(text->span, i, is_big_endian);
-		if (i + 1 < count &&
-		    encoding_join_surrogates(&character, unit_at(text->span, i + 1, is_big_endian)))
-			i++;
-		utf8_add_character(&out, character);
-	}
-	text_replace(text, out);
-}
-
-void encoding_to_utf8(struct text *text)
-{
-	if (is_utf16(text->span, false))
-		convert_utf16(text, false);
-	else if (is_utf16(text->span, true))
-		convert_utf16(text, true);
 	while (span_strip_prefix(&text->span, "\xef\xbb\xbf"))
 		continue;
+	return NULL;
 }

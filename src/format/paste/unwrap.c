@@ -2,7 +2,6 @@
 
 #include "format/paste/decoration.h"
 #include "format/paste/prefix.h"
-#include "format/paste/shared_prefix.h"
 #include "format/text/quoted.h"
 
 // Replaces each line that has the field by the field's value.
@@ -130,20 +129,4 @@ bool unwrap_json_field(struct text *text, size_t reach)
 		return false;
 	unquote_field(text, site);
 	return true;
-}
-
-struct span unwrap_lines(struct text *text)
-{
-	for (size_t layers = 0; layers < MOST_LAYERS; layers++) {
-		struct shared_prefix prefix = shared_prefix_find(text->span);
-		if (!shared_prefix_is_certain(prefix))
-			return prefix.example;
-		struct buffer out = {0};
-		for (struct span rest = text->span, line; span_next_line(&rest, &line);) {
-			buffer_add(&out, span_skip(line, shared_prefix_len(prefix, line)));
-			text_end_line(&out, rest);
-		}
-		text_replace(text, out);
-	}
-	return SPAN("");
 }

@@ -16,7 +16,3 @@ extern const struct heading unwrap_json_key;
 
 // If a quoted field in the first `reach` bytes holds JSON, leaves what was logged in that field.
 bool unwrap_json_field(struct text *text, size_t reach);
-
-// Without a heading to go by: takes off the prefixes that most lines have, and that are plainly no
-// part of a stack. Returns one that had to stay since it may be, or the empty span.
-struct span unwrap_lines(struct text *text);

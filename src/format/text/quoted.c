@@ -1,7 +1,6 @@
 #include "format/text/quoted.h"
 
 #include "base/utf8.h"
-#include "format/paste/encoding.h"
 
 bool quoted_take(struct span *rest, struct span *content_out)
 {
@@ -12,6 +11,15 @@ bool quoted_take(struct span *rest, struct span *content_out)
 	*content_out = span_head(*rest, len);
 	*rest = span_skip(*rest, len + 1);
 	return is_closed;
+}
+
+// If the two UTF-16 units are a pair, the first becomes their character.
+static bool join_surrogates(uint32_t *high, uint32_t low)
+{
+	if (*high >> 10 != 0xd800 >> 10 || low >> 10 != 0xdc00 >> 10)
+		return false;
+	*high = 0x10000 + ((*high & 0x3ff) << 10 | (low & 0x3ff));
+	return true;
 }
 
 static bool take_code(struct span *rest, const char *mark, size_t digits, uint32_t *code_out)
@@ -39,7 +47,7 @@ static void decode_escape(struct buffer *out, struct span *rest)
 		buffer_add_char(out, (char)code);
 	} else if (take_code(rest, "u", 4, &code) || take_code(rest, "U", 8, &code)) {
 		struct span after = *rest;
-		if (take_code(&after, "\\u", 4, &low) && encoding_join_surrogates(&code, low))
+		if (take_code(&after, "\\u", 4, &low) && join_surrogates(&code, low))
 			*rest = after;
 		utf8_add_character(out, code);
 	} else {

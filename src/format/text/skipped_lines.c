@@ -22,7 +22,7 @@ void skipped_lines_report(const struct skipped_lines *skipped, struct diag *diag
 {
 	enum { LONGEST_QUOTE = 80 };
 	if (skipped->is_cut_off)
-		diag_warn(diag, "the text is cut off; only its whole stacks count");
+		diag_warn(diag, "the text is cut off; what follows the cut is missing");
 	if (!skipped->certain.count)
 		return;
 	// The line is quoted, since its number may have changed in the clean-up.

@@ -25,6 +25,18 @@ static bool holds_libraries(struct span folder)
 	       span_take_u64(&folder, 10, &major) && (!folder.len || folder.data[0] == '.');
 }
 
+// Whether the folder that starts at `start` can be a package that holds another.
+static bool may_be_package(struct span path, size_t start, size_t end)
+{
+	struct span folder = span_skip(span_head(path, end), start), above = span_head(path, start);
+	for (size_t i = 0; i < folder.len; i++)
+		if (folder.data[i] != '_' && !char_is_letter(folder.data[i]) &&
+		    !(i && char_is_digit(folder.data[i])))
+			return false;
+	return folder.len && !span_is(folder, "src") && !span_is(above, "/") &&
+	       !span_is(above, "/home/") && !span_is(above, "/Users/");
+}
+
 static struct span module_path(struct span path)
 {
 	size_t file = component_start(path, path.len);
@@ -34,7 +46,10 @@ static struct span module_path(struct span path)
 			return span_skip(path, start);
 		start = folder;
 	}
-	return span_skip(path, file ? component_start(path, file - 1) : 0);
+	size_t start = file ? component_start(path, file - 1) : 0;
+	while (start && may_be_package(path, component_start(path, start - 1), start - 1))
+		start = component_start(path, start - 1);
+	return span_skip(path, start);
 }
 
 static void add_module(struct buffer *out, struct span path)

@@ -7,7 +7,8 @@
 //
 //	/usr/lib/python3.11/json/decoder.py	json.decoder	below a folder of libraries
 //	/v/site-packages/yaml/__init__.py	yaml
-//	/srv/shop/cart/utils.py			cart.utils	elsewhere, with its own folder
+//	/srv/shop/cart/utils.py			shop.cart.utils	elsewhere: its folder, and those
+//	/opt/shop-1.2/cart/utils.py		cart.utils	above that can be packages
 //	utils.py				utils
 //	<frozen importlib._bootstrap>		importlib._bootstrap
 //	<string>				<string>

@@ -82,7 +82,11 @@ static void add_line(const struct folder *folder, struct buffer *out,
 		buffer_add(out, frame_name(folder, stack, i));
 		buffer_add_char(out, i + 1 < stack->depth ? ';' : ' ');
 	}
-	buffer_add_i64(out, count_of(folder, stack));
+	int64_t count = count_of(folder, stack);
+	if (span_is(folder->report->sample_unit, MICROCOUNT_UNIT))
+		buffer_printf(out, "%.18Lg", (long double)count / MICROCOUNTS);
+	else
+		buffer_add_i64(out, count);
 }
 
 // The bytewise order of the lines, which are only spelled out if one name starts with the other.
