@@ -137,7 +137,8 @@ def test_folded_counts(read, source, stacks, warning):
 @pytest.mark.parametrize("way", ["clean", "timestamps"])
 @pytest.mark.parametrize("line", [
     "listening on port 8080", "Total samples: 17", "lost the connection; retry 3",
-    "2025/03/04 10:15:02 worker_pool size 8", "WARN retries 3", "exit status 1", "make: *** [all] Error 2",
+    "2025/03/04 10:15:02 worker_pool size 8", "WARN retries 3",
+    "exit status 1", "make: *** [all] Error 2",
     "[10:15:02] GET /cart text/html;charset=utf-8 200",
 ])
 def test_a_log_line_that_ends_in_a_number_is_no_stack(read, line, way):
