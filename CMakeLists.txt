@@ -16,6 +16,8 @@ add_compile_definitions(_GNU_SOURCE STACKTOP_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral
 	-Wno-missing-field-initializers $<$<COMPILE_LANGUAGE:C>:-Wmissing-prototypes>
 	$<$<BOOL:${STACKTOP_WERROR}>:-Werror> -ffp-contract=off -ffunction-sections -fdata-sections)
+# So that guards run when memory_try() unwinds.
+add_compile_options(-fexceptions)
 add_link_options(-Wl,--gc-sections -Wl,--as-needed)
 if(STACKTOP_SANITIZE)
 	add_compile_options(-fsanitize=${STACKTOP_SANITIZE} -fno-sanitize-recover=all
@@ -32,7 +34,7 @@ list(FILTER re2_STATIC_LIBRARIES INCLUDE REGEX "^(re2|absl_)")
 
 # Each shared library adds to the start-up time, so those whose licence allows it are linked in.
 set(libraries)
-foreach(name deflate zstd lzma ${re2_STATIC_LIBRARIES} iberty jansson sqlite3 edit tinfo bsd)
+foreach(name deflate zstd lzma ${re2_STATIC_LIBRARIES} iberty jansson yaml sqlite3 edit tinfo bsd)
 	find_library(${name}_library NAMES lib${name}.a ${name} REQUIRED)
 	list(APPEND libraries ${${name}_library})
 endforeach()

@@ -27,8 +27,9 @@ static char *take(struct arena *arena, size_t size, size_t alignment)
 	if (size + padding >= arena->room) {
 		arena->block_size = MAX(arena->block_size * 2, FIRST_BLOCK_BYTES);
 		arena->block_size = MIN(arena->block_size, LARGEST_BLOCK_BYTES);
-		arena->room = MAX(size, arena->block_size);
-		struct arena_block *block = memory_array(sizeof(*block) + arena->room, 1);
+		size_t room = MAX(size, arena->block_size);
+		struct arena_block *block = memory_array(sizeof(*block) + room, 1);
+		arena->room = room;
 		block->older = arena->blocks;
 		arena->blocks = block;
 		arena->next = block->bytes;

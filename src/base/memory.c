@@ -1,16 +1,69 @@
 #include "base/memory.h"
 
 #include <malloc.h>
+#include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#include <unwind.h>
+
+#include "base/error.h"
 
 enum { PAGE_BYTES = 4096, HUGE_BLOCK_BYTES = 4 << 20 };
 
+static _Thread_local bool may_unwind, is_unwinding;
+
+bool memory_allow_unwinding(bool is_allowed)
+{
+	bool was_allowed = may_unwind;
+	may_unwind = is_allowed;
+	return was_allowed;
+}
+
+static void stop_unwinding(jmp_buf **landing)
+{
+	if (is_unwinding)
+		longjmp(**landing, 1);
+}
+
+__attribute__((noinline)) static struct error *run_task(struct error *(*task)(void *context),
+							void *context, jmp_buf *landing)
+{
+	CLEANUP(stop_unwinding) UNUSED jmp_buf *guard = landing;
+	return task(context);
+}
+
+struct error *memory_try(struct error *(*task)(void *context), void *context)
+{
+	volatile bool was_allowed = memory_allow_unwinding(true);
+	jmp_buf landing;
+	if (setjmp(landing)) {
+		is_unwinding = false;
+		may_unwind = was_allowed;
+		return error_new("it is too large for the memory");
+	}
+	struct error *err = run_task(task, context, &landing);
+	may_unwind = was_allowed;
+	return err;
+}
+
+static _Unwind_Reason_Code go_on(UNUSED int version, _Unwind_Action actions,
+				 UNUSED _Unwind_Exception_Class class,
+				 UNUSED struct _Unwind_Exception *exception,
+				 UNUSED struct _Unwind_Context *frame, UNUSED void *context)
+{
+	return actions & _UA_END_OF_STACK ? _URC_END_OF_STACK : _URC_NO_REASON;
+}
+
 void memory_exhausted(void)
 {
+	static _Thread_local struct _Unwind_Exception exception;
+	if (may_unwind && !is_unwinding) {
+		is_unwinding = true;
+		_Unwind_ForcedUnwind(&exception, go_on, NULL);
+	}
 	fputs("stacktop: out of memory\n", stderr);
 	_exit(2);
 }

@@ -1,14 +1,24 @@
-// base/memory.h: allocation that cannot fail. Running out of memory ends the program with status 2.
-// Everything here is released with free().
+// base/memory.h: allocation that cannot fail. Running out of memory ends the program with status 2,
+// except under memory_try(). Everything here is released with free().
 #pragma once
 
 #include <stdlib.h>
 
 #include "base/macros.h"
 
+struct error;
+
 #define ALLOCATES __attribute__((returns_nonnull, warn_unused_result))
 
 _Noreturn void memory_exhausted(void);
+
+// Runs a task whose need of memory an input decides. If that runs out, the task is unwound, its
+// CLEANUP guards run, and the result is an error. The task must hold no lock while it allocates,
+// and what it was changing is then only fit to be destroyed.
+struct error *memory_try(struct error *(*task)(void *context), void *context);
+
+// For code that must not be unwound. It returns what to pass when that code has ended.
+bool memory_allow_unwinding(bool is_allowed);
 
 // Large blocks are placed on huge pages, which saves a fifth of the time on a large profile.
 ALLOCATES void *memory_array(size_t count, size_t size);

@@ -46,7 +46,9 @@ void parallel_for(size_t count, size_t threads, void (*task)(void *context, size
 		started++;
 	pthread_attr_destroy(&attributes);
 
+	bool could_unwind = memory_allow_unwinding(false); // The helpers use this stack.
 	work(&job);
+	memory_allow_unwinding(could_unwind);
 	while (started)
 		pthread_join(helpers[--started], NULL);
 }

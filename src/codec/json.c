@@ -17,10 +17,12 @@ static const struct json *wrap(const json_t *json)
 
 static struct error *explain(const json_error_t *failure, struct span text)
 {
-	bool is_at_end = (size_t)failure->position >= span_trim_right(text).len;
+	text = span_trim_right(text);
+	bool is_at_end = (size_t)failure->position >= text.len;
+	bool is_closed = span_ends_with(text, "}") || span_ends_with(text, "]");
 	enum json_error_code code = json_error_code(failure);
 	if (code == json_error_premature_end_of_input ||
-	    (code == json_error_invalid_syntax && is_at_end && !span_ends_with(text, "}")))
+	    (code == json_error_invalid_syntax && is_at_end && !is_closed))
 		return error_new("the JSON is truncated");
 	CLEANUP(buffer_deinit) struct buffer cause = {0};
 	utf8_add_printable(&cause, span_of(failure->text));

@@ -29,6 +29,27 @@ static int64_t time_of(const char *source, int64_t fetch_time)
 	return time;
 }
 
+struct packing {
+	const struct scrape_request *request;
+	const struct profile *profile;
+	struct hash128 id;
+	struct buffer *packed;
+};
+
+static struct error *identify(void *context)
+{
+	struct packing *packing = context;
+	return batch_identify(packing->profile, &packing->request->target->labels, &packing->id);
+}
+
+static struct error *encode(void *context)
+{
+	struct packing *packing = context;
+	packed_profile_pack(packing->profile, &packing->request->target->labels, packing->id,
+			    packing->packed);
+	return NULL;
+}
+
 static struct error *pack(const struct scrape_request *request, struct profile *profile,
 			  struct diag *diag, struct buffer *packed)
 {
@@ -38,8 +59,8 @@ static struct error *pack(const struct scrape_request *request, struct profile *
 		return NULL;
 
 	// The id comes first, so that it does not depend on which symbols can be found today.
-	struct hash128 id;
-	TRY(batch_identify(profile, &request->target->labels, &id));
+	struct packing packing = {request, profile, .packed = packed};
+	TRY(memory_try(identify, &packing));
 	const struct scrape_settings *settings = request->settings;
 	struct symbolize_settings symbols = {
 		.mode = settings->symbolize,
@@ -49,8 +70,7 @@ static struct error *pack(const struct scrape_request *request, struct profile *
 	};
 	TRY(symbolize_profile(profile, &symbols, diag));
 	idle_add_labels(profile);
-	packed_profile_pack(profile, &request->target->labels, id, packed);
-	return NULL;
+	return memory_try(encode, &packing);
 }
 
 struct error *scrape(const struct scrape_request *request, struct diag *diag, struct buffer *packed)

@@ -135,12 +135,21 @@ bool spool_add_if_room(struct spool *spool, struct span packed)
 	return add(spool, packed, false);
 }
 
-static struct error *unpack(struct span gzipped, struct store_batch *batch)
+struct unpacking {
+	struct span gzipped;
+	struct store_batch *batch;
+	struct error *damage;
+};
+
+static struct error *unpack(void *context)
 {
+	struct unpacking *file = context;
 	CLEANUP(blob_deinit) struct blob packed = {0};
-	if (compression_is_packed(gzipped))
-		TRY(compression_unpack(gzipped, INT64_MAX, &packed));
-	return packed_profile_add_to_batch(packed.bytes, batch);
+	if (compression_is_packed(file->gzipped))
+		file->damage = compression_unpack(file->gzipped, INT64_MAX, &packed);
+	if (!file->damage)
+		file->damage = packed_profile_add_to_batch(packed.bytes, file->batch);
+	return NULL;
 }
 
 // It may be of a later release, or worth something to its owner, so it is not deleted.
@@ -162,16 +171,24 @@ static void try_file(struct spool *spool, size_t index, struct store_batch *batc
 		forget_files(spool, index, 1, false); // Another collector has stored it.
 		return;
 	}
+	struct unpacking unpacking = {gzipped.bytes, batch};
+	bool was_read = !unread;
+	unread = was_read ? memory_try(unpack, &unpacking) : unread;
+	bool is_too_large = was_read && unread;
+	if (is_too_large) { // The batch is spoilt, so the other loans end too.
+		batch_deinit(batch);
+		spool->lent_count = 0;
+	}
 	if (unread) {
 		if (!file.retry_time)
 			diag_warn(log, "%s: %s; it stays in the spool", file.path,
 				  error_message(unread));
-		files[index].retry_time = clock_monotonic() + RETRY_NANOS;
+		files[index].retry_time =
+			clock_monotonic() + RETRY_NANOS * (is_too_large ? 600 : 1);
 		return;
 	}
-	struct error *damage = unpack(gzipped.bytes, batch);
-	if (damage) {
-		set_aside(spool, index, damage);
+	if (unpacking.damage) {
+		set_aside(spool, index, unpacking.damage);
 		return;
 	}
 	size_t place = spool->lent_count++;

@@ -6,7 +6,7 @@
 
 #include "base/file.h"
 #include "base/hash.h"
-#include "codec/json.h"
+#include "codec/yaml.h"
 #include "net/url.h"
 #include "source/pid.h"
 #include "source/stored.h"
@@ -39,11 +39,11 @@ static void set_label(struct target *target, struct span key, struct span value)
 
 static void describe_url(struct target *target)
 {
-	struct url url = url_parse(span_of(target->source));
+	CLEANUP(url_deinit) struct url url = {0};
+	error_destroy(url_parse(span_of(target->source), &url)); // Fetching it will say so.
 	bool is_plain = !url.scheme.len || url_has_scheme(&url, "http");
-	struct span host = url.host.len ? url.host : SPAN("localhost");
 	struct span port = url.port.len ? url.port : span_of(is_plain ? "80" : "443");
-	AUTO_FREE char *instance = memory_printf("%.*s:%.*s", SPAN_ARG(host), SPAN_ARG(port));
+	AUTO_FREE char *instance = memory_printf("%.*s:%.*s", SPAN_ARG(url.host), SPAN_ARG(port));
 	set_label(target, SPAN(INSTANCE_LABEL), span_of(instance));
 
 	while (span_strip_suffix(&url.path, "/"))
@@ -101,15 +101,17 @@ static struct error *add_source(target_vec *targets, const char *source, struct 
 	const struct source_kind *kind = source_kind_of(source);
 	if (kind == &store_source)
 		return error_new("%s: these profiles are stored already", source);
-	struct url url = url_parse(span_of(source));
+	CLEANUP(url_deinit) struct url url = {0};
+	if (kind == &url_source)
+		error_destroy(url_parse(span_of(source), &url));
 	if (kind != &url_source || url.scheme.len || url.path.len || url.query.len) {
 		add_target(targets, source, labels);
 		return NULL;
 	}
 	for (size_t i = 0; i < ARRAY_LEN(usual_profiles); i++) {
-		AUTO_FREE char *whole =
-			memory_printf("%.*s://%s%s/debug/pprof/%s", SPAN_ARG(scheme),
-				      url.host.len ? "" : "localhost", source, usual_profiles[i]);
+		AUTO_FREE char *whole = memory_printf(
+			"%.*s://%s%s/debug/pprof/%s", SPAN_ARG(scheme),
+			source[0] == ':' ? "localhost" : "", source, usual_profiles[i]);
 		size_t count = targets->len;
 		add_target(targets, whole, labels);
 		if (targets->len > count)
@@ -128,7 +130,12 @@ static struct error *add_group(target_vec *targets, const struct json *group,
 {
 	const struct json *sources = json_member(group, "targets");
 	const struct json *given = json_member(group, "labels");
-	if (json_kind_of(sources) != JSON_KIND_ARRAY)
+	if (json_kind_of(group) != JSON_KIND_OBJECT)
+		return error_new("expected an object with \"targets\"");
+	for (struct json_members other = {group}; !sources && json_next_member(&other);)
+		if (!span_is(other.key, "labels"))
+			return error_new("expected \"targets\", not \"%.*s\"", SPAN_ARG(other.key));
+	if (json_kind_of(sources) != JSON_KIND_ARRAY && json_kind_of(sources) != JSON_KIND_NONE)
 		return error_new("\"targets\" must be a list");
 	if (json_kind_of(given) != JSON_KIND_OBJECT && json_kind_of(given) != JSON_KIND_NONE)
 		return error_new("\"labels\" must be an object");
@@ -136,7 +143,8 @@ static struct error *add_group(target_vec *targets, const struct json *group,
 	// They are applied in order, so the overrides come last.
 	CLEANUP(vec_deinit) store_labels labels = {0};
 	for (struct json_members label = {given}; json_next_member(&label);) {
-		if (json_kind_of(label.value) != JSON_KIND_TEXT)
+		if (json_kind_of(label.value) != JSON_KIND_TEXT &&
+		    json_kind_of(label.value) != JSON_KIND_NONE)
 			return error_new("the label %.*s must be a string", SPAN_ARG(label.key));
 		if (!span_starts_with(label.key, "__")) // Prometheus keeps those to itself too.
 			vec_push(&labels, {label.key, json_text(label.value)});
@@ -154,11 +162,24 @@ static struct error *add_group(target_vec *targets, const struct json *group,
 	return NULL;
 }
 
-struct error *targets_add_listed(target_vec *targets, struct span json, const store_labels *labels)
+// What JSON refuses may be YAML, which also allows a trailing comma.
+static struct error *parse_listing(struct span text, struct json **groups_out)
+{
+	text = span_trim_right(text);
+	if (text.len == 0) // It may be in the middle of being written.
+		return error_new("it is empty; write [] for no targets");
+	CLEANUP(error_destroyp) struct error *not_json = json_parse(text, groups_out);
+	if (!not_json)
+		return NULL;
+	CLEANUP(error_destroyp) struct error *not_yaml = yaml_parse(text, groups_out);
+	return not_yaml && span_starts_with(span_trim(text), "[") ? TAKE(not_json) : TAKE(not_yaml);
+}
+
+struct error *targets_add_listed(target_vec *targets, struct span text, const store_labels *labels)
 {
 	CLEANUP(json_destroyp) struct json *groups = NULL;
-	TRY(json_parse(json, &groups));
-	if (json_kind_of(groups) != JSON_KIND_ARRAY)
+	TRY(parse_listing(text, &groups));
+	if (json_kind_of(groups) != JSON_KIND_ARRAY && json_kind_of(groups) != JSON_KIND_NONE)
 		return error_new("expected a list such as [{\"targets\": [\"host:port\"]}]");
 	for (size_t i = 0; i < json_item_count(groups); i++)
 		TRY(error_wrap(add_group(targets, json_item(groups, i), labels), "group %zu",
@@ -166,14 +187,14 @@ struct error *targets_add_listed(target_vec *targets, struct span json, const st
 	return NULL;
 }
 
-struct error *targets_read_file(const char *path, struct buffer *json)
+struct error *targets_read_file(const char *path, struct buffer *text)
 {
 	CLEANUP(file_closep) int fd = -1;
 	TRY(file_open_regular(path, &fd));
-	for (ssize_t len; (len = read(fd, buffer_reserve(json, READ_BYTES), READ_BYTES));) {
+	for (ssize_t len; (len = read(fd, buffer_reserve(text, READ_BYTES), READ_BYTES));) {
 		if (len < 0)
 			return error_errno(errno, "cannot read it");
-		json->len += (size_t)len;
+		text->len += (size_t)len;
 	}
 	return NULL;
 }

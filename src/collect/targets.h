@@ -23,8 +23,8 @@ void target_vec_deinit(target_vec *targets);
 // A bare host:port becomes three targets. One that is there already is not added again.
 struct error *targets_add(target_vec *targets, const char *source, const store_labels *labels);
 
-// Adds the targets of a file in Prometheus's file_sd JSON. `labels` override those of the file.
-struct error *targets_add_listed(target_vec *targets, struct span json, const store_labels *labels);
+// Adds the targets of a file in Prometheus's file_sd, as JSON or YAML. `labels` override its own.
+struct error *targets_add_listed(target_vec *targets, struct span text, const store_labels *labels);
 
 // Reads such a file. Unlike a mapped one, the copy is safe while the file is rewritten.
-struct error *targets_read_file(const char *path, struct buffer *json);
+struct error *targets_read_file(const char *path, struct buffer *text);

@@ -85,6 +85,13 @@ static void explain_empty(const struct profile *profile, struct diag *diag)
 		  profile_string(profile, profile->source_name), advice);
 }
 
+static void save_copy(const void *options, struct profile *profile, struct diag *diag)
+{
+	CLEANUP(error_destroyp) struct error *err = finish(profile, options, diag);
+	if (!err)
+		saved_copy_write(profile, diag);
+}
+
 static struct gather_request request_for(const text_list *names, const struct options *options,
 					 const struct source_settings *settings,
 					 struct program_choice program)
@@ -95,7 +102,9 @@ static struct gather_request request_for(const text_list *names, const struct op
 				       settings,
 				       program,
 				       .needs_all = options->report.fail_above >= 0,
-				       .labels_runs = options->labels_runs};
+				       .labels_runs = options->labels_runs,
+				       .rescue = save_copy,
+				       .context = options};
 }
 
 static bool takes_time(const char *const *names, size_t count)
@@ -159,11 +168,8 @@ static struct error *subtract(struct side *source, struct side *base, const stru
 // What was fetched or recorded cannot be had again, even if the other side is of no use.
 static void rescue(struct side *side, const struct options *options, struct diag *diag)
 {
-	if (!side->result.profile || !side->result.has_transitory_source)
-		return;
-	CLEANUP(error_destroyp) struct error *err = finish(side->result.profile, options, diag);
-	if (!err)
-		saved_copy_write(side->result.profile, diag);
+	if (side->result.profile && side->result.has_transitory_source)
+		save_copy(options, side->result.profile, diag);
 }
 
 // Leaves the result in `source`.

@@ -44,9 +44,11 @@ static str_id intern(struct strtab *tab, struct span text, uint64_t hash)
 	str_id id = find(tab, text, hash);
 	if (id != NO_INDEX)
 		return id;
+	// In this order the table stays sound if memory runs out: other sources share it.
+	struct span copy = arena_copy(&tab->bytes, text);
+	vec_push(&tab->texts, copy);
 	struct hash_probe probe = hash_index_probe(&tab->index, hash);
-	hash_index_insert(&tab->index, &probe, (uint32_t)tab->texts.len);
-	vec_push(&tab->texts, arena_copy(&tab->bytes, text));
+	hash_index_insert(&tab->index, &probe, (uint32_t)tab->texts.len - 1);
 	return (str_id)strtab_count(tab) - 1;
 }
 

@@ -5,13 +5,7 @@
 
 #include "net/http_transfer.h"
 
-enum { MAX_REDIRECTS = 10, QUOTED_BYTES = 300, MAX_PIPED_BYTES = 1 << 20 };
-
-void http_response_deinit(struct http_response *response)
-{
-	buffer_deinit(&response->head);
-	buffer_deinit(&response->body);
-}
+enum { MAX_REDIRECTS = 10, MAX_PIPED_BYTES = 1 << 20 };
 
 struct error *http_check_header(struct span line)
 {
@@ -100,10 +94,17 @@ static struct error *name_redirect(struct error *err, const char *location)
 {
 	if (!err || !location)
 		return err;
-	struct url url = url_parse(span_of(location));
-	url.credentials = url.query = SPAN(""); // Any part of a signed URL's query may be secret.
-	AUTO_FREE char *shown = url_to_string(&url);
+	AUTO_FREE char *shown = url_without_secrets(location);
 	return error_wrap(err, "redirected to %s", shown);
+}
+
+typedef VEC(struct url) url_vec;
+
+static void url_vec_deinit(url_vec *urls)
+{
+	vec_for_each (url, urls)
+		url_deinit(url);
+	vec_deinit(urls);
 }
 
 // libcurl could follow redirects itself, but it sends most headers on to any host.
@@ -111,6 +112,7 @@ static struct error *follow_redirects(struct http_transfer *transfer,
 				      struct http_response *response)
 {
 	CLEANUP(string_vec_deinit) string_vec locations = {0};
+	CLEANUP(url_vec_deinit) url_vec urls = {0};
 	for (const char *current = NULL; locations.len <= MAX_REDIRECTS;) {
 		char *location = NULL;
 		TRY(name_redirect(http_transfer_run(transfer, response, &location), current));
@@ -119,8 +121,11 @@ static struct error *follow_redirects(struct http_transfer *transfer,
 		vec_push(&locations, location);
 		current = location;
 
-		struct url next = url_parse(span_of(location));
-		if (!is_web_url(&next))
+		vec_push(&urls, {0});
+		CLEANUP(error_destroyp)
+		struct error *invalid = url_parse(span_of(location), &vec_last(&urls));
+		struct url next = vec_last(&urls);
+		if (invalid || !is_web_url(&next))
 			return name_redirect(error_new("only http and https are followed"),
 					     current);
 		bool stays = url_is_same_server(&transfer->url, &next);
@@ -146,9 +151,11 @@ struct error *http_send(const struct http_request *request, struct http_response
 
 	CLEANUP(string_vec_deinit) string_vec headers = {0};
 	TRY(collect_headers(&whole, &headers));
+	CLEANUP(url_deinit) struct url url = {0};
+	TRY(url_parse(span_of(request->url), &url));
 	struct http_transfer transfer = {
 		.request = &whole,
-		.url = url_parse(span_of(request->url)),
+		.url = url,
 		.headers = &headers,
 		.shows_certificate = true,
 	};
@@ -157,41 +164,8 @@ struct error *http_send(const struct http_request *request, struct http_response
 		transfer.url.scheme = SPAN("https");
 	if (!is_web_url(&transfer.url))
 		return error_new("a URL must start with http://, https:// or https+insecure://");
-	if (!transfer.url.host.len)
-		return error_new("the URL names no host");
 	bool has_secrets = url_may_hold_secrets(&transfer.url) || whole.settings->headers.len;
 	struct error *err = follow_redirects(&transfer, response);
 	response->may_echo_secrets = has_secrets;
 	return err;
-}
-
-struct span http_response_header(const struct http_response *response, const char *name)
-{
-	struct span rest = buffer_span(&response->head), key, value;
-	for (struct span line; span_next_line(&rest, &line);)
-		if (span_cut(line, ":", &key, &value) && key.len == strlen(name) &&
-		    strncasecmp(key.data, name, key.len) == 0)
-			return span_trim(value);
-	return SPAN("");
-}
-
-struct error *http_response_check(const struct http_response *response)
-{
-	if (response->status == 200)
-		return NULL;
-	struct span head = buffer_span(&response->head), line = {0}, version, status;
-	span_next_line(&head, &line);
-	span_cut(line, " ", &version, &status);
-
-	struct span body = span_trim(buffer_span(&response->body)), quoted = {0};
-	// Anything but Go's handlers may repeat the request, or the token that it did not like.
-	bool is_safe = http_response_header(response, "X-Go-Pprof").len ||
-		       (response->status >= 500 && !response->may_echo_secrets);
-	if (is_safe &&
-	    span_starts_with(http_response_header(response, "Content-Type"), "text/plain") &&
-	    !http_response_header(response, "Content-Encoding").len)
-		span_next_line(&body, &quoted);
-	return error_new("the server answered %.*s%s%.*s",
-			 SPAN_ARG(span_head(span_trim(status), QUOTED_BYTES)),
-			 quoted.len ? ": " : "", SPAN_ARG(span_head(quoted, QUOTED_BYTES)));
 }

@@ -1,60 +1,12 @@
 #include "net/http_transfer.h"
 
-#define CURL_DISABLE_TYPECHECK // Its macros would call the library directly.
-#include <curl/curl.h>
 #include <errno.h>
-#include <pthread.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/library.h"
+#include "net/libcurl.h"
 
-enum { TICK_MILLIS = 100, MAX_HEAD_BYTES = 1 << 20, WANTED_DESCRIPTORS = 16384 };
-
-#define EACH_FUNCTION(DO)                                                                          \
-	DO(curl_global_init)                                                                       \
-	DO(curl_easy_init)                                                                         \
-	DO(curl_easy_setopt)                                                                       \
-	DO(curl_easy_getinfo)                                                                      \
-	DO(curl_easy_strerror)                                                                     \
-	DO(curl_easy_cleanup)                                                                      \
-	DO(curl_multi_init)                                                                        \
-	DO(curl_multi_add_handle)                                                                  \
-	DO(curl_multi_perform)                                                                     \
-	DO(curl_multi_poll)                                                                        \
-	DO(curl_multi_info_read)                                                                   \
-	DO(curl_multi_remove_handle)                                                               \
-	DO(curl_multi_cleanup)                                                                     \
-	DO(curl_slist_append)                                                                      \
-	DO(curl_slist_free_all)                                                                    \
-	DO(curl_easy_unescape)                                                                     \
-	DO(curl_free)
-#define AS_MEMBER(name) LIBRARY_FUNCTION(name);
-#define AS_SYMBOL(name) LIBRARY_SYMBOL(struct functions, name),
-
-static struct functions {
-	EACH_FUNCTION(AS_MEMBER)
-} call;
-
-static struct error *load_failure;
-
-static void load_library(void)
-{
-	static const struct library_symbol symbols[] = {EACH_FUNCTION(AS_SYMBOL)};
-	static const char *const files[] = {"libcurl.so.4", "libcurl-gnutls.so.4", NULL};
-	load_failure = library_load(
-		&(struct library){files, "libcurl4", symbols, ARRAY_LEN(symbols)}, &call);
-	if (!load_failure && call.curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
-		load_failure = error_new("libcurl does not start");
-
-	// A transfer takes up to five descriptors, so a few hundred would pass the usual 1024.
-	struct rlimit limit;
-	if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < WANTED_DESCRIPTORS) {
-		limit.rlim_cur = MIN(limit.rlim_max, WANTED_DESCRIPTORS);
-		setrlimit(RLIMIT_NOFILE, &limit);
-	}
-}
+enum { TICK_MILLIS = 100, MAX_HEAD_BYTES = 1 << 20 };
 
 struct session {
 	const struct http_transfer *transfer;
@@ -63,18 +15,22 @@ struct session {
 	CURLM *multi;
 	struct curl_slist *headers;
 	bool may_use_proxy;
-	bool skips_bundle; // Of the system's authorities; see set_authorities().
+	bool skips_bundle;    // Of the system's authorities; see set_authorities().
+	struct span piece;    // Of the body, while it is added.
+	struct error *unkept; // Why it could not be.
 	char complaint[CURL_ERROR_SIZE];
 };
 
-#define SET(session, option, value) call.curl_easy_setopt((session)->easy, CURLOPT_##option, value)
-#define GET(session, info, out) call.curl_easy_getinfo((session)->easy, CURLINFO_##info, out)
+#define SET(session, option, value)                                                                \
+	libcurl.curl_easy_setopt((session)->easy, CURLOPT_##option, value)
+#define GET(session, info, out) libcurl.curl_easy_getinfo((session)->easy, CURLINFO_##info, out)
 
 static void session_deinit(struct session *session)
 {
-	call.curl_easy_cleanup(session->easy);
-	call.curl_multi_cleanup(session->multi);
-	call.curl_slist_free_all(session->headers);
+	libcurl.curl_easy_cleanup(session->easy);
+	libcurl.curl_multi_cleanup(session->multi);
+	libcurl.curl_slist_free_all(session->headers);
+	error_destroy(session->unkept);
 }
 
 static size_t on_head(char *data, UNUSED size_t one, size_t len, void *context)
@@ -85,6 +41,13 @@ static size_t on_head(char *data, UNUSED size_t one, size_t len, void *context)
 		head->len = 0;
 	buffer_add(head, line);
 	return head->len <= MAX_HEAD_BYTES ? len : 0;
+}
+
+static struct error *keep_piece(void *context)
+{
+	struct session *session = context;
+	buffer_add(&session->response->body, session->piece);
+	return NULL;
 }
 
 static size_t on_body(char *data, UNUSED size_t one, size_t len, void *context)
@@ -98,16 +61,17 @@ static size_t on_body(char *data, UNUSED size_t one, size_t len, void *context)
 	response->is_too_large = max_bytes && size > max_bytes;
 	if (response->is_too_large)
 		return 0;
-	buffer_add(&response->body, (struct span){data, len});
-	return len;
+	session->piece = (struct span){data, len};
+	session->unkept = memory_try(keep_piece, session); // libcurl must not be unwound.
+	return session->unkept ? 0 : len;
 }
 
 static void set_unescaped(struct session *session, CURLoption option, struct span text)
 {
-	char *plain = call.curl_easy_unescape(session->easy, text.len ? text.data : "",
-					      (int)text.len, NULL);
-	call.curl_easy_setopt(session->easy, option, plain);
-	call.curl_free(plain);
+	char *plain = libcurl.curl_easy_unescape(session->easy, text.len ? text.data : "",
+						 (int)text.len, NULL);
+	libcurl.curl_easy_setopt(session->easy, option, plain);
+	libcurl.curl_free(plain);
 }
 
 // The credentials go apart from the URL, so that libcurl cannot repeat them anywhere.
@@ -194,7 +158,7 @@ static struct error *set_tls(struct session *session, bool is_first_attempt)
 
 static void add_header(struct session *session, const char *line)
 {
-	session->headers = call.curl_slist_append(session->headers, line);
+	session->headers = libcurl.curl_slist_append(session->headers, line);
 	if (!session->headers)
 		memory_exhausted();
 }
@@ -222,8 +186,8 @@ static void set_message(struct session *session)
 
 static struct error *prepare(struct session *session, bool is_first_attempt)
 {
-	session->easy = call.curl_easy_init();
-	session->multi = call.curl_multi_init();
+	session->easy = libcurl.curl_easy_init();
+	session->multi = libcurl.curl_multi_init();
 	if (!session->easy || !session->multi)
 		return error_new("libcurl cannot start a transfer");
 	SET(session, NOSIGNAL, 1L);
@@ -269,12 +233,12 @@ static CURLcode await_result(struct session *session)
 		}
 
 		int running, left;
-		if (call.curl_multi_perform(session->multi, &running) != CURLM_OK)
+		if (libcurl.curl_multi_perform(session->multi, &running) != CURLM_OK)
 			return CURLE_FAILED_INIT;
-		CURLMsg *message = call.curl_multi_info_read(session->multi, &left);
+		CURLMsg *message = libcurl.curl_multi_info_read(session->multi, &left);
 		if (message)
 			return message->data.result;
-		if (call.curl_multi_poll(session->multi, NULL, 0, TICK_MILLIS, NULL) != CURLM_OK)
+		if (libcurl.curl_multi_poll(session->multi, NULL, 0, TICK_MILLIS, NULL) != CURLM_OK)
 			return CURLE_FAILED_INIT;
 	}
 }
@@ -306,7 +270,8 @@ static struct error *explain(struct session *session, CURLcode code)
 	// libcurl quotes a faulty proxy variable, password and all.
 	const char *complaint = *session->complaint && !strchr(session->complaint, '@')
 					? session->complaint
-					: call.curl_easy_strerror(code);
+					: libcurl.curl_easy_strerror(code);
+	TRY(TAKE(session->unkept));
 	if (response->is_too_large)
 		return error_new("the answer is larger than %llu bytes",
 				 (unsigned long long)session->transfer->request->max_bytes);
@@ -362,10 +327,10 @@ static struct error *attempt(const struct http_transfer *transfer, bool is_first
 	*response = (struct http_response){0};
 	CLEANUP(session_deinit) struct session session = {transfer, response};
 	TRY(prepare(&session, is_first));
-	if (call.curl_multi_add_handle(session.multi, session.easy) != CURLM_OK)
+	if (libcurl.curl_multi_add_handle(session.multi, session.easy) != CURLM_OK)
 		return error_new("libcurl cannot start a transfer");
 	CURLcode code = await_result(&session);
-	call.curl_multi_remove_handle(session.multi, session.easy);
+	libcurl.curl_multi_remove_handle(session.multi, session.easy);
 
 	long status = 0;
 	GET(&session, RESPONSE_CODE, &status);
@@ -383,9 +348,6 @@ static struct error *attempt(const struct http_transfer *transfer, bool is_first
 struct error *http_transfer_run(const struct http_transfer *transfer,
 				struct http_response *response, char **location_out)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	pthread_once(&once, load_library);
-	if (load_failure)
-		return error_new("%s", error_message(load_failure));
+	TRY(libcurl_load());
 	return attempt(transfer, true, response, location_out);
 }

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "base/file.h"
-#include "net/http_client.h"
+#include "net/http_message.h"
 #include "net/url.h"
 
 struct http_transfer {
 	const struct http_request *request; // Its URL and headers give way to those below.
-	struct url url;			    // http or https.
+	struct url url;			    // http or https. Its parts are borrowed.
 	const string_vec *headers;	    // Or NULL.
 	bool shows_certificate;
 	bool is_insecure; // The server's certificate is not checked.

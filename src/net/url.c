@@ -3,60 +3,103 @@
 #include <arpa/inet.h>
 
 #include "base/memory.h"
+#include "net/libcurl.h"
 
 static bool equal_in_any_case(struct span a, struct span b)
 {
 	return a.len == b.len && (a.len == 0 || strncasecmp(a.data, b.data, a.len) == 0);
 }
 
-static size_t length_before(struct span text, const char *delimiters)
+void url_deinit(struct url *url)
 {
-	size_t len = 0;
-	while (len < text.len && !strchr(delimiters, text.data[len]))
-		len++;
-	return len;
+	arena_deinit(&url->texts);
 }
 
-static void split_host(struct span authority, struct url *url)
+bool url_has_parser(void)
 {
-	size_t colon =
-		span_ends_with(authority, "]") ? NOT_FOUND : span_find_last_char(authority, ':');
-	url->host = span_head(authority, colon);
-	url->port = span_skip(authority, url->host.len + 1);
+	CLEANUP(error_destroyp) struct error *err = libcurl_load();
+	return !err;
 }
 
-// People paste passwords without escaping them. One that holds a "/" leaves a port that is no
-// number, and must not be shown as if it were a path.
-static size_t find_end_of_credentials(struct span text)
+static CURLU *handle_create(void)
 {
-	struct span authority = span_head(text, length_before(text, "/?#"));
-	size_t at = span_find_last_char(authority, '@');
-	struct url guess;
-	split_host(at == NOT_FOUND ? authority : span_skip(authority, at + 1), &guess);
-	uint64_t port;
-	bool has_bad_port = guess.port.len ? !span_to_u64(guess.port, 10, &port)
-					   : span_ends_with(authority, ":");
-	return has_bad_port ? span_find_last_char(text, '@') : at;
+	CURLU *handle = libcurl.curl_url();
+	if (!handle)
+		memory_exhausted();
+	return handle;
 }
 
-struct url url_parse(struct span text)
+static void handle_destroyp(CURLU **handle)
 {
-	struct url url = {0};
-	size_t scheme_len = length_before(text, ":/?#@");
-	if (scheme_len && span_starts_with(span_skip(text, scheme_len), "://")) {
-		url.scheme = span_head(text, scheme_len);
-		text = span_skip(text, scheme_len + strlen("://"));
+	libcurl.curl_url_cleanup(*handle);
+}
+
+static struct span take_part(struct url *url, CURLU *handle, CURLUPart part)
+{
+	char *text = NULL;
+	libcurl.curl_url_get(handle, part, &text, 0);
+	struct span copy = arena_copy(&url->texts, span_of(text));
+	libcurl.curl_free(text);
+	return copy;
+}
+
+static struct span keep(struct url *url, char *made)
+{
+	AUTO_FREE char *text = made;
+	return arena_copy(&url->texts, span_of(text));
+}
+
+// Reads what follows the scheme.
+static CURLUcode parse_rest(struct span rest, struct url *url)
+{
+	if (span_starts_with(rest, "/")) // libcurl would take the path for a host.
+		return CURLUE_NO_HOST;
+	bool lacks_host = rest.len > 1 && rest.data[0] == ':' && !span_contains(rest, "@");
+	AUTO_FREE char *text =
+		memory_printf("http://%s%.*s", lacks_host ? "localhost" : "", SPAN_ARG(rest));
+	CLEANUP(handle_destroyp) CURLU *handle = handle_create();
+	CURLUcode code = libcurl.curl_url_set(handle, CURLUPART_URL, text, CURLU_PATH_AS_IS);
+	if (code != CURLUE_OK)
+		return code;
+	struct span user = take_part(url, handle, CURLUPART_USER);
+	struct span password = take_part(url, handle, CURLUPART_PASSWORD);
+	url->credentials =
+		password.len ? keep(url, memory_printf("%s:%s", user.data, password.data)) : user;
+	url->host = take_part(url, handle, CURLUPART_HOST);
+	struct span zone = take_part(url, handle, CURLUPART_ZONEID);
+	if (zone.len)
+		url->host = keep(url, memory_printf("%.*s%%25%s]", (int)url->host.len - 1,
+						    url->host.data, zone.data));
+	url->port = take_part(url, handle, CURLUPART_PORT);
+	url->path = span_contains(rest, "/") ? take_part(url, handle, CURLUPART_PATH) : SPAN("");
+	url->query = take_part(url, handle, CURLUPART_QUERY);
+	return CURLUE_OK;
+}
+
+struct error *url_parse(struct span text, struct url *url)
+{
+	TRY(libcurl_load());
+	struct span scheme, rest;
+	if (span_cut(text, "://", &scheme, &rest)) {
+		scheme = arena_copy(&url->texts, scheme);
+		url->scheme = strpbrk(scheme.data, ":/?#@") ? SPAN("") : scheme;
 	}
-	size_t at = find_end_of_credentials(text);
-	if (at != NOT_FOUND) {
-		url.credentials = span_head(text, at);
-		text = span_skip(text, at + 1);
+	rest = url->scheme.len ? rest : text;
+	// People paste passwords without escaping them. That leaves a port which is no number.
+	size_t at = span_find_last_char(rest, '@');
+	CURLUcode code = parse_rest(rest, url);
+	bool lacks_port = code == CURLUE_OK && !url->port.len && rest.len > url->host.len &&
+			  rest.data[url->host.len] == ':' && !url->credentials.len;
+	if ((code != CURLUE_OK || lacks_port) && at != NOT_FOUND) {
+		code = parse_rest(span_skip(rest, at + 1), url);
+		url->credentials = arena_copy(&url->texts, span_head(rest, at));
 	}
-	text = span_head(text, span_find_char(text, '#'));
-	size_t authority_len = length_before(text, "/?");
-	split_host(span_head(text, authority_len), &url);
-	span_cut(span_skip(text, authority_len), "?", &url.path, &url.query);
-	return url;
+	if (code == CURLUE_OK)
+		return NULL;
+	return error_new("%s", code == CURLUE_NO_HOST ? "the URL names no host"
+			       : code == CURLUE_BAD_PORT_NUMBER
+				       ? "the URL's port is not a number up to 65535"
+				       : "this is not a valid URL; write a blank as %20");
 }
 
 bool url_has_scheme(const struct url *url, const char *scheme)
@@ -95,6 +138,18 @@ bool url_next_parameter(struct span *query, struct span *name_out, struct span *
 	return true;
 }
 
+void url_add_parameter(struct url *url, const char *name, struct span value)
+{
+	CLEANUP(handle_destroyp) CURLU *handle = handle_create();
+	AUTO_FREE char *query = span_to_string(url->query);
+	AUTO_FREE char *parameter = memory_printf("%s=%.*s", name, SPAN_ARG(value));
+	if ((*query && libcurl.curl_url_set(handle, CURLUPART_QUERY, query, 0)) ||
+	    libcurl.curl_url_set(handle, CURLUPART_QUERY, parameter,
+				 CURLU_APPENDQUERY | CURLU_URLENCODE))
+		memory_exhausted();
+	url->query = take_part(url, handle, CURLUPART_QUERY);
+}
+
 static void add_part(struct buffer *out, const char *before, struct span part, const char *after)
 {
 	if (part.len)
@@ -122,18 +177,53 @@ static bool is_harmless(struct span name, struct span whole)
 		span_to_i64(span_skip(whole, name.len + 1), &number));
 }
 
+// Too short to be a secret, as in /api/v1/cpu.pb.gz, or a word that servers of profiles use.
+static bool is_harmless_word(struct span word)
+{
+	static const char *const known[] = {"debug",	    "pprof",	   "profile", "allocs",
+					    "goroutine",    "block",	   "mutex",   "trace",
+					    "threadcreate", "cmdline",	   "fgprof",  "delta_heap",
+					    "delta_block",  "delta_mutex", "growth",  "contention",
+					    "pmuprofile",   "symbol",	   "symbolz"};
+	for (size_t i = 0; i < ARRAY_LEN(known); i++)
+		if (span_is(word, known[i]))
+			return true;
+	return word.len <= 4;
+}
+
+static void add_harmless_path(struct span path, struct buffer *out)
+{
+	while (path.len) {
+		struct span word = span_head(path, span_find_char(path, '/'));
+		word = span_head(word, span_find_char(word, '.'));
+		bool names_profile = span_ends_with(buffer_span(out), "/debug/pprof/");
+		buffer_add(out, names_profile || is_harmless_word(word) ? word : SPAN("***"));
+		buffer_add(out, span_head(span_skip(path, word.len), 1));
+		path = span_skip(path, word.len + 1);
+	}
+}
+
 bool url_may_hold_secrets(const struct url *url)
 {
 	struct span rest = url->query;
 	for (struct span name, whole; url_next_parameter(&rest, &name, &whole);)
 		if (!is_harmless(name, whole))
 			return true;
-	return url->credentials.len > 0;
+	CLEANUP(buffer_deinit) struct buffer path = {0};
+	add_harmless_path(url->path, &path);
+	return url->credentials.len || !span_equal(buffer_span(&path), url->path);
 }
 
 char *url_without_secrets(const char *text)
 {
-	struct url url = url_parse(span_of(text));
+	CLEANUP(url_deinit) struct url url = {0};
+	CLEANUP(error_destroyp) struct error *invalid = url_parse(span_of(text), &url);
+	if (invalid) // Nobody can tell which part of it is a secret.
+		return memory_printf("%.*s%s***", SPAN_ARG(url.scheme),
+				     url.scheme.len ? "://" : "");
+	CLEANUP(buffer_deinit) struct buffer path = {0};
+	add_harmless_path(url.path, &path);
+	url.path = buffer_span(&path);
 	CLEANUP(buffer_deinit) struct buffer query = {0};
 	for (struct span name, whole; url_next_parameter(&url.query, &name, &whole);) {
 		buffer_add_string(&query, query.len ? "&" : "");

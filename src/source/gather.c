@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/parallel.h"
 #include "model/labels.h"
+#include "source/pid.h"
 #include "transform/merge.h"
 
 enum { MAX_WAITING_THREADS = 256 };
@@ -14,8 +15,10 @@ enum { MAX_WAITING_THREADS = 256 };
 struct lane {
 	size_t first, end;
 	struct merger merger;
-	struct profile *lone; // The only profile so far, which is not merged until another comes.
+	struct profile *lone;	// The only profile so far, which is not merged until another comes.
+	struct profile *misfit; // One that could not be merged.
 	size_t loaded;
+	bool has_broken_sum; // A merge failed halfway.
 	bool has_transitory_source;
 	bool has_doubted; // One warning about a binary stands for many.
 	struct diag diag;
@@ -35,6 +38,7 @@ static void gathering_deinit(struct gathering *all)
 {
 	for (size_t i = 0; i < all->lane_count; i++) {
 		profile_destroy(all->lanes[i].lone);
+		profile_destroy(all->lanes[i].misfit);
 		merger_deinit(&all->lanes[i].merger);
 		diag_deinit(&all->lanes[i].diag);
 		error_destroy(all->lanes[i].err);
@@ -63,13 +67,32 @@ static struct error *expand_folders(struct gathering *all)
 	return NULL;
 }
 
-static struct error *merge_profile(struct merger *merger, struct profile **input)
+// If it fails, the input stays.
+static struct error *merge_profile(struct lane *lane, struct profile **input)
 {
-	CLEANUP(profile_destroyp) struct profile *profile = TAKE(*input);
-	if (!profile)
+	if (!*input)
 		return NULL;
-	struct error *err = merger_add(merger, profile);
-	return error_wrap(err, "%s", profile_string(profile, profile->source_name));
+	size_t count = lane->merger.input_count;
+	struct error *err = merger_add(&lane->merger, *input);
+	lane->has_broken_sum = err && lane->merger.input_count > count;
+	TRY(error_wrap(err, "%s", profile_string(*input, (*input)->source_name)));
+	profile_destroy(TAKE(*input));
+	return NULL;
+}
+
+struct loading {
+	const struct source_kind *kind;
+	const char *name;
+	const struct source_settings *settings;
+	struct profile *profile;
+	struct diag *diag;
+};
+
+static struct error *run_loading(void *context)
+{
+	struct loading *loading = context;
+	return loading->kind->load(loading->name, loading->settings, loading->profile,
+				   loading->diag);
 }
 
 static struct error *load_source(struct gathering *all, struct lane *lane, size_t index)
@@ -83,11 +106,19 @@ static struct error *load_source(struct gathering *all, struct lane *lane, size_
 	// The first lane is first in order too, so it can speak at once, and show progress.
 	struct diag *diag = lane == all->lanes ? all->diag : &lane->diag;
 	diag->subject = display_name;
-	struct error *err = kind->load(name, all->request->settings, profile, diag);
+	struct loading loading = {kind, name, all->request->settings, profile, diag};
+	// A recording has threads of its own, and holds its target.
+	struct error *err =
+		kind == &pid_source ? run_loading(&loading) : memory_try(run_loading, &loading);
 	diag->subject = NULL;
 	if (!err && profile->sample_types.len == 0)
 		err = error_new("the profile has no sample types");
 	all->failures[index] = error_wrap(err, "%s", display_name);
+	if (err && lane->loaded == 0) { // Its strings may fill the memory.
+		profile_destroy(TAKE(profile));
+		merger_deinit(&lane->merger);
+		merger_init(&lane->merger);
+	}
 	if (err)
 		return NULL;
 
@@ -104,8 +135,9 @@ static struct error *load_source(struct gathering *all, struct lane *lane, size_
 		lane->lone = TAKE(profile);
 		return NULL;
 	}
-	TRY(merge_profile(&lane->merger, &lane->lone));
-	return merge_profile(&lane->merger, &profile);
+	lane->misfit = TAKE(profile);
+	TRY(merge_profile(lane, &lane->lone));
+	return merge_profile(lane, &lane->misfit);
 }
 
 static void load_lane(void *context, size_t index)
@@ -131,10 +163,12 @@ static struct error *join_lanes(struct lane *lane, struct lane *later)
 		return NULL;
 	}
 	lane->loaded += later->loaded;
-	TRY(merge_profile(&lane->merger, &lane->lone));
-	TRY(merge_profile(&lane->merger, &later->lone));
+	TRY(merge_profile(lane, &lane->lone));
+	TRY(merge_profile(lane, &later->lone));
 	struct profile *sum = later->merger.builder.profile;
+	size_t count = lane->merger.input_count;
 	struct error *err = merger_absorb(&lane->merger, &later->merger);
+	lane->has_broken_sum = err && lane->merger.input_count > count;
 	TRY(error_wrap(err, "%s", profile_string(sum, sum->source_name)));
 	merger_deinit(&later->merger);
 	return NULL;
@@ -222,6 +256,18 @@ static void number_runs(const struct gathering *all, struct profile *profile)
 			label->number = numbers[label->number];
 }
 
+static void rescue_lanes(struct gathering *all)
+{
+	for (struct lane *lane = all->lanes; lane < all->lanes + all->lane_count; lane++) {
+		bool has_sum = lane->merger.input_count && !lane->has_broken_sum;
+		struct profile *left[] = {has_sum ? lane->merger.builder.profile : NULL, lane->lone,
+					  lane->misfit};
+		for (size_t i = 0; i < ARRAY_LEN(left); i++)
+			if (left[i] && lane->has_transitory_source)
+				all->request->rescue(all->request->context, left[i], all->diag);
+	}
+}
+
 struct error *gather_sources(const struct gather_request *request, struct diag *diag,
 			     struct gather_result *result)
 {
@@ -232,8 +278,10 @@ struct error *gather_sources(const struct gather_request *request, struct diag *
 	load_all(&all);
 
 	struct lane *lane = all.lanes;
-	TRY(TAKE(lane->err));
-	TRY(report_failures(&all));
+	struct error *err = lane->err ? TAKE(lane->err) : report_failures(&all);
+	if (err && request->rescue)
+		rescue_lanes(&all);
+	TRY(err);
 	if (lane->loaded == 0) {
 		AUTO_FREE char *first = source_display_name(request->names[0]);
 		return error_new("%s%s: no readable profiles", first,

@@ -12,6 +12,9 @@ struct gather_request {
 	struct program_choice program;
 	bool needs_all;	  // A source that fails is an error.
 	bool labels_runs; // Of several sources, each is marked with RUN_LABEL_KEY.
+	// Optional: before an error, it is lent what was loaded and cannot be had again.
+	void (*rescue)(const void *context, struct profile *profile, struct diag *diag);
+	const void *context;
 };
 
 struct gather_result {

@@ -5,7 +5,6 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/spelling.h"
-#include "net/url.h"
 
 // Thousands of names may be missing from a folder of thousands.
 enum { MAX_NEIGHBOURS = 2000 };
@@ -35,8 +34,8 @@ static char *suggest_neighbour(struct span path)
 
 bool missing_file_is_like_url(const char *name)
 {
-	struct url url = url_parse(span_of(name));
-	return span_contains(url.credentials, ":") || span_contains(url.query, "=");
+	const char *colon = strchr(name, ':'), *query = strchr(name, '?');
+	return (colon && strchr(colon, '@')) || (query && strchr(query, '='));
 }
 
 static char *advise(struct span name)

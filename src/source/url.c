@@ -31,30 +31,19 @@ static void fetch_deinit(struct fetch *fetch)
 	free(fetch->origin);
 }
 
-static bool is_host_name(struct span host)
-{
-	if (span_starts_with(host, "["))
-		return span_ends_with(host, "]");
-	for (size_t i = 0; i < host.len; i++)
-		if (!char_is_letter(host.data[i]) && !char_is_digit(host.data[i]) &&
-		    !(i && strchr("-._", host.data[i])))
-			return false;
-	return !span_is(host, "pid") && !span_is(host, "store");
-}
-
 // Without a scheme it takes a port or a well-known path, so that a mistyped file name is never
 // looked up as a host.
 static bool is_url(const char *name)
 {
-	struct url url = url_parse(span_of(name));
-	if (url.scheme.len)
+	struct span text = span_of(name);
+	if (span_starts_with(text, "pid:") || span_starts_with(text, "store:") || name[0] == '.' ||
+	    name[0] == '/' || !(span_contains(text, ":") || span_contains(text, "/debug/pprof/")))
+		return false;
+	CLEANUP(url_deinit) struct url url = {0};
+	CLEANUP(error_destroyp) struct error *invalid = url_parse(text, &url);
+	if (url.scheme.len || !url_has_parser()) // Loading it will say what is wrong.
 		return true;
-	uint64_t port;
-	if (url.port.len)
-		return span_to_u64(url.port, 10, &port) && port <= UINT16_MAX &&
-		       is_host_name(url.host);
-	return url.host.len && is_host_name(url.host) &&
-	       span_starts_with(url.path, "/debug/pprof/");
+	return !invalid && (url.port.len || span_starts_with(url.path, "/debug/pprof/"));
 }
 
 // Sets `fetch->seconds`, and writes the query that -seconds leaves.
@@ -80,13 +69,11 @@ static void settle_seconds(struct fetch *fetch, const struct url *url, struct bu
 	fetch->seconds = MAX(0, MIN(fetch->seconds, INT32_MAX));
 }
 
-static void settle_url(struct fetch *fetch, const char *name)
+static struct error *settle_url(struct fetch *fetch, const char *name)
 {
-	struct url url = url_parse(span_of(name));
-	if (!url.scheme.len) {
-		url.scheme = SPAN("http");
-		url.host = url.host.len ? url.host : SPAN("localhost");
-	}
+	CLEANUP(url_deinit) struct url url = {0};
+	TRY(url_parse(span_of(name), &url));
+	url.scheme = url.scheme.len ? url.scheme : SPAN("http");
 	if (url.path.len == 0 || span_is(url.path, "/"))
 		url.path = SPAN(DEFAULT_PATH);
 	CLEANUP(buffer_deinit) struct buffer query = {0};
@@ -95,6 +82,7 @@ static void settle_url(struct fetch *fetch, const char *name)
 	fetch->url = url_to_string(&url);
 	url.query = SPAN("");
 	fetch->origin = url_to_string(&url);
+	return NULL;
 }
 
 static void show_progress(void *context, uint64_t received, uint64_t expected)
@@ -200,7 +188,7 @@ static struct error *load_url(const char *name, const struct source_settings *se
 			      struct profile *profile, struct diag *diag)
 {
 	CLEANUP(fetch_deinit) struct fetch fetch = {settings, diag};
-	settle_url(&fetch, name);
+	TRY(settle_url(&fetch, name));
 	CLEANUP(http_response_deinit) struct http_response response = {0};
 	TRY(download(&fetch, &response));
 

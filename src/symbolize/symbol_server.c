@@ -27,7 +27,8 @@ static bool is_go_or_gperftools(struct span path)
 
 char *symbol_server_url(struct span profile_url)
 {
-	struct url url = url_parse(profile_url);
+	CLEANUP(url_deinit) struct url url = {0};
+	error_destroy(url_parse(profile_url, &url)); // It has been fetched, so it is valid.
 	const char *page = is_go_or_gperftools(url.path) ? "symbol" : "symbolz";
 	span_strip_suffix(&url.path, "/");
 	struct span folder = span_head(url.path, span_find_last_char(url.path, '/'));

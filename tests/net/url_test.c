@@ -7,13 +7,16 @@ TEST(splits_and_joins)
 	static const char *const cases[][7] = {
 		{"http://a:b@h:80/p/q?x=1#f", "http", "a:b", "h", "80", "/p/q", "x=1"},
 		{"h:6060", "", "", "h", "6060", "", ""},
-		{":6060?seconds=1", "", "", "", "6060", "", "seconds=1"},
+		{"localhost:6060?seconds=1", "", "", "localhost", "6060", "", "seconds=1"},
 		{"https+insecure://[::1]/a@b", "https+insecure", "", "[::1]", "", "/a@b", ""},
 		{"[::1]:80/?to=http://x", "", "", "[::1]", "80", "/", "to=http://x"},
+		{"http://a:/b@h/p", "http", "a:/b", "h", "", "/p", ""},
+		{"http://[fe80::1%25lo]:1/", "http", "", "[fe80::1%25lo]", "1", "/", ""},
 		{"http://a:b/c?d@h/p", "http", "a:b/c?d", "h", "", "/p", ""},
 	};
 	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
-		struct url url = url_parse(span_of(cases[i][0]));
+		CLEANUP(url_deinit) struct url url = {0};
+		assert_null(url_parse(span_of(cases[i][0]), &url));
 		struct span parts[] = {url.scheme, url.credentials, url.host,
 				       url.port,   url.path,	    url.query};
 		for (size_t k = 0; k < ARRAY_LEN(parts); k++)
@@ -25,7 +28,10 @@ TEST(splits_and_joins)
 
 static bool is_same_server(const char *from, const char *to)
 {
-	struct url a = url_parse(span_of(from)), b = url_parse(span_of(to));
+	CLEANUP(url_deinit) struct url a = {0};
+	CLEANUP(url_deinit) struct url b = {0};
+	assert_null(url_parse(span_of(from), &a));
+	assert_null(url_parse(span_of(to), &b));
 	return url_is_same_server(&a, &b);
 }
 
@@ -50,9 +56,10 @@ TEST(hides_any_password)
 		// Then the text is a valid URL of another host, and no rule could tell.
 		if (strchr(password, '@') && strpbrk(strchr(password, '@'), "/?#"))
 			continue;
-		AUTO_FREE char *url = memory_printf("http://u:%s@h:1/p?gc=1&api_key=k", password);
+		AUTO_FREE char *url = memory_printf(
+			"http://u:%s@h:1/v1/hunter2/pprof/heap?gc=1&api_key=k", password);
 		AUTO_FREE char *shown = url_without_secrets(url);
-		assert_string_equal(shown, "http://h:1/p?gc=1&api_key=***");
+		assert_string_equal(shown, "http://h:1/v1/***/pprof/heap?gc=1&api_key=***");
 	}
 }
 

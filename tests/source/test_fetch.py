@@ -202,7 +202,8 @@ def test_secrets_are_never_shown_or_saved(stacktop, password):
 
 
 @pytest.mark.parametrize("words", [
-    ["{url}/p?k=" + SECRET], ["{url}/p?" + SECRET], ["{url}/p?" + SECRET + "=="],
+    ["{url}/" + SECRET + HEAP], ["{url}/p?k=" + SECRET],
+    ["{url}/p?" + SECRET], ["{url}/p?" + SECRET + "=="],
     ["{url}/p?gc=1;k=" + SECRET], [f"-header=X-Key: {SECRET}", "{url}/p"],
     ["-header", "Authorization:", "Bearer", SECRET, "{url}/p"],
     [f"http:/ann:{SECRET}@localhost/p"], [f"localhost/p?k={SECRET}"]])
@@ -402,3 +403,20 @@ def test_symbols_are_not_asked_for(stacktop, option):
     with serving({HEAP: reply(addresses_only(0x1010))}) as server:
         assert flat(stacktop("-top", option, server.url + HEAP)) == {"[not-here]": "1"}
     assert len(server.requests) == 1
+
+
+def test_sources_that_do_not_fit_each_other_are_each_saved(stacktop):
+    other = Profile("delay/nanoseconds")
+    other.sample(["wait"], 5)
+    with serving({"/a": reply(NAMED), "/b": reply(other.encode())}) as server:
+        stacktop.fails("-top", server.url + "/a", server.url + "/a", server.url + "/b")
+    waits = sorted("wait" in stacktop("-top", copy).out for copy in saved_copies(stacktop))
+    assert waits == [False, True]
+
+
+def test_a_run_on_files_does_not_load_libcurl(stacktop, tmp_path):
+    (tmp_path / "a:1").write_bytes(NAMED)
+    env = {"LD_DEBUG": "files"}
+    assert "libcurl" not in stacktop("-top", "a:1", "missing", env=env).err
+    with serving({"/a": reply(NAMED)}) as server:
+        assert "libcurl" in stacktop("-top", server.url + "/a", env=env).err

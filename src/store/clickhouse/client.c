@@ -20,16 +20,17 @@ static bool is_name(struct span text)
 static struct error *take_addresses(struct client *client, struct span list, const char *usual_port)
 {
 	for (struct span address; span_next_field(&list, ',', &address);) {
-		struct url url = url_parse(address);
+		CLEANUP(url_deinit) struct url url = {0};
+		TRY(error_wrap(url_parse(address, &url), "\"%.*s\" is not HOST:PORT",
+			       SPAN_ARG(address)));
 		struct span port = url.port.len ? url.port : span_of(usual_port);
-		uint64_t number;
-		if (!url.host.len || !span_to_u64(port, 10, &number) || number > UINT16_MAX)
-			return error_new("\"%.*s\" is not HOST:PORT", SPAN_ARG(address));
-		client->port = client->addresses.len ? client->port : port;
 		vec_push(&client->addresses,
 			 memory_printf("%.*s:%.*s", SPAN_ARG(url.host), SPAN_ARG(port)));
 	}
-	return client->addresses.len ? NULL : error_new("it names no host");
+	if (client->addresses.len == 0)
+		return error_new("it names no host");
+	client->port = span_of(strrchr(client->addresses.items[0], ':') + 1);
+	return NULL;
 }
 
 static struct error *take_location(struct client *client, struct span location)
@@ -114,7 +115,7 @@ static const char *address_of(const struct client *client, const struct statemen
 }
 
 static void write_url(const struct client *client, const struct statement *statement,
-		      struct span sql, struct buffer *url)
+		      struct buffer *url)
 {
 	// Without wait_end_of_query, an error can follow a status of 200.
 	buffer_printf(url, "%s://%s/?wait_end_of_query=1&default_format=RowBinary", client->scheme,
@@ -135,12 +136,6 @@ static void write_url(const struct client *client, const struct statement *state
 			      statement->tables[i].structure ? statement->tables[i].structure
 							     : "k%20UInt64",
 			      statement->tables[i].name);
-	buffer_add_string(url, "&query=");
-	for (size_t i = 0; i < sql.len; i++)
-		if (char_is_letter(sql.data[i]) || char_is_digit(sql.data[i]) || sql.data[i] == '_')
-			buffer_add_char(url, sql.data[i]);
-		else
-			buffer_printf(url, "%%%02X", (uint8_t)sql.data[i]);
 }
 
 // Returns the Content-Type header, which the caller frees.
@@ -212,9 +207,13 @@ static struct error *check_response(struct client *client, const struct http_res
 static struct error *exchange(struct client *client, const struct statement *statement,
 			      struct span sql, const char *parameters, struct answer *answer)
 {
-	CLEANUP(buffer_deinit) struct buffer url = {0};
-	write_url(client, statement, sql, &url);
-	buffer_add_string(&url, parameters);
+	CLEANUP(buffer_deinit) struct buffer start = {0};
+	write_url(client, statement, &start);
+	buffer_add_string(&start, parameters);
+	CLEANUP(url_deinit) struct url url = {0};
+	TRY(url_parse(buffer_span(&start), &url));
+	url_add_parameter(&url, "query", sql);
+	AUTO_FREE char *whole = url_to_string(&url);
 
 	CLEANUP(buffer_deinit) struct buffer form = {0};
 	AUTO_FREE char *content_type =
@@ -222,7 +221,7 @@ static struct error *exchange(struct client *client, const struct statement *sta
 					  : memory_string("Content-Type: application/octet-stream");
 	const string_vec *identity = &client->headers;
 	struct http_request request = {
-		.url = buffer_string(&url),
+		.url = whole,
 		.settings = &client->http,
 		.headers =
 			(const char *const[]){content_type, identity->items[0],
