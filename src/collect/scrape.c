@@ -77,6 +77,8 @@ struct error *scrape(const struct scrape_request *request, struct diag *diag, st
 {
 	struct source_settings settings = request->settings->source;
 	settings.seconds = request->target->lasts ? settings.seconds : 0;
+	settings.symbolize = request->settings->symbolize;
+	settings.symbolize_skip = request->settings->symbolize_skip;
 	int64_t start = clock_wall();
 	// Go's heap profile is up to two collections old, unless it is asked to run one.
 	bool runs_gc = request->target->wants_gc && !request->settings->skips_gc;

@@ -199,6 +199,8 @@ static struct error *load(const text_list *sources, const struct options *option
 	const char *tag_options[] = {report->filters.tagfocus, report->filters.tagignore,
 				     report->filters.tagshow, report->tagroot, report->tagleaf};
 	struct source_settings settings = options->source;
+	settings.symbolize = options->symbolize;
+	settings.symbolize_skip = options->symbolize_skip;
 	settings.query.tag_options = (text_list){tag_options, ARRAY_LEN(tag_options)};
 
 	const text_list *bases = options->diff_base.len ? &options->diff_base : &options->base;

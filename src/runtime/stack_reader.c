@@ -115,8 +115,22 @@ void stack_reader_read(struct stack_reader *reader, struct snapshot *snapshot, s
 {
 	uint64_t scans = reader->code.space.scans;
 	stack_reader_read_mapped(reader, snapshot, stack);
-	bool is_sure = stack->stop == UNWIND_COMPLETE && scans == reader->code.space.scans;
-	if (is_sure ? code_map_check(&reader->code, snapshot->target)
-		    : code_map_search(&reader->code, snapshot->target))
+	struct code_map *code = &reader->code;
+	bool is_confirmed = code_map_confirm(code, snapshot->target, &stack->frames);
+	bool is_sure = is_confirmed && stack->stop == UNWIND_COMPLETE && scans == code->space.scans;
+	bool has_changed = is_sure ? code_map_check(code, snapshot->target)
+				   : code_map_search(code, snapshot->target);
+	if (has_changed) {
 		stack_reader_read_mapped(reader, snapshot, stack);
+		snapshot->has_read_live = true; // The map, too, is of a later moment.
+	}
+	// Where files take turns, only a thread that stands still shows which one it is in.
+	size_t settled = code_map_count_settled(code, &stack->frames);
+	if (settled == stack->frames.len)
+		return;
+	stack->needs_hold = snapshot->has_read_live = true;
+	if (snapshot->memory.is_changing || !(is_confirmed || has_changed)) {
+		stack->frames.len = settled;
+		stack->stop = UNWIND_MOVED_ON;
+	}
 }

@@ -123,7 +123,9 @@ static void take_snapshots(struct session *session, int64_t deadline)
 
 static void wait_until(struct session *session, int64_t time)
 {
-	int64_t deadline = session->recorder.clock.origin + time, now = clock_monotonic();
+	const struct tick_clock *clock = &session->recorder.clock;
+	// From the start of the last tick, since we can be suspended in the middle of one.
+	int64_t deadline = clock->origin + time, now = clock->origin + clock->now.time;
 	do {
 		take_snapshots(session, MIN(deadline, now + LONGEST_WAIT));
 		short_lived_collect(&session->short_lived, &session->recorder);

@@ -267,7 +267,8 @@ void stack_table_finish(struct stack_table *stack_table, struct recording *recor
 		struct code_file *file = stack_table->mapping_files.items[i];
 		if (mappings[i].local_path && file->fd >= 0) {
 			vec_push(&recording->open_files, file->fd);
-			file->fd = -1;
+			vec_push(&recording->open_files, file->copy_fd);
+			file->fd = file->copy_fd = -1;
 		}
 	}
 }

@@ -95,12 +95,21 @@ static bool update_threads(struct recorder *recorder, struct process *process)
 	return is_alive(process->pid);
 }
 
+static void note_refused_jit_map(struct recorder *recorder, const struct code_map *code)
+{
+	if (code->jit_map_refusal && code->regions.items[GENERATED_REGION].mapping != NO_INDEX)
+		vec_push(&recorder->processes.refusals,
+			 memory_printf("/tmp/perf-%d.map is not used: %s", code->inner_pid,
+				       code->jit_map_refusal));
+}
+
 static void destroy_process(struct recorder *recorder, struct process *process, bool has_ended)
 {
 	code_map_find_jit_map(&process->reader.code, live_target(process->pid));
 	vec_for_each (thread, &process->threads)
 		destroy_thread(recorder, *thread);
 	cpu_totals_end_process(recorder, process, has_ended);
+	note_refused_jit_map(recorder, &process->reader.code);
 	stack_table_close_map(&recorder->sink.stacks, &process->reader.code);
 	process_destroy(process);
 }

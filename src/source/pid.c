@@ -21,7 +21,8 @@ struct span pid_source_time(const char *name)
 
 // Names are looked up once all sources are merged, as the options say. That is too late for files
 // that can only be reached through the process or the recording.
-static struct error *name_passing_files(struct profile *profile, struct diag *diag)
+static struct error *name_passing_files(struct profile *profile,
+					const struct source_settings *source, struct diag *diag)
 {
 	CLEANUP(vec_deinit) index_vec lasting = {0};
 	for (uint32_t i = 0; i < profile->mappings.len; i++) {
@@ -33,7 +34,10 @@ static struct error *name_passing_files(struct profile *profile, struct diag *di
 	}
 	struct error *err = NULL;
 	if (lasting.len < profile->mappings.len)
-		err = symbolize_profile(profile, &(struct symbolize_settings){.mode = "local"},
+		err = symbolize_profile(profile,
+					&(struct symbolize_settings){source->symbolize,
+								     source->symbolize_skip,
+								     &source->http},
 					diag);
 	vec_for_each (mapping, &profile->mappings)
 		mapping->local_path = 0;
@@ -67,7 +71,7 @@ static struct error *load(const char *name, const struct source_settings *source
 	TRY(sampler_find_process(id, &settings.pid));
 	CLEANUP(recording_deinit) struct recording recording = {0};
 	TRY(sampler_record(&settings, profile, diag, &recording));
-	return name_passing_files(profile, diag);
+	return name_passing_files(profile, source, diag);
 }
 
 const struct source_kind pid_source = {recognizes, load, .waits = true, .is_transitory = true};

@@ -13,8 +13,9 @@ struct source_settings {
 	uint64_t max_input;
 	int64_t seconds;	 // How long to profile a server or process; 0 or less means unset.
 	int64_t timeout_seconds; // Likewise.
-	const atomic_int *stop;	 // Optional: a recording ends early once this is not 0.
-	bool native, kernel;	 // As for stacktop record.
+	const char *symbolize, *symbolize_skip; // For the files that only a recording can reach.
+	const atomic_int *stop; // Optional: a recording ends early once this is not 0.
+	bool native, kernel;	// As for stacktop record.
 	struct http_settings http;
 	const char *store;
 	struct store_query query; // For every store: source, which brings its own selector.

@@ -1,6 +1,7 @@
 #include "symbolize/jit_map.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/path.h"
@@ -23,20 +24,24 @@ static bool take_hex(struct span *rest, uint64_t *value_out)
 	return span_to_u64(word, 16, value_out);
 }
 
-static struct error *read_map(const char *path, struct blob *map)
+static struct error *read_map(const char *path, bool is_vouched_for, struct blob *map)
 {
 	CLEANUP(file_closep) int fd = -1;
 	TRY(file_open_regular(path, &fd));
+	struct stat status = {0};
+	fstat(fd, &status);
+	if (!is_vouched_for && status.st_uid != 0 && status.st_uid != geteuid())
+		return error_new("it belongs to user %u; if you trust it, make it yours with chown",
+				 status.st_uid);
 	// A link may lead into /proc, where a file without a size can block for ever.
-	struct stat status;
-	return fstat(fd, &status) == 0 && status.st_size ? blob_read_fd(map, fd, UINT64_MAX) : NULL;
+	return status.st_size ? blob_read_fd(map, fd, UINT64_MAX) : NULL;
 }
 
-struct error *jit_map_find_frames(const char *path, const uint64_t *addresses, size_t count,
-				  struct frame_list *list)
+struct error *jit_map_find_frames(const char *path, bool is_vouched_for, const uint64_t *addresses,
+				  size_t count, struct frame_list *list)
 {
 	CLEANUP(blob_deinit) struct blob file = {0};
-	TRY(read_map(path, &file));
+	TRY(read_map(path, is_vouched_for, &file));
 	CLEANUP(vec_deinit) query_vec queries = {0};
 	for (size_t i = 0; i < count; i++)
 		vec_push(&queries, (struct query){addresses[i], (uint32_t)i});

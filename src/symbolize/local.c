@@ -245,7 +245,8 @@ static void name_from_jit_map(struct run *run, const struct batch *batch, const 
 		batch->mapping->local_path ? batch->mapping->local_path : batch->mapping->file;
 	CLEANUP(frame_list_deinit) struct frame_list list = {0};
 	CLEANUP(error_destroyp)
-	struct error *err = jit_map_find_frames(profile_string(run->profile, path), addresses,
+	struct error *err = jit_map_find_frames(profile_string(run->profile, path),
+						batch->mapping->local_path != 0, addresses,
 						batch->locations.len, &list);
 	if (!err)
 		store_frames(run, batch, &list, true);

@@ -1,17 +1,21 @@
 #include "target/code_files.h"
 
+#include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
 #include "base/file.h"
+#include "base/hash.h"
 #include "object/find/locate.h"
 
-enum { MAX_IMAGE_SIZE = 512 << 20 };
+enum { MAX_IMAGE_SIZE = 512 << 20, MAX_COPY_SIZE = 64 << 20 };
 
 static void destroy_file(struct code_file *file)
 {
 	unwind_module_destroy(file->module);
 	file_closep(&file->fd);
+	file_closep(&file->copy_fd);
 	free(file->path);
 	free(file->rooted_path);
 	free(file);
@@ -29,7 +33,7 @@ static struct code_file *add_file(struct code_files *files, struct target target
 	struct code_file *file = NEW(struct code_file);
 	file->path = span_to_string(path);
 	file->rooted_path = target.kind->local_path(target, file->path);
-	file->fd = -1;
+	file->fd = file->copy_fd = -1;
 	vec_push(&files->items, file);
 	return file;
 }
@@ -101,17 +105,51 @@ static struct code_file *add_mapped(struct code_files *files, struct target targ
 	return file;
 }
 
+// Between two loads a library can be overwritten in place, as by cp, and its names are looked up
+// only in the end. Package managers do not do that, and the kernel forbids it for a running
+// program.
+static void keep_copy(struct code_file *file, struct target target)
+{
+	struct span path = span_of(file->path);
+	AUTO_FREE char *program = target.kind->program(target);
+	off_t size = file->status.st_size, offset = 0;
+	if (size > MAX_COPY_SIZE || span_starts_with(path, "/usr/lib") ||
+	    span_starts_with(path, "/lib") || !program || span_is(path, program) ||
+	    !elf_file_has_magic(file->fd))
+		return;
+	file->copy_fd = memfd_create("copy", MFD_CLOEXEC);
+	if (sendfile(file->copy_fd, file->fd, &offset, (size_t)size) != size)
+		file_closep(&file->copy_fd);
+}
+
+// Where code follows at once, a debugger may have set breakpoints in it.
+static void note_head(struct code_file *file, const struct elf_file *elf)
+{
+	enum { BEFORE_CODE = 1024 };
+	const GElf_Phdr *first = elf->segments.items;
+	if (!elf->segments.len || first->p_offset || first->p_flags & PF_W)
+		return;
+	file->head_size = MIN(MIN(first->p_filesz, elf->image.len),
+			      first->p_flags & PF_X ? BEFORE_CODE : CODE_FILE_MAX_HEAD);
+	file->head_hash = hash_bytes(elf->image.data, file->head_size);
+}
+
 // From its descriptor, or else from the memory that `maps` describe.
 static void read_tables(struct code_files *files, struct code_file *file, struct target target,
 			struct span maps)
 {
 	struct elf_file *elf = NULL;
+	if (file->fd >= 0)
+		keep_copy(file, target);
 	if (!file->inode)
 		error_destroy(elf_file_open_vdso(&elf));
 	else if (file->fd >= 0)
-		error_destroy(elf_file_open_fd(file->fd, file->path, &elf));
+		error_destroy(elf_file_open_fd(file->copy_fd >= 0 ? file->copy_fd : file->fd,
+					       file->path, &elf));
 	else
 		error_destroy(open_image(file, target, maps, &elf));
+	if (elf && file->fd >= 0)
+		note_head(file, elf);
 	struct binary_request request = {.path = file->path, .local_path = file->rooted_path};
 	file->module = elf ? files->open_module(elf, locate_debug_file(&request, elf)) : NULL;
 }
@@ -147,13 +185,19 @@ struct code_file *code_files_open_by_path(struct code_files *files, struct targe
 }
 
 struct code_file *code_files_open_jit_map(struct code_files *files, struct target target,
-					  pid_t inner_pid)
+					  pid_t inner_pid, const char **refusal_out)
 {
 	AUTO_FREE char *path = memory_printf("/tmp/perf-%d.map", inner_pid);
 	AUTO_FREE char *rooted = target.kind->local_path(target, path);
-	if (access(rooted, F_OK) != 0)
+	struct stat status;
+	if (!target.kind->deny_writing || lstat(rooted, &status) != 0)
+		return NULL;
+	*refusal_out = S_ISREG(status.st_mode) ? target.kind->deny_writing(target, &status)
+					       : "it is no regular file";
+	if (*refusal_out)
 		return NULL;
 	struct code_file *file = add_file(files, target, span_of(path));
+	file->is_jit_map = true;
 	hold_path(file, rooted);
 	return file;
 }
@@ -167,8 +211,16 @@ static bool leads_to(const char *path, const struct code_file *file)
 
 char *code_file_local_path(const struct code_file *file)
 {
-	if (file->fd < 0 || leads_to(file->path, file))
+	if (file->fd < 0)
 		return NULL;
+	if (file->copy_fd >= 0 && !is_unchanged(file))
+		return memory_printf("/proc/self/fd/%d", file->copy_fd);
+	// Without a build id, the new content would be taken for the old.
+	if (file->module && !is_unchanged(file) && !unwind_module_file(file->module)->build_id[0])
+		return memory_string("(overwritten during the recording)");
+	// A map is passed on even at its own path, since only we know whose it should be.
+	if (leads_to(file->path, file))
+		return file->is_jit_map ? memory_string(file->path) : NULL;
 	// This way also leads to the debug files of a container.
 	if (leads_to(file->rooted_path, file))
 		return memory_string(file->rooted_path);

@@ -7,6 +7,8 @@
 #include "target/target.h"
 #include "unwind/module.h"
 
+enum { CODE_FILE_MAX_HEAD = 4096 };
+
 struct code_file {
 	dev_t device; // These two as the maps have them.
 	uint64_t inode;
@@ -15,6 +17,12 @@ struct code_file {
 	struct unwind_module *module; // NULL if it is no ELF file, or cannot be had.
 	int fd;			      // Or -1.
 	struct stat status;	      // Of the descriptor.
+	int copy_fd;		      // Of its content when it was opened, or -1.
+	bool is_jit_map;
+
+	// Its first bytes hold its headers and build id, which tell it from other files in memory.
+	size_t head_size; // 0 if they are not known.
+	uint64_t head_hash;
 };
 
 struct code_files {
@@ -35,9 +43,10 @@ struct code_file *code_files_open_by_path(struct code_files *files, struct targe
 					  const struct maps_line *line);
 
 // The perf-PID.map in which a process names its generated code, or NULL if it has none yet.
+// `refusal_out` is set to static text if there is a file that is not its own.
 struct code_file *code_files_open_jit_map(struct code_files *files, struct target target,
-					  pid_t inner_pid);
+					  pid_t inner_pid, const char **refusal_out);
 
-// Where the file can be opened now, or NULL if that is at its own path or nowhere. The result may
-// lead to the descriptor. The caller frees it.
+// Where the file, as it was, can be opened now, or NULL if that is at its own path or nowhere. The
+// result may lead to a descriptor. The caller frees it.
 char *code_file_local_path(const struct code_file *file);

@@ -8,6 +8,7 @@
 // may have met code that we do not know, and searches may come in bursts.
 enum { CHECK_SPACING = 200, SEARCH_SPACING = 25 };
 #define SEARCH_BURST NANOS_PER_SECOND
+#define REUSED_FOR (5 * NANOS_PER_SECOND)
 
 void code_map_init(struct code_map *map, struct target target, struct code_files *files)
 {
@@ -20,6 +21,69 @@ void code_map_deinit(struct code_map *map)
 {
 	unwind_space_deinit(&map->space);
 	vec_deinit(&map->regions);
+	vec_deinit(&map->reused);
+}
+
+static void note_reuse(struct code_map *map, struct load_range range)
+{
+	int64_t now = clock_monotonic();
+	size_t kept = 0;
+	vec_for_each (old, &map->reused)
+		if (old->until > now && (old->start != range.start || old->limit != range.limit))
+			map->reused.items[kept++] = *old;
+	map->reused.len = kept;
+	vec_push(&map->reused, (struct reused_range){range.start, range.limit, now + REUSED_FOR});
+}
+
+size_t code_map_count_settled(const struct code_map *map, const unwind_frame_vec *frames)
+{
+	int64_t now = map->reused.len ? clock_monotonic() : 0;
+	size_t count = frames->len;
+	vec_for_each (range, &map->reused)
+		for (size_t i = 0; i < count && range->until > now; i++)
+			if (frames->items[i].kind == FRAME_NATIVE &&
+			    frames->items[i].address - range->start < range->limit - range->start)
+				count = i;
+	return count;
+}
+
+enum presence { STILL_THERE, UNMAPPED, REPLACED };
+
+static enum presence find_presence(const struct code_region *region, struct target target)
+{
+	char head[CODE_FILE_MAX_HEAD];
+	if (!region->head || !region->file->head_size)
+		return STILL_THERE;
+	if (!target_read(target, region->head, head, region->file->head_size))
+		return UNMAPPED;
+	return hash_bytes(head, region->file->head_size) == region->file->head_hash ? STILL_THERE
+										    : REPLACED;
+}
+
+bool code_map_confirm(struct code_map *map, struct target target, const unwind_frame_vec *frames)
+{
+	bool is_confirmed = true;
+	map->confirmations++;
+	vec_for_each (frame, frames) {
+		if (frame->kind != FRAME_NATIVE || frame->tag == NO_INDEX)
+			continue;
+		struct code_region *region = &map->regions.items[frame->tag];
+		if (region->confirmation == map->confirmations)
+			continue;
+		region->confirmation = map->confirmations;
+		enum presence presence = find_presence(region, target);
+		if (presence == STILL_THERE)
+			continue;
+		// If the program has gone too, by its end or an exec, that was after the snapshot.
+		if (presence == UNMAPPED &&
+		    (map->program == NO_INDEX ||
+		     find_presence(&map->regions.items[map->program], target) == UNMAPPED))
+			return true;
+		note_reuse(map, region->range);
+		map->signature = 0;
+		is_confirmed = false;
+	}
+	return is_confirmed;
 }
 
 static uint64_t signature_of(struct span maps)
@@ -62,6 +126,7 @@ void code_map_inherit(struct code_map *map, const struct code_map *parent)
 	vec_append(&map->space.regions, parent->space.regions.items, parent->space.regions.len);
 	vec_append(&map->regions, parent->regions.items + map->regions.len,
 		   parent->regions.len - map->regions.len);
+	map->confirmations = parent->confirmations;
 }
 
 void code_map_add(struct code_map *map, struct target target, struct target relative,
@@ -77,29 +142,54 @@ void code_map_add(struct code_map *map, struct target target, struct target rela
 	map->version++;
 }
 
+static bool still_has(const struct code_map *map, const struct code_region *old)
+{
+	const struct unwind_region *now = unwind_space_find(&map->space, old->range.start);
+	return now && map->regions.items[now->tag].file == old->file;
+}
+
 static void rebuild(struct code_map *map, struct target target, struct span maps)
 {
 	AUTO_FREE char *program = target.kind->program(target);
+	CLEANUP(vec_deinit) VEC(struct code_region) old = {0};
+	vec_append(&old, map->regions.items, map->regions.len);
+	uint32_t old_program = map->program;
 	code_map_clear(map);
 	struct span rest = maps;
+	struct maps_line first = {0}; // Of a file.
 	for (struct maps_line line; maps_next(&rest, &line);) {
+		if (line.inode && !line.range.offset)
+			first = line;
 		if (!line.is_executable)
 			continue;
 		uint32_t next = (uint32_t)map->regions.len;
 		add_region(map, &line,
 			   has_file(&line) ? code_files_open(map->files, target, &line, maps)
 					   : NULL);
-		if (map->program == NO_INDEX && next < map->regions.len && program &&
-		    span_is(line.path, program))
+		if (next == map->regions.len)
+			continue;
+		if (line.inode == first.inode && line.device == first.device)
+			map->regions.items[next].head = first.range.start;
+		if (map->program == NO_INDEX && program && span_is(line.path, program))
 			map->program = next;
 	}
+	if (old_program == NO_INDEX ||
+	    !still_has(map, &old.items[old_program])) { // It has run exec.
+		map->reused.len = 0;
+		return;
+	}
+	vec_for_each (region, &old)
+		if (region->file && region != &old.items[GENERATED_REGION] &&
+		    !still_has(map, region))
+			note_reuse(map, region->range);
 }
 
 void code_map_find_jit_map(struct code_map *map, struct target target)
 {
 	struct code_region *generated = &map->regions.items[GENERATED_REGION];
 	if (!generated->file)
-		generated->file = code_files_open_jit_map(map->files, target, map->inner_pid);
+		generated->file = code_files_open_jit_map(map->files, target, map->inner_pid,
+							  &map->jit_map_refusal);
 }
 
 bool code_map_refresh(struct code_map *map, struct target target)

@@ -3,13 +3,21 @@
 #pragma once
 
 #include "target/code_files.h"
-#include "unwind/space.h"
+#include "unwind/unwind.h"
 
 // Generated code has no file, and all of it in a process counts as one region.
 struct code_region {
 	struct load_range range;
 	struct code_file *file;
-	uint32_t mapping; // In the profile; NO_INDEX until a stack meets it.
+	uint32_t mapping;      // In the profile; NO_INDEX until a stack meets it.
+	uint64_t head;	       // Where the process has the start of the file, or 0.
+	uint64_t confirmation; // The last one that has looked at it.
+};
+
+// Addresses from which a file has been unloaded. Another may come and go there at any time.
+struct reused_range {
+	uint64_t start, limit;
+	int64_t until; // On the monotonic clock.
 };
 
 enum { GENERATED_REGION = 0 };
@@ -23,6 +31,9 @@ struct code_map {
 	uint64_t signature; // Of the executable lines of the maps.
 	uint64_t version;   // Goes up with each change.
 	int64_t next_check, next_search;
+	uint64_t confirmations;
+	VEC(struct reused_range) reused;
+	const char *jit_map_refusal; // Why its perf-PID.map is not used.
 };
 
 // `files` must outlive the map.
@@ -36,6 +47,13 @@ bool code_map_refresh(struct code_map *map, struct target target);
 // know.
 bool code_map_check(struct code_map *map, struct target target);
 bool code_map_search(struct code_map *map, struct target target);
+
+// Looks in the process's memory whether the files that these frames lie in are still there. If not,
+// the next search rebuilds the map. A process that has ended gives no reason for doubt.
+bool code_map_confirm(struct code_map *map, struct target target, const unwind_frame_vec *frames);
+
+// How many frames come before the first whose addresses were lately reused.
+size_t code_map_count_settled(const struct code_map *map, const unwind_frame_vec *frames);
 
 // These follow a fork, an exec and an mmap of a process that may have ended since. Its files are
 // then sought through the root folder of the process `relative`.

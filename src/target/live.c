@@ -7,6 +7,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "target/proc.h"
 
 static void list_threads(struct target target, pid_vec *tids)
@@ -80,6 +81,28 @@ static int open_mapped(struct target target, const struct maps_line *line)
 	return can_open(is_ours ? path : rooted, &fd) ? fd : -1;
 }
 
+static bool runs_as(struct target target, uid_t user)
+{
+	AUTO_FREE char *users = proc_status_text(target.tid, "Uid:");
+	uint64_t number;
+	for (struct span rest = span_of(users), word; span_next_word(&rest, &word);)
+		if (span_to_u64(word, 10, &number) && number == user)
+			return true;
+	return false;
+}
+
+// A process may have written a file as root, before it changed its user.
+static const char *deny_writing(struct target target, const struct stat *file)
+{
+	enum { FILE_CLOCK_LAG = 10 * NANOS_PER_MILLI };
+	int64_t started, written = file->st_mtim.tv_sec * NANOS_PER_SECOND + file->st_mtim.tv_nsec;
+	if (!proc_start_time((pid_t)proc_status_number(target.tid, "Tgid:", 10), &started))
+		return "the process had ended before it was found";
+	if (file->st_uid != 0 && !runs_as(target, file->st_uid))
+		return "it belongs to another user than the process does";
+	return written + FILE_CLOCK_LAG < started ? "it is older than the process" : NULL;
+}
+
 struct target live_target(pid_t tid)
 {
 	static const struct target_kind live = {
@@ -90,6 +113,7 @@ struct target live_target(pid_t tid)
 		.program = program,
 		.local_path = local_path,
 		.open_mapped = open_mapped,
+		.deny_writing = deny_writing,
 	};
 	return (struct target){.kind = &live, .tid = tid};
 }

@@ -66,13 +66,28 @@ bool proc_parse_stat(struct span line, int64_t fields[STAT_FIELD_COUNT])
 	return next == STAT_FIELD_COUNT;
 }
 
-bool proc_children_time(pid_t pid, int64_t *time_out)
+static bool read_stat(pid_t pid, int64_t fields[STAT_FIELD_COUNT])
 {
 	// The file of the whole process would add up all its threads.
 	AUTO_FREE char *path = memory_printf("/proc/%d/task/%d/stat", pid, pid);
 	CLEANUP(buffer_deinit) struct buffer text = {0};
+	return proc_read_path(path, &text) && proc_parse_stat(buffer_span(&text), fields);
+}
+
+bool proc_start_time(pid_t pid, int64_t *time_out)
+{
 	int64_t fields[STAT_FIELD_COUNT];
-	if (!proc_read_path(path, &text) || !proc_parse_stat(buffer_span(&text), fields))
+	if (!read_stat(pid, fields))
+		return false;
+	*time_out = clock_wall() - clock_read(CLOCK_BOOTTIME) +
+		    fields[STAT_START] * (NANOS_PER_SECOND / sysconf(_SC_CLK_TCK));
+	return true;
+}
+
+bool proc_children_time(pid_t pid, int64_t *time_out)
+{
+	int64_t fields[STAT_FIELD_COUNT];
+	if (!read_stat(pid, fields))
 		return false;
 	*time_out = (fields[STAT_CHILDREN_USER] + fields[STAT_CHILDREN_SYSTEM]) *
 		    (NANOS_PER_SECOND / sysconf(_SC_CLK_TCK));

@@ -27,7 +27,8 @@ enum stat_field {
 	STAT_SYSTEM,
 	STAT_CHILDREN_USER,
 	STAT_CHILDREN_SYSTEM,
-	STAT_VIRTUAL_SIZE = 23,
+	STAT_START = 22,
+	STAT_VIRTUAL_SIZE,
 	STAT_PROCESSOR = 39,
 	STAT_POLICY = 41,
 	STAT_FIELD_COUNT,
@@ -37,6 +38,9 @@ bool proc_parse_stat(struct span line, int64_t fields[STAT_FIELD_COUNT]);
 
 // The CPU time, in nanoseconds, of the children that a process has waited for, and of theirs.
 bool proc_children_time(pid_t pid, int64_t *time_out);
+
+// When it was started, in nanoseconds on the wall clock, rounded down to a clock tick.
+bool proc_start_time(pid_t pid, int64_t *time_out);
 
 // Appends the names in a folder that are numbers.
 void proc_list_numbers(int folder, pid_vec *numbers);

@@ -2,6 +2,8 @@
 // a runtime goes through this interface. See live.h for one kind.
 #pragma once
 
+#include <sys/stat.h>
+
 #include "base/buffer.h"
 #include "target/maps.h"
 
@@ -36,6 +38,9 @@ struct target_kind {
 
 	// A descriptor of the file behind a line of the maps, or -1.
 	int (*open_mapped)(struct target target, const struct maps_line *line);
+
+	// Optional: why a file cannot be the work of the process, as static text. NULL if it can.
+	const char *(*deny_writing)(struct target target, const struct stat *file);
 };
 
 static inline size_t target_read_some(struct target target, uint64_t address, void *out,
