@@ -2,9 +2,9 @@
 //
 //	#0 0x5620052b11bb in take shop.c:12
 //	#1 0x7fe0cf645249  (/lib/libc.so.6+0x27249)
-#include "format/dump/sanitizer.h"
+#include "format/dump/native/sanitizer.h"
 
-#include "format/dump/native_frames.h"
+#include "format/dump/native/native_frames.h"
 #include "format/dump/readers.h"
 
 bool sanitizer_is_frame(struct span line)

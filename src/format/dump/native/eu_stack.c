@@ -8,7 +8,7 @@
 //
 //	Stack trace of thread 812:
 //	#0  0x00007f3a5d0e6df2 pause (libc.so.6 + 0xd3df2)
-#include "format/dump/native_frames.h"
+#include "format/dump/native/native_frames.h"
 #include "format/dump/readers.h"
 
 #define CORE_HEADING "Stack trace of thread "

@@ -1,4 +1,4 @@
-#include "format/dump/java_deadlocks.h"
+#include "format/dump/java/java_deadlocks.h"
 
 void java_deadlocks_deinit(struct java_deadlocks *deadlocks)
 {

@@ -5,9 +5,9 @@
 //	created by main.serve in goroutine 1
 //		/src/shop/main.go:66 +0xd5
 #include "format/dump/dump.h"
-#include "format/dump/go_frames.h"
+#include "format/dump/go/go_frames.h"
+#include "format/dump/go/waits.h"
 #include "format/dump/readers.h"
-#include "format/dump/waits.h"
 #include "format/paste/locate.h"
 #include "format/text/go_labels.h"
 

@@ -1,5 +1,5 @@
-// format/dump/java_deadlocks.h: the report that follows a HotSpot thread dump. It says who holds
-// the lock that each thread waits for, and then repeats their stacks:
+// format/dump/java/java_deadlocks.h: the report that follows a HotSpot thread dump. It says who
+// holds the lock that each thread waits for, and then repeats their stacks:
 //
 //	"till-1":
 //	  waiting to lock monitor 0x00007fb70c05f1c0 (object 0x000000069ec1a5c8, a

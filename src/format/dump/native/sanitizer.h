@@ -1,4 +1,5 @@
-// format/dump/sanitizer.h: the reports of AddressSanitizer and its kin, which look like gdb's.
+// format/dump/native/sanitizer.h: the reports of AddressSanitizer and its kin, which look like
+// gdb's.
 #pragma once
 
 #include "base/span.h"

@@ -1,4 +1,4 @@
-// format/dump/waits.h: counts the goroutines of a sample by how long they have waited.
+// format/dump/go/waits.h: counts the goroutines of a sample by how long they have waited.
 //
 // Each wait makes a sample and a label set of its own, so a large dump has tens of thousands.
 // Looking those up for each goroutine would take as long as all the parsing, in cache misses.

@@ -1,4 +1,4 @@
-// format/dump/python_frames.h: what Python's kinds of dump have in common.
+// format/dump/python/python_frames.h: what Python's kinds of dump have in common.
 #pragma once
 
 #include "base/path.h"

@@ -1,4 +1,4 @@
-// format/dump/go_frames.h: the two lines of a frame in a Go traceback.
+// format/dump/go/go_frames.h: the two lines of a frame in a Go traceback.
 //
 //	main.(*Store).Get(0xc000012345, {0x4b1f20, 0x3})
 //		/src/shop/store.go:27 +0x1e

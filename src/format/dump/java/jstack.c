@@ -5,8 +5,8 @@
 //		at java.lang.Thread.sleep(java.base@17/Native Method)
 //		- locked <0x00000000ffd02f40> (a java.lang.Object)
 #include "format/dump/dump.h"
-#include "format/dump/java_deadlocks.h"
-#include "format/dump/java_frames.h"
+#include "format/dump/java/java_deadlocks.h"
+#include "format/dump/java/java_frames.h"
 #include "format/dump/readers.h"
 
 // HotSpot's dump runs from a title to a line about JNI. Other writers have the title alone.

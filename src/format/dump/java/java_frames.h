@@ -1,4 +1,4 @@
-// format/dump/java_frames.h: what Java's kinds of thread dump have in common.
+// format/dump/java/java_frames.h: what Java's kinds of thread dump have in common.
 #pragma once
 
 #include "format/dump/dump.h"

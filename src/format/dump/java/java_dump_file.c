@@ -5,7 +5,7 @@
 //	    at java.base/java.lang.VirtualThread.park(VirtualThread.java:738)
 //	    - parking to wait for <java.util.concurrent.locks.ReentrantLock$NonfairSync@35f58475>
 #include "codec/json.h"
-#include "format/dump/java_frames.h"
+#include "format/dump/java/java_frames.h"
 #include "format/dump/readers.h"
 
 #define STATES "NEW RUNNABLE BLOCKED WAITING TIMED_WAITING TERMINATED"

@@ -1,4 +1,4 @@
-#include "format/dump/go_frames.h"
+#include "format/dump/go/go_frames.h"
 
 // Where the arguments open, in a line that ends with them. They hold no parentheses themselves.
 static size_t find_arguments(struct span line)

@@ -4,9 +4,9 @@
 //	#0  0x00007f3a5d0e6df2 in pause () from /lib/libc.so.6
 //	#1  idle (seconds=3) at pool.c:17
 #include "base/path.h"
-#include "format/dump/native_frames.h"
+#include "format/dump/native/native_frames.h"
+#include "format/dump/native/sanitizer.h"
 #include "format/dump/readers.h"
-#include "format/dump/sanitizer.h"
 
 static bool parse_thread(struct span line, uint64_t *number_out, struct span *name_out)
 {

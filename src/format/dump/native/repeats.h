@@ -1,5 +1,5 @@
-// format/dump/repeats.h: "bt" shows a thread without a heading, and "thread apply all bt" shows it
-// again. This counts it once.
+// format/dump/native/repeats.h: "bt" shows a thread without a heading, and "thread apply all bt"
+// shows it again. This counts it once.
 #pragma once
 
 #include "model/profile.h"

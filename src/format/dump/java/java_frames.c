@@ -1,4 +1,4 @@
-#include "format/dump/java_frames.h"
+#include "format/dump/java/java_frames.h"
 
 #include "object/demangle/java_name.h"
 

@@ -1,8 +1,8 @@
-// format/dump/native_frames.h: the numbered frames of native debuggers, "#0" being the leaf.
+// format/dump/native/native_frames.h: the numbered frames of native debuggers, "#0" being the leaf.
 #pragma once
 
 #include "format/dump/dump.h"
-#include "format/dump/repeats.h"
+#include "format/dump/native/repeats.h"
 
 struct native_frame {
 	uint64_t number;

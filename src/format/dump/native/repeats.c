@@ -1,4 +1,4 @@
-#include "format/dump/repeats.h"
+#include "format/dump/native/repeats.h"
 
 #include "format/text/last_stack.h"
 #include "unwind/unwind.h"

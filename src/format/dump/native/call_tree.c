@@ -4,7 +4,7 @@
 //	0  998 ip=55836432d798
 //	  7f13d1d1ac50 clone 964 ip=5f
 //	    7f13d2ca6600 start_thread 963 ip=ca
-#include "format/dump/native_frames.h"
+#include "format/dump/native/native_frames.h"
 #include "format/dump/readers.h"
 
 struct node {

@@ -1,4 +1,4 @@
-#include "format/dump/waits.h"
+#include "format/dump/go/waits.h"
 
 #include "model/labels.h"
 

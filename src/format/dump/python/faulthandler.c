@@ -3,7 +3,7 @@
 //	Current thread 0x00007f3a5c1fe700 [worker] (most recent call first):
 //	  File "/src/shop/app.py", line 12 in serve
 #include "format/dump/dump.h"
-#include "format/dump/python_frames.h"
+#include "format/dump/python/python_frames.h"
 #include "format/dump/readers.h"
 
 struct thread {

@@ -3,7 +3,7 @@
 //	Thread 812 (idle): "MainThread"
 //	    wait (threading.py:320)
 #include "format/dump/dump.h"
-#include "format/dump/python_frames.h"
+#include "format/dump/python/python_frames.h"
 #include "format/dump/readers.h"
 
 struct thread {

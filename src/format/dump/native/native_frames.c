@@ -1,4 +1,4 @@
-#include "format/dump/native_frames.h"
+#include "format/dump/native/native_frames.h"
 
 #include "base/path.h"
 
