@@ -227,6 +227,13 @@ static struct error *name_from_binary(struct run *run, const struct batch *batch
 	request.servers = run->settings->fast ? NULL : &run->servers;
 	CLEANUP(binary_closep) struct binary *binary = NULL;
 	TRY(binary_open(&request, &binary));
+	// A file that was rebuilt would give wrong names. The user may know better.
+	const struct mapping *mapping = batch->mapping;
+	if (!mapping->build_id && !mapping->local_path && !run->settings->force &&
+	    !elf_file_fits(binary_file(binary), range_of(mapping)))
+		return error_new(
+			"its code is not the size that was mapped; name the build that ran "
+			"before the profile");
 	translate(run, batch, binary_file(binary), addresses);
 
 	CLEANUP(frame_list_deinit) struct frame_list list = {0};

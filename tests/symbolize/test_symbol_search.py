@@ -182,9 +182,11 @@ def test_deleted_file_needs_a_build_id(stacktop, program, expected):
     assert names(decoded) == {""} and "deleted while the program ran" in messages
 
 
-def test_rebuilt_file_without_build_id_is_doubted(stacktop, program, other):
+def test_rebuilt_file_without_build_id_is_used_only_if_asked(stacktop, program, other):
     shutil.copy(other.path, program.path)
-    assert "may be wrong" in symbolize(stacktop, program.profile(build_id=""))[1]
+    profile = program.profile(build_id="")
+    assert "no names for 100" in symbolize(stacktop, profile)[1]
+    assert "may be wrong" in symbolize(stacktop, profile, "-symbolize=force")[1]
 
 
 @pytest.mark.parametrize("make, reason", [
