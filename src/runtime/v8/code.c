@@ -1,13 +1,13 @@
 #include "runtime/v8/code.h"
 
-#include "runtime/v8/positions.h"
+#include "runtime/v8/exits.h"
 
-enum { INSTRUCTIONS_CODE = 8, CODE_ALIGNMENT = 32, KIND_MASK = 15, REGEXP_KIND = 3 };
+enum { INSTRUCTIONS_CODE = 8, INSTRUCTIONS_RELOCATIONS = 16, SAFEPOINT_HEADER_SIZE = 16 };
+enum { CODE_ALIGNMENT = 32, KIND_MASK = 15, REGEXP_KIND = 3 };
 enum { MAX_CODE_SIZE = 4 << 20, HINT_SPAN = 128 };
 enum { WRAPPER_SHARED = 8, WEAK_BIT = 2, MAX_INLINING_DEPTH = 256 };
 
-// After the inlined calls, the deoptimization data has these.
-enum { FIRST_EXIT = 1, EXIT_SIZE = 4 };
+enum { FIRST_EXIT = 1 }; // In the deoptimization data, after the inlined calls.
 
 struct inlining {
 	uint64_t call_position;
@@ -26,7 +26,7 @@ static struct v8_cache_slot *slot_for(struct v8_cache *cache, uint64_t key)
 static enum v8_code_kind kind_of(const struct v8_layout *layout, uint32_t number)
 {
 	if (number >= layout->baseline_kind)
-		return number == layout->baseline_kind ? V8_CODE_BASELINE : V8_CODE_OPTIMIZED;
+		return V8_CODE_BASELINE + MIN(number - layout->baseline_kind, 2);
 	return number == REGEXP_KIND ? V8_CODE_REGEXP : V8_CODE_STUB;
 }
 
@@ -197,33 +197,39 @@ uint32_t v8_code_baseline_frame(struct v8_reader *reader, const struct v8_code *
 	return frame;
 }
 
-static uint64_t number_at(struct span bytes, size_t at, size_t size)
+static bool find_exit_position(struct v8_objects *objects, const struct v8_code *code,
+			       uint64_t exit, struct v8_position *position_out)
 {
-	struct cursor cur = cursor_over(span_skip(bytes, at));
-	return cursor_uint(&cur, size);
+	const struct v8_layout *layout = &objects->layout;
+	uint64_t table = layout->code_relocations
+				 ? v8_field(objects, code->object, layout->code_relocations)
+				 : v8_field(objects, code->start - layout->instructions_header,
+					    INSTRUCTIONS_RELOCATIONS);
+	CLEANUP(buffer_deinit) struct buffer bytes = {0};
+	if (!v8_read_byte_array(objects, table, &bytes))
+		return false;
+	*position_out = v8_exit_position(buffer_span(&bytes), exit);
+	return true;
 }
 
-// When code turns out wrong during a call, the return address is changed to an exit at its end.
-// The table of safepoints, after the code, has the old offset, the exit's number plus one, and the
-// new offset plus one in a row. Its format varies, so it is searched for those.
-static int64_t find_return_offset(struct v8_objects *objects, const struct v8_code *code,
-				  uint64_t first_exit, uint64_t exit)
+static bool find_maglev_position(struct v8_objects *objects, const struct v8_code *code,
+				 uint64_t first_exit, uint64_t offset,
+				 struct v8_position *position_out)
 {
-	enum { MAX_WIDTH = 3 };
+	const struct v8_layout *layout = &objects->layout;
+	// The size of the tables that follow the instructions comes after the size of those.
+	uint64_t tables_size = v8_field(objects, code->object, layout->code_size) >> 32;
 	CLEANUP(buffer_deinit) struct buffer bytes = {0};
-	uint64_t size = (uint32_t)v8_field(objects, code->object,
-					   objects->layout.code_size + sizeof(uint32_t));
-	v8_read_bytes(objects, code->start + code->size, size, &bytes);
-	struct span table = buffer_span(&bytes);
-	for (size_t width = MAX_WIDTH; width > 0; width--)
-		for (size_t at = 0; at < table.len; at++)
-			for (size_t between = 1; between < MAX_WIDTH; between++)
-				if (number_at(table, at + width + between, width) == exit + 1 &&
-				    number_at(table, at + width, between) ==
-					    (exit - first_exit) / EXIT_SIZE + 1 &&
-				    number_at(table, at, width) - 1 < first_exit)
-					return (int64_t)number_at(table, at, width);
-	return -1;
+	if (first_exit > code->size ||
+	    !v8_read_bytes(objects, code->start, code->size + tables_size, &bytes))
+		return false;
+	struct v8_exit_sources sources = {
+		.code = span_head(buffer_span(&bytes), first_exit),
+		.exits_size = code->size - first_exit,
+		.safepoints = span_skip(buffer_span(&bytes), code->size + layout->safepoint_count),
+		.header_size = SAFEPOINT_HEADER_SIZE - layout->safepoint_count,
+	};
+	return find_exit_position(objects, code, v8_exit_near(&sources, offset), position_out);
 }
 
 static uint32_t read_inlined_frames(struct v8_reader *reader, uint64_t data,
@@ -269,16 +275,17 @@ static uint32_t read_optimized_frame(struct v8_reader *reader, const struct v8_c
 	struct v8_objects *objects = &reader->objects;
 	const struct v8_layout *layout = &objects->layout;
 	uint64_t first_exit = v8_item(objects, data, layout->deopt_inlinings + FIRST_EXIT) >> 32;
-	int64_t at = (int64_t)offset;
-	if (offset + is_caller >= first_exit) {
-		at = is_caller ? find_return_offset(objects, code, first_exit, offset + 1) : -1;
-		at--;
-	}
+	uint64_t table = v8_field(objects, code->object, layout->code_positions);
 	struct v8_position position;
-	if (!find_position(objects, v8_field(objects, code->object, layout->code_positions), at,
-			   &position))
-		return NO_INDEX;
-	return read_inlined_frames(reader, data, position);
+	bool is_found;
+	if (offset + is_caller >= first_exit)
+		is_found = find_exit_position(
+			objects, code, (offset + is_caller - first_exit) / V8_EXIT_SIZE, &position);
+	else if (code->kind == V8_CODE_MAGLEV)
+		is_found = find_maglev_position(objects, code, first_exit, offset, &position);
+	else
+		is_found = find_position(objects, table, (int64_t)offset, &position);
+	return is_found ? read_inlined_frames(reader, data, position) : NO_INDEX;
 }
 
 uint32_t v8_code_optimized_frame(struct v8_reader *reader, const struct v8_code *code,

@@ -4,7 +4,13 @@
 
 #include "runtime/v8/functions.h"
 
-enum v8_code_kind { V8_CODE_STUB, V8_CODE_REGEXP, V8_CODE_BASELINE, V8_CODE_OPTIMIZED };
+enum v8_code_kind {
+	V8_CODE_STUB,
+	V8_CODE_REGEXP,
+	V8_CODE_BASELINE,
+	V8_CODE_MAGLEV,
+	V8_CODE_TURBOFAN
+};
 
 struct v8_code {
 	uint64_t object, start, size;

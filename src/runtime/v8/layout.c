@@ -41,6 +41,8 @@ static const struct field {
 	{AT(code_start), "class_Code__instruction_start__", {40, 40, 40}},
 	{AT(code_flags), "class_Code__flags__", {48, 48, 52}},
 	{AT(code_size), "class_Code__instruction_size__", {56, 52, 56}},
+	{AT(code_relocations), "class_Code__relocation_info__", {8, 0, 0}},
+	{AT(safepoint_count), NULL, {0, 0, 4}},
 	{AT(instructions_header), "class_InstructionStream__instruction_start__", {16, 32, 32}},
 	{AT(baseline_kind), "CodeKindBaseline", {11, 10, 10}},
 	{AT(deopt_literals), "DeoptimizationDataLiteralArrayIndex", {2, 2, 3}},

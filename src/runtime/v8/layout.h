@@ -13,6 +13,8 @@ struct v8_layout {
 	uint32_t scope_flags, scope_start, scope_locals; // 0 if the start follows the names.
 	uint32_t bytecode_positions, bytecode_data;
 	uint32_t code_data, code_positions, code_instructions, code_start, code_flags, code_size;
+	uint32_t code_relocations;    // 0 if the header of the instructions has them.
+	uint32_t safepoint_count;     // In the header of Maglev's table.
 	uint32_t instructions_header; // Its size.
 	uint32_t baseline_kind;	      // Maglev's and TurboFan's are the next two.
 

@@ -13,12 +13,16 @@ enum { WASM_FRAME = 4, LAST_WASM_FRAME = 12 };
 enum { MAX_SEARCHED_WORDS = 64 };
 
 // The registers of the interpreter, by their DWARF numbers.
-enum { REGISTER_OFFSET = 9, REGISTER_SCRATCH = 10, REGISTER_BYTECODE = 12 };
+enum { REGISTER_OFFSET = 9, REGISTER_BYTECODE = 12 };
 
-#define PROLOGUE "\x55\x48\x89\xe5"    // push %rbp; mov %rsp, %rbp
-#define EPILOGUE "\x48\x8b\xe5\x5d"    // mov %rbp, %rsp; pop %rbp
-#define POP_RETURN_ADDRESS "\x41\x5a"  // pop %r10, to drop the arguments under it
-#define END_OF_EPILOGUE "\x41\x52\xc3" // push %r10; ret
+#define PROLOGUE "\x55\x48\x89\xe5" // push %rbp; mov %rsp, %rbp
+#define EPILOGUE "\x48\x8b\xe5\x5d" // mov %rbp, %rsp; pop %rbp
+
+// To drop its arguments, code pops the return address into a register, pushes it again and returns.
+static const struct {
+	const char *pop, *end;
+	unsigned number;
+} epilogues[] = {{"\x41\x59", "\x41\x51\xc3", 9}, {"\x41\x5a", "\x41\x52\xc3", 10}};
 
 struct v8 {
 	const struct elf_file *file;
@@ -187,7 +191,7 @@ static bool returns_to_function(const struct step *step, uint64_t word, uint64_t
 	if (place.has_code && place.code.kind == V8_CODE_BASELINE)
 		return v8_code_bytecode(reader, &place.code) ==
 		       v8_bytecode_of(&reader->objects, shared);
-	return place.has_code && place.code.kind == V8_CODE_OPTIMIZED &&
+	return place.has_code && place.code.kind >= V8_CODE_MAGLEV &&
 	       v8_code_shared(reader, &place.code) == shared;
 }
 
@@ -268,7 +272,7 @@ static enum unwind_step step_builtin(const struct step *step, uint64_t builtin)
 // The return address of interrupted code that has not built its frame or has left it; else 0.
 static uint64_t frameless_return_address(const struct step *step, const struct v8_code *code)
 {
-	enum { MAX_PROLOGUE = 256, MAX_EPILOGUE = 24 };
+	enum { MAX_PROLOGUE = 256, MAX_EPILOGUE = 32 };
 	char room[MAX_PROLOGUE];
 	struct heap *heap = &step->v8->reader.objects.heap;
 	uint64_t offset = step->walker->address - code->start;
@@ -280,10 +284,15 @@ static uint64_t frameless_return_address(const struct step *step, const struct v
 	}
 	struct span before = {room, MIN(offset, MAX_EPILOGUE)}, rest;
 	if (!heap_read(heap, step->walker->address - before.len, room, before.len) ||
-	    !span_cut(before, EPILOGUE, &before, &rest) || span_contains(rest, END_OF_EPILOGUE))
+	    !span_cut(before, EPILOGUE, &before, &rest))
 		return 0;
-	return span_contains(rest, POP_RETURN_ADDRESS) ? register_value(step, REGISTER_SCRATCH)
-						       : stack_word(step, step->sp);
+	for (size_t i = 0; i < ARRAY_LEN(epilogues); i++) {
+		if (span_contains(rest, epilogues[i].end))
+			return 0;
+		if (span_contains(rest, epilogues[i].pop))
+			return register_value(step, epilogues[i].number);
+	}
+	return stack_word(step, step->sp);
 }
 
 static enum unwind_step step_optimized(const struct step *step, const struct v8_code *code)
@@ -312,7 +321,7 @@ static enum unwind_step step_baseline(const struct step *step, const struct v8_c
 
 static enum unwind_step step_code(const struct step *step, const struct v8_code *code)
 {
-	if (code->kind == V8_CODE_OPTIMIZED)
+	if (code->kind >= V8_CODE_MAGLEV)
 		return step_optimized(step, code);
 	if (code->kind == V8_CODE_BASELINE)
 		return step_baseline(step, code);
