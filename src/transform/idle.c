@@ -24,6 +24,10 @@ static const char *const waits_for_work[] = {
 	"(StartAutoVacLauncher;\\?;WaitLatch|SysLoggerMain;WaitEventSetWait)",
 	"PostgresMain(;ReadCommand;SocketBackend|;\\?)?;pq_getbyte(;[^;]*)?;secure_read;"
 	"WaitEventSetWait",
+	// Node: libuv's pool, V8's helpers, and the thread that starts the inspector
+	"start_thread;worker;uv_cond_wait",
+	"node::[^;]*PlatformWorkerThread(;[^;]*(BlockingPop|ConditionVariable)[^;]*)*;uv_cond_wait",
+	"node::inspector::[^;]*StartIoThreadMain;uv_sem_wait",
 	// Python
 	"asyncio\\.base_events:BaseEventLoop\\._run_once;selectors:[^;]*select",
 	"socketserver:BaseServer\\.serve_forever;selectors:[^;]*select",

@@ -155,3 +155,12 @@ void fuzz_python(struct span input)
 		"exec ${STACKTOP_FUZZ_PYTHON:-/usr/bin/python3} tests/fixtures/runtime/subject.py"};
 	fuzz_subject(&subject, input);
 }
+
+void fuzz_node(struct span input)
+{
+	static struct subject subject = {
+		"exec ${STACKTOP_FUZZ_NODE:-node} --allow-natives-syntax --v8-pool-size=1 "
+		"tests/fixtures/runtime/subject.cjs interpreted baseline maglev turbofan "
+		"turbofanUndone names pasted spin"};
+	fuzz_subject(&subject, input);
+}

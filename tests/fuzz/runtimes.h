@@ -4,3 +4,4 @@
 #include "base/span.h"
 
 void fuzz_python(struct span input);
+void fuzz_node(struct span input);

@@ -351,6 +351,20 @@ static void read_slots(struct step *step)
 		step->slots[i] = stack_word(step, step->fp - i * V8_WORD);
 }
 
+static enum unwind_step step_at(const struct step *step, struct place place)
+{
+	if (place.builtin)
+		return step_builtin(step, place.builtin);
+	if (place.has_code)
+		return step_code(step, &place.code);
+	uint64_t marker = step->slots[SLOT_CONTEXT];
+	if (marker == 2 * WASM_FRAME)
+		return add_named_and_leave(step, SPAN("(wasm)"));
+	if (marker % 2 == 0 && marker > 2 * WASM_FRAME && marker <= 2 * LAST_WASM_FRAME)
+		return leave_stub(step);
+	return has_closure(step) ? give_up(step) : UNWIND_STEP_NATIVE;
+}
+
 static bool may_be_in_v8(const struct v8 *v8, const struct walker *walker)
 {
 	const struct unwind_region *region = unwind_space_find(walker->view.space, walker->address);
@@ -372,16 +386,16 @@ static enum unwind_step take_step(void *state, struct snapshot *snapshot, struct
 
 	struct step step = {v8, walker, frames};
 	read_slots(&step);
-	struct place place = find_place(&step, walker->address);
-	if (place.builtin)
-		return step_builtin(&step, place.builtin);
-	if (place.has_code)
-		return step_code(&step, &place.code);
-	uint64_t marker = step.slots[SLOT_CONTEXT];
-	if (marker % 2 == 0 && marker / 2 >= WASM_FRAME && marker / 2 <= LAST_WASM_FRAME)
-		return marker / 2 == WASM_FRAME ? add_named_and_leave(&step, SPAN("(wasm)"))
-						: leave_stub(&step);
-	return has_closure(&step) ? give_up(&step) : UNWIND_STEP_NATIVE;
+	size_t depth = frames->len;
+	enum unwind_step result = step_at(&step, find_place(&step, walker->address));
+	bool has_left_copy =
+		walker->has_left_copy ||
+		(step.slots[SLOT_CONTEXT] && !view_has_copy(walker->view, step.fp, 2 * V8_WORD));
+	if (result == UNWIND_STEP_NATIVE || !has_left_copy || !snapshot->memory.is_changing)
+		return result;
+	frames->len = depth;
+	walker->stop = UNWIND_MOVED_ON;
+	return UNWIND_STEP_ENDED;
 }
 
 static void end_walk(void *state, UNUSED struct snapshot *snapshot, UNUSED struct stack *stack)
