@@ -21,8 +21,7 @@ static const struct {
 	{"demangler", fuzz_demangler},	   {"shell", fuzz_shell},
 	{"tag-filters", fuzz_tag_filters}, {"reports", fuzz_reports},
 	{"store-selector", fuzz_selector}, {"url-parameters", fuzz_url_parameters},
-	{"python", fuzz_python},
-	{"node", fuzz_node},
+	{"python", fuzz_python},	   {"node", fuzz_node},
 };
 
 bool fuzz_target_name(size_t target, struct buffer *out)
