@@ -10,6 +10,7 @@ struct candidate {
 
 struct scan {
 	const struct walker *origin;
+	struct unwind_stepper stepper;
 	size_t steps_left;
 	struct candidate best;
 	bool needs_proof;
@@ -26,12 +27,26 @@ static void assume_slot(struct walker *walker, uint64_t slot)
 
 enum chain { CHAIN_REFUTED, CHAIN_UNFINISHED, CHAIN_WHOLE };
 
+// A runtime checks its own frames, whose links often pass through jumps that we cannot follow.
+static enum unwind_step step_in_runtime(const struct scan *scan, struct walker *walker)
+{
+	if (!scan->stepper.step)
+		return UNWIND_STEP_NATIVE;
+	CLEANUP(vec_deinit) unwind_frame_vec frames = {0};
+	return scan->stepper.step(scan->stepper.context, walker, &frames);
+}
+
 static enum chain follow_chain(struct scan *scan, struct candidate *candidate)
 {
 	struct walker walker = *scan->origin;
 	assume_slot(&walker, candidate->slot);
 	for (size_t depth = 0; depth < UNWIND_MAX_DEPTH && scan->steps_left; depth++) {
 		scan->steps_left--;
+		enum unwind_step step = depth ? step_in_runtime(scan, &walker) : UNWIND_STEP_NATIVE;
+		if (step == UNWIND_STEP_MOVED)
+			continue;
+		if (step == UNWIND_STEP_ENDED)
+			return walker.stop == UNWIND_COMPLETE ? CHAIN_WHOLE : CHAIN_UNFINISHED;
 		enum link link;
 		if (!walker_step_checked(&walker, &link)) {
 			if (walker.stop == UNWIND_COMPLETE)
@@ -90,9 +105,9 @@ static uint64_t least_frame_size(const struct walker *walker)
 	return size < MAX_FRAME_SIZE ? size - size % WORD_SIZE : 0;
 }
 
-bool scan_for_register(struct walker *walker)
+bool scan_for_register(struct walker *walker, struct unwind_stepper stepper)
 {
-	struct scan scan = {.origin = walker, .steps_left = MAX_STEPS};
+	struct scan scan = {.origin = walker, .stepper = stepper, .steps_left = MAX_STEPS};
 	walker->view.space->scans++;
 	uint64_t sp = walker->registers.values[REGISTER_SP], least = least_frame_size(walker);
 	scan_range(&scan, sp + least, sp + MAX_FRAME_SIZE);

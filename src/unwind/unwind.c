@@ -29,12 +29,12 @@ static bool step(struct walk *walk)
 	return false;
 }
 
-static bool advance(struct walk *walk)
+static bool advance(struct walk *walk, struct unwind_stepper stepper)
 {
 	if (step(walk))
 		return true;
 	return walk->walker.stop == UNWIND_LOST_REGISTER && !walk->depth_at_switch &&
-	       walk->scans++ < MAX_SCANS && scan_for_register(&walk->walker) && step(walk);
+	       walk->scans++ < MAX_SCANS && scan_for_register(&walk->walker, stepper) && step(walk);
 }
 
 static bool take_frame(struct walk *walk, struct unwind_stepper stepper, unwind_frame_vec *frames)
@@ -47,7 +47,7 @@ static bool take_frame(struct walk *walk, struct unwind_stepper stepper, unwind_
 	vec_push(frames, walker_frame(walker));
 	if (walker->rule->kind == RULE_STACK_SWITCH)
 		walk->depth_at_switch = frames->len;
-	return advance(walk);
+	return advance(walk, stepper);
 }
 
 enum unwind_stop unwind_with(struct unwind_stepper stepper, struct unwind_space *space,

@@ -146,9 +146,10 @@ def test_list_shows_the_source_and_native_the_interpreter(stacktop, start):
 
 
 def test_children_are_read_by_themselves(stacktop, node):
-    script = ("function child() { Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1000) }"
+    script = ("const cell = () => new Int32Array(new SharedArrayBuffer(4));"
+              "function child(cell) { Atomics.wait(cell(), 0, 0, 1000) }"
               "function parent() { require('child_process').execFileSync(process.execPath,"
-              " ['-e', `${child}; child()`]) } parent()")
+              " ['-e', `${child}; child(${cell})`]) } parent()")
     profile = record(stacktop, "--", "sh", "-c", f'{node} -e "$0"; true', script).profile
     pids = [{sample.labels["pid"] for sample in samples_of(profile, state="blocked")
              if name in names(sample) and sample.labels["syscall"] in ("futex", "epoll_pwait")}
@@ -177,7 +178,7 @@ def test_a_stripped_node_whose_builtins_are_a_copy(stacktop, start, tmp_path):
 @pytest.mark.parametrize("symbol, value, words", [
     ("_ZN2v88internal7Version6major_E", 77, "V8 77."),
     ("v8dbg_TaggedSizeLog2", 2, "compressed pointers")])
-def test_an_unknown_version_or_layout_is_named_once(stacktop, start, tmp_path, symbol, value, words):
+def test_an_unknown_build_is_named_once(stacktop, start, tmp_path, symbol, value, words):
     # V8 refuses a snapshot of another version, so it must not start: the file is only mapped.
     future = patched(shutil.which("node"), tmp_path, symbol, value)
     subject = start("/usr/bin/python3", "-c",
