@@ -22,6 +22,7 @@ import * as state from '../state.js';
 
 const DAY = 24 * 3600e3;
 const MAX_TICKS = 9;
+const TICK_PIXELS = 120;
 const TICK_SPACINGS = [
   ...[1, 2, 5, 10, 15, 30].map((seconds) => seconds * 1e3),
   ...[1, 2, 5, 10, 15, 30].map((minutes) => minutes * 60e3),
@@ -51,15 +52,18 @@ export function formatRange(range) {
   return range.map((end) => (end === null ? '' : formatTime(end))).join('..');
 }
 
+/** @param {string} text With the times in UTC that the server writes. */
+export function localTimes(text) {
+  return text.replace(/\d{4}-[\d-]+T[\d:]+(\.\d+)?Z/g, (time) => formatTime(Date.parse(time)));
+}
+
 /**
  * What follows the @ of a query, in the reader's time zone and without its date the second time.
  * @param {string} text
  */
 export function localRange(text) {
   if (text === '..') return 'all time';
-  return text
-    .replace(/\d{4}-[\d-]+T[\d:]+(\.\d+)?Z/g, (time) => formatTime(Date.parse(time)))
-    .replace(/^([\d-]+T)(.*\.\.)\1/, '$1$2');
+  return localTimes(text).replace(/^([\d-]+T)(.*\.\.)\1/, '$1$2');
 }
 
 /**
@@ -82,7 +86,7 @@ function formatTick(time, step, hasDate) {
  * @param {number} length
  */
 function renderTicks(from, length) {
-  const least = length / MAX_TICKS;
+  const least = length / Math.min(MAX_TICKS, innerWidth / TICK_PIXELS);
   const spacing = TICK_SPACINGS.find((choice) => choice >= least) ?? Math.ceil(least / DAY) * DAY;
   /** @type {HTMLElement[]} */
   const ticks = [];

@@ -6,7 +6,7 @@ import { describePattern } from '../names.js';
 import { changesFor, setup, valueOf } from '../options.js';
 import { stateLink } from '../widgets/link.js';
 import { RANGE, shortSource } from './header.js';
-import { localRange } from './history_chart.js';
+import { localRange, localTimes } from './history_chart.js';
 import { renderWarnings } from './warnings.js';
 
 /** @typedef {import('../data/types.js').Summary} Summary */
@@ -31,8 +31,8 @@ function describeSides(summary) {
   const differsInName = shortSource(source) !== shortSource(baseSource);
   const differsInTime =
     source.startsWith('store:') && source.replace(RANGE, '') === baseSource.replace(RANGE, '');
-  /** @type {(role: string, name: string, value: number, coverage: string) => HTMLElement} */
-  const side = (role, name, value, coverage) =>
+  /** @type {(role: string, name: string, value: number) => HTMLElement} */
+  const side = (role, name, value) =>
     h(
       'span',
       'side',
@@ -46,11 +46,10 @@ function describeSides(summary) {
             ? shortSource(name)
             : name,
       ),
-      coverage !== '' && h('span', 'muted coverage', coverage),
       isDiff && h('b', {}, formatValue(value, summary)),
     );
-  const before = side('before', baseSource || 'the base', shown.base, summary.baseCoverage);
-  const after = side('after', source, shown.base + shown.value, summary.coverage);
+  const before = side('before', baseSource || 'the base', shown.base);
+  const after = side('after', source, shown.base + shown.value);
   return h(
     'div',
     'sides',
@@ -67,6 +66,16 @@ function describeSides(summary) {
       : h('span', 'muted', 'Values are after less before'),
     summary.isNormalized && h('span', 'muted', 'normalized'),
   );
+}
+
+/** @param {Summary} summary */
+function describeCoverage({ coverage, baseCoverage, baseSource }) {
+  return [
+    ['before: ', baseCoverage],
+    [baseSource ? 'after: ' : '', coverage],
+  ]
+    .filter(([, text]) => text)
+    .map(([role, text]) => h('div', 'muted coverage', role + localTimes(text)));
 }
 
 /**
@@ -114,9 +123,7 @@ export function createStatus(fixedFilters) {
     refill(
       element,
       summary && (summary.isDiff || summary.baseSource !== '') && describeSides(summary),
-      summary?.baseSource === '' &&
-        summary.coverage !== '' &&
-        h('div', 'muted coverage', summary.coverage),
+      ...(summary ? describeCoverage(summary) : []),
       chips.length > 0 && h('div', 'chips', ...chips),
       summary && summary.warnings.length > 0 && renderWarnings(summary.warnings),
     );
