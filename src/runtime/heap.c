@@ -39,3 +39,14 @@ bool heap_read(struct heap *heap, uint64_t address, void *out, size_t size)
 	}
 	return true;
 }
+
+bool heap_add_c_string(struct heap *heap, uint64_t address, size_t max_len, struct buffer *out)
+{
+	char c;
+	for (size_t i = 0; i <= max_len && heap_read(heap, address + i, &c, 1); i++) {
+		if (!c)
+			return true;
+		buffer_add_char(out, c);
+	}
+	return false;
+}

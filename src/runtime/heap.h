@@ -17,6 +17,9 @@ void heap_reset(struct heap *heap, struct target target);
 
 bool heap_read(struct heap *heap, uint64_t address, void *out, size_t size);
 
+// Appends text that ends in a NUL. False if it cannot be read, or is longer than `max_len`.
+bool heap_add_c_string(struct heap *heap, uint64_t address, size_t max_len, struct buffer *out);
+
 // A number of up to 8 bytes, or 0 if it cannot be read. So a chain of pointers needs one check.
 static inline uint64_t heap_number(struct heap *heap, uint64_t address, size_t size)
 {

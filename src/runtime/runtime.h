@@ -54,6 +54,8 @@ struct runtime {
 
 	// Makes the state for one process, in which the runtime may not have started yet.
 	// The error names a version or layout that is not known: stacks then stay native.
+	// With neither a state nor an error, it is asked again when the process has mapped more
+	// code.
 	struct error *(*attach)(const struct runtime_image *image, void **state_out);
 	void (*detach)(void *state);
 

@@ -66,8 +66,10 @@ static void follow_runtime(struct stack_reader *reader, struct target target, ui
 	CLEANUP(error_destroyp) struct error *err = runtime->attach(&image, &attached->state);
 	if (err)
 		note_refusal(reader->refusals, error_message(err));
-	else
+	else if (attached->state)
 		attached->runtime = runtime;
+	else
+		attached->module = NULL;
 }
 
 struct reading {

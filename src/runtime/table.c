@@ -1,11 +1,13 @@
 #include "runtime/table.h"
 
 #include "runtime/go/go.h"
+#include "runtime/hotspot/hotspot.h"
 #include "runtime/python/python.h"
 #include "runtime/v8/v8.h"
 
 static const struct runtime *const rows[] = {
 	&go_runtime,
+	&hotspot_runtime,
 	&python_runtime,
 	&v8_runtime,
 };

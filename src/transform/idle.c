@@ -28,6 +28,34 @@ static const char *const waits_for_work[] = {
 	"start_thread;worker;uv_cond_wait",
 	"node::[^;]*PlatformWorkerThread(;[^;]*(BlockingPop|ConditionVariable)[^;]*)*;uv_cond_wait",
 	"node::inspector::[^;]*StartIoThreadMain;uv_sem_wait",
+	// Java: pools, timers and selectors, then the JVM's own threads
+	"java\\.util\\.concurrent\\.(ThreadPoolExecutor\\.getTask|ForkJoinPool\\.awaitWork|"
+	"DelayScheduler\\.loop)(;[^;]*)*;jdk\\.internal\\.misc\\.Unsafe\\.park",
+	"java\\.util\\.TimerThread\\.mainLoop;java\\.lang\\.Object\\.wait",
+	"(sun\\.net\\.httpserver\\.ServerImpl\\$Dispatcher\\.run|"
+	"jdk\\.internal\\.net\\.http\\.HttpClientImpl\\$SelectorManager\\.run|"
+	"io\\.netty\\.channel\\.nio\\.Nio(EventLoop|IoHandler)\\.select|"
+	"org\\.apache\\.tomcat\\.util\\.net\\.NioEndpoint\\$Poller\\.run|"
+	"org\\.eclipse\\.jetty\\.io\\.ManagedSelector\\.nioSelect|"
+	"sun\\.nio\\.ch\\.(EPollPoller\\.poll|EPollPort\\$EventHandlerTask\\.poll))"
+	"(;[^;]*[sS]elect[^;]*)*;sun\\.nio\\.ch\\.EPoll\\.wait",
+	"io\\.netty\\.channel\\.epoll\\.Native\\.epollWait",
+	"org\\.eclipse\\.jetty\\.util\\.thread\\.QueuedThreadPool\\$Runner\\.idleJobPoll",
+	"java\\.lang\\.ref\\.Reference\\.waitForReferencePendingList",
+	"(java\\.lang\\.ref\\.Finalizer\\$FinalizerThread|jdk\\.internal\\.ref\\.CleanerImpl)\\.run;"
+	"java\\.lang\\.ref\\.(Native)?ReferenceQueue\\.remove",
+	"java\\.lang\\.VirtualThread\\.takeVirtualThreadListToUnblock",
+	"(jni_DestroyJavaVM(_inner)?;Threads::destroy_vm|CompileQueue::get|"
+	"VMThread::(loop|wait_for_operation)|WatcherThread::sleep|GCTaskManager::get_task|"
+	"(Service|Notification|MonitorDeflation|CodeCacheSweeper)Thread::\\w+_entry|"
+	"NMethodSweeper::sweeper_loop|G1ServiceThread::\\w+|"
+	"G1(ConcurrentMark|YoungRemSetSampling|(Primary|Secondary)?ConcurrentRefine)Thread::"
+	"(run_service|wait_for_\\w+|sleep_before_next_cycle));Monitor::wait(_without_safepoint_check)?",
+	"(WorkerThread::run|GangWorker::(loop|run)|WorkerTaskDispatcher::worker_run_task|"
+	"SemaphoreGangTaskDispatcher::worker_wait_for_task|"
+	"G1ConcurrentRefineThread::(run_service|wait_for_completed_buffers));PosixSemaphore::wait",
+	"signal_thread_entry;(os::signal_wait|check_pending_signals)",
+	"JLI_Launch(;[^;]*){1,3};_*pthread_(join|clockjoin_ex)",
 	// Python
 	"asyncio\\.base_events:BaseEventLoop\\._run_once;selectors:[^;]*select",
 	"socketserver:BaseServer\\.serve_forever;selectors:[^;]*select",

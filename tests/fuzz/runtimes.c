@@ -164,3 +164,11 @@ void fuzz_node(struct span input)
 		"turbofanUndone names pasted spin"};
 	fuzz_subject(&subject, input);
 }
+
+void fuzz_hotspot(struct span input)
+{
+	static struct subject subject = {
+		"exec ${STACKTOP_FUZZ_JAVA:-java} -XX:+UseSerialGC -XX:-UsePerfData "
+		"tests/fixtures/runtime/shop/Subject.java rest spin copy squeeze virtual"};
+	fuzz_subject(&subject, input);
+}
