@@ -100,11 +100,11 @@ static struct error *start_report(const struct endpoint *endpoint, struct visit 
 	return visit_start_report(visit, type, report);
 }
 
-static struct error *write_result(const struct endpoint *endpoint, struct site *site,
+static struct error *write_result(const struct endpoint *endpoint, struct session *session,
 				  const struct query *query, struct buffer *out)
 {
 	CLEANUP(visit_deinit) struct visit visit;
-	TRY(visit_init(&visit, site, query));
+	TRY(visit_init(&visit, session, query));
 	CLEANUP(report_deinit) struct report report = {0};
 	TRY(start_report(endpoint, &visit, &report));
 
@@ -118,13 +118,13 @@ static struct error *write_result(const struct endpoint *endpoint, struct site *
 }
 
 // For the answers that need no profile.
-static struct error *write_choices(struct site *site, bool is_history, const struct query *query,
-				   struct buffer *out)
+static struct error *write_choices(struct session *session, bool is_history,
+				   const struct query *query, struct buffer *out)
 {
 	struct json_writer json = {.out = out};
 	json_write_open(&json, '{');
 	json_write_key(&json, "result");
-	TRY(is_history ? store_history_write(&site->history, query, site->options, &json)
+	TRY(is_history ? store_history_write(&session->history, query, session->options, &json)
 		       : configs_write_list(&json));
 	json_write_close(&json, '}');
 	return NULL;
@@ -138,15 +138,16 @@ static const struct endpoint *endpoint_named(struct span name)
 	return NULL;
 }
 
-bool api_answer(struct site *site, struct span name, const struct query *query, struct buffer *out)
+bool api_answer(struct session *session, struct span name, const struct query *query,
+		struct buffer *out)
 {
 	const struct endpoint *endpoint = endpoint_named(name);
 	size_t start = out->len;
 	CLEANUP(error_destroyp) struct error *err = NULL;
 	if (endpoint)
-		err = write_result(endpoint, site, query, out);
-	else if (span_is(name, "configs") || (span_is(name, "history") && !site->profile))
-		err = write_choices(site, span_is(name, "history"), query, out);
+		err = write_result(endpoint, session, query, out);
+	else if (span_is(name, "configs") || (span_is(name, "history") && !session->profile))
+		err = write_choices(session, span_is(name, "history"), query, out);
 	else
 		return false;
 	if (err) {
@@ -159,14 +160,14 @@ bool api_answer(struct site *site, struct span name, const struct query *query, 
 	return true;
 }
 
-struct error *api_check_query(struct site *site, const struct query *query)
+struct error *api_check_query(struct session *session, const struct query *query)
 {
 	// A store is slow to read, and the page is about to ask for it anyway.
-	struct options options = *site->options;
-	if (!site->profile)
+	struct options options = *session->options;
+	if (!session->profile)
 		return query_apply(query, &options);
 	CLEANUP(visit_deinit) struct visit visit;
-	TRY(visit_init(&visit, site, query));
+	TRY(visit_init(&visit, session, query));
 	CLEANUP(report_deinit) struct report report = {0};
 	return start_report(endpoint_named(SPAN("summary")), &visit, &report);
 }
@@ -200,16 +201,16 @@ static void write_option(struct json_writer *json, const struct option *option,
 	json_write_close(json, '}');
 }
 
-void api_write_setup(const struct site *site, struct buffer *out)
+void api_write_setup(const struct session *session, struct buffer *out)
 {
 	struct json_writer json = {.out = out};
 	json_write_open(&json, '{');
-	json_write_bool(json_write_key(&json, "isStore"), !site->profile);
+	json_write_bool(json_write_key(&json, "isStore"), !session->profile);
 	json_write_integer(json_write_key(&json, "now"), clock_wall() / NANOS_PER_MILLI + 1);
 	json_write_open(json_write_key(&json, "options"), '[');
 	vec_for_each (option, &options_table)
 		if (query_name_of(option))
-			write_option(&json, option, site->options);
+			write_option(&json, option, session->options);
 	json_write_close(&json, ']');
 	json_write_close(&json, '}');
 }

@@ -1,14 +1,15 @@
 // web/api.h: the JSON that the page asks for. Only the page relies on its shapes.
 #pragma once
 
-#include "web/site.h"
+#include "web/session.h"
 
 // Appends {"result": ...} or {"error": ...}: a bad pattern is an everyday answer, not a failure of
 // the request. Returns false for an unknown name.
-bool api_answer(struct site *site, struct span name, const struct query *query, struct buffer *out);
+bool api_answer(struct session *session, struct span name, const struct query *query,
+		struct buffer *out);
 
 // Fails if the URL has an option or a pattern that no view could take.
-struct error *api_check_query(struct site *site, const struct query *query);
+struct error *api_check_query(struct session *session, const struct query *query);
 
 // What the page starts from: the options that it can set, and their values on the command line.
-void api_write_setup(const struct site *site, struct buffer *out);
+void api_write_setup(const struct session *session, struct buffer *out);

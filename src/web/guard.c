@@ -110,8 +110,8 @@ struct error *guard_check(const struct guard *guard, const struct server_request
 struct error *guard_check_origin(const struct guard *guard, const struct server_request *request)
 {
 	// Programs other than browsers send neither header.
-	struct span site = span_of(server_request_header(request, "Sec-Fetch-Site"));
-	if (site.len && !span_is(site, "same-origin") && !span_is(site, "none"))
+	struct span sender = span_of(server_request_header(request, "Sec-Fetch-Site"));
+	if (sender.len && !span_is(sender, "same-origin") && !span_is(sender, "none"))
 		return error_new("another site's page may not change anything here");
 	struct span origin = span_of(server_request_header(request, "Origin")), scheme, address;
 	span_cut(origin, "://", &scheme, &address);

@@ -20,7 +20,7 @@ enum status {
 enum { MIN_COMPRESSED_BYTES = 4096 };
 
 struct exchange {
-	struct site *site;
+	struct session *session;
 	const struct guard *guard;
 	const struct server_request *request;
 	const struct query *query;
@@ -44,9 +44,9 @@ static struct error *serve_page(struct exchange *exchange)
 {
 	if (exchange->query->parameters.len)
 		error_destroy(fail(exchange, BAD_REQUEST,
-				   api_check_query(exchange->site, exchange->query)));
+				   api_check_query(exchange->session, exchange->query)));
 	CLEANUP(buffer_deinit) struct buffer setup = {0};
-	api_write_setup(exchange->site, &setup);
+	api_write_setup(exchange->session, &setup);
 	TRY(guard_make_secret(exchange->nonce));
 	document_write_served(&exchange->response->body, exchange->nonce, buffer_span(&setup));
 	exchange->type = "text/html; charset=utf-8";
@@ -68,7 +68,7 @@ static struct error *serve_nothing(struct exchange *exchange)
 static struct error *serve_api(struct exchange *exchange)
 {
 	exchange->type = "application/json";
-	return api_answer(exchange->site, exchange->rest, exchange->query,
+	return api_answer(exchange->session, exchange->rest, exchange->query,
 			  &exchange->response->body)
 		       ? NULL
 		       : serve_nothing(exchange);
@@ -95,7 +95,7 @@ static struct error *serve_download(struct exchange *exchange)
 			return error_new("as: there is no such download");
 
 	CLEANUP(visit_deinit) struct visit visit;
-	TRY(visit_init(&visit, exchange->site, exchange->query));
+	TRY(visit_init(&visit, exchange->session, exchange->query));
 	if (wanted.len == 0)
 		visit.options.report = options_default().report;
 	struct render_request request = {visit.profile,
@@ -110,7 +110,7 @@ static struct error *serve_download(struct exchange *exchange)
 
 static struct error *save_config(struct exchange *exchange)
 {
-	struct options options = *exchange->site->options;
+	struct options options = *exchange->session->options;
 	TRY(query_apply(exchange->query, &options));
 	return configs_save(query_get(exchange->query, "config"), &options);
 }
@@ -126,7 +126,7 @@ static const struct route {
 	const char *target; // Where it redirects to, if it serves nothing.
 	enum status status;
 	bool is_folder, makes_changes;
-} table[] = {
+} all_routes[] = {
 	{"/", .target = "ui", TEMPORARILY_MOVED},
 	{"/ui", .target = "ui/", TEMPORARILY_MOVED},
 	{"/ui/", .target = "flamegraph", MOVED},
@@ -178,7 +178,8 @@ static struct error *dispatch(struct exchange *exchange)
 	TRY(fail(exchange, FORBIDDEN,
 		 guard_check(exchange->guard, exchange->request, exchange->query,
 			     exchange->response)));
-	for (const struct route *route = table; route < table + ARRAY_LEN(table); route++) {
+	for (const struct route *route = all_routes; route < all_routes + ARRAY_LEN(all_routes);
+	     route++) {
 		exchange->rest = exchange->request->path;
 		if (span_strip_prefix(&exchange->rest, route->path) &&
 		    (route->is_folder || exchange->rest.len == 0))
@@ -225,8 +226,8 @@ void routes_handle(void *context, const struct server_request *request,
 	const struct routes *routes = context;
 	CLEANUP(query_deinit) struct query query;
 	query_init(&query, request->query);
-	struct exchange exchange = {routes->site, routes->guard,	request,
-				    &query,	  .response = response, .type = plain_text};
+	struct exchange exchange = {routes->session, routes->guard,	   request,
+				    &query,	     .response = response, .type = plain_text};
 	CLEANUP(error_destroyp) struct error *err = dispatch(&exchange);
 	if (err) {
 		response->status = MAX(response->status, BAD_REQUEST);

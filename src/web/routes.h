@@ -3,10 +3,10 @@
 #pragma once
 
 #include "web/guard.h"
-#include "web/site.h"
+#include "web/session.h"
 
 struct routes {
-	struct site *site;
+	struct session *session;
 	const struct guard *guard;
 };
 

@@ -1,4 +1,4 @@
-#include "web/site.h"
+#include "web/session.h"
 
 #include "driver/load.h"
 
@@ -23,21 +23,21 @@ static void filtered_destroy(void *value)
 	free(filtered);
 }
 
-void site_init(struct site *site, const struct options *options)
+void session_init(struct session *session, const struct options *options)
 {
-	*site = (struct site){
+	*session = (struct session){
 		.options = options,
 		.loaded = {PTHREAD_MUTEX_INITIALIZER, loaded_destroy},
 		.filtered = {PTHREAD_MUTEX_INITIALIZER, filtered_destroy},
 	};
 }
 
-void site_deinit(struct site *site)
+void session_deinit(struct session *session)
 {
-	latest_deinit(&site->filtered);
-	latest_deinit(&site->loaded);
-	store_history_deinit(&site->history);
-	profile_destroy(site->profile);
+	latest_deinit(&session->filtered);
+	latest_deinit(&session->loaded);
+	store_history_deinit(&session->history);
+	profile_destroy(session->profile);
 }
 
 // With their lengths, so that no two lists give the same key.
@@ -52,17 +52,17 @@ static struct error *load_from_store(void *context, void **value_out)
 	const struct visit *visit = context;
 	CLEANUP(diag_deinit) struct diag unheard = {0};
 	struct profile *profile;
-	TRY(store_history_load(&visit->site->history, visit->query, &visit->options, &unheard,
+	TRY(store_history_load(&visit->session->history, visit->query, &visit->options, &unheard,
 			       &profile));
 	*value_out = profile;
 	return NULL;
 }
 
-struct error *visit_init(struct visit *visit, struct site *site, const struct query *query)
+struct error *visit_init(struct visit *visit, struct session *session, const struct query *query)
 {
-	*visit = (struct visit){site, query, *site->options, site->profile};
+	*visit = (struct visit){session, query, *session->options, session->profile};
 	TRY(query_apply(query, &visit->options));
-	if (site->profile)
+	if (session->profile)
 		return NULL;
 
 	const char *const parts[] = {
@@ -77,7 +77,8 @@ struct error *visit_init(struct visit *visit, struct site *site, const struct qu
 	// Only a page can say that it has asked before. Anyone else gets what is stored by now.
 	if (!*query_get(query, "now"))
 		buffer_add_i64(&key, clock_monotonic());
-	TRY(latest_get(&site->loaded, buffer_string(&key), load_from_store, visit, &visit->loaded));
+	TRY(latest_get(&session->loaded, buffer_string(&key), load_from_store, visit,
+		       &visit->loaded));
 	visit->profile = visit->loaded->value;
 	return NULL;
 }
@@ -125,7 +126,7 @@ static struct error *filter(struct visit *visit)
 	CLEANUP(buffer_deinit) struct buffer key = {0};
 	buffer_printf(&key, "%p ", (const void *)visit->profile);
 	add_options_to_key(&key, &visit->options);
-	return latest_get(&visit->site->filtered, buffer_string(&key), apply_filters, visit,
+	return latest_get(&visit->session->filtered, buffer_string(&key), apply_filters, visit,
 			  &visit->filtered);
 }
 
@@ -146,16 +147,16 @@ struct error *visit_start_report(struct visit *visit, const struct report_type *
 	return NULL;
 }
 
-struct error *site_load(struct site *site, const text_list *sources, struct diag *diag)
+struct error *session_load(struct session *session, const text_list *sources, struct diag *diag)
 {
-	const struct options *options = site->options;
+	const struct options *options = session->options;
 	if (store_history_is_wanted(sources))
-		return store_history_init(&site->history, sources->items[0], options);
-	TRY(load_profile(sources, options, diag, &site->profile));
+		return store_history_init(&session->history, sources->items[0], options);
+	TRY(load_profile(sources, options, diag, &session->profile));
 
 	// A bad option on the command line is an error there, not in the page.
 	const struct query none = {0};
 	CLEANUP(visit_deinit) struct visit visit;
-	TRY(visit_init(&visit, site, &none));
+	TRY(visit_init(&visit, session, &none));
 	return filter(&visit);
 }

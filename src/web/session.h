@@ -1,4 +1,4 @@
-// web/site.h: what is served, and one visit to it.
+// web/session.h: what is served, and one visit to it.
 #pragma once
 
 #include "report/report.h"
@@ -6,21 +6,21 @@
 #include "web/latest.h"
 
 // Any number of threads may visit it at once.
-struct site {
+struct session {
 	const struct options *options;
 	struct profile *profile; // NULL for a store, where each visit chooses its own.
 	struct store_history history;
 	struct latest loaded, filtered;
 };
 
-// The options and the sources must outlive the site.
-void site_init(struct site *site, const struct options *options);
-struct error *site_load(struct site *site, const text_list *sources, struct diag *diag);
-void site_deinit(struct site *site);
+// The options and the sources must outlive the session.
+void session_init(struct session *session, const struct options *options);
+struct error *session_load(struct session *session, const text_list *sources, struct diag *diag);
+void session_deinit(struct session *session);
 
 // The profile and the options that a URL asks for.
 struct visit {
-	struct site *site;
+	struct session *session;
 	const struct query *query;
 	struct options options;
 	const struct profile *profile;
@@ -29,7 +29,7 @@ struct visit {
 };
 
 // Call visit_deinit() whether or not this fails.
-struct error *visit_init(struct visit *visit, struct site *site, const struct query *query);
+struct error *visit_init(struct visit *visit, struct session *session, const struct query *query);
 void visit_deinit(struct visit *visit);
 
 // The pattern of the function that a view is about. pprof: without `p` it is the focus.
