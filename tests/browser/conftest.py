@@ -1,11 +1,11 @@
-"""One Chromium for the tests of a file. A warning or an error on its console fails a test."""
+"""One Chromium for all tests. A warning or an error on its console fails a test."""
 import pytest
 import web_profiles
 from browser import Page, start_chromium
 from web_server import serving
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def driver():
     chromium = start_chromium()
     yield chromium
