@@ -87,3 +87,24 @@ export function pointBelow(element) {
   const { left, bottom } = element.getBoundingClientRect();
   return { x: left, y: bottom };
 }
+
+/**
+ * Returns a function that waits until no click is under way. A click is lost if what was pressed is
+ * replaced before the button comes up, and leaving a field makes the page draw itself just then.
+ */
+export function watchClicks() {
+  let click = Promise.resolve();
+  let end = () => {};
+  /** @param {MouseEvent} event */
+  const begin = ({ button, target }) => {
+    end();
+    // The list of a select takes the rest of its click.
+    if (button === 0 && !(target instanceof HTMLSelectElement))
+      click = new Promise((resolve) => (end = () => void setTimeout(resolve)));
+  };
+  addEventListener('mousedown', begin, true);
+  for (const type of ['mouseup', 'dragend', 'contextmenu', 'keydown'])
+    addEventListener(type, () => end(), true);
+  addEventListener('mousemove', ({ buttons }) => buttons || end(), true);
+  return () => click;
+}

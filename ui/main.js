@@ -2,7 +2,7 @@
 
 import { openFileBackend } from './data/file.js';
 import { serverBackend } from './data/server.js';
-import { fill, h } from './dom.js';
+import { fill, h, watchClicks } from './dom.js';
 import { hideTooltip } from './flame/tooltip.js';
 import { createHeader } from './frame/header.js';
 import { createHistory } from './frame/history.js';
@@ -30,12 +30,13 @@ const focusView = () => {
   if (target instanceof HTMLElement) target.focus({ preventScroll: true });
 };
 const settlePlace = followPlace(stage);
-const header = createHeader(toggleTheme);
+const header = createHeader(toggleTheme, backend);
 const tabs = h('nav', { class: 'tabs', 'aria-label': 'Views' });
 const search = createSearch(focusView);
 const status = createStatus(backend.fixedFilters);
 const panel = createPanel();
 const storeHistory = setup.isStore ? createHistory() : null;
+const endOfClick = watchClicks();
 let latestRefresh = 0;
 
 /**
@@ -61,7 +62,7 @@ function errorNotice({ message }) {
   // These have no control of their own while there is nothing to show.
   const remedy =
     state.get('p') && !currentViewType().hasSubject
-      ? stateLink({ p: '' }, {}, 'Show the whole profile')
+      ? stateLink({ p: '', node: '' }, {}, 'Show the whole profile')
       : state.get('si') &&
         message.includes('sample') &&
         stateLink({ si: '' }, {}, 'Show the usual sample type');
@@ -80,12 +81,17 @@ async function refresh() {
   const type = currentViewType();
   const view = /** @type {import('./data/types.js').View} */ (views.get(type));
   stage.setAttribute('aria-busy', 'true');
+  await endOfClick();
+  if (thisRefresh !== latestRefresh) return;
   fill(
     tabs,
     ...viewTypes.map((other) =>
       stateLink(viewChanges(other), { 'aria-current': String(other === type) }, other.label),
     ),
   );
+  tabs
+    .querySelector('[aria-current=true]')
+    ?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
 
   const [described, draw, found] = await Promise.all([
     orError(backend.summary()),
@@ -93,6 +99,7 @@ async function refresh() {
     state.get('q') ? orError(backend.search(state.get('q'))) : null,
     storeHistory?.update(),
   ]);
+  await endOfClick();
   if (thisRefresh !== latestRefresh) return;
 
   const summary = described instanceof Error ? null : described;

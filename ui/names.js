@@ -62,7 +62,7 @@ export function shortPlaceOf(func) {
 }
 
 /**
- * A regex for exactly this text. Label filters give commas and equal signs a meaning of their own,
+ * A regex for exactly this text. Label filters give commas, equal signs and ampersands a meaning of their own,
  * so those are spelled in hex, like control characters.
  * @param {string} text
  */
@@ -70,7 +70,7 @@ export function escapePattern(text) {
   return text
     .replace(/[\\.+*?()|[\]{}^$]/g, '\\$&')
     .replace(
-      /[,=\p{Cc}]/gu,
+      /[,=&\p{Cc}]/gu,
       (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, '0')}`,
     );
 }

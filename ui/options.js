@@ -58,3 +58,26 @@ export function changesFor(values) {
 export function setOptions(values) {
   state.set(changesFor(values));
 }
+
+/** @type {Record<string, string | undefined>} */
+const JOINTS = { tagfocus: ' && ', tagignore: ' || ' };
+
+/**
+ * The tests that a label filter is made of. Any other option is one test.
+ * @param {string} name
+ */
+export function testsOf(name) {
+  const joint = JOINTS[name];
+  return (joint ? valueOf(name).split(joint) : [valueOf(name)]).filter(Boolean);
+}
+
+/**
+ * The changes that add a test to a filter, or take it out if it is there.
+ * @param {string} name
+ * @param {string} test
+ */
+export function toggledTest(name, test) {
+  const tests = testsOf(name);
+  const next = tests.includes(test) ? tests.filter((other) => other !== test) : [...tests, test];
+  return changesFor({ [name]: next.join(JOINTS[name]) });
+}

@@ -10,7 +10,7 @@ const RESTING_MILLISECONDS = 150;
  * @param {HTMLElement} stage
  */
 export function followPlace(stage) {
-  const parts = () => [...stage.querySelectorAll('[tabindex]:not([hidden])')];
+  const parts = () => [...stage.querySelectorAll('div[tabindex]:not([hidden])')];
   let hasArrived = true;
   let timer = 0;
 

@@ -67,22 +67,26 @@ static int wait_for(pid_t pid)
 	return status;
 }
 
-// Returns false if time ran out before the end of the stream.
-static bool read_stream(int fd, int timeout_seconds, struct buffer *out)
+// It is an error if the wait ends before the stream does.
+static struct error *read_stream(int fd, const struct process_request *request, struct buffer *out)
 {
-	int64_t deadline = clock_monotonic() + timeout_seconds * NANOS_PER_SECOND;
+	int seconds = request->timeout_seconds;
+	int64_t deadline = clock_monotonic() + seconds * NANOS_PER_SECOND;
 	for (;;) {
 		int64_t left = (deadline - clock_monotonic()) / NANOS_PER_MILLI;
-		if (timeout_seconds && left <= 0)
-			return false;
-		struct pollfd stream = {.fd = fd, .events = POLLIN};
-		if (poll(&stream, 1, timeout_seconds ? (int)MIN(left, INT32_MAX) : -1) <= 0)
+		if (seconds && left <= 0)
+			return error_new("%s did not finish in %d s", request->argv[0], seconds);
+		struct pollfd watched[] = {{fd, POLLIN},
+					   {request->client ? *request->client : -1, POLLRDHUP}};
+		if (poll(watched, 2, seconds ? (int)MIN(left, INT32_MAX) : -1) <= 0)
 			continue;
+		if (watched[1].revents)
+			return error_new("nobody waits for %s any more", request->argv[0]);
 		ssize_t got = read(fd, buffer_reserve(out, READ_BYTES), READ_BYTES);
 		if (got > 0)
 			out->len += (size_t)got;
 		else if (got == 0 || errno != EINTR)
-			return true;
+			return NULL;
 	}
 }
 
@@ -121,11 +125,12 @@ struct error *process_run(const struct process_request *request, struct buffer *
 	if (failure)
 		return error_errno(failure, "cannot run %s", program);
 
-	if (read_stream(results, request->timeout_seconds, out))
+	struct error *unfinished = read_stream(results, request, out);
+	if (!unfinished)
 		return describe_ending(program, wait_for(pid), complaints);
 	kill(pid, SIGKILL);
 	wait_for(pid);
-	return error_new("%s did not finish in %d s", program, request->timeout_seconds);
+	return unfinished;
 }
 
 struct error *process_start_detached(const char *const *argv)

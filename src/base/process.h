@@ -9,6 +9,7 @@ struct process_request {
 	const char *package;	 // The Debian package to name when the program is missing.
 	struct span input;	 // Its standard input.
 	int timeout_seconds;	 // It is killed after this; 0 means never.
+	const int *client;	 // If set, a socket: it is killed once the other end hangs up.
 };
 
 // Appends the program's standard output to `out`. It is an error if the program is missing, runs

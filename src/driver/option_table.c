@@ -33,11 +33,10 @@ static const struct option options[] = {
 	 output, SAVED("compact")},
 
 	{SETTING(sample_index, TEXT), "TYPE", "The sample type to show, by name or number", values,
-	 VARIABLE, .url_parameter = "si"},
+	 SAVED("si")},
 	{SETTING(unit, TEXT), "UNIT",
 	 "Such as ms or MB; auto picks for each value, minimum for all", values, SAVED("unit")},
-	{SETTING(divide_by, REAL), "N", "Divide every value", values, VARIABLE,
-	 .url_parameter = "divide_by"},
+	{SETTING(divide_by, REAL), "N", "Divide every value", values, SAVED("divide_by")},
 	{SETTING(mean, BOOL), NULL, "Divide by the first sample type, such as delay by count",
 	 values, SAVED("mean")},
 	{SETTING(relative_percentages, BOOL), NULL, "Percentages are of what the filters leave",

@@ -4,6 +4,7 @@
 #include <microhttpd.h>
 #include <netdb.h>
 #include <netinet/in.h>
+#include <pthread.h>
 
 #include "base/file.h"
 #include "base/library.h"
@@ -14,6 +15,7 @@ enum {
 	IDLE_SECONDS = 120,
 	REQUEST_BYTES = 512 << 10, // A URL can hold the whole path to a deep frame.
 	BACKLOG = 128,
+	CHUNK_BYTES = 64 << 10,
 };
 
 static struct microhttpd {
@@ -21,6 +23,9 @@ static struct microhttpd {
 	LIBRARY_FUNCTION(MHD_stop_daemon);
 	LIBRARY_FUNCTION(MHD_lookup_connection_value);
 	LIBRARY_FUNCTION(MHD_create_response_from_buffer);
+	LIBRARY_FUNCTION(MHD_create_response_from_callback);
+	LIBRARY_FUNCTION(MHD_get_connection_values);
+	LIBRARY_FUNCTION(MHD_get_connection_info);
 	LIBRARY_FUNCTION(MHD_add_response_header);
 	LIBRARY_FUNCTION(MHD_queue_response);
 	LIBRARY_FUNCTION(MHD_destroy_response);
@@ -33,6 +38,9 @@ static struct error *load_library(void)
 		LIBRARY_SYMBOL(struct microhttpd, MHD_stop_daemon),
 		LIBRARY_SYMBOL(struct microhttpd, MHD_lookup_connection_value),
 		LIBRARY_SYMBOL(struct microhttpd, MHD_create_response_from_buffer),
+		LIBRARY_SYMBOL(struct microhttpd, MHD_create_response_from_callback),
+		LIBRARY_SYMBOL(struct microhttpd, MHD_get_connection_values),
+		LIBRARY_SYMBOL(struct microhttpd, MHD_get_connection_info),
 		LIBRARY_SYMBOL(struct microhttpd, MHD_add_response_header),
 		LIBRARY_SYMBOL(struct microhttpd, MHD_queue_response),
 		LIBRARY_SYMBOL(struct microhttpd, MHD_destroy_response),
@@ -59,6 +67,26 @@ const char *server_request_cookie(const struct server_request *request, const ch
 	return look_up(request, MHD_COOKIE_KIND, name);
 }
 
+struct parameter_walk {
+	parameter_visitor *visit;
+	void *context;
+};
+
+static enum MHD_Result visit_parameter(void *context, UNUSED enum MHD_ValueKind kind,
+				       const char *name, const char *value)
+{
+	const struct parameter_walk *walk = context;
+	walk->visit(walk->context, name, value ? value : "");
+	return MHD_YES;
+}
+
+void server_request_parameters(const struct server_request *request, parameter_visitor *visit,
+			       void *context)
+{
+	mhd.MHD_get_connection_values(request->connection, MHD_GET_ARGUMENT_KIND, visit_parameter,
+				      &(struct parameter_walk){visit, context});
+}
+
 // Names and values take turns in the buffer, each with its NUL.
 void server_response_add_header(struct server_response *response, const char *name,
 				const char *format, ...)
@@ -71,64 +99,155 @@ void server_response_add_header(struct server_response *response, const char *na
 	buffer_add_char(&response->headers, '\0');
 }
 
-// Takes the body over.
-static enum MHD_Result send_response(struct MHD_Connection *connection,
-				     struct server_response *response)
+// One request, from its first line to the last byte of its response.
+//
+// The library pulls a streamed body, and a handler pushes it. So the handler has a thread of its
+// own, and a socket pair between the two holds it back while the client is slow.
+struct call {
+	struct server_response response;
+	struct server_request request;
+	const struct http_server *server;
+	bool has_headers, is_running;
+	pthread_t thread;
+	int reader, writer; // The handler's thread closes the second as it ends.
+	char target[];	    // As it was sent, which the library does not keep.
+};
+
+// Once the client has gone, the rest is dropped.
+static void pass_body_on(struct buffer *body)
 {
-	size_t len = response->body.len;
-	char *body = buffer_take_string(&response->body);
-	struct MHD_Response *reply =
-		mhd.MHD_create_response_from_buffer(len, body, MHD_RESPMEM_MUST_FREE);
+	struct call *call = (struct call *)((char *)body - offsetof(struct call, response.body));
+	call->response.is_under_way = true;
+	for (struct span rest = buffer_span(body); rest.len;) {
+		ssize_t sent = send(call->writer, rest.data, rest.len, MSG_NOSIGNAL);
+		if (sent < 0 && errno != EINTR)
+			break;
+		rest = span_skip(rest, (size_t)MAX(sent, 0));
+	}
+	body->len = 0;
+}
+
+void server_response_stream(struct server_response *response)
+{
+	response->body.drain = pass_body_on;
+}
+
+static void *run_handler(void *context)
+{
+	struct call *call = context;
+	call->server->handler(call->server->context, &call->request, &call->response);
+	if (call->response.is_under_way)
+		pass_body_on(&call->response.body);
+	file_closep(&call->writer);
+	return NULL;
+}
+
+static void wait_for_handler(struct call *call)
+{
+	if (call->is_running)
+		pthread_join(call->thread, NULL);
+	call->is_running = false;
+}
+
+static ssize_t pull_body(void *context, UNUSED uint64_t position, char *room, size_t size)
+{
+	struct call *call = context;
+	ssize_t got = TEMP_FAILURE_RETRY(recv(call->reader, room, size, 0));
+	if (got != 0)
+		return got > 0 ? got : MHD_CONTENT_READER_END_WITH_ERROR;
+	wait_for_handler(call);
+	return call->response.is_broken ? MHD_CONTENT_READER_END_WITH_ERROR
+					: MHD_CONTENT_READER_END_OF_STREAM;
+}
+
+// Waits until the handler has ended, or has begun to stream.
+static struct MHD_Response *await_body(struct call *call)
+{
+	if (TEMP_FAILURE_RETRY(recv(call->reader, &(char){0}, 1, MSG_PEEK)) > 0)
+		return mhd.MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, CHUNK_BYTES,
+							     pull_body, call, NULL);
+	wait_for_handler(call);
+	struct span body = buffer_span(&call->response.body);
+	return mhd.MHD_create_response_from_buffer(body.len, (char *)body.data,
+						   MHD_RESPMEM_PERSISTENT);
+}
+
+static enum MHD_Result send_response(struct call *call)
+{
+	struct MHD_Response *reply = await_body(call);
 	if (!reply)
 		memory_exhausted();
+	const struct server_response *response = &call->response;
+	mhd.MHD_add_response_header(reply, "Content-Type", response->type);
+	if (response->file_name) {
+		AUTO_FREE char *saving =
+			memory_printf("attachment; filename=%s", response->file_name);
+		mhd.MHD_add_response_header(reply, "Content-Disposition", saving);
+	}
 	struct span rest = buffer_span(&response->headers), name, value;
 	while (span_next_field(&rest, '\0', &name) && span_next_field(&rest, '\0', &value))
 		mhd.MHD_add_response_header(reply, name.data, value.data);
-	enum MHD_Result result = mhd.MHD_queue_response(connection, response->status, reply);
+	enum MHD_Result result =
+		mhd.MHD_queue_response(call->request.connection, response->status, reply);
 	mhd.MHD_destroy_response(reply);
 	return result;
 }
-
-struct pending_request {
-	bool has_headers;
-	char target[]; // The library would decode it, and take the query apart.
-};
 
 static void *begin_request(UNUSED void *context, const char *target,
 			   UNUSED struct MHD_Connection *connection)
 {
 	struct span text = span_of(target);
-	struct pending_request *pending = memory_zeroed(1, sizeof(*pending) + text.len + 1);
-	memcpy(pending->target, text.data, text.len);
-	return pending;
+	struct call *call = memory_zeroed(1, sizeof(*call) + text.len + 1);
+	call->reader = call->writer = -1;
+	memcpy(call->target, text.data, text.len);
+	return call;
 }
 
 static void end_request(UNUSED void *context, UNUSED struct MHD_Connection *connection,
-			void **pending, UNUSED enum MHD_RequestTerminationCode reason)
+			void **state, UNUSED enum MHD_RequestTerminationCode reason)
 {
-	free(TAKE(*pending));
+	AUTO_FREE struct call *call = TAKE(*state);
+	if (!call)
+		return;
+	file_closep(&call->reader);
+	wait_for_handler(call);
+	buffer_deinit(&call->response.headers);
+	buffer_deinit(&call->response.body);
 }
 
-static enum MHD_Result continue_request(void *context, struct MHD_Connection *connection,
+static bool start_handler(struct call *call)
+{
+	int ends[2];
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+		return false;
+	call->reader = ends[0];
+	call->writer = ends[1];
+	call->is_running = pthread_create(&call->thread, NULL, run_handler, call) == 0;
+	if (!call->is_running)
+		file_closep(&call->writer);
+	return call->is_running;
+}
+
+static enum MHD_Result continue_request(void *server, struct MHD_Connection *connection,
 					UNUSED const char *path, const char *method,
 					UNUSED const char *version, UNUSED const char *upload,
 					size_t *upload_len, void **state)
 {
 	// An answer that comes before the end of the request would close the connection.
-	struct pending_request *pending = *state;
-	if (!pending->has_headers || *upload_len) {
-		pending->has_headers = true;
+	struct call *call = *state;
+	if (!call->has_headers || *upload_len) {
+		call->has_headers = true;
 		*upload_len = 0;
 		return MHD_YES;
 	}
-	struct server_request request = {.method = method, .connection = connection};
-	span_cut(span_of(pending->target), "?", &request.path, &request.query);
-	struct server_response response = {.status = MHD_HTTP_OK};
-	const struct http_server *server = context;
-	server->handler(server->context, &request, &response);
-	enum MHD_Result result = send_response(connection, &response);
-	buffer_deinit(&response.headers);
-	return result;
+	const union MHD_ConnectionInfo *info =
+		mhd.MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD);
+	call->server = server;
+	call->request = (struct server_request){method, .socket = info->connect_fd,
+						.connection = connection};
+	span_cut(span_of(call->target), "?", &call->request.path, &call->request.query);
+	call->response = (struct server_response){MHD_HTTP_OK, PLAIN_TEXT};
+	return start_handler(call) ? send_response(call) : MHD_NO;
 }
 
 static void free_addresses(struct addrinfo **addresses)

@@ -8,17 +8,33 @@
 struct server_request {
 	const char *method;
 	struct span path, query; // As they were sent, without the "?".
+	int socket;		 // To learn who asks, and whether they still wait. Never read it.
 	struct MHD_Connection *connection;
 };
 
 const char *server_request_header(const struct server_request *request, const char *name);
 const char *server_request_cookie(const struct server_request *request, const char *name);
 
+// Calls visit() for each parameter of the query, decoded. One without a value has "".
+typedef void parameter_visitor(void *context, const char *name, const char *value);
+void server_request_parameters(const struct server_request *request, parameter_visitor *visit,
+			       void *context);
+
+#define PLAIN_TEXT "text/plain; charset=utf-8"
+
 struct server_response {
 	unsigned status;       // 200 unless the handler changes it.
+	const char *type;      // Of the body. Static text, like the next.
+	const char *file_name; // If set, a browser saves the body under it.
 	struct buffer headers; // For server_response_add_header() alone.
 	struct buffer body;
+
+	bool is_under_way; // Some was sent, so nothing above but the body may change any more.
+	bool is_broken;	   // Set it then to tell the client that the body is not whole.
 };
+
+// From now on a body that grows large is sent while it is written, as fast as the client takes it.
+void server_response_stream(struct server_response *response);
 
 PRINTF(3, 4)
 void server_response_add_header(struct server_response *response, const char *name,
@@ -44,5 +60,5 @@ struct error *http_server_listen(struct http_server *server, const char *host, c
 // Begins to answer. Do not move the server afterwards.
 struct error *http_server_start(struct http_server *server, http_handler *handler, void *context);
 
-// Waits for the handlers that are running.
+// Hangs up on every client, and waits for the handlers that are running.
 void http_server_deinit(struct http_server *server);

@@ -13,6 +13,7 @@ struct report {
 	struct report_settings settings; // With what the type imposes.
 	struct diag *diag;
 	int64_t timeout_seconds; // For the download of a binary; 0 or less means the default.
+	const int *client;	 // For a page, its socket: programs end once it hangs up.
 
 	const struct profile *whole; // As it was loaded.
 	struct profile *view;	     // Filtered. A report may change it further.

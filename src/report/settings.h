@@ -30,6 +30,10 @@ struct report_settings {
 	const char *source_path, *trim_path, *tools;
 	bool intel_syntax;
 
+	// Only the page sets these.
+	bool inverts;	      // A flame graph starts from the leaves.
+	bool keeps_unchanged; // In a diff, what has samples is shown even if they cancel out.
+
 	bool split_threads; // Numbered threads of a pool get a tree each.
 	bool normalize;	    // Set only for a report that does this itself.
 	double fail_above;  // In percent; or NEVER_FAIL.

@@ -127,12 +127,12 @@ static bool set_matches(struct label_filter *filter, struct label_list labels)
 	return filter->has_key ? matched > 0 : matched == filter->patterns.len;
 }
 
-struct error *label_filter_match(const struct profile *profile, const struct label_units *units,
-				 const char *option, const char *value, struct diag *diag,
-				 bool **matches_out)
+static struct error *match_test(const struct profile *profile, const struct label_units *units,
+				const char *option, struct span value, struct diag *diag,
+				bool **matches_out)
 {
 	struct span key, test;
-	if (!span_cut(span_of(value), "=", &key, &test)) {
+	if (!span_cut(value, "=", &key, &test)) {
 		test = key;
 		key.len = 0;
 	}
@@ -154,5 +154,27 @@ struct error *label_filter_match(const struct profile *profile, const struct lab
 	for (uint32_t set = 0; set < profile->label_sets.len; set++)
 		matches[set] = set_matches(&filter, labels_of(profile, set));
 	*matches_out = matches;
+	return NULL;
+}
+
+struct error *label_filter_match(const struct profile *profile, const struct label_units *units,
+				 const char *option, const char *value, struct diag *diag,
+				 bool **matches_out)
+{
+	// Either way, each further test leaves fewer samples.
+	bool needs_all = span_is(span_of(option), "tagfocus");
+	AUTO_FREE bool *joined = NULL;
+	struct span rest = span_of(value), test;
+	for (bool has_more = true; has_more;) {
+		has_more = span_cut(rest, needs_all ? " && " : " || ", &test, &rest);
+		AUTO_FREE bool *matches = NULL;
+		TRY(match_test(profile, units, option, test, diag, &matches));
+		for (size_t set = 0; joined && set < profile->label_sets.len; set++)
+			joined[set] = needs_all ? joined[set] && matches[set]
+						: joined[set] || matches[set];
+		if (!joined)
+			joined = TAKE(matches);
+	}
+	*matches_out = TAKE(joined);
 	return NULL;
 }

@@ -3,6 +3,8 @@
 //	RE,RE...	each pattern matches some "key:value"
 //	KEY=RE,RE...	any pattern matches a value of the key
 //	[KEY=]RANGE	a number is N, N:, :N or N:M, inclusive; each may have a unit
+//	TEST && TEST	for tagfocus, all of several such tests
+//	TEST || TEST	for tagignore, any of them
 #pragma once
 
 #include "base/diag.h"

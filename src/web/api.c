@@ -17,16 +17,29 @@ static struct error *write_summary(struct page *page, UNUSED const struct visit 
 	return NULL;
 }
 
-static struct error *write_tree(struct page *page, const struct visit *visit)
+static struct page_tree tree_of(const struct query *query)
 {
-	struct page_tree tree = {
-		.is_inverted = query_flag(visit->query, "invert"),
-		.pivot = query_get(visit->query, "p"),
-		.zoom = span_of(query_get(visit->query, "z")),
+	return (struct page_tree){
+		.is_inverted = query_flag(query, "invert"),
+		.pivot = {query_get(query, "p"), query_get(query, "node")},
+		.zoom = span_of(query_get(query, "z")),
+		.first_child = query_number(query, "first", 0),
+		.child_limit = MIN(query_number(query, "count", 0), MAX_FRAMES / 4),
 		.min_share = 1.0 / FINEST_PIXELS,
 		.max_frames = MAX_FRAMES,
 	};
+}
+
+static struct error *write_tree(struct page *page, const struct visit *visit)
+{
+	struct page_tree tree = tree_of(visit->query);
 	return page_write_tree(page, &tree);
+}
+
+static struct error *write_thin_matches(struct page *page, const struct visit *visit)
+{
+	struct page_tree tree = tree_of(visit->query);
+	return page_write_thin_matches(page, &tree, query_get(visit->query, "q"));
 }
 
 static struct error *write_table(struct page *page, UNUSED const struct visit *visit)
@@ -41,13 +54,13 @@ static struct error *write_search(struct page *page, const struct visit *visit)
 
 static struct error *write_peek(struct page *page, const struct visit *visit)
 {
-	return page_write_peek(page, visit_subject(visit));
+	return page_write_peek(
+		page, (struct page_subject){visit_subject(visit), query_get(visit->query, "node")});
 }
 
 static struct error *write_stacks(struct page *page, const struct visit *visit)
 {
-	uint64_t count = DEFAULT_STACKS;
-	span_to_u64(span_of(query_get(visit->query, "groups")), 10, &count);
+	uint64_t count = query_number(visit->query, "groups", DEFAULT_STACKS);
 	return page_write_stacks(page, query_get(visit->query, "q"), count);
 }
 
@@ -82,6 +95,7 @@ static const struct endpoint {
 	{"search", write_search, .type = {"search", SIDES, .needs_no_stacks = true}},
 	{"table", write_table, .type = {"top", SIDES, .needs_no_stacks = true}},
 	{"tree", write_tree, "flamegraph"},
+	{"thin", write_thin_matches, "flamegraph"},
 	{"peek", write_peek, .type = {"peek"}},
 	{"graph", write_graph, "svg"},
 	{"source", write_source, "list"},
@@ -108,6 +122,8 @@ static struct error *write_result(const struct endpoint *endpoint, struct sessio
 	CLEANUP(report_deinit) struct report report = {0};
 	TRY(start_report(endpoint, &visit, &report));
 
+	TRY(page_check(&report));
+	report.client = &query->client;
 	CLEANUP(page_deinit) struct page page;
 	page_init(&page, &report, out);
 	json_write_key(&page.json, "result");
@@ -164,8 +180,10 @@ struct error *api_check_query(struct session *session, const struct query *query
 {
 	// A store is slow to read, and the page is about to ask for it anyway.
 	struct options options = *session->options;
-	if (!session->profile)
-		return query_apply(query, &options);
+	if (!session->profile) {
+		TRY(query_apply(query, &options));
+		return filters_check(&options.report.filters);
+	}
 	CLEANUP(visit_deinit) struct visit visit;
 	TRY(visit_init(&visit, session, query));
 	CLEANUP(report_deinit) struct report report = {0};

@@ -64,12 +64,20 @@ static void add_saved_value(struct buffer *out, const struct option *option,
 		buffer_add(out, json_text(saved));
 }
 
+// pprof saves neither, nor did version 1, so one that is missing says nothing of them.
+static bool is_optional(const struct option *option)
+{
+	return span_is(span_of(option->name), "sample_index") ||
+	       span_is(span_of(option->name), "divide_by");
+}
+
 static void write_parameters(struct json_writer *json, const struct json *config)
 {
 	CLEANUP(buffer_deinit) struct buffer value = {0};
 	json_write_open(json, '{');
 	vec_for_each (option, &options_table) {
-		if (!option->is_saved)
+		if (!option->is_saved ||
+		    (is_optional(option) && !json_member(config, option->name)))
 			continue;
 		value.len = 0;
 		add_saved_value(&value, option, json_member(config, option->name));
@@ -135,7 +143,8 @@ static void write_config(struct json_writer *json, const char *name, const struc
 					   *(const int64_t *)field);
 		else if (option->type == OPTION_REAL && *(const double *)field != 0)
 			json_write_real(json_write_key(json, option->name), *(const double *)field);
-		else if ((option->type == OPTION_TEXT || option->type == OPTION_CHOICE) && text.len)
+		else if ((option->type == OPTION_TEXT || option->type == OPTION_CHOICE) &&
+			 (text.len || is_optional(option)))
 			json_write_text(json_write_key(json, option->name), buffer_span(&text));
 	}
 	json_write_close(json, '}');
@@ -144,7 +153,7 @@ static void write_config(struct json_writer *json, const char *name, const struc
 // Without options it deletes the configuration.
 static struct error *replace(const char *name, const struct options *options)
 {
-	if (!*name)
+	if (!(options ? span_trim(span_of(name)) : span_of(name)).len)
 		return error_new("name the configuration, with config=NAME");
 	CLEANUP(settings_deinit) struct settings settings = {0};
 	TRY(settings_locate(&settings));

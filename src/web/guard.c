@@ -7,6 +7,8 @@
 #include <sys/random.h>
 #include <unistd.h>
 
+#include "net/local_peer.h"
+
 struct error *guard_make_secret(char text[TOKEN_CHARS + 1])
 {
 	uint8_t secret[TOKEN_CHARS / 2];
@@ -25,6 +27,9 @@ struct error *guard_init(struct guard *guard, const char *host, const struct htt
 	bool is_locked = span_is(span_of(options->http_auth), "token");
 	if (*options->http_auth && !is_open && !is_locked)
 		return error_new("http_auth: \"%s\" is not one of none, token", options->http_auth);
+	// A proxy runs as a user of its own, and decides for itself whom it lets through.
+	guard->checks_user =
+		server->is_loopback && !is_open && !is_locked && options->http_hosts.len == 0;
 	if (is_open || (server->is_loopback && !is_locked))
 		return NULL;
 
@@ -89,6 +94,25 @@ static bool is_token(const struct guard *guard, const char *guess)
 	return difference == 0;
 }
 
+static bool is_starter(uid_t user)
+{
+	uint64_t behind_sudo;
+	return user == geteuid() ||
+	       (geteuid() == 0 && span_to_u64(span_of(getenv("SUDO_UID")), 10, &behind_sudo) &&
+		user == behind_sudo);
+}
+
+static struct error *check_user(const struct server_request *request)
+{
+	uid_t user;
+	TRY(error_wrap(local_peer_user(request->socket, &user),
+		       "cannot tell who is asking; start stacktop with -http_auth=token"));
+	if (user == 0 || is_starter(user))
+		return NULL;
+	return error_new("this server answers only the user who started it; to let others in, "
+			 "start it with -http_auth=token, or for a proxy with -http_host=NAME");
+}
+
 struct error *guard_check(const struct guard *guard, const struct server_request *request,
 			  const struct query *query, struct server_response *response)
 {
@@ -97,6 +121,8 @@ struct error *guard_check(const struct guard *guard, const struct server_request
 		return error_new("this server does not answer to the host name \"%s\"; if that is "
 				 "your proxy, start stacktop with -http_host=%s",
 				 host, *host ? host : "NAME");
+	if (guard->checks_user)
+		return check_user(request);
 	if (!*guard->token || is_token(guard, server_request_cookie(request, guard->cookie)))
 		return NULL;
 	if (!is_token(guard, query_get(query, "token")))

@@ -11,6 +11,7 @@ struct guard {
 	const char *host;	  // As -http gave it. Borrowed, like the next.
 	const text_list *proxies; // The names of -http_host.
 	bool is_loopback;
+	bool checks_user;
 	char token[TOKEN_CHARS + 1]; // "" if none is required.
 	char cookie[32];	     // The name of the one that holds the token.
 };

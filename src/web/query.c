@@ -1,31 +1,28 @@
 #include "web/query.h"
 
-static const char *decode(struct query *query, struct span text)
+static void add_parameter(void *query, const char *name, const char *value)
 {
-	char *decoded = arena_alloc(&query->bytes, text.len + 1);
-	for (char *next = decoded; text.len; next++) {
-		uint64_t byte;
-		bool is_escape = text.data[0] == '%' && text.len >= 3 &&
-				 span_to_u64((struct span){text.data + 1, 2}, 16, &byte);
-		*next = is_escape ? (char)byte : text.data[0] == '+' ? ' ' : text.data[0];
-		text = span_skip(text, is_escape ? 3 : 1);
-	}
-	return decoded;
+	query_add(query, name, value);
 }
 
-void query_init(struct query *query, struct span text)
+void query_add(struct query *query, const char *name, const char *value)
 {
-	*query = (struct query){0};
-	for (struct span field, name, value; span_next_field(&text, '&', &field);) {
-		span_cut(field, "=", &name, &value);
-		vec_push(&query->parameters, {decode(query, name), decode(query, value)});
-	}
+	vec_push(&query->parameters, {memory_string(name), memory_string(value)});
+}
+
+void query_init(struct query *query, const struct server_request *request)
+{
+	*query = (struct query){.client = request->socket};
+	server_request_parameters(request, add_parameter, query);
 }
 
 void query_deinit(struct query *query)
 {
+	vec_for_each (parameter, &query->parameters) {
+		free(parameter->name);
+		free(parameter->value);
+	}
 	vec_deinit(&query->parameters);
-	arena_deinit(&query->bytes);
 }
 
 const char *query_get(const struct query *query, const char *name)
@@ -41,6 +38,12 @@ bool query_flag(const struct query *query, const char *name)
 	const char *text = query_get(query, name);
 	bool value;
 	return *text && option_parse_bool(text, &value) && value;
+}
+
+uint64_t query_number(const struct query *query, const char *name, uint64_t otherwise)
+{
+	uint64_t number;
+	return span_to_u64(span_of(query_get(query, name)), 10, &number) ? number : otherwise;
 }
 
 const char *query_name_of(const struct option *option)

@@ -2,18 +2,19 @@
 #pragma once
 
 #include "driver/options.h"
+#include "net/http_server.h"
 
 struct query_parameter {
-	const char *name, *value;
+	char *name, *value;
 };
 
 struct query {
 	VEC(struct query_parameter) parameters;
-	struct arena bytes;
+	int client; // The socket that it came by.
 };
 
-// Takes what follows the "?". A bad escape stays as it is.
-void query_init(struct query *query, struct span text);
+void query_init(struct query *query, const struct server_request *request);
+void query_add(struct query *query, const char *name, const char *value);
 void query_deinit(struct query *query);
 
 // The first value, or "" if there is none. Valid as long as the query.
@@ -21,6 +22,8 @@ const char *query_get(const struct query *query, const char *name);
 
 // False unless it is given and true.
 bool query_flag(const struct query *query, const char *name);
+
+uint64_t query_number(const struct query *query, const char *name, uint64_t otherwise);
 
 // The parameter that sets an option, or NULL if no URL may.
 const char *query_name_of(const struct option *option);

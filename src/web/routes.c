@@ -2,10 +2,10 @@
 
 #include "base/process.h"
 #include "codec/compression.h"
-#include "driver/render.h"
 #include "report/page/document.h"
 #include "web/api.h"
 #include "web/configs.h"
+#include "web/download.h"
 
 enum status {
 	MOVED = 301,
@@ -26,11 +26,8 @@ struct exchange {
 	const struct query *query;
 	struct span rest; // Of the path, after a route that is a folder.
 	struct server_response *response;
-	const char *type;	     // Of the body.
 	char nonce[TOKEN_CHARS + 1]; // Marks the scripts and styles of a page as ours.
 };
-
-static const char plain_text[] = "text/plain; charset=utf-8";
 
 static struct error *fail(struct exchange *exchange, enum status status, struct error *err)
 {
@@ -47,9 +44,8 @@ static struct error *serve_page(struct exchange *exchange)
 				   api_check_query(exchange->session, exchange->query)));
 	CLEANUP(buffer_deinit) struct buffer setup = {0};
 	api_write_setup(exchange->session, &setup);
-	TRY(guard_make_secret(exchange->nonce));
 	document_write_served(&exchange->response->body, exchange->nonce, buffer_span(&setup));
-	exchange->type = "text/html; charset=utf-8";
+	exchange->response->type = "text/html; charset=utf-8";
 	return NULL;
 }
 
@@ -67,51 +63,23 @@ static struct error *serve_nothing(struct exchange *exchange)
 
 static struct error *serve_api(struct exchange *exchange)
 {
-	exchange->type = "application/json";
+	exchange->response->type = "application/json";
 	return api_answer(exchange->session, exchange->rest, exchange->query,
 			  &exchange->response->body)
 		       ? NULL
 		       : serve_nothing(exchange);
 }
 
-static const struct download {
-	const char *report, *file, *type;
-} downloads[] = {
-	{"proto", "profile.pb.gz", "application/vnd.google.protobuf+gzip"},
-	{"html", "profile.html", "text/html; charset=utf-8"},
-	{"flamegraph", "flamegraph.svg", "image/svg+xml"},
-	{"speedscope", "profile.speedscope.json", "application/json"},
-	{"csv", "top.csv", "text/csv; charset=utf-8"},
-	{"folded", "profile.folded", plain_text},
-};
-
-// pprof: without `as` it is the whole profile, whatever the filters.
 static struct error *serve_download(struct exchange *exchange)
 {
-	struct span wanted = span_of(query_get(exchange->query, "as"));
-	const struct download *download = downloads;
-	while (wanted.len && !span_is(wanted, download->report))
-		if (++download == downloads + ARRAY_LEN(downloads))
-			return error_new("as: there is no such download");
-
-	CLEANUP(visit_deinit) struct visit visit;
-	TRY(visit_init(&visit, exchange->session, exchange->query));
-	if (wanted.len == 0)
-		visit.options.report = options_default().report;
-	struct render_request request = {visit.profile,
-					 report_type_named(span_of(download->report)),
-					 .options = &visit.options, .diag = &visit.diag};
-	TRY(render_to_buffer(&request, &exchange->response->body, NULL));
-	server_response_add_header(exchange->response, "Content-Disposition",
-				   "attachment; filename=%s", download->file);
-	exchange->type = download->type;
-	return NULL;
+	return download_write(exchange->session, exchange->query, exchange->response);
 }
 
 static struct error *save_config(struct exchange *exchange)
 {
 	struct options options = *exchange->session->options;
 	TRY(query_apply(exchange->query, &options));
+	TRY(api_check_query(exchange->session, exchange->query));
 	return configs_save(query_get(exchange->query, "config"), &options);
 }
 
@@ -203,13 +171,12 @@ static void compress_body(const struct server_request *request, struct server_re
 
 static void add_safeguards(struct server_response *response, const char *nonce)
 {
-	AUTO_FREE char *own = *nonce ? memory_printf("'nonce-%s'", nonce) : memory_string("'none'");
 	server_response_add_header(
 		response, "Content-Security-Policy",
-		"default-src 'none'; script-src %s; style-src %s; img-src data:; "
-		"connect-src 'self'; base-uri 'none'; form-action 'none'; "
+		"default-src 'none'; script-src 'nonce-%s'; style-src 'nonce-%s'; "
+		"img-src data:; connect-src 'self'; base-uri 'none'; form-action 'none'; "
 		"frame-ancestors 'self'",
-		own, own);
+		nonce, nonce);
 	static const char *const headers[][2] = {
 		{"X-Content-Type-Options", "nosniff"},
 		{"Cross-Origin-Resource-Policy", "same-origin"},
@@ -220,22 +187,31 @@ static void add_safeguards(struct server_response *response, const char *nonce)
 		server_response_add_header(response, headers[i][0], "%s", headers[i][1]);
 }
 
+static void answer_with_error(struct server_response *response, const struct error *err)
+{
+	response->status = MAX(response->status, BAD_REQUEST);
+	response->type = PLAIN_TEXT;
+	response->file_name = NULL;
+	buffer_deinit(&response->body);
+	buffer_printf(&response->body, "stacktop: %s\n", error_message(err));
+}
+
 void routes_handle(void *context, const struct server_request *request,
 		   struct server_response *response)
 {
 	const struct routes *routes = context;
 	CLEANUP(query_deinit) struct query query;
-	query_init(&query, request->query);
-	struct exchange exchange = {routes->session, routes->guard,	   request,
-				    &query,	     .response = response, .type = plain_text};
-	CLEANUP(error_destroyp) struct error *err = dispatch(&exchange);
-	if (err) {
-		response->status = MAX(response->status, BAD_REQUEST);
-		response->body.len = 0;
-		buffer_printf(&response->body, "stacktop: %s\n", error_message(err));
-		exchange.type = plain_text;
-	}
-	server_response_add_header(response, "Content-Type", "%s", exchange.type);
+	query_init(&query, request);
+	struct exchange exchange = {routes->session, routes->guard, request, &query,
+				    .response = response};
+	CLEANUP(error_destroyp) struct error *err = guard_make_secret(exchange.nonce);
 	add_safeguards(response, exchange.nonce);
+	err = err ? err : dispatch(&exchange);
+	if (response->is_under_way) {
+		response->is_broken = err != NULL;
+		return;
+	}
+	if (err)
+		answer_with_error(response, err);
 	compress_body(request, response);
 }

@@ -35,18 +35,24 @@ static struct profile *make_profile(void)
 void fuzz_url_parameters(struct span input)
 {
 	// The others read files or run programs.
-	static const char *const names[] = {"summary", "tree", "table", "search", "peek", "stacks"};
+	static const char *const names[] = {"summary", "tree",	 "table", "search",
+					    "peek",    "stacks", "thin"};
 
 	const struct options options = options_default();
-	CLEANUP(site_deinit) struct site site;
-	site_init(&site, &options);
-	site.profile = make_profile();
-	CLEANUP(query_deinit) struct query query;
-	query_init(&query, input);
+	CLEANUP(session_deinit) struct session session;
+	session_init(&session, &options);
+	session.profile = make_profile();
+	CLEANUP(query_deinit) struct query query = {.client = -1};
+	for (struct span field, name, value; span_next_field(&input, '&', &field);) {
+		span_cut(field, "=", &name, &value);
+		AUTO_FREE char *name_text = span_to_string(name),
+			       *value_text = span_to_string(value);
+		query_add(&query, name_text, value_text);
+	}
 	for (size_t i = 0; i < ARRAY_LEN(names); i++) {
 		CLEANUP(buffer_deinit) struct buffer answer = {0};
 		CLEANUP(json_destroyp) struct json *json = NULL;
-		if (!api_answer(&site, span_of(names[i]), &query, &answer) ||
+		if (!api_answer(&session, span_of(names[i]), &query, &answer) ||
 		    !succeeded(json_parse(buffer_span(&answer), &json)))
 			abort();
 	}

@@ -2,6 +2,7 @@
 
 import { setup } from '../options.js';
 import * as state from '../state.js';
+import { isComplete, PAGE_FRAMES } from './tree.js';
 import { readFunctions, readSummary, readTable, readTree } from './wire.js';
 
 /** @typedef {import('./types.js').Func} Func */
@@ -31,18 +32,22 @@ export function routeLink(route, extra = {}) {
 /**
  * @param {string} url
  * @param {string} method
+ * @param {AbortSignal} [signal]
  */
-export async function send(url, method = 'GET') {
-  const response = await fetch(url, { method }).catch(() => {
+export async function send(url, method = 'GET', signal) {
+  const response = await fetch(url, { method, signal }).catch(() => {
     throw new Error('The server does not answer. Is stacktop still running?');
   });
   if (!response.ok) throw new Error((await response.text()).trim() || response.statusText);
   return response;
 }
 
-/** @param {string} url */
-export async function fetchAnswer(url) {
-  const answer = await (await send(url)).json();
+/**
+ * @param {string} url
+ * @param {AbortSignal} [signal]
+ */
+export async function fetchAnswer(url, signal) {
+  const answer = await (await send(url, 'GET', signal)).json();
   if (answer.error) throw new Error(answer.error);
   return answer;
 }
@@ -60,33 +65,59 @@ function readWarnings(messages = '') {
  * @param {string} name
  * @param {Record<string, string>} parameters
  * @param {(result: any, functions: Func[], warnings: string[]) => T} read
+ * @param {AbortSignal} [signal]
  * @returns {Promise<T>}
  */
-export function ask(name, parameters, read) {
+export function ask(name, parameters, read, signal) {
   const url = routeLink(`api/${name}`, parameters);
   const answer =
     answers.get(url) ??
-    fetchAnswer(url).then((wire) =>
+    fetchAnswer(url, signal).then((wire) =>
       read(wire.result, wire.functions ? readFunctions(wire) : [], readWarnings(wire.warnings)),
     );
   answers.delete(url);
   answers.set(url, answer);
-  answer.catch(() => answers.delete(url));
+  answer.catch(() => answers.get(url) === answer && answers.delete(url));
   if (answers.size > REMEMBERED_ANSWERS) answers.delete([...answers.keys()][0]);
   return answer;
+}
+
+/** @param {import('./types.js').TreeRequest} request */
+function treeParameters({ isInverted, zoom, pivot, pageSize = PAGE_FRAMES }) {
+  const [z, first = ''] = zoom.split('~');
+  const [p, node] = [pivot?.pattern ?? '', pivot?.key ?? ''];
+  return { invert: isInverted ? '1' : '', z, p, node, first, count: first && String(pageSize) };
+}
+
+/** @param {import('./types.js').TreeRequest} request */
+function askForTree(request) {
+  const parameters = treeParameters(request);
+  return ask('tree', parameters, (wire, functions) => {
+    const tree = readTree(wire, functions);
+    const { children, thin } = tree.root;
+    const first = Number(parameters.first) || 0;
+    if (parameters.first) tree.page = { first, total: first + children.length + thin.count };
+    return tree;
+  });
 }
 
 /** @type {import('./types.js').Backend} */
 export const serverBackend = {
   summary: () => ask('summary', {}, readSummary),
   table: () => ask('table', {}, readTable),
-  tree: ({ isInverted, zoom, pivot = '' }) =>
-    ask('tree', { invert: isInverted ? '1' : '', z: zoom, p: pivot }, readTree),
+  tree: askForTree,
+  async thinMatches(request, text) {
+    const { root, frames = [] } = await askForTree(request);
+    if (!text || isComplete(root)) return new Set();
+    /** @type {number[]} */
+    const places = await ask('thin', { ...treeParameters(request), q: text }, (found) => found);
+    return new Set(places.map((place) => frames[place].thin));
+  },
   search: (text) =>
     ask('search', { q: text }, ({ keys, total }) => ({
       keys: new Set(keys),
       total,
-      isExact: true,
+      bound: '',
     })),
   fixedFilters: {},
 };

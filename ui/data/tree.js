@@ -1,8 +1,17 @@
 // Ways through a call tree. A zoom is the keys of the functions below the root, joined by dots.
+// One that ends in ~N shows a page of that frame's children, from the Nth widest on.
 
 /** @typedef {import('./types.js').Frame} Frame */
 /** @typedef {import('./types.js').Func} Func */
 /** @typedef {import('./types.js').Tree} Tree */
+
+export const PAGE_FRAMES = 50;
+
+/**
+ * @param {(Func | null)[]} path
+ * @param {number} first
+ */
+export const pageOf = (path, first) => `${zoomOf(path)}~${first}`;
 
 /** @param {(Func | null)[]} path */
 export function zoomOf(path) {

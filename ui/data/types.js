@@ -35,6 +35,8 @@
  * @property {string[]} types
  * @property {number} typeIndex
  * @property {Units} units
+ * @property {string} unit That of raw values.
+ * @property {number} factor What divide_by multiplies them by.
  * @property {number} total What shares are of.
  * @property {Amount} shown What the filters leave.
  * @property {boolean} isEmpty
@@ -69,7 +71,14 @@
  * @property {(Func | null)[]} path From the root before any zoom to this one.
  * @property {number} candidates How many functions matched the pivot.
  * @property {'' | '≥' | '≈'} doubt Marks each value but the pivot's total, if stacks may be missing.
- * @typedef {{isInverted: boolean, zoom: string, pivot?: string}} TreeRequest
+ * @property {Frame[]} [frames] In the server's order.
+ * @property {{first: number, total: number}} [page] Set if the root has only a page of its children.
+ */
+
+/**
+ * The key is that of the row that was chosen, where the pattern would match several.
+ * @typedef {{pattern: string, key: string}} Subject
+ * @typedef {{isInverted: boolean, zoom: string, pivot?: Subject, pageSize?: number}} TreeRequest
  */
 
 /**
@@ -78,7 +87,7 @@
  * @typedef {{rows: Row[], count: number, judgesNoise: boolean}} Table
  */
 
-/** @typedef {{keys: Set<string>, total: Amount | null, isExact: boolean}} Search */
+/** @typedef {{keys: Set<string>, total: Amount | null, bound: '' | 'at least' | 'about'}} Search */
 
 /**
  * @typedef {object} Backend
@@ -86,6 +95,7 @@
  * @property {() => Promise<Table>} table
  * @property {(request: TreeRequest) => Promise<Tree>} tree
  * @property {(text: string) => Promise<Search>} search
+ * @property {(request: TreeRequest, text: string) => Promise<Set<Frame['thin']>>} thinMatches
  * @property {Record<string, string>} fixedFilters Those that cannot be changed, by name.
  */
 

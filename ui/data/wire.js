@@ -83,8 +83,8 @@ function readFrame(numbers, functions) {
 export function readTree({ path, frames, candidates }, functions) {
   /** @type {Frame[]} */
   const latestAtDepth = [];
-  for (const numbers of frames) {
-    const frame = readFrame(numbers, functions);
+  const all = frames.map((numbers) => readFrame(numbers, functions));
+  for (const frame of all) {
     latestAtDepth[frame.depth] = frame;
     if (frame.depth === 0) continue;
     frame.parent = latestAtDepth[frame.depth - 1];
@@ -93,7 +93,7 @@ export function readTree({ path, frames, candidates }, functions) {
     frame.parent.children.push(frame);
   }
   const funcs = path.map((func) => functions[func] ?? null);
-  return { root: latestAtDepth[0], path: funcs, candidates, doubt: '' };
+  return { root: latestAtDepth[0], path: funcs, candidates, doubt: '', frames: all };
 }
 
 /**

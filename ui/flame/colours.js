@@ -31,8 +31,11 @@ const oklch = (lightness, chroma, hue) =>
  */
 export const showsChanges = (summary) => summary.isDiff || summary.hasNegatives;
 
-/** @param {import('../data/types.js').Context} context */
-export function createPalette({ summary, search }) {
+/**
+ * @param {import('../data/types.js').Context} context
+ * @param {Set<Frame['thin']>} thinMatches
+ */
+export function createPalette({ summary, search }, thinMatches) {
   const theme = document.documentElement.dataset.theme === 'dark' ? THEMES.dark : THEMES.light;
   const style = getComputedStyle(document.documentElement);
   const plain = oklch(theme.plain, 0.005, 270);
@@ -63,13 +66,14 @@ export function createPalette({ summary, search }) {
     (name) => style.getPropertyValue(name),
   );
   return {
-    plain,
     text,
     muted,
     accent,
     isFaded,
     /** @param {Func | null} func One of those above the zoom. */
     fillAbove: (func) => (search && !isFaded(func) ? match : faded),
+    /** @param {Frame} frame */
+    fillThin: ({ thin }) => (thinMatches.has(thin) ? match : plain),
     /** @param {Frame} frame */
     fill(frame) {
       if (isFaded(frame.func)) return faded;

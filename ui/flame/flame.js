@@ -1,6 +1,6 @@
 // One flame graph: scrolling, pointing, the keyboard, and the glide from one zoom to the next.
 
-import { pathTo, zoomOf } from '../data/tree.js';
+import { pageOf, pathTo, zoomOf } from '../data/tree.js';
 import { h, handleKey } from '../dom.js';
 import * as state from '../state.js';
 import { openFunctionMenu } from '../widgets/function_menu.js';
@@ -68,11 +68,12 @@ export class Flame {
    * @param {import('../data/types.js').Tree} tree
    * @param {Context} context
    * @param {boolean} isInverted
+   * @param {Set<import('../data/types.js').Frame['thin']>} thinMatches
    */
-  show(tree, context, isInverted) {
+  show(tree, context, isInverted, thinMatches) {
     const old = this.#shown?.layout;
     const layout = old?.tree.root === tree.root ? old : new Layout(tree);
-    this.#shown = { layout, context, isInverted, palette: createPalette(context) };
+    this.#shown = { layout, context, isInverted, palette: createPalette(context, thinMatches) };
     this.#sheet.style.height = `${layout.rows.length * ROW_HEIGHT}px`;
     if (layout !== old) {
       this.#point(null);
@@ -203,7 +204,10 @@ export class Flame {
     const tree = this.#shown?.layout.tree;
     if (!spot || !tree) return;
     const path = spot.frame ? pathTo(tree, spot.frame) : tree.path.slice(0, spot.row + 1);
-    state.set({ [this.#parameter]: zoomOf(path) });
+    // A zoom cannot widen the thin children of the frame that fills the width already.
+    const opensPage = spot.isThin && spot.frame === tree.root && !state.isStandalone;
+    const zoom = opensPage ? pageOf(path, tree.root.children.length) : zoomOf(path);
+    state.set({ [this.#parameter]: zoom });
   }
 
   /**

@@ -28,9 +28,12 @@ export class Layout {
     this.rows = tree.path
       .slice(0, -1)
       .map((func, row) => [{ row, left: 0, right: 1, func, frame: null, isThin: false }]);
-    walk(tree.root, (frame) => {
+    // A page of children fills the width.
+    const { root, page } = tree;
+    this.width = (page && root.children.reduce((sum, { width }) => sum + width, 0)) || root.width;
+    walk(root, (frame) => {
       this.#add(this.#spotOf(frame));
-      if (frame.thin.count > 0) this.#add(this.#thinSpotOf(frame));
+      if (frame.thin.count > 0 && !(page && frame === root)) this.#add(this.#thinSpotOf(frame));
       return true;
     });
     for (const row of this.rows) row.sort((a, b) => a.left - b.left);
@@ -47,12 +50,12 @@ export class Layout {
    */
   #spotOf(frame) {
     const { root } = this.tree;
-    const left = (frame.start - root.start) / root.width;
+    const left = (frame.start - root.start) / this.width;
     const row = this.rootRow + frame.depth - root.depth;
     return {
       row,
       left,
-      right: left + frame.width / root.width,
+      right: frame === root ? 1 : left + frame.width / this.width,
       func: frame.func,
       frame,
       isThin: false,
@@ -64,7 +67,7 @@ export class Layout {
     const own = this.#spotOf(frame);
     const lastChild = frame.children.at(-1);
     const left = lastChild ? this.#spotOf(lastChild).right : own.left;
-    const right = left + frame.thin.width / this.tree.root.width;
+    const right = left + frame.thin.width / this.width;
     return { row: own.row + 1, left, right, func: null, frame, isThin: true };
   }
 

@@ -120,7 +120,11 @@ export function paint(canvas, size, scene) {
       width: end - x - (end - x > 2 ? snap(1) : 0),
       height: snap(ROW_HEIGHT - 1),
     };
-    pen.fillStyle = !frame ? palette.fillAbove(func) : isThin ? palette.plain : palette.fill(frame);
+    pen.fillStyle = !frame
+      ? palette.fillAbove(func)
+      : isThin
+        ? palette.fillThin(frame)
+        : palette.fill(frame);
     if (isThin) paintStripes(pen, box);
     else pen.fillRect(x, y, box.width, box.height);
 

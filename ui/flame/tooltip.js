@@ -74,7 +74,7 @@ export function showTooltip(point, { func, frame, isThin }, setting) {
       h(
         'div',
         'hint',
-        state.isStandalone ? 'Left out of this file' : 'Too thin to draw at this zoom',
+        state.isStandalone ? 'Left out of this file' : 'Too thin to draw here: click to open',
       ),
     );
   } else {

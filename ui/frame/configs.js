@@ -3,9 +3,23 @@
 import { fetchAnswer, routeLink, send } from '../data/server.js';
 import { h } from '../dom.js';
 import { setOptions, setup } from '../options.js';
-import { openDialog } from '../widgets/dialog.js';
+import { askToConfirm, openDialog } from '../widgets/dialog.js';
 
 /** @typedef {{name: string, parameters: Record<string, string>}} Config */
+
+/** @returns {Promise<Config[]>} */
+const listConfigs = async () => (await fetchAnswer(routeLink('api/configs'))).result;
+
+/**
+ * Returns whether it was saved.
+ * @param {string} name
+ */
+async function save(name) {
+  const exists = (await listConfigs()).some((config) => config.name === name);
+  if (exists && !(await askToConfirm(`Replace “${name}”?`, 'Replace'))) return false;
+  await send(routeLink('saveconfig', { config: name }), 'POST');
+  return true;
+}
 
 function askForName() {
   const name = h('input', {
@@ -18,8 +32,8 @@ function askForName() {
   /** @param {SubmitEvent} event */
   const onsubmit = (event) => {
     event.preventDefault();
-    send(routeLink('saveconfig', { config: name.value }), 'POST').then(
-      () => dialog.close(),
+    save(name.value.trim()).then(
+      (isSaved) => isSaved && dialog.close(),
       (error) => (problem.textContent = error.message),
     );
   };
@@ -42,7 +56,8 @@ function entryFor({ name, parameters }) {
       setOptions(
         Object.fromEntries(saved.map((option) => [option.name, parameters[option.parameter]])),
       ),
-    remove: () =>
+    remove: async () =>
+      (await askToConfirm(`Delete “${name}”?`, 'Delete')) &&
       send(routeLink('deleteconfig', { config: name }), 'DELETE').catch((error) =>
         openDialog('It was not deleted', h('p', {}, error.message)),
       ),
@@ -51,8 +66,8 @@ function entryFor({ name, parameters }) {
 
 /** @returns {Promise<import('../widgets/menu.js').Entry[]>} */
 export async function configEntries() {
-  const saved = await fetchAnswer(routeLink('api/configs')).then(
-    (/** @type {{result: Config[]}} */ { result }) => result.map(entryFor),
+  const saved = await listConfigs().then(
+    (configs) => configs.map(entryFor),
     (/** @type {Error} */ error) => [error.message],
   );
   return [

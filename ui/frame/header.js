@@ -1,6 +1,5 @@
 // The top line: what the profile is, its sample type, and the menus of the whole page.
 
-import { routeLink } from '../data/server.js';
 import { fill, h } from '../dom.js';
 import { formatValue, formatWithShare, TIME_UNITS } from '../format.js';
 import { baseName } from '../names.js';
@@ -9,27 +8,13 @@ import * as state from '../state.js';
 import { openDialog } from '../widgets/dialog.js';
 import { menuButton } from '../widgets/menu.js';
 import { configEntries } from './configs.js';
+import { downloadEntries } from './downloads.js';
 import { openHelp } from './keys.js';
 
 /** @typedef {import('../data/types.js').Summary} Summary */
 
 /** The end of a store's query. */
 export const RANGE = /@([^"]*)$/;
-
-function downloadEntries() {
-  /** @type {(label: string, detail: string, as: string) => import('../widgets/menu.js').Item} */
-  const item = (label, detail, as) => ({ label, detail, download: routeLink('download', { as }) });
-  return [
-    item('Whole profile', '.pb.gz', ''),
-    'With the present filters',
-    item('Profile', '.pb.gz', 'proto'),
-    item('One-file report', '.html', 'html'),
-    item('Flame graph', '.svg', 'flamegraph'),
-    item('Table', '.csv', 'csv'),
-    item('Folded stacks', '.folded', 'folded'),
-    item('speedscope', '.json', 'speedscope'),
-  ];
-}
 
 /** @param {Summary} summary */
 function describeTotal(summary) {
@@ -50,8 +35,11 @@ function describeTotal(summary) {
  */
 export const shortSource = (source) => (/^[\w+]+:/.test(source) ? source : baseName(source));
 
-/** @param {() => void} toggleTheme */
-export function createHeader(toggleTheme) {
+/**
+ * @param {() => void} toggleTheme
+ * @param {import('../data/types.js').Backend} backend
+ */
+export function createHeader(toggleTheme, backend) {
   const title = h('button', { class: 'title', title: 'About this profile' });
   const types = h('select', { 'aria-label': 'Sample type', hidden: true });
   types.addEventListener('change', () => state.set({ si: types.value }));
@@ -64,7 +52,7 @@ export function createHeader(toggleTheme) {
     types,
     total,
     !state.isStandalone && menuButton('Saved', configEntries),
-    !state.isStandalone && menuButton('Download', downloadEntries),
+    !state.isStandalone && menuButton('Download', () => downloadEntries(backend)),
     h(
       'button',
       {

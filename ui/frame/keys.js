@@ -21,6 +21,7 @@ const HELP = {
     ['Enter', 'Zoom to the frame, or choose the row'],
     ['Backspace', 'Zoom out by one frame'],
     ['m', 'Open the menu of the function'],
+    ['Tab', 'Go to the next box of the graph'],
     ['+ − 0', 'Zoom the graph in, out, or to fit'],
   ],
 };
@@ -48,7 +49,7 @@ export function listenForKeys({ focusSearch, togglePanel, toggleTheme }) {
   document.addEventListener('keydown', (event) => {
     if (
       event.target instanceof Element &&
-      event.target.closest('input:not([type=checkbox]), select, dialog')
+      event.target.closest('input:not([type=checkbox], [type=radio]), dialog')
     )
       return;
     handleKey(event, {

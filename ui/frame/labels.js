@@ -5,7 +5,7 @@ import { foldingChoices, setUnfolded } from '../folding.js';
 import { formatChange, formatNumber, formatShare, formatValue, toneOf } from '../format.js';
 import { idOf } from '../hash.js';
 import { escapePattern } from '../names.js';
-import { changesFor, valueOf } from '../options.js';
+import { changesFor, testsOf, toggledTest, valueOf } from '../options.js';
 import * as state from '../state.js';
 import { stateLink } from '../widgets/link.js';
 
@@ -17,34 +17,16 @@ const FIRST_VALUES = 6;
 const MANY_VALUES = 100;
 
 /**
- * Tests without a key can be joined: tagfocus wants all of those between commas, and a bar within
- * one gives tagignore its "any". A range of numbers always stands alone.
- * @param {'tagfocus' | 'tagignore'} filter
- * @param {string} key
- * @param {LabelValue} value
- */
-function toggled(filter, key, { text, range }) {
-  const now = valueOf(filter);
-  const separator = filter === 'tagfocus' ? ',' : '|';
-  const test = range ?? `^${escapePattern(`${key}:${text}`)}$`;
-  const isJoinable = now.startsWith('^') && !range;
-  const tests = isJoinable ? now.split(filter === 'tagfocus' ? ',' : /(?<=\$)\|(?=\^)/) : [];
-  const isActive = now === test || tests.includes(test);
-  const next = isActive ? tests.filter((other) => other !== test) : [...tests, test];
-  return { isActive, changes: changesFor({ [filter]: next.join(separator) }) };
-}
-
-/**
  * @param {string} key
  * @param {LabelValue} value
  * @param {Summary} summary
  */
 function renderValue(key, value, summary) {
-  const { isActive, changes } = toggled('tagfocus', key, value);
+  const test = value.range ?? `^${escapePattern(`${key}:${value.text}`)}$`;
   const attributes = {
     class: classes('label-value', toneOf(value.value, summary)),
     title: `${value.text}: ${formatChange(value.value, summary)}`,
-    'aria-current': String(isActive),
+    'aria-current': String(testsOf('tagfocus').includes(test)),
     '--share': summary.total ? Math.min(Math.abs(value.value / summary.total), 1) : 0,
   };
   const content = [
@@ -56,9 +38,13 @@ function renderValue(key, value, summary) {
   return h(
     'li',
     {},
-    stateLink(changes, { ...attributes, name: `value ${key} ${value.text}` }, ...content),
     stateLink(
-      toggled('tagignore', key, value).changes,
+      () => toggledTest('tagfocus', test),
+      { ...attributes, name: `value ${key} ${value.text}` },
+      ...content,
+    ),
+    stateLink(
+      () => toggledTest('tagignore', test),
       { class: 'remove', title, 'aria-label': title },
       '−',
     ),
@@ -67,11 +53,15 @@ function renderValue(key, value, summary) {
 
 /** @param {string} key */
 function splitLink(key) {
-  const keys = new Set(valueOf('tagroot').split(',').filter(Boolean));
-  const isSplit = keys.delete(key);
-  const tagroot = (isSplit ? [...keys] : [...keys, key]).join(',');
+  const splitKeys = () => new Set(valueOf('tagroot').split(',').filter(Boolean));
+  const isSplit = splitKeys().has(key);
+  const changes = () => {
+    const keys = splitKeys();
+    if (!keys.delete(key)) keys.add(key);
+    return { ...changesFor({ tagroot: [...keys].join(',') }), z: '' };
+  };
   return stateLink(
-    { ...changesFor({ tagroot }), z: '' },
+    changes,
     { name: `split ${key}`, title: `Start each stack with its ${key}` },
     isSplit ? 'join' : 'split',
   );

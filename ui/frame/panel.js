@@ -150,6 +150,7 @@ export function createPanel() {
    */
   function show(summary, message) {
     const hasError = [...fields.values()].filter((field) => field.show(message)).length > 0;
+    fields.get('mean')?.element.toggleAttribute('hidden', Boolean(summary?.isDiff));
     for (const fold of folds) fold.show();
     if (summary) labels.show(summary);
     labels.element.hidden = !summary;

@@ -13,15 +13,14 @@ const TYPING_MILLISECONDS = 80;
  * @param {Search} search
  * @param {Summary} summary
  */
-function describe({ keys, total, isExact }, summary) {
+function describe({ keys, total, bound }, summary) {
   if (keys.size === 0) return 'no match';
   const count = formatCount(keys.size, 'function');
-  const bound = isExact ? '' : summary.hasNegatives ? 'about ' : 'at least ';
   if (!total) return count;
   const amount = summary.isDiff
     ? formatSides(total, summary)
     : formatWithShare(total.value, summary);
-  return `${bound}${amount} in ${count}`;
+  return `${bound} ${amount} in ${count}`.trim();
 }
 
 /**
@@ -80,7 +79,9 @@ export function createSearch(focusView) {
    */
   function show(found, summary) {
     if (!timer) input.value = state.get('q');
-    const isBad = found instanceof Error && found.message.startsWith('search: ');
+    // Without a summary the page itself shows what is wrong.
+    const isBad =
+      found instanceof Error && (summary !== null || found.message.startsWith('search: '));
     input.setAttribute('aria-invalid', String(isBad));
     result.classList.toggle('field-error', isBad);
     if (found instanceof Error)

@@ -3,7 +3,7 @@
 import { h, refill } from '../dom.js';
 import { formatChange, formatGrowth, formatValue, toneOf } from '../format.js';
 import { describePattern } from '../names.js';
-import { changesFor, setup, valueOf } from '../options.js';
+import { changesFor, setup, testsOf, toggledTest, valueOf } from '../options.js';
 import { stateLink } from '../widgets/link.js';
 import { RANGE, shortSource } from './header.js';
 import { localRange, localTimes } from './history_chart.js';
@@ -100,14 +100,20 @@ function activeChips() {
   /** @param {{name: string}[]} options */
   const without = (options) =>
     changesFor(Object.fromEntries(options.map(({ name }) => [name, ''])));
-  const chips = active.map((option) =>
-    chip(
-      option.name,
-      valueOf(option.name),
-      stateLink(without([option]), { class: 'remove', 'aria-label': `Remove ${option.name}` }, '×'),
+  const chips = active.flatMap(({ name }) =>
+    testsOf(name).map((test) =>
+      chip(
+        name,
+        test,
+        stateLink(
+          () => toggledTest(name, test),
+          { class: 'remove', 'aria-label': `Remove ${name}` },
+          '×',
+        ),
+      ),
     ),
   );
-  return active.length > 1 ? [...chips, stateLink(without(active), {}, 'Remove all')] : chips;
+  return chips.length > 1 ? [...chips, stateLink(() => without(active), {}, 'Remove all')] : chips;
 }
 
 /** @param {Record<string, string>} fixedFilters */

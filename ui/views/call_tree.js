@@ -1,6 +1,6 @@
 // The call tree, which unfolds row by row.
 
-import { findOutermost, isComplete, pathTo, zoomOf } from '../data/tree.js';
+import { findOutermost, isComplete, PAGE_FRAMES, pathTo, zoomOf } from '../data/tree.js';
 import { classes, fill, h } from '../dom.js';
 import { foldingChoices, setUnfolded } from '../folding.js';
 import { describeThin } from '../format.js';
@@ -79,7 +79,15 @@ function listLines({ root, path }, refined, revealing) {
     lines.push(line);
     if (!line.isOpen) continue;
     if (line.frame.thin.count > 0) {
-      pending.push({ ...line, parent: line, level: line.level + 1, isOpen: false, isThin: true });
+      const id = idOf(`${line.id}~${line.frame.children.length}`);
+      pending.push({
+        ...line,
+        id,
+        parent: line,
+        level: line.level + 1,
+        isOpen: false,
+        isThin: true,
+      });
     }
     for (const child of [...line.frame.children].reverse()) pending.push(lineOf(child, line));
   }
@@ -97,27 +105,36 @@ function zoomTo(tree, line) {
 }
 
 /** @param {Line} line */
-function toggle({ id, frame, isOpen, isThin }) {
-  if (!isThin && hasChildren(frame)) setUnfolded(id, !isOpen);
+const canUnfold = ({ frame, isThin }) => (isThin ? !state.isStandalone : hasChildren(frame));
+
+/** @param {Line} line */
+function toggle(line) {
+  const { id, isOpen } = line;
+  if (canUnfold(line)) setUnfolded(id, !isOpen);
 }
 
 /**
  * @param {Line} line
  * @param {Context} context
+ * @param {Set<Frame['thin']>} thinMatches
  */
-function renderLine({ frame, level, isOpen, isThin }, { summary, search }) {
+function renderLine(line, { summary, search }, thinMatches) {
+  const { frame, level, isOpen, isThin } = line;
   const { func } = frame;
   const name = isThin
-    ? [h('span', 'muted', describeThin(frame))]
+    ? [h('span', 'function muted', describeThin(frame))]
     : func
       ? nameParts(func, frame.isInlined && badge('inlined'))
       : [h('span', 'function', 'all')];
   return h(
     'div',
     {
-      class: classes('row', !isThin && search?.keys.has(func?.key ?? '') && 'found'),
+      class: classes(
+        'row',
+        (isThin ? thinMatches.has(frame.thin) : search?.keys.has(func?.key ?? '')) && 'found',
+      ),
       'aria-level': level + 1,
-      'aria-expanded': !isThin && hasChildren(frame) && String(isOpen),
+      'aria-expanded': canUnfold(line) && String(isOpen),
     },
     ...amountCells(isThin ? frame.thin : frame, summary),
     !isInverted() && (isThin ? cell('') : valueCell(frame.self.value, summary)),
@@ -132,7 +149,7 @@ function headings(isDiff) {
   return h(
     'div',
     'row',
-    ...labels.map((label) => h('span', 'number', label)),
+    ...labels.map((label, i) => h('span', classes('number', isDiff && i < 2 && 'one-side'), label)),
     h('span', 'number share', isDiff ? '% of total' : `${measure} %`),
     own && h('span', 'number', own),
     h('span', 'name', isInverted() ? 'function, then its callers' : 'function'),
@@ -146,8 +163,12 @@ function headings(isDiff) {
 export function createCallTreeView(backend) {
   /** @type {{tree: Tree, lines: Line[], q: string} | null} */
   let shown = null;
-  /** @type {WeakMap<Frame, Map<string, Frame>>} By root. */
-  const refinements = new WeakMap();
+  /**
+   * What was fetched in more detail, for one tree and one search.
+   * @typedef {{root: Frame, q: string, refined: Map<string, Frame>, thinMatches: Set<Frame['thin']>}} Details
+   * @type {Details | null}
+   */
+  let details = null;
 
   /** @param {Line | null} line @param {number} step */
   const selectNear = (line, step) => line && shown && list.select(shown.lines.indexOf(line) + step);
@@ -176,44 +197,68 @@ export function createCallTreeView(backend) {
   );
 
   /**
+   * Fetches a frame in more detail, or for a line of thin frames the next page of them.
+   * @param {Tree} tree
+   * @param {Line} line
+   * @param {Details} into
+   */
+  async function refine(tree, line, { q, refined, thinMatches }) {
+    const owner = line.isThin && line.parent ? line.parent : line;
+    const known = line.isThin ? line.frame.children : [];
+    const request = {
+      isInverted: isInverted(),
+      zoom: zoomTo(tree, owner) + (line.isThin ? `~${known.length}` : ''),
+      pageSize: Math.max(PAGE_FRAMES, known.length),
+    };
+    const { root } = await backend.tree(request);
+    for (const thin of await backend.thinMatches(request, q)) thinMatches.add(thin);
+    refined.set(owner.id, { ...root, children: [...known, ...root.children] });
+    refined.set(line.id, refined.get(owner.id) ?? root);
+  }
+
+  /**
    * @param {Tree} tree
    * @param {Set<string>} revealing
+   * @param {Details} into
    */
-  async function unfold(tree, revealing) {
+  async function unfold(tree, revealing, into) {
     const choices = foldingChoices();
-    const refined = refinements.get(tree.root) ?? new Map();
-    refinements.set(tree.root, refined);
+    /** @param {Line} line */
+    const isCoarse = ({ frame }) =>
+      frame.width < tree.root.width * OPEN_SHARE && frame.thin.width > frame.width * MISSED_SHARE;
     for (;;) {
-      const lines = listLines(tree, refined, revealing);
+      const lines = listLines(tree, into.refined, revealing);
       const lacking = lines.filter(
-        ({ id, frame, isThin }) =>
-          !isThin &&
-          choices.get(id) &&
-          !refined.has(id) &&
-          frame.width < tree.root.width * OPEN_SHARE &&
-          frame.thin.width > frame.width * MISSED_SHARE,
+        (line) =>
+          choices.get(line.id) && !into.refined.has(line.id) && (line.isThin || isCoarse(line)),
       );
       if (lacking.length === 0) return lines;
-      await Promise.all(
-        lacking.map(async (line) => {
-          const finer = await backend.tree({ isInverted: isInverted(), zoom: zoomTo(tree, line) });
-          refined.set(line.id, finer.root);
-        }),
-      );
+      // A page continues what its frame has, so frames come first.
+      const frames = lacking.filter(({ isThin }) => !isThin);
+      await Promise.all((frames.length ? frames : lacking).map((line) => refine(tree, line, into)));
     }
   }
 
   async function load() {
-    const tree = await backend.tree({ isInverted: isInverted(), zoom: state.get('z') });
+    const request = { isInverted: isInverted(), zoom: state.get('z').split('~')[0] };
+    const tree = await backend.tree(request);
     const q = await validSearch(backend);
     const keys = q ? (await backend.search(q)).keys : new Set();
-    const lines = await unfold(tree, idsAboveMatches(tree, keys));
+    const thinMatches = await backend.thinMatches(request, q);
+    if (details?.root !== tree.root || details.q !== q)
+      details = { root: tree.root, q, refined: new Map(), thinMatches };
+    const own = details;
+    const lines = await unfold(tree, idsAboveMatches(tree, keys), own);
     return (/** @type {Context} */ context) => {
       const isOther = shown?.tree.root !== tree.root || shown.q !== q;
       shown = { tree, lines, q };
       fill(bar, directionSwitch(), breadcrumbs(tree.path, 'z'));
       footer.hidden = !state.isStandalone || isComplete(tree.root);
-      list.show(lines, (line) => renderLine(line, context), headings(context.summary.isDiff));
+      list.show(
+        lines,
+        (line) => renderLine(line, context, own.thinMatches),
+        headings(context.summary.isDiff),
+      );
       if (isOther) list.select(lines.findIndex(({ frame }) => keys.has(frame.func?.key ?? '')));
     };
   }

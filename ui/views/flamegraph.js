@@ -5,10 +5,11 @@ import { fill, h } from '../dom.js';
 import { showsChanges } from '../flame/colours.js';
 import { Flame } from '../flame/flame.js';
 import { formatCount, formatWithShare } from '../format.js';
+import { validSearch } from '../frame/search.js';
 import * as state from '../state.js';
 import { subjectChanges } from '../widgets/function_menu.js';
 import { stateLink } from '../widgets/link.js';
-import { breadcrumbs, directionSwitch, isInverted } from '../widgets/tree_bar.js';
+import { breadcrumbs, directionSwitch, isInverted, pager } from '../widgets/tree_bar.js';
 
 /** @typedef {import('../data/types.js').Context} Context */
 /** @typedef {import('../data/types.js').Tree} Tree */
@@ -37,7 +38,7 @@ function legend({ summary, search }, ...trees) {
         ];
   const thin = state.isStandalone
     ? 'the thinnest frames are left out of this file; the table is exact'
-    : 'thin frames: zoom in';
+    : 'thin frames: click to open';
   const doubts = [...new Set(trees.map(({ doubt }) => doubt))].filter(Boolean);
   return [
     ...colours,
@@ -75,23 +76,31 @@ export function createFlamegraphView(backend) {
     for (const part of [callers.element, middleBar, callees.element]) part.hidden = !hasPivot;
   };
 
+  /** @param {import('../data/types.js').TreeRequest} request */
+  const loadTree = (request) =>
+    Promise.all([
+      backend.tree(request),
+      validSearch(backend).then((text) => backend.thinMatches(request, text)),
+    ]);
+
   async function loadWhole() {
-    const tree = await backend.tree({ isInverted: isInverted(), zoom: state.get('z') });
+    const [tree, matches] = await loadTree({ isInverted: isInverted(), zoom: state.get('z') });
     return (/** @type {Context} */ context) => {
       arrange(false);
-      fill(topBar, directionSwitch(), breadcrumbs(tree.path, 'z'));
+      fill(topBar, directionSwitch(), breadcrumbs(tree.path, 'z'), pager(tree, 'z'));
       fill(footer, ...legend(context, tree));
-      whole.show(tree, context, isInverted());
+      whole.show(tree, context, isInverted(), matches);
     };
   }
 
-  /** @param {string} pivot */
+  /** @param {import('../data/types.js').Subject} pivot */
   async function loadAround(pivot) {
-    const [above, below] = await Promise.all([
-      backend.tree({ isInverted: true, pivot, zoom: state.get('zcallers') }),
-      backend.tree({ isInverted: false, pivot, zoom: state.get('zcallees') }),
+    const [[above, matchesAbove], [below, matchesBelow]] = await Promise.all([
+      loadTree({ isInverted: true, pivot, zoom: state.get('zcallers') }),
+      loadTree({ isInverted: false, pivot, zoom: state.get('zcallees') }),
     ]);
-    if (below.root.width === 0) throw new Error(`no sample has ${below.path[0]?.name}`);
+    if (below.root.width === 0)
+      throw new Error(`no sample that the filters leave has ${below.path[0]?.name}`);
     return (/** @type {Context} */ context) => {
       arrange(true);
       const choice =
@@ -101,6 +110,7 @@ export function createFlamegraphView(backend) {
         topBar,
         h('h2', {}, 'Callers'),
         breadcrumbs(above.path, 'zcallers'),
+        pager(above, 'zcallers'),
         choice && h('span', 'muted', choice),
         stateLink(subjectChanges(null), { class: 'button' }, 'Whole profile'),
       );
@@ -108,16 +118,20 @@ export function createFlamegraphView(backend) {
         middleBar,
         h('h2', {}, 'Callees'),
         breadcrumbs(below.path, 'zcallees'),
+        pager(below, 'zcallees'),
         h('span', 'muted', formatWithShare(below.root.value, context.summary)),
       );
       fill(footer, ...legend(context, above, below));
-      callers.show(above, context, true);
-      callees.show(below, context, false);
+      callers.show(above, context, true, matchesAbove);
+      callees.show(below, context, false, matchesBelow);
     };
   }
 
   return {
     element,
-    load: () => (state.get('p') ? loadAround(state.get('p')) : loadWhole()),
+    load: () =>
+      state.get('p')
+        ? loadAround({ pattern: state.get('p'), key: state.get('node') })
+        : loadWhole(),
   };
 }

@@ -1,9 +1,10 @@
 // The call graph that Graphviz laid out, in the page's colours.
 
-import { ask } from '../data/server.js';
-import { fill, h } from '../dom.js';
+import { ask, routeLink } from '../data/server.js';
+import { fill, h, handleKey, pointBelow } from '../dom.js';
 import { showsChanges } from '../flame/colours.js';
 import { idOf } from '../hash.js';
+import * as state from '../state.js';
 import { openFunctionMenu } from '../widgets/function_menu.js';
 import { Viewport } from '../widgets/viewport.js';
 
@@ -78,33 +79,56 @@ function heaviestBox(drawing, rows) {
 export function createGraphView(backend) {
   /** @type {Map<string, Func>} */
   let functions = new Map();
-  const viewport = new Viewport('Call graph', 'at', (target, point) => {
+  /** @type {(target: Element, point: {x: number, y: number}) => void} */
+  const openMenu = (target, point) => {
     const box = target.closest('.node');
     const func = box && functions.get(nameOf(box));
     if (func) openFunctionMenu(point, func);
+  };
+  const viewport = new Viewport('Call graph', 'at', openMenu);
+  viewport.element.addEventListener('keydown', (event) => {
+    const box = /** @type {Element} */ (event.target);
+    const open = () => openMenu(box, pointBelow(box));
+    if (box.matches('.node')) handleKey(event, { Enter: open, m: open });
   });
   const footer = h('div', 'footer');
+  let searched = '';
+
+  // A layout can take minutes. The server ends it once the request is dropped.
+  let latest = { url: '', request: new AbortController() };
+  state.onChange(() => {
+    if (state.get('view') === 'graph' && routeLink('graph') === latest.url) return;
+    latest.request.abort();
+    latest = { url: '', request: new AbortController() };
+  });
 
   async function load() {
+    latest.url = routeLink('graph');
     const [{ drawing, notes, id }, { rows }] = await Promise.all([
-      ask('graph', {}, readPicture),
+      ask('graph', {}, readPicture, latest.request.signal),
       backend.table(),
     ]);
     return (/** @type {import('../data/types.js').Context} */ { summary, search }) => {
       functions = new Map(rows.map(({ func }) => [func.name, func]));
       drawing.classList.toggle('is-searched', search !== null);
       for (const box of drawing.querySelectorAll('.node')) {
-        box.classList.toggle(
-          'found',
-          search?.keys.has(functions.get(nameOf(box))?.key ?? '') ?? false,
-        );
+        const func = functions.get(nameOf(box));
+        box.classList.toggle('found', search?.keys.has(func?.key ?? '') ?? false);
+        if (func) box.setAttribute('tabindex', '0');
       }
+      const hasMatch = drawing.querySelector('.found') !== null;
       fill(
         footer,
         showsChanges(summary) && h('span', 'key', 'shrank', h('i', 'swatch changes'), 'grew'),
+        Boolean(search?.keys.size) &&
+          !hasMatch &&
+          h('b', {}, 'The matches are too light for a box: focus on them'),
         ...notes.map((note) => h('span', {}, note)),
       );
-      viewport.show(drawing, id, heaviestBox(drawing, rows));
+      const heaviest = heaviestBox(drawing, rows);
+      const isKnown = viewport.show(drawing, id, heaviest);
+      if (isKnown && hasMatch && searched !== state.get('q')) viewport.reveal(heaviest);
+      searched = state.get('q');
     };
   }
   return { element: h('div', 'view graph-view', viewport.element, footer), load };

@@ -80,8 +80,7 @@ function renderRoutine({ name, file, problem, flat, cum, lines }, summary) {
 export const listingView = (kind) => (backend) =>
   createSubjectView(backend, {
     /** @returns {Promise<{routines: Routine[], count: number, warnings: string[]}>} */
-    load: (pattern) =>
-      ask(kind, { p: pattern }, (listing, _, warnings) => ({ ...listing, warnings })),
+    load: ({ p }) => ask(kind, { p }, (listing, _, warnings) => ({ ...listing, warnings })),
     render({ routines, count, warnings }, { summary }) {
       const cards = [...routines]
         .sort((a, b) => Math.abs(b.flat) - Math.abs(a.flat))
@@ -90,6 +89,7 @@ export const listingView = (kind) => (backend) =>
       return [
         ...warnings
           .filter((warning) => !summary.warnings.includes(warning))
+          .filter((warning) => !routines.some(({ problem }) => problem === warning))
           .map((warning) => h('p', 'problem', warning)),
         ...cards,
         ...(rest ? [h('p', 'none', `And ${formatCount(rest, 'more function')}`)] : []),

@@ -64,7 +64,8 @@ function renderCalls(side, entry, functions, summary) {
  * @param {import('../data/types.js').Context} context
  */
 function render({ entries, count, functions }, { summary }) {
-  if (count === 0) return [notice('No function matches', 'Choose one from the list.')];
+  if (count === 0)
+    return [notice('No function matches', 'Choose one from the list, or remove a filter.')];
   const cards = entries.map((entry) => {
     const func = functions[entry.function];
     const actions = h(
@@ -100,7 +101,7 @@ function render({ entries, count, functions }, { summary }) {
 /** @param {import('../data/types.js').Backend} backend */
 export function createPeekView(backend) {
   return createSubjectView(backend, {
-    load: (pattern) => ask('peek', { p: pattern }, (peek, functions) => ({ ...peek, functions })),
+    load: (subject) => ask('peek', subject, (peek, functions) => ({ ...peek, functions })),
     render,
   });
 }

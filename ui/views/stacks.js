@@ -23,6 +23,11 @@ import { stateLink } from '../widgets/link.js';
 /** @typedef {import('../data/types.js').Context} Context */
 
 /**
+ * Where recursion is folded, the last `cycle` frames come `times` more times.
+ * @typedef {[func: number, isFirstOwn: boolean, isFound: boolean, cycle?: number, times?: number]} StackFrame
+ */
+
+/**
  * @typedef {object} Group
  * @property {number} value
  * @property {number} base
@@ -30,9 +35,7 @@ import { stateLink } from '../widgets/link.js';
  * @property {string} message The alarm's.
  * @property {import('../data/types.js').Label[]} labels
  * @property {number[]} wait The shortest and the longest in seconds, or nothing.
- * @property {number[]} frames The leaf first.
- * @property {number[]} found Which of them match the search.
- * @property {number} own Which of them is the first of the program's own.
+ * @property {StackFrame[]} frames The leaf first.
  */
 
 /**
@@ -43,11 +46,27 @@ import { stateLink } from '../widgets/link.js';
 const UNFOLDED_GROUPS = 5;
 const MAX_FRAMES = 1000;
 
+/**
+ * In its two largest units, such as "6 d 5 h".
+ * @param {number} seconds
+ */
+function describeTime(seconds) {
+  const counts = [seconds / 86400, (seconds / 3600) % 24, (seconds / 60) % 60, seconds % 60];
+  const parts = ['d', 'h', 'min', 's'].map(
+    (unit, i) => counts[i] >= 1 && `${Math.floor(counts[i])} ${unit}`,
+  );
+  const first = parts.findIndex(Boolean);
+  return first < 0
+    ? 'under 1 min'
+    : parts
+        .slice(first, first + 2)
+        .filter(Boolean)
+        .join(' ');
+}
+
 /** @param {number[]} range */
 function describeWait(range) {
-  const texts = range.map((seconds) =>
-    seconds === 0 ? 'under 1 min' : seconds % 60 ? `${seconds} s` : `${seconds / 60} min`,
-  );
+  const texts = range.map(describeTime);
   return `waiting ${[...new Set(texts)].join(' to ')}`;
 }
 
@@ -96,9 +115,11 @@ function renderFrame(func, isFirstOwn, isFound) {
  * @param {boolean} startsOpen
  */
 function createCard(group, functions, { summary }, startsOpen) {
-  const { value, alarm, message, labels, wait, frames, own, found } = group;
-  const id = idOf([message, ...frames.map((number) => functions[number].key)].join('.'));
-  const func = functions[frames[own]];
+  const { value, alarm, message, labels, wait, frames } = group;
+  const id = idOf(
+    [message, ...frames.map(([func, , , , times = '']) => functions[func].key + times)].join('.'),
+  );
+  const func = functions[frames.find(([, isFirstOwn]) => isFirstOwn)?.[0] ?? -1];
   const states = labels.find(({ key }) => key === 'state');
   const sides = formatSides(group, summary);
   const body = h('div', 'frames');
@@ -116,7 +137,16 @@ function createCard(group, functions, { summary }, startsOpen) {
         {},
         ...frames
           .slice(0, MAX_FRAMES)
-          .map((number, i) => renderFrame(functions[number], i === own, found.includes(i))),
+          .flatMap(([number, isFirstOwn, isFound, cycle, times]) => [
+            renderFrame(functions[number], isFirstOwn, isFound),
+            times
+              ? h(
+                  'p',
+                  'repeat muted',
+                  `… the ${cycle === 1 ? 'frame' : `${cycle} frames`} above, ${formatCount(times, 'more time')}`,
+                )
+              : null,
+          ]),
       ),
       frames.length > MAX_FRAMES &&
         h('p', 'muted', `And ${formatCount(frames.length - MAX_FRAMES, 'outer frame')}`),

@@ -16,7 +16,7 @@ import { sortRows } from './table.js';
 /**
  * @template T
  * @typedef {object} Details
- * @property {(pattern: string) => Promise<T>} load
+ * @property {(parameters: {p: string, node: string}) => Promise<T>} load
  * @property {(data: T, context: Context) => HTMLElement[]} render
  */
 
@@ -41,14 +41,17 @@ export function createSubjectView(backend, details) {
     const rows = sortRows((await backend.table()).rows, { column: 'flat', isReversed: false });
     // pprof: the focus is also the subject. With neither, it is the heaviest function.
     const heaviest = rows.find(({ func }) => func.symbol) ?? rows[0];
-    const pattern =
-      state.get('p') || valueOf('focus') || (heaviest ? patternOf(heaviest.func) : '.');
-    const data = await details.load(pattern).catch((/** @type {Error} */ error) => error);
+    const given = { p: state.get('p') || valueOf('focus'), node: state.get('node') };
+    const { p, node } = given.p || !heaviest ? given : subjectChanges(heaviest.func);
+    const hasRow = rows.some(({ func }) => func.key === node);
+    const data = await details
+      .load({ p: p || '.', node })
+      .catch((/** @type {Error} */ error) => error);
 
     return (/** @type {Context} */ context) => {
       const { summary, search } = context;
       /** @param {Row} row */
-      const isChosen = ({ func }) => patternOf(func) === pattern;
+      const isChosen = ({ func }) => (hasRow ? func.key === node : patternOf(func) === p);
       const listed = rows.filter(({ func }) => !search || search.keys.has(func.key));
       list.show(
         listed,

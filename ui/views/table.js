@@ -68,6 +68,15 @@ function trimRows(rows, summary) {
 }
 
 /**
+ * @param {Row[]} rows
+ * @param {import('../data/types.js').Context} context
+ */
+export function shownRows(rows, { summary, search }) {
+  const found = search ? rows.filter(({ func }) => search.keys.has(func.key)) : rows;
+  return trimRows(sortRows(found, currentOrder()), summary);
+}
+
+/**
  * @param {string} column
  * @param {string} label
  * @param {string} kind
@@ -155,8 +164,7 @@ export function createTableView(backend) {
   async function load() {
     const { rows, count, judgesNoise } = await backend.table();
     return (/** @type {import('../data/types.js').Context} */ { summary, search }) => {
-      const found = search ? rows.filter(({ func }) => search.keys.has(func.key)) : rows;
-      const shown = trimRows(sortRows(found, currentOrder()), summary);
+      const shown = shownRows(rows, { summary, search });
       const table = { summary, judgesNoise, column: currentOrder().column };
       list.show(shown, (row) => renderRow(row, table), ...headings(summary));
       const choice = `${state.get('by')} ${state.get('q')}`;

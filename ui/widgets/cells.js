@@ -63,7 +63,7 @@ export function amountCells({ value, base }, summary) {
 export function nameParts(func, ...badges) {
   const place = func.name === func.symbol ? placeOf(func) : '';
   return [
-    h('span', { class: 'function', title: func.name }, func.name),
+    h('span', { class: 'function', title: func.name }, h('bdi', {}, func.name)),
     ...badges,
     place && h('span', { class: 'place', title: place }, shortPlaceOf(func)),
   ];

@@ -25,3 +25,24 @@ export function openDialog(title, ...content) {
   dialog.showModal();
   return dialog;
 }
+
+/**
+ * Whether the reader agrees.
+ * @param {string} question
+ * @param {string} verb
+ * @returns {Promise<boolean>}
+ */
+export function askToConfirm(question, verb) {
+  const dialog = openDialog(
+    question,
+    h(
+      'div',
+      'choices',
+      h('button', { class: 'button', onclick: () => dialog.close() }, 'Cancel'),
+      h('button', { class: 'button primary', onclick: () => dialog.close(verb) }, verb),
+    ),
+  );
+  return new Promise((resolve) =>
+    dialog.addEventListener('close', () => resolve(dialog.returnValue === verb)),
+  );
+}

@@ -13,7 +13,8 @@ import { openMenu } from './menu.js';
  * @param {Func | null} func
  */
 export function subjectChanges(func) {
-  return { p: func ? patternOf(func) : '', zcallers: '', zcallees: '' };
+  const node = func && func.name !== func.symbol ? func.key : '';
+  return { p: func ? patternOf(func) : '', node, zcallers: '', zcallees: '' };
 }
 
 /** @type {(view: string, func: Func) => () => void} */
@@ -55,7 +56,13 @@ export function functionEntries(func) {
     {
       label: 'Find in the flame graph',
       action: () =>
-        state.set({ view: 'flamegraph', p: '', z: '', q: `^${escapePattern(func.name)}$` }),
+        state.set({
+          view: 'flamegraph',
+          p: '',
+          z: '',
+          node: '',
+          q: func.symbol ? func.name : `^${escapePattern(func.name)}$`,
+        }),
     },
   ];
   // Browsers offer the clipboard only on loopback and over HTTPS.

@@ -7,7 +7,7 @@ import { h, handleKey, placeNear, pointBelow } from '../dom.js';
  * @property {string} label
  * @property {string} [detail]
  * @property {() => unknown} [action]
- * @property {string} [download] A URL.
+ * @property {string} [link] A URL to copy; a click runs the action.
  * @property {() => unknown} [remove] Gives the item a button that deletes it.
  * @typedef {Item | string} Entry A text is a heading, and an empty one a line.
  */
@@ -18,9 +18,10 @@ import { h, handleKey, placeNear, pointBelow } from '../dom.js';
  */
 function render(entry, close) {
   if (typeof entry === 'string') return entry ? h('div', 'menu-heading', entry) : h('hr');
-  const { label, detail, action, download, remove } = entry;
+  const { label, detail, action, link, remove } = entry;
   /** @param {(() => unknown) | undefined} act */
-  const closingFirst = (act) => () => {
+  const closingFirst = (act) => (/** @type {Event} */ event) => {
+    event.preventDefault();
     close();
     act?.();
   };
@@ -29,9 +30,7 @@ function render(entry, close) {
   return h(
     'div',
     'menu-row',
-    download
-      ? h('a', { ...attributes, href: download, download: true }, ...content)
-      : h('button', attributes, ...content),
+    link ? h('a', { ...attributes, href: link }, ...content) : h('button', attributes, ...content),
     remove &&
       h(
         'button',

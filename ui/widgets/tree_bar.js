@@ -1,7 +1,8 @@
 // The bar above a flame graph or a call tree: its direction, and the way back from a zoom.
 
-import { zoomOf } from '../data/tree.js';
+import { PAGE_FRAMES, pageOf, zoomOf } from '../data/tree.js';
 import { h } from '../dom.js';
+import { formatNumber } from '../format.js';
 import { shortNames } from '../names.js';
 import * as state from '../state.js';
 import { functionEntries } from './function_menu.js';
@@ -77,5 +78,25 @@ export function breadcrumbs(path, parameter) {
         'actions',
         menuButton('Actions', () => functionEntries(last)),
       ),
+  );
+}
+
+/**
+ * The way through the pages of a frame's thin children, if one is shown.
+ * @param {import('../data/types.js').Tree} tree
+ * @param {string} parameter The one that holds the zoom.
+ */
+export function pager({ page, path, root }, parameter) {
+  if (!page) return null;
+  const { first, total } = page;
+  const end = first + root.children.length;
+  /** @type {(label: string, place: number) => HTMLElement} */
+  const link = (label, place) => stateLink({ [parameter]: pageOf(path, place) }, {}, label);
+  return h(
+    'nav',
+    { class: 'pager', 'aria-label': 'Pages of thin frames' },
+    first > 0 && link('‹ Wider', Math.max(0, first - PAGE_FRAMES)),
+    h('span', 'muted', `${formatNumber(first + 1)}–${formatNumber(end)} of ${formatNumber(total)}`),
+    end < total && link('Thinner ›', end),
   );
 }

@@ -46,6 +46,7 @@ export class Viewport {
         tabindex: 0,
         'aria-label': label,
         onkeydown: (event) => this.#onKey(event),
+        onfocusin: ({ target }) => target.matches('g:focus-visible') && this.reveal(target),
       },
       this.#svg,
       h(
@@ -79,13 +80,14 @@ export class Viewport {
   }
 
   /**
+   * Returns whether it shows just that already.
    * @param {SVGGElement} drawing
    * @param {string} id A place in the URL that has another id is ignored.
    * @param {SVGGElement | null} landmark What to show if the whole would be too small to read.
    */
   show(drawing, id, landmark) {
     const wanted = state.get(this.#parameter);
-    if (drawing === this.#drawing && wanted === this.#known) return;
+    if (drawing === this.#drawing && wanted === this.#known) return true;
     clearTimeout(this.#timer);
     [this.#drawing, this.#id, this.#known] = [drawing, id, wanted];
     this.#svg.replaceChildren(drawing);
@@ -94,6 +96,24 @@ export class Viewport {
     const [x, y, scale] = numbers.map(Number);
     const isUsable = wantedId === id && [x, y, scale].every(Number.isFinite);
     this.#draw(isUsable ? { x, y, scale: limitScale(scale) } : this.#startAt(drawing, landmark));
+    return false;
+  }
+
+  /**
+   * Moves to a part of the drawing, unless it can be read where it is.
+   * @param {SVGGElement} part
+   */
+  reveal(part) {
+    const [box, room] = [part.getBoundingClientRect(), this.element.getBoundingClientRect()];
+    const isInside =
+      box.left >= room.left &&
+      box.right <= room.right &&
+      box.top >= room.top &&
+      box.bottom <= room.bottom;
+    if (isInside && this.#at.scale >= LEGIBLE_SCALE) return;
+    const { x, y, width, height } = part.getBBox();
+    const scale = Math.max(this.#at.scale, LEGIBLE_SCALE);
+    this.#moveTo({ x: x + width / 2, y: y + height / 2, scale });
   }
 
   /**

@@ -175,6 +175,20 @@ static uint64_t node_of(const void *child, UNUSED void *nodes)
 	return ((const struct child *)child)->box.node;
 }
 
+static void sort_children(struct tree_builder *tree)
+{
+	vec_sort_by(&tree->children, tree->request->nodes, {.number = widest_first},
+		    {.text = name_of}, {.number = node_of});
+}
+
+static void count_as_thin(struct tree_box *parent, const struct tree_sums *sums)
+{
+	parent->thin_count += sums->width > 0; // It can be 0 in a mean.
+	weight_add(&parent->thin.total, sums->total);
+	parent->thin.base += sums->base;
+	parent->thin.width += sums->width;
+}
+
 static void drop_thin_children(struct tree_builder *tree, struct tree_box *parent)
 {
 	size_t kept = 0;
@@ -182,16 +196,34 @@ static void drop_thin_children(struct tree_builder *tree, struct tree_box *paren
 	vec_for_each (child, &tree->children) {
 		vec_push(&tree->places, SIZE_MAX);
 		if (child->box.all.width >= tree->min_width &&
-		    !(tree->request->drops_negative && child->box.all.total.sum < 0)) {
+		    !(tree->request->drops_negative && child->box.all.total.sum < 0))
 			tree->children.items[kept++] = *child;
-			continue;
-		}
-		parent->thin_count += child->box.all.width > 0; // It can be 0 in a mean.
-		weight_add(&parent->thin.total, child->box.all.total);
-		parent->thin.base += child->box.all.base;
-		parent->thin.width += child->box.all.width;
+		else
+			count_as_thin(parent, &child->box.all);
 	}
 	tree->children.len = kept;
+}
+
+static void keep_page_of_children(struct tree_builder *tree, struct tree_box *root)
+{
+	const struct call_tree_request *request = tree->request;
+	sort_children(tree);
+	size_t kept = 0;
+	uint64_t width = 0;
+	tree->places.len = 0;
+	vec_for_each (child, &tree->children) {
+		vec_push(&tree->places, SIZE_MAX);
+		if (tree->places.len <= request->first_child)
+			continue;
+		if (kept < request->child_limit && child->box.all.width) {
+			width += child->box.all.width;
+			tree->children.items[kept++] = *child;
+		} else {
+			count_as_thin(root, &child->box.all);
+		}
+	}
+	tree->children.len = kept;
+	tree->min_width = MAX((uint64_t)((double)width * request->min_share), 1);
 }
 
 // The widest child usually has most of the walkers, so its own stay, and the others move aside.
@@ -218,11 +250,13 @@ static void divide(struct tree_builder *tree, struct task task)
 {
 	count_children(tree, task);
 	struct tree_box *parent = &tree->boxes.items[task.box];
-	drop_thin_children(tree, parent);
+	if (task.box == 0 && tree->request->child_limit)
+		keep_page_of_children(tree, parent);
+	else
+		drop_thin_children(tree, parent);
 	if (tree->children.len == 0)
 		return;
-	vec_sort_by(&tree->children, tree->request->nodes, {.number = widest_first},
-		    {.text = name_of}, {.number = node_of});
+	sort_children(tree);
 	parent->first_child = (uint32_t)tree->boxes.len;
 	parent->child_count = (uint32_t)tree->children.len;
 

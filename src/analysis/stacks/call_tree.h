@@ -22,8 +22,12 @@ struct call_tree_request {
 	const uint32_t *zoom;
 	size_t zoom_depth;
 
+	// With a limit, the root has a page of its children however thin they are: so many, from
+	// this place among the widest on. Only those after the page count as left out.
+	size_t first_child, child_limit;
+
 	// A box is left out if it is narrower than either of these.
-	double min_share; // Of the root's width.
+	double min_share; // Of the root's width, or of its page's.
 	uint64_t min_width;
 	bool drops_negative; // So is one whose total is below 0.
 };

@@ -277,3 +277,19 @@ size_t stack_groups_first_own_frame(const struct node_table *nodes, const path_v
 	}
 	return best;
 }
+
+struct repeat stack_groups_find_repeat(const path_vec *path, size_t last, size_t printed)
+{
+	enum { MAX_CYCLE_FRAMES = 8, MIN_REPEATED_FRAMES = 2 * MAX_CYCLE_FRAMES };
+	if (last < MIN_REPEATED_FRAMES)
+		return (struct repeat){0};
+	const path_step *steps = path->items;
+	for (size_t frames = 1; frames <= MIN(MAX_CYCLE_FRAMES, printed); frames++) {
+		size_t i = last;
+		while (i && step_node(steps[i - 1]) == step_node(steps[i - 1 + frames]))
+			i--;
+		if (last - i >= MIN_REPEATED_FRAMES)
+			return (struct repeat){frames, (last - i) / frames};
+	}
+	return (struct repeat){0};
+}

@@ -52,6 +52,14 @@ tally_vec stack_groups_tally(const struct stack_groups *groups, const struct sta
 bool stack_groups_wait(const struct stack_groups *groups, const struct stack_group *group,
 		       int64_t *shortest_out, int64_t *longest_out);
 
+struct repeat {
+	size_t frames, times; // So many frames come so many more times.
+};
+
+// Recursion that is worth folding: the shortest cycle that ends with the frame at `last`, and goes
+// on for long towards the root. It lies within the `printed` frames that stand above.
+struct repeat stack_groups_find_repeat(const path_vec *path, size_t last, size_t printed);
+
 // The place in the path of the frame nearest the leaf that is not the runtime's or the standard
 // library's. If all are, it is the nearest that is not the runtime's, or else the leaf.
 // The path must not be empty.

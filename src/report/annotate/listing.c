@@ -7,7 +7,9 @@ enum { VALUE_COLUMNS = 10 };
 bool tally_is_left_out(const struct tally *tally, const struct report *report)
 {
 	int64_t leading = tally->flat.sum ? tally->flat.sum : tally->cum.sum;
-	return leading == 0 || (leading < 0 && report->settings.drop_negative);
+	if (leading == 0)
+		return !(report->settings.keeps_unchanged && tally->last_sample);
+	return leading < 0 && report->settings.drop_negative;
 }
 
 int tally_compare(const struct tally *a, const struct tally *b)
@@ -27,7 +29,13 @@ bool listing_matches(const struct profile *profile, const struct function *funct
 
 struct error *listing_no_match(const struct report *report)
 {
-	AUTO_FREE char *advice = near_miss_function(report->view, report->pattern_text);
+	bool is_known = false;
+	vec_for_each (function, &report->view->functions)
+		is_known |=
+			listing_matches(report->view, function, report->pattern, MATCH_FUNCTIONS);
+	AUTO_FREE char *advice =
+		is_known ? memory_string("; it has none of this sample type that the filters leave")
+			 : near_miss_function(report->view, report->pattern_text);
 	return error_new("no matches found for %s among the functions that have samples%s",
 			 report->pattern_text, advice);
 }

@@ -36,15 +36,36 @@ static struct span own_name(struct span function, bool *is_last_out)
 	return name;
 }
 
+// In Go a function starts with "func" and ends with "}", both in the first column. One that the
+// file declares by no such name, as with go:linkname, may be anywhere.
+static bool is_outside_go_function(const struct source_file *file, struct span name, int64_t number)
+{
+	bool is_declared = false, is_open = false;
+	for (size_t i = 0; number > 0 && i < file->lines.len; i++) {
+		struct span line = file->lines.items[i];
+		if (span_starts_with(line, "func ")) {
+			is_open = span_find(line, name) != NOT_FOUND;
+			is_declared |= is_open;
+		}
+		if (is_open && (int64_t)i + 1 == number)
+			return false;
+		is_open &= !span_is(line, "}");
+	}
+	return is_declared;
+}
+
 bool source_has_lines(const struct source_file *file, const struct source_claim *claim)
 {
 	if (MAX(claim->start_line, claim->last_line) > (int64_t)file->lines.len)
 		return false;
 	bool is_declared;
-	own_name(claim->function, &is_declared);
-	if (claim->start_line < 1 || !is_declared || !span_ends_with(span_of(file->path), ".go"))
+	struct span name = own_name(claim->function, &is_declared);
+	if (!is_declared || !span_ends_with(span_of(file->path), ".go"))
 		return true;
-	return span_contains(file->lines.items[claim->start_line - 1], "func");
+	if (claim->start_line >= 1)
+		return span_contains(file->lines.items[claim->start_line - 1], "func");
+	return !is_outside_go_function(file, name, claim->first_line) &&
+	       !is_outside_go_function(file, name, claim->last_line);
 }
 
 bool source_has_name(const struct source_file *file, const struct source_claim *claim)

@@ -7,6 +7,7 @@
 struct source_claim {
 	struct span function;
 	int64_t start_line; // 0 if unknown.
+	int64_t first_line; // The first that has samples.
 	int64_t last_line;  // The last that has samples.
 };
 

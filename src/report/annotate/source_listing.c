@@ -21,6 +21,7 @@ struct gathering {
 	struct number_map recorded_files; // By file_key().
 	struct number_map files_by_name, remarked_files;
 	size_t missing;
+	enum { GO_UNTRIED, GO_SAME, GO_OTHER } go_release; // That was found, against the profile's.
 };
 
 static void gathering_deinit(struct gathering *all)
@@ -106,6 +107,8 @@ static void count_samples(struct gathering *all)
 	CLEANUP(vec_deinit) path_vec path = {0};
 	for (uint32_t i = 0; i < view->samples.len; i++) {
 		struct weight weight = measure_sample(all->report->measure, view, i);
+		if (weight_is_zero(weight))
+			continue;
 		node_table_path(&all->nodes, &view->samples.items[i], &path);
 		for (size_t depth = 0; depth < path.len; depth++) {
 			uint32_t index = entry_of[step_node(path.items[depth])];
@@ -127,7 +130,7 @@ static void count_samples(struct gathering *all)
 }
 
 // Valid until the next call.
-static const struct source_file *file_of(struct gathering *all, const struct node *node)
+static struct source_file *file_of(struct gathering *all, const struct node *node)
 {
 	const struct profile *view = all->report->view;
 	str_id recorded =
@@ -150,46 +153,80 @@ static void remark_on(struct gathering *all, const struct source_routine *routin
 		      const struct source_file *file, str_id name)
 {
 	size_t count = all->remarked_files.count;
-	if (!routine->is_doubtful && file->trust == SOURCE_NAMED)
+	bool is_misfit = !routine->found_at;
+	if (!is_misfit && file->trust == SOURCE_NAMED)
 		return;
-	number_map_intern(&all->remarked_files, number_pair(name, routine->is_doubtful), 0);
+	number_map_intern(&all->remarked_files, number_pair(name, is_misfit), 0);
 	if (all->remarked_files.count == count || count > MAX_REMARKS)
 		return;
 	struct diag *diag = all->report->diag;
 	if (count == MAX_REMARKS)
 		diag_warn(diag, "more source files were guessed, or do not fit the profile");
-	else if (routine->is_doubtful)
-		diag_warn(diag,
-			  "%s: %.*s is not at the lines that the profile gives, so the values are "
-			  "beside the wrong text; use the version that was compiled",
-			  file->path, SPAN_ARG(routine->function));
+	else if (is_misfit)
+		diag_warn(diag, "%s", file->misfit);
 	else
-		diag_note(diag, "Showing %s for %.*s%s", file->path, SPAN_ARG(routine->file),
-			  file->trust == SOURCE_GOROOT
-				  ? "; set GOROOT if another release of Go compiled it"
-				  : "");
+		diag_note(diag, "Showing %s for %.*s", file->path, SPAN_ARG(routine->file));
+}
+
+// One function can fit another release by chance, so all of the profile's are tried.
+static bool is_other_go_release(struct gathering *all, struct span sources)
+{
+	size_t tried = 0, misfits = 0;
+	for (size_t i = 0; all->go_release == GO_UNTRIED && i < all->nodes.nodes.len; i++) {
+		const struct node *node = &all->nodes.nodes.items[i];
+		if (!span_ends_with(profile_text(all->report->view, node->file), ".go"))
+			continue;
+		const struct source_file *file = file_of(all, node);
+		if (!span_equal(span_head(span_of(file->path), sources.len), sources))
+			continue;
+		struct source_claim claim = {profile_text(all->report->view, node->name),
+					     node->start_line, node->line, node->line};
+		tried++;
+		misfits += !source_has_lines(file, &claim);
+	}
+	if (all->go_release == GO_UNTRIED)
+		all->go_release = misfits > tried / 10 ? GO_OTHER : GO_SAME;
+	return all->go_release == GO_OTHER;
+}
+
+static char *describe_misfit(const struct source_file *file, bool is_of_go)
+{
+	if (is_of_go)
+		return memory_printf("%s is of another release of Go; set GOROOT to the one that "
+				     "`go version PROGRAM` names",
+				     file->path);
+	return memory_printf("%s does not fit the profile's lines; use the version that was "
+			     "compiled, with -source_path=FOLDER if it is elsewhere",
+			     file->path);
 }
 
 // Returns NULL if there is no text to show.
 static const struct source_file *find_text(struct gathering *all, struct source_routine *routine,
-					   const struct node *last)
+					   const struct node *first, const struct node *last)
 {
 	if (!last->file)
 		return NULL;
-	const struct source_file *file = file_of(all, last);
-	struct source_claim claim = {routine->function, last->start_line, last->line};
-	bool fits = file->path && source_has_lines(file, &claim);
-	// Many a project has its own server.go or util.h, and Go's lines move with each release.
-	if (!file->path ||
-	    (file->trust != SOURCE_NAMED && !(fits && source_has_name(file, &claim)))) {
+	struct span go_sources = source_go_release(span_of(file_of(all, last)->path));
+	bool is_other_go = go_sources.len && is_other_go_release(all, go_sources);
+	struct source_file *file = file_of(all, last);
+	struct source_claim claim = {routine->function, last->start_line, first->line, last->line};
+	bool fits = file->path && !is_other_go && source_has_lines(file, &claim);
+	// Many a project has its own server.go or util.h.
+	bool is_namesake = file->path && file->trust != SOURCE_NAMED && !go_sources.len &&
+			   !(fits && source_has_name(file, &claim));
+	if (!file->path || is_namesake) {
 		routine->problem = file->problem;
 		all->missing++;
 		return NULL;
 	}
-	routine->found_at = file->path;
-	routine->is_doubtful = !fits;
+	if (fits) {
+		routine->found_at = file->path;
+	} else {
+		file->misfit = file->misfit ? file->misfit : describe_misfit(file, go_sources.len);
+		routine->problem = file->misfit;
+	}
 	remark_on(all, routine, file, last->file);
-	return file;
+	return fits ? file : NULL;
 }
 
 struct line_range {
@@ -239,7 +276,7 @@ static void fill_routines(struct gathering *all)
 		struct source_routine *routine = &routines[kept++];
 		*routine = routines[entries[first].routine];
 		add_lines(routine, entries + first, entries + end,
-			  find_text(all, routine, entries[end - 1].node));
+			  find_text(all, routine, entries[first].node, entries[end - 1].node));
 	}
 	all->listing->routines.len = kept;
 }

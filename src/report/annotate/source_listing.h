@@ -19,7 +19,6 @@ struct source_routine {
 	struct span file;     // As reports name it. Empty if the profile has none.
 	const char *found_at; // The file that was read, or NULL.
 	const char *problem;  // Why none was, or NULL. All lines are stray then.
-	bool is_doubtful;     // The file seems to be another version than was compiled.
 	struct tally tally;   // As in -top: a sample that passes several lines counts once.
 	VEC(struct source_line) lines; // In order.
 };
@@ -30,7 +29,7 @@ struct source_listing {
 	VEC(struct source_file) files;
 };
 
-// It is an error if no function with samples matches. Files that are missing, guessed or doubtful
+// It is an error if no function with samples matches. Files that are missing or of another version
 // are warnings. Call source_listing_deinit() whether or not this fails.
 struct error *source_listing_init(struct source_listing *listing, struct report *report,
 				  enum listing_match match);

@@ -44,6 +44,7 @@ void source_file_deinit(struct source_file *file)
 {
 	free(file->path);
 	free(file->problem);
+	free(file->misfit);
 	blob_deinit(&file->content);
 	vec_deinit(&file->lines);
 }
@@ -210,13 +211,28 @@ static bool find_by_suffix(struct source_file *file, const struct source_search 
 	return false;
 }
 
+struct span source_go_release(struct span path)
+{
+	struct span rest = path, before;
+	while (span_cut(rest, "/src/", &before, &rest)) {
+		struct span sources = span_head(path, path.len - rest.len);
+		AUTO_FREE char *landmark = join(sources, SPAN("runtime/proc.go"));
+		if (access(landmark, F_OK) == 0)
+			return sources;
+	}
+	return SPAN("");
+}
+
 void source_file_init(struct source_file *file, const struct source_search *search,
 		      struct span shown, struct span recorded)
 {
 	*file = (struct source_file){0};
 	recorded = span_head(recorded, MAX_PATH_BYTES);
 	bool is_absolute = span_starts_with(recorded, "/");
-	if (find_as_named(file, search, shown) ||
+	// /usr/local/go is on most machines, whichever release it holds.
+	bool prefers_goroot = span_of(getenv("GOROOT")).len && source_go_release(recorded).len;
+	if ((prefers_goroot && find_in_goroot(file, search, recorded)) ||
+	    find_as_named(file, search, shown) ||
 	    (is_absolute ? try_in(file, SPAN(""), recorded)
 			 : try_upwards(file, search, recorded, try_in_module)) ||
 	    find_in_dependencies(file, search, recorded) ||

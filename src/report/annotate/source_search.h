@@ -14,6 +14,7 @@ enum source_trust {
 struct source_file {
 	char *path;    // Where it was found, or NULL.
 	char *problem; // Why it is not where it was named, or NULL.
+	char *misfit;  // Once it has proved to be another version: what to say of that.
 	enum source_trust trust;
 	struct blob content;
 	VEC(struct span) lines; // The first is line 1.
@@ -34,3 +35,6 @@ void source_search_deinit(struct source_search *search);
 void source_file_init(struct source_file *file, const struct source_search *search,
 		      struct span shown, struct span recorded);
 void source_file_deinit(struct source_file *file);
+
+// The start of a path that is the sources of a release of Go, up to "/src/"; or else empty.
+struct span source_go_release(struct span path);

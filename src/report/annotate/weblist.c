@@ -229,8 +229,6 @@ static void add_source_routines(struct page *page)
 		if (!routine->found_at)
 			add_problem(page, routine->problem ? routine->problem
 							   : "The profile names no source file.");
-		if (routine->is_doubtful)
-			add_problem(page, "This seems to be another version than was compiled.");
 		add_titles(page, "line");
 		vec_for_each (line, &routine->lines)
 			add_line(page, routine, line);

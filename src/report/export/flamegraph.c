@@ -265,6 +265,7 @@ struct error *flamegraph_write(struct report *report, struct buffer *out)
 	flame.tree = call_tree_build(&(struct call_tree_request){
 		.nodes = &flame.nodes,
 		.measure = report->measure,
+		.is_inverted = report->settings.inverts,
 		.min_share = report->settings.trim ? MIN_BOX_WIDTH / GRAPH_WIDTH : 0,
 		.drops_negative = report->settings.drop_negative,
 	});

@@ -41,13 +41,10 @@ static struct error *write_sample_type(struct page *page, size_t column)
 	AUTO_FREE char *number = memory_printf("%zu", column);
 	struct report_settings settings = chosen->settings;
 	settings.sample_index = number;
-	struct span unit =
-		profile_text(chosen->view, chosen->view->sample_types.items[column].unit);
-	if (!units_are_convertible(unit, chosen->sample_unit))
-		settings.unit = "minimum";
 	CLEANUP(diag_deinit) struct diag repeated = {0};
 	CLEANUP(report_deinit) struct report other;
 	TRY(report_init(&other, chosen->type, chosen->whole, NULL, &settings, &repeated));
+	page_drop_foreign_unit(&other);
 	page->report = &other;
 	struct error *err = write_views(page);
 	page->report = chosen;
@@ -86,6 +83,7 @@ static void write_filters(struct json_writer *json, const struct report_settings
 
 struct error *html_write(struct report *report, struct buffer *out)
 {
+	TRY(page_check(report));
 	CLEANUP(buffer_deinit) struct buffer content = {0};
 	CLEANUP(page_deinit) struct page page;
 	page_init(&page, report, &content);
@@ -96,6 +94,7 @@ struct error *html_write(struct report *report, struct buffer *out)
 	for (size_t column = 0; column < report->view->sample_types.len; column++)
 		TRY(write_sample_type(&page, column));
 	json_write_close(json, ']');
+	page_write_searched_files(&page);
 	page_finish(&page);
 	document_write_standalone(out, buffer_span(&content));
 	return NULL;

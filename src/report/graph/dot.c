@@ -182,10 +182,27 @@ static void draw_heading(struct report *report, const struct report_graph *resul
 	buffer_add_string(out, "\"] }\n");
 }
 
+// Shows the vertices whose changes cancel out, if a call to or from them has changed.
+static void show_unchanged_vertices(struct graph *graph)
+{
+	AUTO_FREE bool *has_change = NEW_ARRAY(bool, graph->vertices.len);
+	vec_for_each (edge, &graph->edges)
+		if (edge->weight.sum)
+			has_change[edge->caller] = has_change[edge->callee] = true;
+	vec_for_each (vertex, &graph->shown)
+		has_change[*vertex] = false;
+	for (uint32_t i = 0; i < graph->vertices.len; i++)
+		if (has_change[i] && !graph->vertices.items[i].flat.sum &&
+		    !graph->vertices.items[i].cum.sum)
+			vec_push(&graph->shown, i);
+}
+
 struct error *dot_write(struct report *report, struct buffer *out)
 {
 	CLEANUP(report_graph_deinit) struct report_graph result;
 	report_graph_init(&result, report, GRAPH_FOR_DRAWING);
+	if (report->settings.keeps_unchanged)
+		show_unchanged_vertices(&result.graph);
 	const struct graph *graph = &result.graph;
 	CLEANUP(adjacency_deinit) struct adjacency callees;
 	adjacency_init(&callees, graph, OUTGOING);
@@ -213,7 +230,8 @@ struct error *dot_write(struct report *report, struct buffer *out)
 	// pprof: an edge to a vertex that is not shown leads to a box called N0.
 	vec_for_each (edge, &graph->edges) {
 		read_ahead_all_edges(graph, (size_t)(edge - graph->edges.items));
-		if (numbers[edge->caller])
+		if (numbers[edge->caller] &&
+		    (numbers[edge->callee] || !report->settings.keeps_unchanged))
 			draw_edge(&drawer, edge);
 	}
 	buffer_add_string(out, "}\n");

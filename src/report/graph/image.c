@@ -33,6 +33,7 @@ struct error *image_write_as(struct report *report, const char *format, struct b
 		.package = "graphviz",
 		.input = buffer_span(&drawable),
 		.timeout_seconds = LAYOUT_SECONDS,
+		.client = report->client,
 	};
 	CLEANUP(buffer_deinit) struct buffer image = {0};
 	TRY(error_wrap(process_run(&request, &image), "drawing the graph with Graphviz"));

@@ -47,12 +47,9 @@ static void write_line(struct json_writer *json, const char *label, const struct
 
 static void write_source_routine(struct json_writer *json, const struct source_routine *routine)
 {
-	const char *doubt = routine->is_doubtful
-				    ? "This file seems to be another version than was compiled."
-				    : NULL;
 	open_routine(json, routine->function,
 		     routine->found_at ? span_of(routine->found_at) : routine->file,
-		     routine->problem ? routine->problem : doubt, &routine->tally);
+		     routine->problem, &routine->tally);
 	vec_for_each (line, &routine->lines) {
 		AUTO_FREE char *number = memory_printf("%" PRId64, line->number);
 		write_line(json, line->number ? number : "?", &line->tally, line->text, SPAN(""));

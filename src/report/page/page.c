@@ -4,6 +4,7 @@
 
 #include "analysis/names/frame_origin.h"
 #include "analysis/names/short_paths.h"
+#include "model/labels.h"
 
 // The text reports follow pprof, which splits a file by where its functions start.
 static void keep_files_whole(struct profile *view)
@@ -13,9 +14,38 @@ static void keep_files_whole(struct profile *view)
 		function->start_line = 0;
 }
 
+bool page_is_diff(const struct report *report)
+{
+	const struct profile *whole = report->whole;
+	AUTO_FREE uint8_t *marks = labels_find_marks(whole);
+	AUTO_FREE bool *is_in_use = labels_sets_in_use(whole);
+	for (size_t set = 0; set < whole->label_sets.len; set++)
+		if (is_in_use[set] && marks[set] & MARK_BASE)
+			return true;
+	return false;
+}
+
+struct error *page_check(const struct report *report)
+{
+	if (report->measure.is_mean && page_is_diff(report))
+		return error_new("mean: a diff has none; open each side alone for its means");
+	return NULL;
+}
+
+void page_drop_foreign_unit(struct report *report)
+{
+	if (span_is(report->output_unit, "auto") ||
+	    units_are_convertible(report->output_unit, report->sample_unit))
+		return;
+	report->output_unit = SPAN("minimum");
+	report->scale = scale_between(report->sample_unit, report->output_unit);
+}
+
 void page_init(struct page *page, struct report *report, struct buffer *out)
 {
 	*page = (struct page){.report = report, .json.out = out};
+	page_drop_foreign_unit(report);
+	report->settings.keeps_unchanged = page_is_diff(report);
 	struct node_detail detail = report_node_detail(report);
 	if (detail.granularity == GRANULARITY_FILES)
 		keep_files_whole(report->view);
@@ -91,12 +121,18 @@ struct page_key page_key_of(const struct page *page, uint32_t index)
 	return key;
 }
 
-struct error *page_find_nodes(struct page *page, const char *parameter, const char *pattern,
-			      index_vec *nodes)
+struct error *page_find_nodes(struct page *page, struct page_subject subject, index_vec *nodes)
 {
+	struct span key = span_of(subject.key);
+	for (uint32_t i = 0; key.len == PAGE_KEY_CHARS && i < page->nodes.nodes.len; i++) {
+		if (memcmp(page_key_of(page, i).text, key.data, key.len) == 0) {
+			vec_push(nodes, i);
+			return NULL;
+		}
+	}
 	const struct profile *view = page->nodes.profile;
 	CLEANUP(regex_destroyp) struct regex *regex = NULL;
-	TRY(filters_compile(view, parameter, pattern, &regex));
+	TRY(filters_compile(view, "function", subject.pattern, &regex));
 	for (uint32_t i = 0; regex && i < page->nodes.nodes.len; i++) {
 		const struct node *node = &page->nodes.nodes.items[i];
 		str_id name = node->name ? node->name : node->file ? node->file : node->object;

@@ -16,6 +16,15 @@ struct page {
 	index_vec mentioned;
 };
 
+// Whether values come with what a -diff_base had.
+bool page_is_diff(const struct report *report);
+
+// Refuses settings under which the page's numbers would mean nothing.
+struct error *page_check(const struct report *report);
+
+// The unit stays when the sample type changes, but counts only for its own kind of value.
+void page_drop_foreign_unit(struct report *report);
+
 // Opens the object.
 void page_init(struct page *page, struct report *report, struct buffer *out);
 
@@ -44,7 +53,12 @@ struct page_key {
 
 struct page_key page_key_of(const struct page *page, uint32_t index);
 
-// Appends the nodes whose function matches. For one without a function its file counts, or its
-// binary. An error starts with `parameter`.
-struct error *page_find_nodes(struct page *page, const char *parameter, const char *pattern,
-			      index_vec *nodes);
+// The function that a view is about.
+struct page_subject {
+	const char *pattern;
+	const char *key; // Of the row that was chosen, such as one line of the function; or NULL.
+};
+
+// Appends the node with the key, if there is one. Else those whose function matches; for one
+// without a function its file counts, or its binary.
+struct error *page_find_nodes(struct page *page, struct page_subject subject, index_vec *nodes);

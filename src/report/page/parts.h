@@ -12,23 +12,32 @@ struct error *page_write_table(struct page *page, size_t max_rows);
 
 struct page_tree {
 	bool is_inverted;
-	const char *pivot; // If set, the root is the heaviest function that matches this.
-	struct span zoom;  // The keys on the way from the root to the first frame, joined by dots.
-	double min_share;  // Of that frame; what is thinner is left out.
-	size_t max_frames; // If there are more, the share is raised.
+	struct page_subject pivot; // If it has a pattern, the root is its heaviest node.
+	struct span zoom; // The keys on the way from the root to the first frame, joined by dots.
+	size_t first_child, child_limit; // A page of that frame's children, as in call_tree.h.
+	double min_share;		 // Of that frame; what is thinner is left out.
+	size_t max_frames;		 // If there are more, the share is raised.
 };
 
 // A zoom that leads nowhere is shortened until it leads somewhere.
 struct error *page_write_tree(struct page *page, const struct page_tree *wanted);
 
+// The places, among the frames of that tree, of those whose thin children hold a match.
+struct error *page_write_thin_matches(struct page *page, const struct page_tree *wanted,
+				      const char *text);
+
+// The members "files" and "filesOf", by which a one-file report searches as the server does: for
+// each function that was mentioned, the source files and binaries of its frames.
+void page_write_searched_files(struct page *page);
+
 // The nodes that a search finds, and the total of the samples that have one.
 struct error *page_write_search(struct page *page, const char *text);
 
 // The callers and the callees of the matching nodes. It narrows the view to their samples.
-struct error *page_write_peek(struct page *page, const char *pattern);
+struct error *page_write_peek(struct page *page, struct page_subject subject);
 
 // The groups of equal stacks; with a search, those that it finds.
-struct error *page_write_stacks(struct page *page, const char *search, size_t max_groups);
+struct error *page_write_stacks(struct page *page, const char *text, size_t max_groups);
 
 // The lines or the instructions of the functions that the report's pattern matches.
 struct error *page_write_source(struct page *page);

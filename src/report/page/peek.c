@@ -27,19 +27,25 @@ static bool is_marked(void *marks, UNUSED struct sample *sample, size_t index)
 	return ((const bool *)marks)[index];
 }
 
-struct error *page_write_peek(struct page *page, const char *pattern)
+struct error *page_write_peek(struct page *page, struct page_subject subject)
 {
 	CLEANUP(vec_deinit) index_vec found = {0};
-	TRY(page_find_nodes(page, "function", pattern, &found));
-	AUTO_FREE bool *is_found = NEW_ARRAY(bool, page->nodes.nodes.len);
-	vec_for_each (node, &found)
-		is_found[*node] = true;
+	TRY(page_find_nodes(page, subject, &found));
+	CLEANUP(search_deinit) struct search search;
+	search_take_nodes(&search, &page->nodes, &found);
+	search_keep_sampled(&search, &page->nodes, page->report->measure);
+	const bool *is_found = search.nodes;
 	// Counting calls is slow, and the other samples have none that will be shown.
-	AUTO_FREE bool *is_needed = search_samples(&page->nodes, is_found);
-	profile_retain_samples(page->report->view, is_marked, is_needed);
+	profile_retain_samples(page->report->view, is_marked, search.samples);
 
 	CLEANUP(graph_deinit) struct graph graph;
 	graph_init(&graph, &page->nodes, page->report->measure, false);
+	// In a diff, a function's calls can change while its own sums do not.
+	vec_for_each (node, &found) {
+		const struct vertex *vertex = &graph.vertices.items[*node];
+		if (is_found[*node] && !vertex->flat.sum && !vertex->cum.sum)
+			vec_push(&graph.shown, *node);
+	}
 	graph_count_edges(&graph);
 	graph_sort_vertices(&graph, ORDER_BY_CUM);
 	graph_sort_edges(&graph);

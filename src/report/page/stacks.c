@@ -7,7 +7,7 @@ enum { MAX_TALLIES = 6 };
 static void write_tallies(struct page *page, const struct stack_groups *groups,
 			  const struct stack_group *group)
 {
-	static const char *const keys[] = {"state", "created_by", "thread"};
+	static const char *const keys[] = {"state", "created_by", "created_at", "thread"};
 	struct json_writer *json = &page->json;
 	json_write_open(json_write_key(json, "labels"), '[');
 	for (size_t i = 0; i < ARRAY_LEN(keys); i++) {
@@ -23,6 +23,31 @@ static void write_tallies(struct page *page, const struct stack_groups *groups,
 			page_write_label_value(page, tally->text, tally->sum, SPAN(""));
 		json_write_close(json, ']');
 		json_write_close(json, '}');
+	}
+	json_write_close(json, ']');
+}
+
+// The leaf first, each as [function, is the first of the program's own, matches the search].
+// One that ends a cycle also has the cycle's length, and how many more times it comes.
+static void write_frames(struct page *page, const path_vec *path, const bool *matches)
+{
+	struct json_writer *json = &page->json;
+	size_t own = path->len ? stack_groups_first_own_frame(&page->nodes, path) : 0;
+	json_write_open(json_write_key(json, "frames"), '[');
+	for (size_t i = path->len, in_a_row = 1; i--; in_a_row++) {
+		uint32_t node = step_node(path->items[i]);
+		json_write_open(json, '[');
+		page_mention(page, node);
+		json_write_bool(json, i == own);
+		json_write_bool(json, matches && matches[node]);
+		struct repeat repeat = stack_groups_find_repeat(path, i, in_a_row);
+		if (repeat.times) {
+			json_write_integer(json, (int64_t)repeat.frames);
+			json_write_integer(json, (int64_t)repeat.times);
+			i -= repeat.frames * repeat.times;
+			in_a_row = 0;
+		}
+		json_write_close(json, ']');
 	}
 	json_write_close(json, ']');
 }
@@ -46,30 +71,18 @@ static void write_group(struct page *page, const struct stack_groups *groups,
 		page_write_integers(page, wait, ARRAY_LEN(wait));
 	json_write_close(json, ']');
 
-	size_t own =
-		path->len ? path->len - 1 - stack_groups_first_own_frame(&page->nodes, path) : 0;
-	json_write_integer(json_write_key(json, "own"), (int64_t)own);
-	json_write_open(json_write_key(json, "frames"), '[');
-	for (size_t i = path->len; i--;)
-		page_mention(page, step_node(path->items[i]));
-	json_write_close(json, ']');
-	json_write_open(json_write_key(json, "found"), '[');
-	for (size_t i = 0; i < path->len; i++)
-		if (matches[step_node(path->items[i])])
-			json_write_integer(json, (int64_t)(path->len - 1 - i));
-	json_write_close(json, ']');
+	write_frames(page, path, matches);
 	json_write_close(json, '}');
 }
 
-struct error *page_write_stacks(struct page *page, const char *search, size_t max_groups)
+struct error *page_write_stacks(struct page *page, const char *text, size_t max_groups)
 {
 	const struct report *report = page->report;
 	if (report->measure.is_mean)
 		return error_new("mean: stacks are shown with sums only");
-	AUTO_FREE bool *matches = NEW_ARRAY(bool, page->nodes.nodes.len);
-	if (*search)
-		TRY(search_nodes(&page->nodes, search, matches));
-	AUTO_FREE bool *is_found = *search ? search_samples(&page->nodes, matches) : NULL;
+	CLEANUP(search_deinit) struct search search = {0};
+	if (*text)
+		TRY(search_find(&search, &page->nodes, text));
 	CLEANUP(stack_groups_deinit) struct stack_groups groups;
 	stack_groups_init(&groups, &page->nodes, report->measure.column);
 
@@ -79,11 +92,11 @@ struct error *page_write_stacks(struct page *page, const char *search, size_t ma
 	json_write_open(json, '{');
 	json_write_open(json_write_key(json, "groups"), '[');
 	vec_for_each (group, &groups.groups) {
-		if ((is_found && !is_found[group->sample]) ||
+		if ((search.samples && !search.samples[group->sample]) ||
 		    (report->settings.drop_negative && group->sum < 0) || count++ >= max_groups)
 			continue;
 		node_table_path(&page->nodes, &report->view->samples.items[group->sample], &path);
-		write_group(page, &groups, group, &path, matches);
+		write_group(page, &groups, group, &path, search.nodes);
 	}
 	json_write_close(json, ']');
 	json_write_integer(json_write_key(json, "count"), (int64_t)count);

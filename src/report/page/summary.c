@@ -110,10 +110,12 @@ void page_write_summary(struct page *page, bool lists_types)
 	if (lists_types)
 		write_types(page);
 	page_write_units(json, page->report->scale, page->report->settings.divide_by);
+	json_write_text(json_write_key(json, "unit"), page->report->sample_unit);
+	json_write_real(json_write_key(json, "factor"), report_factor(page->report));
 	json_write_integer(json_write_key(json, "total"), page->report->total);
 
 	struct page_totals shown = page_totals_count(page, NULL);
-	json_write_bool(json_write_key(json, "isDiff"), page_is_diff(page));
+	json_write_bool(json_write_key(json, "isDiff"), page_is_diff(page->report));
 	json_write_bool(json_write_key(json, "isEmpty"), !shown.has_values);
 	json_write_bool(json_write_key(json, "hasNegatives"), shown.has_negatives);
 	page_totals_write(page, "shown", &shown);

@@ -83,7 +83,7 @@ static int compare_rows(const void *left, const void *right, UNUSED void *contex
 struct error *page_write_table(struct page *page, size_t max_rows)
 {
 	CLEANUP(table_deinit) struct table table = {0};
-	bool is_diff = page_is_diff(page);
+	bool is_diff = page_is_diff(page->report);
 	if (is_diff)
 		TRY(compare_sides(page, &table));
 	else

@@ -2,17 +2,6 @@
 
 #include "model/labels.h"
 
-bool page_is_diff(const struct page *page)
-{
-	const struct profile *whole = page->report->whole;
-	AUTO_FREE uint8_t *marks = labels_find_marks(whole);
-	AUTO_FREE bool *is_in_use = labels_sets_in_use(whole);
-	for (size_t set = 0; set < whole->label_sets.len; set++)
-		if (is_in_use[set] && marks[set] & MARK_BASE)
-			return !page->report->measure.is_mean;
-	return false;
-}
-
 struct page_totals page_totals_count(const struct page *page, const bool *is_counted)
 {
 	const struct profile *view = page->nodes.profile;

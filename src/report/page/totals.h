@@ -9,9 +9,6 @@ struct page_totals {
 	bool has_values, has_negatives;
 };
 
-// Whether values come with what a -diff_base had. Means do not: theirs are not differences.
-bool page_is_diff(const struct page *page);
-
 // `is_counted` is by sample; NULL means all.
 struct page_totals page_totals_count(const struct page *page, const bool *is_counted);
 

@@ -2,15 +2,16 @@
 #include "analysis/stacks/call_tree.h"
 #include "base/sort.h"
 #include "report/page/parts.h"
+#include "report/page/search.h"
 #include "report/page/totals.h"
 
-static struct error *choose_pivot(struct page *page, const char *pattern,
+static struct error *choose_pivot(struct page *page, struct page_subject subject,
 				  struct call_tree_request *request, size_t *candidates_out)
 {
 	CLEANUP(vec_deinit) index_vec found = {0};
-	TRY(page_find_nodes(page, "function", pattern, &found));
+	TRY(page_find_nodes(page, subject, &found));
 	if (found.len == 0)
-		return error_new("no function matches %s", pattern);
+		return error_new("no function matches %s", subject.pattern);
 	*candidates_out = found.len;
 	request->has_pivot = true;
 	request->pivot = found.items[0];
@@ -54,6 +55,7 @@ static index_vec resolve_keys(const struct page *page, struct span keys)
 static size_t reachable_depth(struct call_tree_request probe)
 {
 	probe.min_width = UINT64_MAX;
+	probe.child_limit = 0;
 	size_t reached = 0, missed = probe.zoom_depth;
 	while (reached + 1 < missed) {
 		probe.zoom_depth = (reached + missed) / 2;
@@ -79,9 +81,11 @@ static uint64_t width_for_count(const tree_box_vec *tree, size_t count)
 	return MIN(widths.items[count] + 1, widths.items[0] / 100);
 }
 
-static void cut_thin_boxes(tree_box_vec *tree, uint64_t min_width)
+static void cut_thin_boxes(tree_box_vec *tree, uint64_t min_width, bool is_paged)
 {
 	vec_for_each (box, tree) {
+		if (is_paged && box == tree->items)
+			continue;
 		for (; box->child_count; box->child_count--, box->thin_count++) {
 			const struct tree_sums *last =
 				&tree->items[box->first_child + box->child_count - 1].all;
@@ -103,7 +107,7 @@ static tree_box_vec build(struct call_tree_request *request, size_t max_frames)
 		tree = call_tree_build(request);
 	}
 	if (tree.len > max_frames)
-		cut_thin_boxes(&tree, width_for_count(&tree, max_frames));
+		cut_thin_boxes(&tree, width_for_count(&tree, max_frames), request->child_limit);
 	return tree;
 }
 
@@ -132,37 +136,125 @@ static void write_frame(struct page *page, const struct tree_box *box, bool is_d
 	json_write_close(&page->json, ']');
 }
 
-struct error *page_write_tree(struct page *page, const struct page_tree *wanted)
+struct built_tree {
+	index_vec zoom;
+	struct call_tree_request request;
+	size_t candidates; // For the pivot.
+	tree_box_vec boxes;
+};
+
+static void built_tree_deinit(struct built_tree *tree)
 {
-	CLEANUP(vec_deinit) index_vec zoom = resolve_keys(page, wanted->zoom);
-	struct call_tree_request request = {
+	vec_deinit(&tree->zoom);
+	vec_deinit(&tree->boxes);
+}
+
+static struct error *built_tree_init(struct built_tree *tree, struct page *page,
+				     const struct page_tree *wanted)
+{
+	*tree = (struct built_tree){resolve_keys(page, wanted->zoom)};
+	tree->request = (struct call_tree_request){
 		.nodes = &page->nodes,
 		.measure = page->report->measure,
 		.is_inverted = wanted->is_inverted,
 		.pivot = NO_INDEX,
-		.zoom = zoom.items,
-		.zoom_depth = zoom.len,
+		.zoom = tree->zoom.items,
+		.zoom_depth = tree->zoom.len,
+		.first_child = wanted->first_child,
+		.child_limit = wanted->child_limit,
 		.min_share = wanted->min_share,
 	};
-	size_t candidates = 0;
-	if (span_of(wanted->pivot).len)
-		TRY(choose_pivot(page, wanted->pivot, &request, &candidates));
-	CLEANUP(vec_deinit) tree_box_vec tree = build(&request, wanted->max_frames);
+	if (span_of(wanted->pivot.pattern).len)
+		TRY(choose_pivot(page, wanted->pivot, &tree->request, &tree->candidates));
+	tree->boxes = build(&tree->request, wanted->max_frames);
+	return NULL;
+}
+
+struct error *page_write_tree(struct page *page, const struct page_tree *wanted)
+{
+	CLEANUP(built_tree_deinit) struct built_tree tree;
+	TRY(built_tree_init(&tree, page, wanted));
 
 	struct json_writer *json = &page->json;
 	json_write_open(json, '{');
-	json_write_integer(json_write_key(json, "candidates"), (int64_t)candidates);
+	json_write_integer(json_write_key(json, "candidates"), (int64_t)tree.candidates);
 	json_write_open(json_write_key(json, "path"), '[');
-	page_mention(page, request.pivot);
-	for (size_t i = 0; i < request.zoom_depth; i++)
-		page_mention(page, zoom.items[i]);
+	page_mention(page, tree.request.pivot);
+	for (size_t i = 0; i < tree.request.zoom_depth; i++)
+		page_mention(page, tree.zoom.items[i]);
 	json_write_close(json, ']');
 
-	bool is_diff = page_is_diff(page);
+	bool is_diff = page_is_diff(page->report);
 	json_write_open(json_write_key(json, "frames"), '[');
-	for (uint32_t box = 0; box != NO_INDEX; box = call_tree_next(&tree, box))
-		write_frame(page, &tree.items[box], is_diff);
+	for (uint32_t box = 0; box != NO_INDEX; box = call_tree_next(&tree.boxes, box))
+		write_frame(page, &tree.boxes.items[box], is_diff);
 	json_write_close(json, ']');
 	json_write_close(json, '}');
+	return NULL;
+}
+
+static uint32_t node_at(const path_vec *path, size_t depth, bool is_inverted)
+{
+	return step_node(path->items[is_inverted ? path->len - 1 - depth : depth]);
+}
+
+// The box among whose thin children the path has a match, or NO_INDEX.
+static uint32_t find_thin_match(const struct call_tree_request *request,
+				const struct number_map *children, const path_vec *path,
+				const bool *matches)
+{
+	bool is_inverted = request->is_inverted;
+	size_t depth = 0;
+	for (bool is_seeking = request->has_pivot; is_seeking && depth < path->len;)
+		is_seeking = node_at(path, depth++, is_inverted) != request->pivot;
+	for (size_t i = 0; i < request->zoom_depth; i++)
+		if (depth == path->len || node_at(path, depth++, is_inverted) != request->zoom[i])
+			return NO_INDEX;
+	uint32_t box = 0;
+	for (; depth < path->len; depth++) {
+		uint32_t child = number_map_get(
+			children, number_pair(box, node_at(path, depth, is_inverted)));
+		if (child == NO_INDEX)
+			break;
+		box = child;
+	}
+	for (; depth < path->len; depth++)
+		if (matches[node_at(path, depth, is_inverted)])
+			return box;
+	return NO_INDEX;
+}
+
+struct error *page_write_thin_matches(struct page *page, const struct page_tree *wanted,
+				      const char *text)
+{
+	CLEANUP(search_deinit) struct search search;
+	TRY(search_find(&search, &page->nodes, text));
+	CLEANUP(built_tree_deinit) struct built_tree tree;
+	TRY(built_tree_init(&tree, page, wanted));
+	const tree_box_vec *boxes = &tree.boxes;
+	CLEANUP(number_map_deinit) struct number_map children = {0};
+	for (uint32_t box = 0; (box = call_tree_next(boxes, box)) != NO_INDEX;)
+		number_map_intern(&children,
+				  number_pair(boxes->items[box].parent, boxes->items[box].node),
+				  box);
+
+	const struct profile *view = page->nodes.profile;
+	AUTO_FREE bool *holds_match = NEW_ARRAY(bool, boxes->len);
+	CLEANUP(vec_deinit) path_vec path = {0};
+	for (size_t i = 0; i < view->samples.len; i++) {
+		if (!search.samples[i] ||
+		    weight_is_zero(measure_sample(tree.request.measure, view, i)))
+			continue;
+		node_table_path(&page->nodes, &view->samples.items[i], &path);
+		uint32_t box = find_thin_match(&tree.request, &children, &path, search.nodes);
+		if (box != NO_INDEX)
+			holds_match[box] = true;
+	}
+	json_write_open(&page->json, '[');
+	for (uint32_t box = 0, place = 0; box != NO_INDEX;
+	     box = call_tree_next(boxes, box), place++)
+		if (holds_match[box])
+			json_write_integer(&page->json, place);
+	json_write_close(&page->json, ']');
 	return NULL;
 }

@@ -10,8 +10,6 @@
 
 enum { MAX_NAMES_LISTED = 4, MAX_STATES_LISTED = 12, MIN_FOLDER_CUT = 12 };
 
-enum { MAX_CYCLE_FRAMES = 8, MIN_REPEATED_FRAMES = 2 * MAX_CYCLE_FRAMES };
-
 #define INDENT "      "
 
 struct frame_text {
@@ -209,25 +207,6 @@ static void add_size(struct stacks_writer *writer, int64_t sum, int64_t base)
 	buffer_add_char(out, ')');
 }
 
-struct repeat {
-	size_t frames, times; // So many frames come so many more times.
-};
-
-// The shortest cycle that ends with the frame at `last`, and goes on for long towards the root.
-// It lies within the `printed` frames that stand above.
-static struct repeat find_repeat(const path_vec *path, size_t last, size_t printed)
-{
-	const path_step *steps = path->items;
-	for (size_t frames = 1; frames <= MIN(MAX_CYCLE_FRAMES, printed); frames++) {
-		size_t i = last;
-		while (i && step_node(steps[i - 1]) == step_node(steps[i - 1 + frames]))
-			i--;
-		if (last - i >= MIN_REPEATED_FRAMES)
-			return (struct repeat){frames, (last - i) / frames};
-	}
-	return (struct repeat){0};
-}
-
 static void add_frames(struct stacks_writer *writer, size_t own)
 {
 	struct buffer *out = writer->out;
@@ -236,9 +215,7 @@ static void add_frames(struct stacks_writer *writer, size_t own)
 		buffer_add_string(out, i == own && path->len > 1 ? "    > " : INDENT);
 		buffer_add(out, writer->frames[step_node(path->items[i])].whole);
 		buffer_add_char(out, '\n');
-		if (i < MIN_REPEATED_FRAMES)
-			continue;
-		struct repeat repeat = find_repeat(path, i, in_a_row);
+		struct repeat repeat = stack_groups_find_repeat(path, i, in_a_row);
 		if (!repeat.times)
 			continue;
 		if (repeat.frames == 1)

@@ -18,7 +18,7 @@ struct traceback {
 	struct dump dump;
 	struct go_frames frames;
 	struct waits waits;
-	str_id state_key, creator_key;
+	str_id state_key, creator_key, creator_place_key;
 
 	uint32_t minutes; // That the open goroutine has waited.
 	struct span call; // The name of a frame whose second line is yet to come.
@@ -178,6 +178,18 @@ static void start_goroutine(struct traceback *traceback, struct span status)
 	go_frames_take(&traceback->frames, &dump->lines, &dump->builder, &dump->stack);
 }
 
+// The next line is "FILE:LINE +0x1e".
+static void label_creator_place(struct traceback *traceback)
+{
+	struct lines ahead = traceback->dump.lines;
+	if (!lines_next(&ahead) || lines_at_open_end(&ahead))
+		return;
+	struct span line = span_trim(ahead.line), place, offset;
+	span_cut(line, " +0x", &place, &offset);
+	if (go_frames_is_place(line))
+		add_text_label(&traceback->dump, traceback->creator_place_key, place);
+}
+
 static void read_creator(struct traceback *traceback, struct span creator)
 {
 	struct dump *dump = &traceback->dump;
@@ -191,12 +203,12 @@ static void read_creator(struct traceback *traceback, struct span creator)
 			name.len--;
 		add_text_label(dump, traceback->creator_key,
 			       span_strip_suffix(&name, " in goroutine ") ? name : creator);
+		label_creator_place(traceback);
 		skipped_lines_stack_goes_on(&dump->skipped);
 		traceback->creators++;
 	}
 	end_stack(traceback, traceback->in_other_stack);
 
-	// The place is not kept, so a line that is indented like one needs no parsing.
 	if (span_starts_with(dump->lines.rest, "\t") && lines_next(&dump->lines) &&
 	    lines_at_open_end(&dump->lines) && !go_frames_is_place(span_trim(dump->lines.line)))
 		dump->skipped.is_cut_off = true;
@@ -332,6 +344,7 @@ static struct error *read_goroutines(struct span text, struct profile *profile, 
 	struct traceback traceback = {.dump = dump_start(text, profile, "goroutine")};
 	traceback.state_key = profile_intern(profile, SPAN("state"));
 	traceback.creator_key = profile_intern(profile, SPAN("created_by"));
+	traceback.creator_place_key = profile_intern(profile, SPAN("created_at"));
 
 	struct lines *lines = &traceback.dump.lines;
 	while (lines_next(lines)) {
