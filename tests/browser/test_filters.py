@@ -39,11 +39,11 @@ def test_labels(served, shop):
     page.click(".label-value", "a,b=c")
     assert shown() == "3s (30.00%)"
     page.click(".label-value", "1.95kB")
-    assert shown() == "2s (20.00%)"
-    page.click(".chip a").click("[aria-label='Leave out /list']")
+    assert shown() == "2s (20.00%)" and len(page.texts(".chip")) == 2
+    page.click(".chips a", "Remove all").click("[aria-label='Leave out /list']")
     page.click("[aria-label='Leave out x']")
     assert shown() == "2s (20.00%)"
-    page.click(".chip a").click("[data-key=route] h3 a")
+    page.click(".chips a", "Remove all").click("[data-key=route] h3 a")
     assert page.hover(1, 0.7).startswith("/buy route cum 3s")
 
     page.find("[data-key=route] h3 a").send_keys(Keys.TAB)
@@ -64,4 +64,34 @@ def test_saved_configurations_and_downloads(page, serve, shop):
     page.open(server.url + "/ui/top?i=Encode").click(".header button", "Saved").menu("mine")
     assert page.texts(".chip") == ["focus render ×", "granularity lines ×"]
     page.click(".header button", "Saved").click("[aria-label='Delete mine']")
-    page.wait(lambda: server.api("configs")["result"] == [])
+    assert len(page.click(".dialog button", "Cancel").texts(".chip")) == 2
+    page.click(".header button", "Saved").menu("Save the").type(".dialog input", "mine")
+    page.click(".dialog button", "Cancel").press(Keys.ESCAPE)
+    page.click(".header button", "Saved").click("[aria-label='Delete mine']")
+    page.click(".dialog button", "Delete").wait(lambda: server.api("configs")["result"] == [])
+
+
+def test_what_is_typed_and_the_click_that_follows_both_count(served, shop):
+    page = served(shop).click("summary", "More filters")
+    page.find("[name=tagfocus]").send_keys("tenant=x")
+    assert page.click(".label-value", "/buy").text(".total").startswith("2s (20.00%)")
+    page.find("[name=hide]").send_keys("Encode")
+    assert page.view("Table").rows()[0].startswith("2s 20.00% 2s 20.00% example.com")
+
+    page.click(".chips a", "Remove all").click("[aria-label='Leave out 1.95kB']")
+    assert page.click("[aria-label='Leave out 64B']").text(".total").startswith("7s (70.00%)")
+
+
+def test_downloads_hold_what_is_shown_or_say_why_not(served, shop, tmp_path):
+    page = served(shop, at="/ui/top?si=samples&q=main&by=-cum")
+    page.driver.execute_cdp_cmd("Browser.setDownloadBehavior",
+                                {"behavior": "allow", "downloadPath": str(tmp_path)})
+    for label, name in [("Table", "top.csv"), ("Folded", "profile.folded")]:
+        page.click(".header button", "Download").menu(label).wait((tmp_path / name).exists)
+    lines = (tmp_path / "top.csv").read_text().splitlines()[1:]
+    assert lines[0] == "main.render,100,600,1000,count,main.render,shop.go,10"
+    assert [line.split(",")[0] for line in lines] == page.texts(".function")
+
+    page.type("[name=hide]", "a(").click(".header button", "Download").menu("Folded")
+    assert "hide: invalid regex" in page.find(".dialog").text
+    assert "400" in page.console()[0]

@@ -89,3 +89,21 @@ def test_no_samples(either, tmp_path):
 
 def test_a_token_opens_the_page(served, shop):
     assert len(served("-http_auth=token", shop).view("Table").reload().rows()) == 6
+
+
+def test_keys_work_from_the_sample_type(served, tmp_path):
+    page = served(profiles.Profile("inuse/count", "alloc/count").sample(["f"], 1, 2).save(
+        tmp_path / "two.pb.gz"))
+    page.find(".header select").send_keys("i")
+    assert page.settle().text(".total") == "2 total" and "invert=1" in page.driver.current_url
+
+
+def test_a_phone_has_everything_in_sight(served, shop, tmp_path):
+    page = served(f"-diff_base={shop}", web_profiles.shop(tmp_path / "after.pb.gz", encode=800))
+    page.set_screen(width=390)
+    for view, name in [("Table", ".function"), ("Peek", ".card .function")]:
+        page.view(view)
+        for selector in [name, ".search input", ".header .has-menu + .has-menu", ".sides > b"]:
+            box = page.find(selector).rect
+            assert 0 <= box["x"] <= 390 - box["width"] and box["width"] > 50, selector
+        assert page.script("return document.body.scrollWidth") == 390

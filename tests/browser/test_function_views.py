@@ -44,13 +44,14 @@ def test_stacks(served, tmp_path):
                 "\t/shop/main.go:3 +0x1\n\n")
 
     (tmp_path / "dump").write_text(goroutine(1, "select", "idle") + "".join(
-        goroutine(n, f"chan send, {n} minutes", "leak") for n in (2, 3, 4)))
+        goroutine(n, f"chan send, {n} minutes", "leak") for n in (2, 3, 8998)))
     page = served("dump", at="/ui/stacks")
     assert page.texts(".card summary") == [
-        "3 75.00% main.leak main.go:9 chan send waiting 2 min to 4 min",
+        "3 75.00% main.leak main.go:9 chan send waiting 2 min to 6 d 5 h",
         "1 25.00% main.idle main.go:9 select"]
     assert page.texts(".frames")[0] == (
-        "created by: main.main runtime.gopark runtime/proc.go:1 main.leak shop/main.go:9")
+        "created by: main.main created at: /shop/main.go:3 "
+        "runtime.gopark runtime/proc.go:1 main.leak shop/main.go:9")
     page.search(r"^main\.idle$")
     assert page.texts(".found") == ["main.idle shop/main.go:9"] and len(page.texts(".card")) == 1
 

@@ -43,3 +43,6 @@ def test_a_large_graph_opens_at_its_heaviest_function(served, tmp_path):
         web_profiles.add(profile, [f"f{n}" for n in range(depth)], 100 if depth == 40 else 10)
     page = served(profile.save(tmp_path / "tall.pb.gz"), at="/ui/graph")
     assert 100 < page.find(".node", "f39").rect["y"] < 800
+    page.search("f0")
+    assert 100 < page.find(".node", "f0").rect["y"] < 800
+    assert page.press(Keys.TAB, Keys.ENTER).text(".menu-heading") == "f39"

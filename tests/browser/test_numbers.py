@@ -24,7 +24,7 @@ def test_diff(either, shop, tmp_path):
     page = either(f"-diff_base={shop}", after)
     assert page.text(".sides") == "Diff before shop.pb.gz 10s → after after.pb.gz 12s +2s (+20.00%)"
     assert "shrank grew" in page.text(".footer")
-    assert page.search("encode|gc") == "8s → 7.10s in 2 functions"
+    assert page.search("Encode|gc") == "8s → 7.10s in 2 functions"
     page.search("")
     assert page.hover(2, 0.9) == ("main.cache cum 0 → 2.90s +2.90s new flat 0 → 2.90s +2.90s new "
                                   "+29.00% of the total before")

@@ -69,6 +69,28 @@ def test_thin_frames_come_on_zoom(served, tmp_path):
     assert page.press(Keys.ENTER).hover(3, 0.501).startswith("leaf250 cum 2 ")
 
 
+def test_many_equal_frames_open_page_by_page(served, tmp_path):
+    profile = profiles.Profile().sample(["wide"], 3000)
+    for number in range(3000):
+        profile.sample([f"f{number:04}"], 1)
+    page = served(profile.save(tmp_path / "flat.pb.gz"))
+    plain = {page.colour(1, 0.75 + step / 1000) for step in range(3)}
+    page.search("f2999")
+    assert {page.colour(1, 0.75 + step / 1000) for step in range(3)} != plain
+    assert page.zoom(1, 0.75).hover(1, 0.03).startswith("f0001 cum 1 0.02%")
+    assert page.click(".pager a", "Thinner").hover(1, 0.99).startswith("f0099 cum 1 ")
+    assert "52–101 of 3,001" in page.text(".pager")
+
+    assert page.view("Call tree").text(".found") == "3,000 50.00% 3,000 thin frames"
+    assert page.click(".row", "thin").rows()[2] == "1 0.02% 1 f0000"
+    assert page.reload().press(Keys.END).text(".found") == "2,950 49.17% 2,950 thin frames"
+
+
+def test_callers_and_callees_are_of_the_line_that_was_clicked(either, shop):
+    page = either("-lines", shop).view("Table").click(".row", "shop.go:11")
+    assert "cum 1s 10.00%" in page.menu("Callers and callees").hover(0, 0.5, "Callees")
+
+
 def test_callers_and_callees(either, shop):
     page = either(shop)
     page.at_frame(3, 0.3).context_click().perform()

@@ -71,10 +71,11 @@ def test_another_release_of_go_is_not_taken(stacktop):
 
 @pytest.mark.parametrize("text, is_stale", [("func Run() {\n}\n", False), ("func Run() {}\n", True),
                                             ("// New.\nfunc Run() {\n}\n", True)])
-def test_an_edited_source_is_a_warning(stacktop, text, is_stale):
+def test_an_edited_source_is_not_shown(stacktop, text, is_stale):
     write(stacktop.folder / "run.go", text)
     done = stacktop("-list=Run", one_line(stacktop, "run.go", "pkg.Run", start_line=1))
     assert ("use the version that was compiled" in done.err) == is_stale
+    assert ("func Run" in done.out) != is_stale
 
 
 def test_only_regular_files_are_read(stacktop):

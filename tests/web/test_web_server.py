@@ -154,18 +154,31 @@ def test_configurations_are_in_the_file_of_pprof(serve, shop, tmp_path):
     assert json.loads(path.read_text())["configs"] == [theirs, {
         "name": "mine", "focus": 'a"b', "hide": "gc", "granularity": "lines", "sort": "flat",
         "relative_percentages": True, "unit": "minimum", "nodecount": -1, "nodefraction": 0.005,
-        "trim": True}]
+        "trim": True, "sample_index": "samples", "divide_by": 1}]
     listed = server.api("configs")["result"][0]["parameters"]
     assert [listed[name] for name in ("i", "n", "trim", "f")] == ["x", "9", "false", ""]
 
     assert server.ask("/ui/deleteconfig?config=mine", "DELETE").status == 200
     assert json.loads(path.read_text()) == {"configs": [theirs]}
     assert server.ask("/ui/deleteconfig?config=mine", "DELETE").status == 400
-    assert server.ask("/ui/saveconfig", "POST").status == 400
+    for query in ["", "config=+", "config=mine&f=("]:
+        assert server.ask(f"/ui/saveconfig?{query}", "POST").status == 400
 
     path.write_text("{broken")
     assert b"settings.json" in server.ask("/ui/saveconfig?config=mine", "POST").body
     assert path.read_text() == "{broken"
+
+
+def test_a_configuration_of_version_1_leaves_the_sample_type(serve, shop, tmp_path):
+    (tmp_path / "pprof").mkdir()
+    (tmp_path / "pprof/settings.json").write_text(
+        '{"configs":[\n{"name":"old","unit":"minimum","focus":"Put","sort":"flat","nodecount":-1,'
+        '"nodefraction":0.005,"edgefraction":0.001,"trim":true}]}\n')
+    server = serve(shop, env={"XDG_CONFIG_HOME": str(tmp_path)})
+    server.ask("/ui/saveconfig?config=new&si=samples&divide_by=4", "POST")
+    old, new = (config["parameters"] for config in server.api("configs")["result"])
+    assert (old["f"], old["trim"]) == ("Put", "true") and not {"si", "divide_by"} & old.keys()
+    assert (new["si"], new["divide_by"]) == ("samples", "4")
 
 
 def test_downloads(stacktop, serve, shop):
@@ -182,8 +195,8 @@ def test_downloads(stacktop, serve, shop):
     for report in ["html", "flamegraph", "speedscope", "csv", "folded"]:
         expected = stacktop(f"-{report}", "-ignore=gc", "-focus=render", shop).stdout
         assert server.ask(f"/ui/download?as={report}&f=render").body == expected
-    packed = server.ask("/ui/download?as=html", Accept_Encoding="gzip")
-    assert gzip.decompress(packed.body) == stacktop("-html", "-ignore=gc", shop).stdout
+    packed = server.ask("/ui/download?as=flamegraph", Accept_Encoding="gzip")
+    assert gzip.decompress(packed.body) == stacktop("-flamegraph", "-ignore=gc", shop).stdout
 
 
 def test_a_report_holds_the_warnings_that_were_printed(stacktop, serve, shop):

@@ -1,0 +1,18 @@
+"""A short run through the page in Firefox."""
+from browser import Keys
+from firefox import running_firefox
+
+
+def test_firefox(stacktop, serve, shop, tmp_path):
+    stacktop("-html", "-output=report.html", shop)
+    with running_firefox(tmp_path / "firefox") as page:
+        for url in [(tmp_path / "report.html").as_uri(), f"http://127.0.0.1:{serve(shop).port}"]:
+            assert page.open(url).texts(".total") == ["10s total in 20s"]
+            page.type(".flame", Keys.DOWN + Keys.DOWN + Keys.ENTER)
+            assert page.texts(".crumbs a") == ["all", "main.main", "main.serve"]
+            page.type(".search input", "[[:upper:]]ncode" + Keys.ENTER).click(".tabs a", "Table")
+            assert page.texts(".rows-body .row") == ["7s 70.00% 7s 70.00% json.Encode"]
+
+        assert len(page.click(".tabs a", "Graph").texts(".node.found")) == 1
+        page.open(url + "/ui/top?panel=1").type("[name=focus]", "Put").click(".tabs a", "Stacks")
+        assert page.texts(".card summary .size") == ["2s", "1s"]
