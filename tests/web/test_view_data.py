@@ -59,8 +59,8 @@ def test_downloads_keep_rows_type_and_direction(stacktop, serve, tmp_path):
 
 def test_label_tests_combine(serve, shop):
     server = serve("-sample_index=samples", shop)
-    for query, value in [({"tf": "tenant=x && route=/buy"}, 200), ({"tf": "64 && tenant=x"}, 0),
-                         ({"ti": "bytes=64 || bytes=2000 || tenant=x"}, 600)]:
+    for query, value in [({"tf": "tenant=x && route=/buy"}, 200), ({"tf": "64b && buy"}, 100),
+                         ({"ti": "bytes=64b || tenant=x"}, 600)]:
         assert server.api("summary", **query)["result"]["shown"]["value"] == value
 
 

@@ -182,11 +182,11 @@ static void start_goroutine(struct traceback *traceback, struct span status)
 static void label_creator_place(struct traceback *traceback)
 {
 	struct lines ahead = traceback->dump.lines;
-	if (!lines_next(&ahead) || lines_at_open_end(&ahead))
+	if (!lines_next(&ahead))
 		return;
 	struct span line = span_trim(ahead.line), place, offset;
-	span_cut(line, " +0x", &place, &offset);
-	if (go_frames_is_place(line))
+	bool is_whole = span_cut(line, " +0x", &place, &offset) || !lines_at_open_end(&ahead);
+	if (is_whole && go_frames_is_place(line))
 		add_text_label(&traceback->dump, traceback->creator_place_key, place);
 }
 
