@@ -15,7 +15,7 @@ struct search {
 // 2. What -focus finds: the text is a regex for functions, source files and binaries.
 // 3. The same in any case, or else as plain text, such as "(*T).Put".
 // Call search_deinit() whether or not this fails.
-struct error *search_find(struct search *search, struct node_table *nodes, const char *text);
+struct error *search_find(struct search *search, struct node_table *nodes, const char *typed);
 
 // A search that has found just these nodes.
 void search_take_nodes(struct search *search, const struct node_table *nodes,
