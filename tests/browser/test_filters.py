@@ -1,4 +1,5 @@
 """Filters, labels, saved configurations and downloads."""
+import web_profiles
 from browser import Keys
 from web_profiles import PUT
 
@@ -95,3 +96,12 @@ def test_downloads_hold_what_is_shown_or_say_why_not(served, shop, tmp_path):
     page.type("[name=hide]", "a(").click(".header button", "Download").menu("Folded")
     assert "hide: invalid regex" in page.find(".dialog").text
     assert "400" in page.console()[0]
+
+
+def test_hide_idle(served, tmp_path):
+    profile = web_profiles.cpu_profile()
+    web_profiles.add(profile, ["wait"], 300, idle="true")
+    web_profiles.add(profile, ["work"], 100)
+    page = served(profile.save(tmp_path / "wall.pb.gz"))
+    assert page.click("[name=hide-idle]").text(".total") == "1s (25.00%) of 4s total"
+    assert page.click("[name=hide-idle]").text(".total") == "4s total"

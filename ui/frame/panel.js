@@ -3,7 +3,7 @@
 import { h } from '../dom.js';
 import { foldingChoices, setUnfolded } from '../folding.js';
 import { idOf } from '../hash.js';
-import { setOptions, setup, valueOf } from '../options.js';
+import { setOptions, setup, testsOf, toggledTest, valueOf } from '../options.js';
 import * as state from '../state.js';
 import { createLabels } from './labels.js';
 
@@ -110,6 +110,20 @@ function createFold(title, fields) {
   return { element, show };
 }
 
+function createIdleSwitch() {
+  const test = 'idle=true';
+  const onchange = () => state.set(toggledTest('tagignore', test));
+  const box = h('input', { type: 'checkbox', name: 'hide-idle', onchange });
+  const title = 'Leave out threads that wait for work';
+  const element = h('label', { class: 'flag', title }, h('span', {}, 'Hide idle'), box);
+  /** @param {import('../data/types.js').Summary | null} summary */
+  const show = (summary) => {
+    box.checked = testsOf('tagignore').includes(test);
+    element.hidden = !box.checked && !summary?.labels.some(({ key }) => key === 'idle');
+  };
+  return { element, show };
+}
+
 export function createPanel() {
   const fields = new Map(setup.options.map((option) => [option.name, createField(option)]));
   /** @param {string[]} names */
@@ -117,6 +131,7 @@ export function createPanel() {
   const folds = Object.entries(FOLDED_FIELDS).map(([title, names]) =>
     createFold(title, fieldsNamed(names)),
   );
+  const idle = createIdleSwitch();
   const labels = createLabels();
   const element = h(
     'aside',
@@ -127,6 +142,7 @@ export function createPanel() {
         {},
         h('h2', {}, 'Filters'),
         ...fieldsNamed(MAIN_FIELDS),
+        idle.element,
         ...folds.map((fold) => fold.element),
       ),
     labels.element,
@@ -151,6 +167,7 @@ export function createPanel() {
   function show(summary, message) {
     const hasError = [...fields.values()].filter((field) => field.show(message)).length > 0;
     fields.get('mean')?.element.toggleAttribute('hidden', Boolean(summary?.isDiff));
+    idle.show(summary);
     for (const fold of folds) fold.show();
     if (summary) labels.show(summary);
     labels.element.hidden = !summary;
