@@ -29,7 +29,7 @@ install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
 install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES packaging/stacktop-collect.service DESTINATION ${CMAKE_INSTALL_DOCDIR}/packaging)
 # The notices of the libraries that are linked in.
-foreach(name absl bsd deflate edit iberty jansson lzma ncurses re2 sqlite3 xxhash yaml zstd)
+foreach(name absl bsd deflate edit iberty jansson lzma md ncurses re2 sqlite3 xxhash yaml zstd)
 	set(notice /usr/share/doc/lib${name}-dev/copyright)
 	if(EXISTS ${notice})
 		file(REAL_PATH ${notice} notice)
