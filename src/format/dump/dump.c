@@ -14,6 +14,7 @@ struct dump dump_start(struct span text, struct profile *profile, const char *wh
 void dump_deinit(struct dump *dump)
 {
 	builder_deinit(&dump->builder);
+	text_map_deinit(&dump->location_by_line);
 	buffer_deinit(&dump->name);
 	vec_deinit(&dump->stack);
 	vec_deinit(&dump->labels);
@@ -186,6 +187,22 @@ void dump_final_frame(struct dump *dump, struct span name, struct span file, int
 		vec_push(&dump->stack,
 			 verbatim_location(&dump->builder,
 					   (struct verbatim_frame){name, file, line_number}));
+}
+
+bool dump_repeat_frame(struct dump *dump)
+{
+	struct text_map *known = &dump->location_by_line;
+	uint32_t location = text_map_get(known, text_map_key(known, dump->lines.line));
+	if (location != NO_INDEX && takes_frame(dump))
+		vec_push(&dump->stack, location);
+	return location != NO_INDEX;
+}
+
+void dump_remember_frame(struct dump *dump)
+{
+	struct text_map *known = &dump->location_by_line;
+	if (dump->is_open)
+		text_map_put(known, text_map_key(known, dump->lines.line), vec_last(&dump->stack));
 }
 
 static bool has_count(void *profile, UNUSED struct sample *sample, size_t index)

@@ -4,6 +4,7 @@
 #include "format/text/last_stack.h"
 #include "format/text/lines.h"
 #include "format/text/skipped_lines.h"
+#include "format/text/text_map.h"
 #include "model/builder.h"
 #include "model/labels.h"
 
@@ -13,7 +14,8 @@ struct dump {
 	struct builder builder;
 	struct skipped_lines skipped;
 	root_judge *judge_root; // Optional: what the format knows of the open thread's root.
-	struct buffer name;	// Room for putting a frame's name together.
+	struct text_map location_by_line; // For readers whose frames are one line each.
+	struct buffer name;		  // Room for putting a frame's name together.
 
 	// The thread being read.
 	bool is_open;
@@ -75,6 +77,12 @@ void dump_frame(struct dump *dump, struct span name, struct span file, int64_t l
 
 // The same for a name that is final, and is not to be demangled.
 void dump_final_frame(struct dump *dump, struct span name, struct span file, int64_t line_number);
+
+// Adds the frame that an earlier line with the current one's text gave, if there was one.
+bool dump_repeat_frame(struct dump *dump);
+
+// The current line has given the open thread's last frame.
+void dump_remember_frame(struct dump *dump);
 
 // The open thread has callers that the text does not show.
 void dump_mark_incomplete(struct dump *dump);

@@ -201,7 +201,7 @@ static struct verbatim_frame parse_frame(struct span name)
 	}
 	file = span_skip(file, span_find_last_char(file, is_bracketed ? '(' : ' ') + 1);
 	span_strip_prefix(&file, "file://");
-	if (!span_contains(path_base(file), "."))
+	if (span_find_char(path_base(file), '.') == NOT_FOUND)
 		return frame;
 	size_t colon = span_find_last_char(file, ':');
 	if (colon != NOT_FOUND && !is_bracketed)
@@ -216,7 +216,14 @@ static uint32_t add_name(struct folded *folded, struct span stack, const struct 
 {
 	if (!folded->stack.len && reads_as_text(stack) && !has_known_name(folded))
 		return NO_INDEX;
-	uint32_t location = verbatim_location(&folded->builder, parse_frame(name->text));
+	// The name is new, so the builder need not look for an equal frame.
+	struct profile *profile = folded->builder.profile;
+	struct verbatim_frame frame = parse_frame(name->text);
+	struct function function = {.name = profile_intern(profile, frame.name)};
+	function.file = profile_intern(profile, frame.file);
+	struct line line = {profile_add_function(profile, function), frame.line, frame.column};
+	uint32_t location =
+		profile_add_location(profile, (struct location){.mapping = NO_INDEX}, &line, 1);
 	return text_map_put(&folded->location_by_name, name->key, location);
 }
 

@@ -79,7 +79,9 @@ static struct error *read_py_spy(struct span text, struct profile *profile, stru
 	while (lines_next(&dump.lines)) {
 		struct span line = span_trim(dump.lines.line);
 		struct thread thread;
-		if (parse_thread(line, &thread)) {
+		if (dump.is_open && dump_repeat_frame(&dump)) {
+			in_locals = false;
+		} else if (parse_thread(line, &thread)) {
 			dump_open(&dump, thread.name);
 			dump_label(&dump, "state", thread.state);
 		} else if (!line.len || span_starts_with(line, "Process ")) {
