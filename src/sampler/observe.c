@@ -128,6 +128,8 @@ void observe_begin(struct recorder *recorder, struct thread *thread)
 	thread->account.seen = recorder->clock.previous;
 	thread->account.seen.time -= recorder->clock.lateness / 2;
 	thread->account.times_at = thread->account.seen.time;
+	thread->id.is_newborn =
+		recorder->clock.now.tick && thread->id.task.tid != thread->id.process->pid;
 	read_name(recorder, thread);
 	struct task_times times = {0};
 	if (task_read_times(&thread->id.task, &times) &&
@@ -428,6 +430,24 @@ static bool place_by_calls(struct recorder *recorder, const struct captured *cap
 	return !captured->is_overcounted;
 }
 
+// Where no inherited events sample brief threads, the few that ticks catch running are a fair draw
+// from all.
+static bool stands_for_brief_threads(const struct recorder *recorder, const struct thread *thread)
+{
+	return is_cpu_mode(recorder) && thread->id.is_newborn &&
+	       thread->account.times.run < recorder->clock.period &&
+	       (!recorder->capture.has_perf || thread->id.process->habits.needs_holds);
+}
+
+static void take_uncounted_time(struct recorder *recorder, struct thread *thread)
+{
+	struct process *process = thread->id.process;
+	int64_t nanos = MAX(process->cpu_clock - process->cpu_counted, 0),
+		now = recorder->clock.now.time;
+	process->cpu_counted += nanos;
+	weight_add(&thread->account.unplaced, (struct weight){0, nanos, MAX(now - nanos, 0), now});
+}
+
 static void place_snapshot(struct recorder *recorder, const struct captured *captured)
 {
 	struct thread *thread = captured->thread;
@@ -440,9 +460,10 @@ static void place_snapshot(struct recorder *recorder, const struct captured *cap
 	}
 	stack_reader_read(&thread->id.process->reader, snapshot, &recorder->stack);
 	struct stack_ref stack = open_unwound(recorder, thread, snapshot, NULL);
-	if (capture_note_reach(&recorder->capture, &thread->capture,
+	if (capture_note_reach(&recorder->capture, &thread->capture, snapshot,
 			       needs_hold(&recorder->stack, snapshot))) {
 		account->set_aside = stack;
+		request_snapshot(recorder, thread);
 		return;
 	}
 	struct task_call call = {known_sleeps_find_call(&account->sleeps, &snapshot->registers)};
@@ -452,6 +473,8 @@ static void place_snapshot(struct recorder *recorder, const struct captured *cap
 			 weight_take(&account->awaiting));
 	if (!place_by_calls(recorder, captured, stack))
 		return;
+	if (stands_for_brief_threads(recorder, thread))
+		take_uncounted_time(recorder, thread);
 	account->running = stack;
 	place_running(recorder, thread, stack);
 }
@@ -480,7 +503,7 @@ void observe_young(struct recorder *recorder, struct thread *thread, struct weig
 
 void observe_end(struct recorder *recorder, struct thread *thread)
 {
-	capture_release(&recorder->capture, &thread->capture);
+	capture_forget(&recorder->capture, &thread->capture);
 	observe_snapshots(recorder);
 	place_unwatched(recorder, thread, 0);
 	if (thread->id.is_gone)
@@ -493,6 +516,12 @@ void observe_end(struct recorder *recorder, struct thread *thread)
 	weight_add(&thread->account.unplaced, weight_take(&thread->account.awaiting));
 	if (weight_is_nothing(thread->account.unplaced))
 		return;
+	if (!thread->account.running.sample_plus_one &&
+	    stands_for_brief_threads(recorder, thread)) {
+		thread->id.process->cpu_counted -=
+			thread->account.unplaced.nanos; // The next one that is caught gets it.
+		return;
+	}
 	if (!thread->account.running.sample_plus_one)
 		thread->account.running = thread->account.set_aside;
 	if (!thread->account.running.sample_plus_one)

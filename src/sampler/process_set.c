@@ -47,7 +47,7 @@ struct thread *process_set_add_thread(struct process_set *set, struct process *p
 	thread->id.process = process;
 	thread->account.copy_size = FIRST_COPY_SIZE;
 	task_init(&thread->id.task, tid, process->task_folder, set->file_budget);
-	thread_capture_init(&thread->capture, thread, &thread->id.task);
+	thread_capture_init(&thread->capture, thread, &thread->id.task, &process->habits);
 	vec_push(&process->threads, thread);
 	set->threads_met++;
 	return thread;

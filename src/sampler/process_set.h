@@ -14,6 +14,7 @@ struct thread_identity {
 	int64_t named_at;
 	bool is_zombie; // A main thread stays listed until the others have ended.
 	bool is_gone;
+	bool is_newborn; // Its process started it during the recording.
 	bool is_parent;	 // It has been seen to start a thread or process.
 	bool is_young;	 // Inherited events sample it, in place of its own. See short_lived.h.
 	bool shares_ids; // While it is young, it has no id in its labels.
@@ -55,6 +56,7 @@ struct process {
 	str_id name;
 	VEC(struct thread *) threads; // The main thread comes first.
 	struct stack_reader reader;
+	struct capture_habits habits;
 	bool is_young;			// It was born in this round of short_lived.c.
 	int64_t seen_tick;		// When any of its threads was last looked at.
 	int64_t cpu_clock, cpu_counted; // Its CPU time, and how much of that has a thread.

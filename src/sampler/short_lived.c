@@ -129,6 +129,8 @@ void short_lived_end_round(struct short_lived *rounds, struct recorder *recorder
 static bool may_start_others(const struct short_lived *rounds, const struct thread *thread)
 {
 	bool is_searching = rounds->in_a_row % ROUNDS_PER_SEARCH == 0;
+	if (thread->id.process->habits.needs_holds) // An event cannot hold a thread.
+		return false;
 	return thread->id.is_parent ||
 	       (!thread->account.is_quiet &&
 		(is_searching || thread->account.times.run < YOUNG_RUN_TIME));

@@ -25,9 +25,16 @@ enum { MOST_MISSES = 16 };
 // Where the target has a much higher priority, we would starve on its CPUs and miss ticks.
 enum { SLOW_PREEMPTION = 30000000, MOST_SLOW_PREEMPTIONS = 3 };
 
-void thread_capture_init(struct thread_capture *thread, struct thread *owner, struct task *task)
+void thread_capture_init(struct thread_capture *thread, struct thread *owner, struct task *task,
+			 struct capture_habits *habits)
 {
-	*thread = (struct thread_capture){.owner = owner, .task = task};
+	*thread = (struct thread_capture){
+		.owner = owner,
+		.task = task,
+		.habits = habits,
+		.hold_credit = habits->needs_holds ? 2 * HOLD_CREDIT : 0,
+		.long_calls.assurance = habits->makes_long_calls ? 0 : habits->assurance,
+	};
 }
 
 struct error *capture_check_allowed(void)
@@ -46,8 +53,7 @@ struct error *capture_start(struct capture *capture)
 	TRY(stop_probe_init(&capture->stops));
 	capture->idle_event = perf_probe_open_idle();
 	capture->has_perf = capture->idle_event >= 0;
-	capture->can_hold = stop_probe_is_allowed() &&
-			    !capture->wants_kernel; // A stop shows none of the kernel.
+	capture->can_hold = stop_probe_is_allowed();
 	capture->random = (uint64_t)clock_monotonic();
 	return NULL;
 }
@@ -138,6 +144,14 @@ void capture_release(struct capture *capture, struct thread_capture *thread)
 	stop_awaiting(capture, thread);
 }
 
+void capture_forget(struct capture *capture, struct thread_capture *thread)
+{
+	capture_release(capture, thread);
+	thread->is_forgotten = true;
+	thread->habits->makes_long_calls |= thread->long_calls.are_made;
+	thread->habits->assurance = MAX(thread->habits->assurance, thread->long_calls.assurance);
+}
+
 static void collect_stops_until(struct capture *capture, int64_t deadline);
 
 // A thread that runs in short bursts would be asleep by the time that we hold its CPU. One of the
@@ -214,20 +228,29 @@ static bool is_safe_to_stop(struct capture *capture, struct thread_capture *thre
 
 static bool wants_hold(const struct capture *capture, const struct thread_capture *thread)
 {
-	return thread->hold_credit > HOLD_CREDIT && capture->can_hold &&
-	       !thread->long_calls.are_made;
+	if (!capture->can_hold || thread->long_calls.are_made || thread->is_forgotten)
+		return false;
+	return thread->is_retaken ||
+	       (thread->hold_credit > HOLD_CREDIT && !(capture->wants_kernel && capture->has_perf));
 }
 
-bool capture_note_reach(struct capture *capture, struct thread_capture *thread, bool needs_hold)
+bool capture_note_reach(struct capture *capture, struct thread_capture *thread,
+			const struct snapshot *snapshot, bool needs_hold)
 {
 	bool is_first = !thread->has_had_snapshot;
 	thread->has_had_snapshot = true;
+	if (is_first)
+		thread->habits->needs_holds = needs_hold;
 	thread->hold_credit -= thread->hold_credit > 0;
 	if (needs_hold)
 		thread->hold_credit = MIN(thread->hold_credit + (is_first ? 2 : 1) * HOLD_CREDIT,
 					  MOST_HOLD_CREDIT);
-	// To drop any later one would take time from the very code that needs a hold.
-	return is_first && wants_hold(capture, thread);
+	// A stop shows none of the kernel, so for that a perf event picks each moment. Otherwise
+	// only a first snapshot is replaced: to drop later ones would take time from the very code
+	// that needs a hold.
+	thread->is_retaken = needs_hold && snapshot->memory.is_changing &&
+			     !snapshot->kernel.addresses.len && (is_first || capture->wants_kernel);
+	return thread->is_retaken && wants_hold(capture, thread);
 }
 
 static enum capture_answer request_stop(struct capture *capture, struct thread_capture *thread,
@@ -254,7 +277,8 @@ enum capture_answer capture_request(struct capture *capture, struct thread_captu
 	bool lacks_perf = !capture->has_perf || thread->lacks_perf;
 	if (lacks_perf || wants_hold(capture, thread)) {
 		if (is_safe_to_stop(capture, thread, times, deadline)) {
-			capture_release(capture, thread);
+			if (!capture->wants_kernel)
+				capture_release(capture, thread);
 			return request_stop(capture, thread, times, deadline);
 		}
 		if (!thread->long_calls.are_made) // It has to be watched some more.
@@ -311,13 +335,14 @@ static void handle_stop(struct capture *capture, const struct stop_event *event)
 	thread->missed_preemptions = 0;
 	long_calls_note_stopped(&thread->long_calls, thread->task, &call);
 	// A thread that had to wait for a CPU has spent wall time where it stood. But if it had
-	// just woken there, that was no CPU time.
+	// just woken or been born there, that was no CPU time.
 	bool had_to_wait = times.slices != thread->slices_at_request;
 	bool is_in_call = call.syscall != NO_SYSCALL;
 	bool is_overcounted =
 		!call_bias_admit(&thread->call_bias, thread->task, is_in_call,
 				 had_to_wait && !capture->is_cpu_mode) ||
-		(capture->is_cpu_mode && had_to_wait && arch_syscall_only_waits(call.syscall));
+		(capture->is_cpu_mode && had_to_wait &&
+		 (arch_syscall_only_waits(call.syscall) || !thread->slices_at_request));
 	keep(capture, (struct captured){thread->owner, NULL, is_in_call, is_overcounted});
 }
 

@@ -13,10 +13,18 @@
 
 struct thread;
 
+// What the threads of a process have shown, for a new one that may end before it shows the same.
+// All zeros is nothing.
+struct capture_habits {
+	bool needs_holds;
+	bool makes_long_calls;
+	unsigned assurance; // As in struct long_calls.
+};
+
 struct thread_capture {
 	struct thread *owner; // Only handed back.
 	struct task *task;
-
+	struct capture_habits *habits;
 	bool is_awaited;
 
 	struct perf_probe perf;
@@ -25,6 +33,8 @@ struct thread_capture {
 	bool is_stopping;
 	unsigned hold_credit; // See capture_note_reach().
 	bool has_had_snapshot;
+	bool is_retaken; // Its next snapshot replaces one that needed a hold.
+	bool is_forgotten;
 	struct long_calls long_calls;
 	struct call_bias call_bias;
 	uint64_t slices_at_request;
@@ -32,8 +42,9 @@ struct thread_capture {
 	struct task_times at_stop;   // Its times at the last stop.
 };
 
-// `task` must outlive it.
-void thread_capture_init(struct thread_capture *thread, struct thread *owner, struct task *task);
+// `task` and `habits` must outlive it.
+void thread_capture_init(struct thread_capture *thread, struct thread *owner, struct task *task,
+			 struct capture_habits *habits);
 
 struct captured {
 	struct thread *thread;
@@ -103,11 +114,14 @@ enum { CAPTURE_STACK_SIZE = PERF_PROBE_STACK_SIZE };
 
 // Call it for each snapshot, with whether it `needs_hold`. While that keeps happening, the thread
 // is held. Returns whether this snapshot is best replaced by the next.
-bool capture_note_reach(struct capture *capture, struct thread_capture *thread, bool needs_hold);
+bool capture_note_reach(struct capture *capture, struct thread_capture *thread,
+			const struct snapshot *snapshot, bool needs_hold);
 
-// Closes the thread's perf event, and stops waiting for it. Call capture_next() until it has no
-// more before the thread is freed.
+// Closes the thread's perf event, and stops waiting for it.
 void capture_release(struct capture *capture, struct thread_capture *thread);
+
+// Likewise, for good. Call capture_next() until it has no more before the thread is freed.
+void capture_forget(struct capture *capture, struct thread_capture *thread);
 
 // Returns when there may be snapshots, or at the deadline on the monotonic clock.
 // `idle_mask` is the signal mask for while no thread is being stopped.

@@ -112,9 +112,7 @@ bool long_calls_are_suspected(struct long_calls *calls, struct task *task, struc
 	calls->slices = times.slices;
 	if (times.run < calls->calm_from)
 		return !is_assured(calls);
-	// What it did before a long computation says little of what it does after.
-	if (!is_assured(calls))
-		calls->assurance = 0;
+
 	return false;
 }
 
