@@ -282,7 +282,7 @@ struct error *sampler_check_kernel(void)
 {
 	CLEANUP(file_closep) int perf = perf_probe_open_idle();
 	if (perf < 0)
-		return error_new("-kernel: perf events are refused; they take root or CAP_PERFMON");
+		return error_new("-kernel: perf events are refused; %s", access_perf_remedy());
 	return error_wrap(kernel_stack_check_allowed(), "-kernel");
 }
 

@@ -60,14 +60,25 @@ static bool has_inode(const char *path, uint64_t inode)
 	return stat(path, &status) == 0 && status.st_ino == inode;
 }
 
+// Another file may have been mapped at its address since the line was read.
+static bool is_file_of(int fd, const struct maps_line *line)
+{
+	AUTO_FREE char *link = memory_printf("/proc/self/fd/%d", fd);
+	char path[PATH_MAX];
+	ssize_t len = readlink(link, path, sizeof(path));
+	return has_inode(link, line->inode) ||
+	       (len > 0 && span_equal((struct span){path, (size_t)len}, line->path));
+}
+
 // The first two ways lead to the very file, even if it is deleted, but the first needs privilege.
 static int open_mapped(struct target target, const struct maps_line *line)
 {
-	int fd;
+	int fd = -1;
 	AUTO_FREE char *mapped = memory_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64,
 					       target.tid, line->range.start, line->range.limit);
-	if (can_open(mapped, &fd))
+	if (can_open(mapped, &fd) && is_file_of(fd, line))
 		return fd;
+	file_closep(&fd);
 
 	AUTO_FREE char *main_path = program(target);
 	AUTO_FREE char *link = memory_printf("/proc/%d/exe", target.tid);

@@ -1,6 +1,9 @@
 """Starting programs and recording them."""
+import contextlib
 import functools
 import os
+import platform
+import re
 import signal
 import subprocess
 import time
@@ -14,6 +17,7 @@ from terminal import PATIENCE
 SOURCES = Path(__file__).resolve().parent.parent / "fixtures/record"
 BRIEFLY = "-seconds=0.3", "-hz=200"
 OPTIMIZED = "-fomit-frame-pointer"
+CAN_RECORD = pytest.mark.skipif(platform.machine() != "x86_64", reason="recording needs x86-64")
 
 
 @pytest.fixture(scope="session")
@@ -91,3 +95,88 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.005)
+
+
+# The frames of subject.c under own_thread, leaf first.
+STACKS = {
+    "sleep": ["sleep"],
+    "spin": ["spin"],
+    "deep_sleep": ["sleep", *200 * ["descend"], "deep_sleep"],
+    "deep_spin": ["spin", *200 * ["descend"], "deep_spin"],
+    "signalled": ["sleep", "handler", "signalled"],
+    "littered": ["sleep", "array", "littered"],
+    "realigned": ["sleep", "aligned", "realigned"],
+}
+
+
+def stacks(profile, thread):
+    """The distinct stacks of a thread, by the fixture's own frames and the recorder's marks."""
+    return {tuple(name.removeprefix("own_") for name in names(sample)
+                  if name.startswith(("own_", "[")))
+            for sample in profile.samples if sample.labels["thread"] == thread}
+
+
+def assert_exact(profile, expected):
+    assert {thread: stacks(profile, thread) for thread in expected} == {
+        thread: {(*frames, "thread")} for thread, frames in expected.items()}
+
+
+def thread_files(pid, name):
+    return [path.read_text() for path in Path(f"/proc/{pid}/task").glob(f"*/{name}")]
+
+
+def wait_until_sampling(recorder):
+    """It opens this file of a thread when it first looks at it."""
+    def is_sampling():
+        with contextlib.suppress(FileNotFoundError):
+            return any(os.readlink(link).endswith("/syscall") and "/task/" in os.readlink(link)
+                       for link in Path(f"/proc/{recorder.pid}/fd").iterdir())
+    wait_until(is_sampling)
+
+
+def wait_for_ticks(recorder):
+    """Until it has looked at all threads some times over, going by the number of its reads."""
+    def reads():
+        return int(re.search(r"syscr: (\d+)", Path(f"/proc/{recorder.pid}/io").read_text())[1])
+    wait_until_sampling(recorder)
+    enough = reads() + 100
+    wait_until(lambda: reads() > enough)
+
+
+def cpu_seconds(pid, pattern=""):
+    """The CPU time so far of each thread whose name matches."""
+    times = {}
+    for thread in Path(f"/proc/{pid}/task").iterdir():
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            if re.search(pattern, (thread / "comm").read_text()):
+                times[thread.name] = int((thread / "schedstat").read_text().split()[0]) / 1e9
+    return times
+
+
+def wait_for_work(pid, pattern, work):
+    """Until each thread whose name matches has had `work` more seconds on a CPU."""
+    before = cpu_seconds(pid, pattern)
+    wait_until(lambda: all(used >= before.get(tid, 0) + work
+                           for tid, used in cpu_seconds(pid, pattern).items()))
+
+
+@contextlib.contextmanager
+def recording_of(stacktop, pid, *arguments):
+    """Records for as long as the block takes. Then the recorder has a `profile` and an `err`."""
+    recorder = stacktop.start("record", "-hz=500", "-output=out.pb.gz", *arguments, f"-pid={pid}",
+                              stderr=subprocess.PIPE, text=True)
+    try:
+        wait_for_ticks(recorder)
+        yield recorder
+    finally:
+        recorder.terminate()
+        recorder.err = recorder.communicate(timeout=PATIENCE)[1]
+    assert recorder.returncode == 0, recorder.err
+    recorder.profile = written(stacktop)
+
+
+def record_work(stacktop, subject, *arguments, busy="spin", work=0.1):
+    """Records until the threads named like `busy` have done some work, however long that takes."""
+    with recording_of(stacktop, subject.pid, *arguments) as recorder:
+        wait_for_work(subject.pid, busy, work)
+    return recorder

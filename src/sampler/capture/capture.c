@@ -33,7 +33,7 @@ void thread_capture_init(struct thread_capture *thread, struct thread *owner, st
 		.task = task,
 		.habits = habits,
 		.hold_credit = habits->needs_holds ? 2 * HOLD_CREDIT : 0,
-		.long_calls.assurance = habits->makes_long_calls ? 0 : habits->assurance,
+		.long_calls.assurance = habits->long_calls.assurance,
 	};
 }
 
@@ -148,8 +148,7 @@ void capture_forget(struct capture *capture, struct thread_capture *thread)
 {
 	capture_release(capture, thread);
 	thread->is_forgotten = true;
-	thread->habits->makes_long_calls |= thread->long_calls.are_made;
-	thread->habits->assurance = MAX(thread->habits->assurance, thread->long_calls.assurance);
+	long_calls_note_end(&thread->long_calls, &thread->habits->long_calls);
 }
 
 static void collect_stops_until(struct capture *capture, int64_t deadline);
@@ -240,7 +239,10 @@ bool capture_note_reach(struct capture *capture, struct thread_capture *thread,
 	bool is_first = !thread->has_had_snapshot;
 	thread->has_had_snapshot = true;
 	if (is_first)
-		thread->habits->needs_holds = needs_hold;
+		thread->habits->needs_holds =
+			needs_hold
+				? HOLD_CREDIT
+				: thread->habits->needs_holds - (thread->habits->needs_holds > 0);
 	thread->hold_credit -= thread->hold_credit > 0;
 	if (needs_hold)
 		thread->hold_credit = MIN(thread->hold_credit + (is_first ? 2 : 1) * HOLD_CREDIT,

@@ -16,9 +16,9 @@ struct thread;
 // What the threads of a process have shown, for a new one that may end before it shows the same.
 // All zeros is nothing.
 struct capture_habits {
-	bool needs_holds;
-	bool makes_long_calls;
-	unsigned assurance; // As in struct long_calls.
+	unsigned
+		needs_holds; // For this many more new threads, unless one of them needs a hold too.
+	struct long_calls long_calls;
 };
 
 struct thread_capture {

@@ -10,10 +10,13 @@
 #include "base/clock.h"
 #include "target/live.h"
 
+// A thread that has run for this long without sleeping is in no such call. A new one may be in its
+// first, and not have had to sleep yet.
 #define CALM_AFTER (5 * NANOS_PER_MILLI)
+#define FIRST_SLEEP_WITHIN NANOS_PER_MILLI
 
 // To find a thread asleep elsewhere says more than to find it running.
-enum { SEEN_RUNNING = 1, SEEN_ASLEEP = 6, ASSURED = 24, ASSURED_OF_WRITER = 8 * ASSURED };
+enum { SEEN_RUNNING = 1, SEEN_ASLEEP = 24, ASSURED = 96, ASSURED_OF_WRITER = 4 * ASSURED };
 
 static uint64_t vector_size(const struct task *task, uint64_t address, uint64_t count)
 {
@@ -110,10 +113,7 @@ bool long_calls_are_suspected(struct long_calls *calls, struct task *task, struc
 	if (calls->slices != times.slices)
 		read_counts(calls, task, times);
 	calls->slices = times.slices;
-	if (times.run < calls->calm_from)
-		return !is_assured(calls);
-
-	return false;
+	return times.run < MAX(calls->calm_from, FIRST_SLEEP_WITHIN) && !is_assured(calls);
 }
 
 bool long_calls_watch(struct long_calls *calls, struct task *task)
@@ -130,4 +130,13 @@ bool long_calls_watch(struct long_calls *calls, struct task *task)
 		calls->assurance += SEEN_RUNNING;
 	calls->slices = times.slices;
 	return !calls->are_made && !is_assured(calls);
+}
+
+void long_calls_note_end(const struct long_calls *calls, struct long_calls *siblings)
+{
+	siblings->are_made |= calls->are_made;
+	siblings->assurance =
+		siblings->are_made
+			? 0
+			: MIN(MAX(siblings->assurance, calls->assurance) + SEEN_ASLEEP, ASSURED);
 }

@@ -26,6 +26,10 @@ void long_calls_note_blocked(struct long_calls *calls, struct task *task,
 void long_calls_note_stopped(struct long_calls *calls, struct task *task,
 			     const struct task_call *call);
 
+// Adds what an ended thread has shown to what its `siblings` have. A new one starts with their
+// assurance.
+void long_calls_note_end(const struct long_calls *calls, struct long_calls *siblings);
+
 // Whether the thread has to be watched before it is stopped. `times` are its own, just read.
 bool long_calls_are_suspected(struct long_calls *calls, struct task *task, struct task_times times);
 
