@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "target/arch.h"
-#include "target/proc.h"
+#include "target/task.h"
 #include "unwind/arch.h"
 
 #define YAMA_SCOPE "/proc/sys/kernel/yama/ptrace_scope"

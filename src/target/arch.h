@@ -1,9 +1,23 @@
 // target/arch.h: the system calls and registers of a live thread. See x86_64.c.
 #pragma once
 
-#include "target/task.h"
+#include <sys/types.h>
+
+#include "unwind/registers.h"
 
 #define ARCH_NAME "x86-64"
+
+#define NO_SYSCALL (-1)
+
+enum { SYSCALL_ARGUMENTS = 6 };
+
+struct task_call {
+	int64_t syscall;
+	uint64_t arguments[SYSCALL_ARGUMENTS];
+	int64_t result; // Only for a thread that we have stopped.
+
+	struct registers registers;
+};
 
 // False in a build for another architecture, where nothing below is of use.
 extern const bool arch_can_record;

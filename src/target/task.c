@@ -6,8 +6,6 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "target/arch.h"
-
 int task_open_folder(pid_t pid)
 {
 	AUTO_FREE char *path = memory_printf("/proc/%d/task", pid);

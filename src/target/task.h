@@ -3,8 +3,8 @@
 
 #include <sys/stat.h>
 
+#include "target/arch.h"
 #include "target/proc.h"
-#include "unwind/registers.h"
 
 enum task_file {
 	TASK_TIMES,
@@ -75,18 +75,6 @@ enum task_state {
 	TASK_BLOCKED,
 	TASK_ENDED,
 	TASK_HIDDEN, // We have lost the permission to look, as when it runs a setuid program.
-};
-
-#define NO_SYSCALL (-1)
-
-enum { SYSCALL_ARGUMENTS = 6 };
-
-struct task_call {
-	int64_t syscall;
-	uint64_t arguments[SYSCALL_ARGUMENTS];
-	int64_t result; // Only for a thread that we have stopped.
-
-	struct registers registers;
 };
 
 // The call is filled in for a blocked thread.

@@ -1,7 +1,7 @@
 // unwind/arch.h: all that the unwinder knows of an instruction set. See x86_64.c.
 #pragma once
 
-#include "unwind/module.h"
+#include "unwind/frame_rule.h"
 #include "unwind/registers.h"
 
 enum { WORD_SIZE = 8, LONGEST_CALL = 7 };

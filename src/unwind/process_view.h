@@ -2,7 +2,7 @@
 #pragma once
 
 #include "unwind/arch.h"
-#include "unwind/unwind.h"
+#include "unwind/frames.h"
 
 struct process_view {
 	struct unwind_space *space;
