@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "base/utf8.h"
 
 enum { BAR_WIDTH = 24, DEFAULT_COLUMNS = 80 };
@@ -14,6 +15,7 @@ void diag_deinit(struct diag *diag)
 {
 	diag_progress_end(diag);
 	buffer_deinit(&diag->kept);
+	buffer_deinit(&diag->kinds);
 }
 
 static bool can_decorate(const struct diag *diag)
@@ -56,6 +58,54 @@ void diag_note(struct diag *diag, const char *format, ...)
 	emit(diag, buffer_span(&line), false);
 }
 
+static bool keeps_kinds(const struct diag *diag)
+{
+	return diag->warnings || !diag->stream;
+}
+
+// Formats one conversion, such as %zu, but gives an ellipsis for a text.
+static void add_unquoted(struct buffer *out, struct span conversion, va_list *arguments)
+{
+	AUTO_FREE char *format = memory_printf("%.*s", SPAN_ARG(conversion));
+	char letter = conversion.data[conversion.len - 1];
+	bool has_star = strchr(format, '*');
+	if (letter == 's' || letter == 'c' || has_star) {
+		buffer_add_string(out, "…");
+	} else {
+		va_list copy;
+		va_copy(copy, *arguments);
+		buffer_vprintf(out, format, copy);
+		va_end(copy);
+	}
+	// NOLINTBEGIN(bugprone-branch-clone,clang-analyzer-valist.Uninitialized)
+	if (has_star)
+		va_arg(*arguments, int);
+	if (letter == 's')
+		va_arg(*arguments, const char *);
+	else if (strchr("efg", letter))
+		va_arg(*arguments, double);
+	else if (strpbrk(format, "ljz"))
+		va_arg(*arguments, long);
+	else if (letter != '%')
+		va_arg(*arguments, int);
+	// NOLINTEND(bugprone-branch-clone,clang-analyzer-valist.Uninitialized)
+}
+
+static void add_kind(struct buffer *out, const char *format, va_list *arguments)
+{
+	if (strcmp(format, "%s") == 0)
+		format = "a message that was printed on loading, and is not passed on";
+	while (*format) {
+		size_t len = *format == '%' ? strcspn(format + 1, "%cdefgiosux") + 2 : 1;
+		if (len > 1)
+			add_unquoted(out, (struct span){format, len}, arguments);
+		else
+			buffer_add_char(out, *format);
+		format += len;
+	}
+	buffer_add_char(out, '\n');
+}
+
 void diag_warn(struct diag *diag, const char *format, ...)
 {
 	CLEANUP(buffer_deinit) struct buffer line = {0};
@@ -65,6 +115,10 @@ void diag_warn(struct diag *diag, const char *format, ...)
 	va_list arguments;
 	va_start(arguments, format);
 	buffer_vprintf(&line, format, arguments);
+	va_end(arguments);
+	va_start(arguments, format);
+	if (keeps_kinds(diag))
+		add_kind(&diag->kinds, format, &arguments);
 	va_end(arguments);
 	// Those who keep warnings tell them apart by their lines.
 	for (size_t i = 0; i < line.len; i++)
@@ -86,7 +140,9 @@ void diag_forward(struct diag *from, struct diag *to)
 	struct span rest = buffer_span(&from->kept);
 	for (struct span line; span_next_field(&rest, '\n', &line);)
 		emit(to, line, false);
-	from->kept.len = 0;
+	if (keeps_kinds(to))
+		buffer_add(&to->kinds, buffer_span(&from->kinds));
+	from->kept.len = from->kinds.len = 0;
 }
 
 void diag_progress(struct diag *diag, double done, const char *format, ...)

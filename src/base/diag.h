@@ -12,7 +12,9 @@ struct diag {
 	const char *subject; // If set, each warning starts with it: the name of a source, say.
 	struct buffer kept;
 	struct buffer *warnings; // If set, it also gets the text of each warning, a line each.
-	bool shows_progress;	 // A progress line is on the terminal now.
+	// The same, and those in `kept`, with numbers but no quoted text: fit to be passed on.
+	struct buffer kinds;
+	bool shows_progress; // A progress line is on the terminal now.
 };
 
 void diag_deinit(struct diag *diag);
@@ -20,7 +22,8 @@ void diag_deinit(struct diag *diag);
 // What is going on: "Saved profile in ...".
 PRINTF(2, 3) void diag_note(struct diag *diag, const char *format, ...);
 
-// Something that the user should know before trusting the result.
+// Something that the user should know before trusting the result. Text from the input, a path
+// or a URL must come through a %s, and the rest of the format should make sense without it.
 PRINTF(2, 3) void diag_warn(struct diag *diag, const char *format, ...);
 
 // For the front ends: reports a failure, and destroys it.

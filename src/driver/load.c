@@ -241,6 +241,29 @@ static struct error *load(const text_list *sources, const struct options *option
 	return NULL;
 }
 
+// A URL's path and query may hold a secret, so only its host is passed on.
+static str_id shareable_name(struct profile *profile, str_id name, const text_list *sources)
+{
+	if (!name || !has_kind(sources, &url_source))
+		return name;
+	struct span text = profile_text(profile, name), scheme, rest;
+	if (span_cut(text, "://", &scheme, &rest))
+		text = rest;
+	text = span_head(text, strcspn(text.data, "/?# "));
+	AUTO_FREE char *host = sources->len > 1 ? memory_printf("%zu sources", sources->len)
+						: memory_printf("%.*s", SPAN_ARG(text));
+	return profile_intern(profile, span_of(host));
+}
+
+static void make_shareable(struct profile *profile, const text_list *sources,
+			   const struct options *options, const struct diag *diag)
+{
+	const text_list *bases = options->diff_base.len ? &options->diff_base : &options->base;
+	profile->shareable.source_name = shareable_name(profile, profile->source_name, sources);
+	profile->shareable.base_name = shareable_name(profile, profile->base_name, bases);
+	profile->shareable.warnings = profile_intern(profile, buffer_span(&diag->kinds));
+}
+
 struct error *load_profile(const text_list *sources, const struct options *options,
 			   struct diag *diag, struct profile **profile_out)
 {
@@ -248,11 +271,13 @@ struct error *load_profile(const text_list *sources, const struct options *optio
 	struct gather_result loaded = {0};
 	CLEANUP(interruption_deinit) struct interruption interruption = {0};
 	diag->warnings = &warnings;
+	diag->kinds.len = 0;
 	struct error *err = load(sources, options, &interruption, diag, &loaded);
 	diag->warnings = NULL;
 	TRY(err);
 
 	loaded.profile->warnings = profile_intern(loaded.profile, buffer_span(&warnings));
+	make_shareable(loaded.profile, sources, options, diag);
 	if (loaded.has_transitory_source)
 		saved_copy_write(loaded.profile, diag);
 	*profile_out = loaded.profile;

@@ -6,6 +6,7 @@
 #include "analysis/diff/comparison.h"
 #include "base/file.h"
 #include "base/output.h"
+#include "base/path.h"
 #include "driver/viewer.h"
 #include "report/legend.h"
 #include "symbolize/symbolize.h"
@@ -31,8 +32,31 @@ static bool is_in_folder(const char *path, const char *folder)
 	return false;
 }
 
+// All files in a folder are read, so the next run would add the result to its own sources.
+static struct error *check_outside_folder(const struct report_type *type, const char *output,
+					  const char *folder)
+{
+	struct span path = span_of(output);
+	AUTO_FREE char *parent = memory_printf("%.*s", SPAN_ARG(path_folder(path)));
+	bool has_file = path.len || (type->extension && isatty(STDOUT_FILENO));
+	bool is_hidden = path.len && span_starts_with(path_base(path), ".");
+	struct stat status;
+	bool is_redirected =
+		!path.len && fstat(STDOUT_FILENO, &status) == 0 && S_ISREG(status.st_mode);
+	if ((has_file && !is_hidden && file_is_same(parent, folder)) ||
+	    (is_redirected && is_in_folder("/dev/stdout", folder)))
+		return error_new("the output would be read as an input next time, since all files "
+				 "in %s are read; put it elsewhere",
+				 folder);
+	return NULL;
+}
+
 struct error *render_check_output(const struct report_type *type, const struct options *options)
 {
+	const text_list *lists[] = {&options->sources, &options->base, &options->diff_base};
+	for (size_t i = 0; type && type->is_readable && i < ARRAY_LEN(lists); i++)
+		vec_for_each (name, lists[i])
+			TRY(check_outside_folder(type, options->output, *name));
 	struct stat output;
 	if (!options->output || stat(options->output, &output) != 0 || !S_ISREG(output.st_mode))
 		return NULL;
@@ -40,7 +64,6 @@ struct error *render_check_output(const struct report_type *type, const struct o
 		return error_new("the output would replace the program %s", options->output);
 	// A profile may replace a source that is named, as when more is merged into it.
 	bool may_replace = type == report_type_named(SPAN("proto"));
-	const text_list *lists[] = {&options->sources, &options->base, &options->diff_base};
 	for (size_t i = 0; i < ARRAY_LEN(lists); i++)
 		vec_for_each (name, lists[i]) {
 			if (!may_replace && file_is_same(*name, options->output))

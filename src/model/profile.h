@@ -92,6 +92,10 @@ struct profile {
 	int64_t rate_nanos;	// If not 0, a diff compares the values per this much time.
 	str_id warnings;	// Those of loading it and, in a view, of filtering it; a line each.
 	bool lacks_idle_labels; // It is a new recording, whose frames had no names yet.
+	// Those three without URL paths and quoted input, for a file that is made to be passed on.
+	struct {
+		str_id source_name, base_name, warnings;
+	} shareable;
 	bool is_period_unknown; // Its format cannot say how it was sampled.
 	bool lacks_counts;  // Its values, such as rates or averages, do not tell the samples taken.
 	bool is_normalized; // So its counts are no longer those of the samples taken.

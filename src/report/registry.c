@@ -24,11 +24,13 @@
 #define GRAPH .default_nodecount = 80
 #define WHOLE_PROFILE .is_untrimmed = true, .granularity = GRANULARITY_ADDRESSES
 #define SIDES .tells_sides_apart = true
+#define PASSED_ON .is_passed_on = true
+#define READABLE .is_readable = true
 #define ANNOTATED .takes_pattern = true, .is_untrimmed = true
 
 static const struct report_type types[] = {
-	{"top", "The heaviest functions, a row each", top_write, .needs_no_stacks = true},
-	{"text", "The same as top", top_write, .needs_no_stacks = true},
+	{"top", "The heaviest functions, a row each", top_write, READABLE, .needs_no_stacks = true},
+	{"text", "The same as top", top_write, READABLE, .needs_no_stacks = true},
 	{"tree", "Each function between its callers and its callees", tree_write, GRAPH},
 	{"peek", "The callers and callees of the matching functions", tree_write, ANNOTATED},
 	{"topdown", "A call tree from the roots, for each thread", topdown_write, SIDES},
@@ -52,8 +54,8 @@ static const struct report_type types[] = {
 	 .viewer_package = "firefox-esr"},
 
 	{"flamegraph", "A flame graph as one SVG file, with zoom and search", flamegraph_write,
-	 SIDES, .extension = "svg"},
-	{"html", "The web interface as one file that works offline", html_write, SIDES,
+	 PASSED_ON, SIDES, .extension = "svg"},
+	{"html", "The web interface as one file that works offline", html_write, PASSED_ON, SIDES,
 	 .extension = "html"},
 	{"dot", "The call graph in Graphviz's language", dot_write, GRAPH},
 	{"svg", "The call graph as an SVG picture", image_write, GRAPH, .extension = "svg"},
@@ -72,14 +74,14 @@ static const struct report_type types[] = {
 	{"kcachegrind", "The call graph, in KCachegrind", callgrind_write, WHOLE_PROFILE,
 	 .extension = "grind", .viewer_package = "kcachegrind", .viewer = "kcachegrind"},
 
-	{"proto", "The profile, as gzipped profile.proto", raw_write_proto, WHOLE_PROFILE,
+	{"proto", "The profile, as gzipped profile.proto", raw_write_proto, READABLE, WHOLE_PROFILE,
 	 .shows_no_sums = true, .extension = "pb.gz"},
-	{"topproto", "The rows of top, as gzipped profile.proto", topproto_write,
+	{"topproto", "The rows of top, as gzipped profile.proto", topproto_write, READABLE,
 	 .needs_no_stacks = true, .extension = "pb.gz"},
 	{"callgrind", "The call graph in Callgrind's format", callgrind_write, WHOLE_PROFILE,
 	 .extension = "callgraph.out"},
-	{"folded", "A line for each stack: root;...;leaf VALUE", folded_write},
-	{"speedscope", "The stacks in speedscope's format", speedscope_write,
+	{"folded", "A line for each stack: root;...;leaf VALUE", folded_write, READABLE},
+	{"speedscope", "The stacks in speedscope's format", speedscope_write, PASSED_ON, READABLE,
 	 .extension = "speedscope.json"},
 	{"json", "The rows of top with raw values, as JSON", rows_write_json,
 	 .needs_no_stacks = true},

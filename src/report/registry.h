@@ -20,6 +20,9 @@ struct report_type {
 	bool tells_sides_apart; // Of a -diff_base, by a label that -taghide must then leave.
 	bool normalizes_itself; // It needs the counts as they were before -normalize.
 
+	bool is_passed_on; // It is a file for others, so it quotes no input line and no URL path.
+	bool is_readable;  // As a source.
+
 	// What it imposes on the user's settings.
 	int default_nodecount;
 	bool is_untrimmed;

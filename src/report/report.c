@@ -109,6 +109,11 @@ struct error *report_init(struct report *report, const struct report_type *type,
 	};
 	struct profile *view = report->view;
 	impose_type(type, &report->settings);
+	if (type->is_passed_on) {
+		view->source_name = profile->shareable.source_name;
+		view->base_name = profile->shareable.base_name;
+		view->warnings = profile->shareable.warnings;
+	}
 	if (!type->needs_no_stacks)
 		TRY(require_stacks(report));
 	TRY(choose_measure(report));
@@ -116,7 +121,7 @@ struct error *report_init(struct report *report, const struct report_type *type,
 		TRY(filters_compile(view, type->name, pattern, &report->pattern));
 
 	CLEANUP(buffer_deinit) struct buffer warnings = {0};
-	buffer_add(&warnings, profile_text(profile, profile->warnings));
+	buffer_add(&warnings, profile_text(view, view->warnings));
 	diag->warnings = &warnings;
 	struct error *err = narrow_view(report);
 	diag->warnings = NULL;

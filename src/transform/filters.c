@@ -166,6 +166,6 @@ struct error *filters_apply(struct profile *view, const struct filters *filters,
 	near_miss_warn(compiled.taghide_matched, "taghide", filters->taghide, view, diag);
 
 	if (compiled.prune_from.regex)
-		prune_from(view, compiled.prune_from.regex);
+		prune_from(view, &compiled.prune_from);
 	return NULL;
 }

@@ -35,9 +35,11 @@ static uint8_t judge_location(struct profile *view, struct location *location,
 		verdict |= location->line_count ? 0 : HIDDEN;
 	}
 	if (filters->show.regex) {
+		bool is_shown = matcher_matches_nameless(&filters->show, location);
 		retain_lines(view, location, &filters->show, true);
-		matches->show |= location->line_count > 0;
-		verdict |= location->line_count ? 0 : HIDDEN;
+		is_shown |= location->line_count > 0;
+		matches->show |= is_shown;
+		verdict |= is_shown ? 0 : HIDDEN;
 	}
 	return verdict;
 }

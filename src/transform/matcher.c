@@ -1,16 +1,21 @@
 #include "transform/matcher.h"
 
+#include "base/path.h"
+
 void matcher_init(struct matcher *matcher, const struct profile *profile, struct regex *regex)
 {
 	*matcher = (struct matcher){.regex = regex, .profile = profile};
-	if (regex)
-		matcher->verdicts = NEW_ARRAY(uint8_t, strtab_count(profile->strings));
+	if (!regex)
+		return;
+	matcher->nameless_verdicts = NEW_ARRAY(uint8_t, strtab_count(profile->strings));
+	matcher->verdicts = NEW_ARRAY(uint8_t, strtab_count(profile->strings));
 }
 
 void matcher_deinit(struct matcher *matcher)
 {
 	regex_destroy(matcher->regex);
 	free(matcher->verdicts);
+	free(matcher->nameless_verdicts);
 	*matcher = (struct matcher){0};
 }
 
@@ -20,10 +25,31 @@ bool matcher_matches_line(struct matcher *matcher, const struct line *line)
 	return matcher_matches(matcher, function->name) || matcher_matches(matcher, function->file);
 }
 
+bool matcher_matches_nameless(struct matcher *matcher, const struct location *location)
+{
+	const struct profile *profile = matcher->profile;
+	for (size_t i = 0; i < location->line_count; i++)
+		if (profile->functions.items[profile_lines(profile, location)[i].function].name)
+			return false;
+	str_id file =
+		location->mapping == NO_INDEX ? 0 : profile->mappings.items[location->mapping].file;
+	if (!matcher->nameless_verdicts[file]) {
+		struct span bare = file ? path_base(profile_text(profile, file)) : SPAN("unknown");
+		AUTO_FREE char *printed = memory_printf(file ? "[%.*s]" : "<%.*s>", SPAN_ARG(bare));
+		// pprof: it never tries this name, so only a pattern that needs the brackets does.
+		matcher->nameless_verdicts[file] =
+			1 + (regex_search(matcher->regex, span_of(printed)) &&
+			     !regex_search(matcher->regex, bare));
+	}
+	return matcher->nameless_verdicts[file] - 1;
+}
+
 bool matcher_matches_mapping(struct matcher *matcher, const struct location *location)
 {
-	return location->mapping != NO_INDEX &&
-	       matcher_matches(matcher, matcher->profile->mappings.items[location->mapping].file);
+	if (location->mapping != NO_INDEX &&
+	    matcher_matches(matcher, matcher->profile->mappings.items[location->mapping].file))
+		return true;
+	return matcher_matches_nameless(matcher, location);
 }
 
 bool matcher_matches_location(struct matcher *matcher, const struct location *location)

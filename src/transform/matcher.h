@@ -8,7 +8,8 @@
 struct matcher {
 	struct regex *regex;
 	const struct profile *profile;
-	uint8_t *verdicts; // By str_id: 0 until tried, then 1 plus whether it matched.
+	uint8_t *verdicts;	    // By str_id: 0 until tried, then 1 plus whether it matched.
+	uint8_t *nameless_verdicts; // Likewise, by the file of a frame that has no name.
 };
 
 // Takes the regex over; NULL leaves the matcher unset. It serves the strings interned so far.
@@ -26,7 +27,10 @@ static inline bool matcher_matches(struct matcher *matcher, str_id text)
 // By the name or the file of its function.
 bool matcher_matches_line(struct matcher *matcher, const struct line *line);
 
-// By the file of its mapping.
+// By what reports print for a frame without a name: [FILE] or <unknown>.
+bool matcher_matches_nameless(struct matcher *matcher, const struct location *location);
+
+// By the file of its mapping, or as a frame without a name.
 bool matcher_matches_mapping(struct matcher *matcher, const struct location *location);
 
 // By its mapping or any line.

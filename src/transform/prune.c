@@ -100,14 +100,15 @@ struct error *prune_dropped_frames(struct profile *profile)
 	return NULL;
 }
 
-void prune_from(struct profile *view, const struct regex *pattern)
+void prune_from(struct profile *view, struct matcher *matcher)
 {
-	AUTO_FREE bool *matches = match_functions(view, pattern, NULL);
+	AUTO_FREE bool *matches = match_functions(view, matcher->regex, NULL);
 	AUTO_FREE bool *is_last = NEW_ARRAY(bool, view->locations.len);
 	vec_own(&view->locations);
 	vec_own(&view->samples);
 	for (size_t i = 0; i < view->locations.len; i++) {
 		struct location *location = &view->locations.items[i];
+		is_last[i] = matcher_matches_nameless(matcher, location);
 		for (uint32_t line = 0; !is_last[i] && line < location->line_count; line++) {
 			is_last[i] = matches[profile_lines(view, location)[line].function];
 			if (is_last[i])

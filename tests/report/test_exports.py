@@ -113,5 +113,5 @@ def test_flamegraph_says_what_it_leaves_out(stacktop, tmp_path):
 def test_a_flame_graph_carries_the_warnings_of_loading(stacktop, tmp_path):
     source = Profile().sample(["main"], 1).save(tmp_path / "p")
     out = stacktop("-flamegraph", source, "<gone>", "b", "c").out
-    assert ">Warning: skipping &lt;gone&gt;" in out and ">Warnings left out: 1<" in out
+    assert ">Warning: skipping …" in out and "gone" not in out and ">Warnings left out: 1<" in out
     assert "Warning" not in stacktop("-flamegraph", source).out

@@ -199,14 +199,15 @@ def test_downloads(stacktop, serve, shop):
     assert gzip.decompress(packed.body) == stacktop("-flamegraph", "-ignore=gc", shop).stdout
 
 
-def test_a_report_holds_the_warnings_that_were_printed(stacktop, serve, shop):
+def test_a_report_holds_the_kinds_of_warnings_that_were_printed(stacktop, serve, shop):
     arguments = ["-hide=absent", f"-diff_base={shop}", shop, "missing"]
     written = stacktop("-html", *arguments)
     packed = re.search(rb'id="report">(.*?)<', written.stdout)[1]
     printed = re.findall(rb"warning: (.*\n)", written.stderr)
     assert len(printed) == 3
     for sample_type in json.loads(gzip.decompress(base64.b64decode(packed)))["types"]:
-        assert sample_type["summary"]["warnings"].encode() == b"".join(printed)
+        assert sample_type["summary"]["warnings"].encode() == b"".join(
+            ["skipping …\n".encode(), *printed[1:]])
     assert serve(*arguments).ask("/ui/download?as=html").body == written.stdout
 
 

@@ -20,12 +20,41 @@ static void add_drawable(struct buffer *out, struct span text)
 	}
 }
 
+// Graphviz refuses a string of 16 KiB, and a box much wider than that of a few thousand letters.
+enum { MAX_STRING_BYTES = 2000, KEPT_HEAD_BYTES = 1000, KEPT_TAIL_BYTES = 600 };
+
+// Takes whole characters and escapes off `rest`, up to a quote or until it has `bytes` of them.
+static struct span take_quoted(struct span *rest, size_t bytes)
+{
+	struct span start = *rest;
+	while (rest->len && rest->data[0] != '"' && start.len - rest->len < bytes)
+		if (utf8_next(rest) == '\\' && rest->len)
+			utf8_next(rest);
+	return span_head(start, start.len - rest->len);
+}
+
+// A string that is too long loses its middle, since its values come last.
+static void add_shortened(struct buffer *out, struct span graph)
+{
+	while (graph.len) {
+		struct span text = take_quoted(&graph, SIZE_MAX);
+		if (text.len > MAX_STRING_BYTES) {
+			add_drawable(out, take_quoted(&text, KEPT_HEAD_BYTES));
+			buffer_add_string(out, "…");
+			take_quoted(&text, text.len - KEPT_TAIL_BYTES);
+		}
+		add_drawable(out, text);
+		if (span_strip_prefix(&graph, "\""))
+			buffer_add_char(out, '"');
+	}
+}
+
 struct error *image_write_as(struct report *report, const char *format, struct buffer *out)
 {
 	CLEANUP(buffer_deinit) struct buffer graph = {0};
 	CLEANUP(buffer_deinit) struct buffer drawable = {0};
 	TRY(dot_write(report, &graph));
-	add_drawable(&drawable, buffer_span(&graph));
+	add_shortened(&drawable, buffer_span(&graph));
 
 	AUTO_FREE char *format_flag = memory_printf("-T%s", format);
 	struct process_request request = {
