@@ -24,7 +24,7 @@ install(CODE [[
 	endif()
 ]])
 install(FILES ${share}/_stacktop DESTINATION "${CMAKE_INSTALL_DATADIR}/zsh/\${zsh_folder}")
-install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES README.md NOTICE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
 install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES packaging/stacktop-collect.service DESTINATION ${CMAKE_INSTALL_DOCDIR}/packaging)

@@ -14,6 +14,34 @@ for ignorable in signal.SIGINT, signal.SIGHUP:
         signal.signal(ignorable, lambda *_: None)
 
 
+# In CI any other skip is a failure.
+ALLOWED_SKIPS = {
+    "perf may not record here": "perf events are up to the host's kernel and seccomp filter",
+    "the kernel's symbols cannot be read": "a container may mask /proc/kallsyms",
+    "the kernel hides its addresses": "kptr_restrict is up to the host",
+    "namespaces are not allowed": "a container may forbid unshare",
+}
+
+
+def fail_if_skipped(report):
+    if not report.skipped or os.environ.get("CI") != "true":
+        return
+    reason = report.longrepr[2] if isinstance(report.longrepr, tuple) else "expected to fail"
+    if reason.removeprefix("Skipped: ") not in ALLOWED_SKIPS:
+        report.outcome = "failed"
+        report.longrepr = f"{reason}; in CI that needs a row in ALLOWED_SKIPS of tests/conftest.py"
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    fail_if_skipped((yield).get_result())
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_make_collect_report():
+    fail_if_skipped((yield).get_result())
+
+
 class Stacktop:
     """Calling it runs the program in the test's folder, and requires the given exit status."""
 

@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "base/memory.h"
-#include "base/utf8.h"
 
 enum { DRAIN_BYTES = 128 << 10 };
 
@@ -47,25 +46,6 @@ void buffer_add_i64(struct buffer *buffer, int64_t value)
 	if (value < 0)
 		buffer_add_char(buffer, '-');
 	buffer_add_u64(buffer, magnitude(value));
-}
-
-static void add_padding(struct buffer *buffer, struct span text, size_t width)
-{
-	size_t characters = utf8_count(text);
-	if (characters < width)
-		buffer_add_repeated(buffer, ' ', width - characters);
-}
-
-void buffer_add_right_aligned(struct buffer *buffer, struct span text, size_t width)
-{
-	add_padding(buffer, text, width);
-	buffer_add(buffer, text);
-}
-
-void buffer_add_left_aligned(struct buffer *buffer, struct span text, size_t width)
-{
-	buffer_add(buffer, text);
-	add_padding(buffer, text, width);
 }
 
 void buffer_printf(struct buffer *buffer, const char *format, ...)

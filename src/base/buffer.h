@@ -54,10 +54,6 @@ void buffer_add_repeated(struct buffer *buffer, char c, size_t count);
 void buffer_add_u64(struct buffer *buffer, uint64_t value);
 void buffer_add_i64(struct buffer *buffer, int64_t value);
 
-// These fill up with blanks to `width` characters.
-void buffer_add_right_aligned(struct buffer *buffer, struct span text, size_t width);
-void buffer_add_left_aligned(struct buffer *buffer, struct span text, size_t width);
-
 // Text from a profile may hold a NUL, where "%s" stops: add it with buffer_add().
 PRINTF(2, 3) void buffer_printf(struct buffer *buffer, const char *format, ...);
 PRINTF(2, 0) void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments);

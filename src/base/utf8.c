@@ -96,3 +96,22 @@ void utf8_add_printable(struct buffer *out, struct span text)
 		text = span_skip(text, bytes.len);
 	}
 }
+
+static void add_padding(struct buffer *buffer, struct span text, size_t width)
+{
+	size_t characters = utf8_count(text);
+	if (characters < width)
+		buffer_add_repeated(buffer, ' ', width - characters);
+}
+
+void utf8_add_right_aligned(struct buffer *buffer, struct span text, size_t width)
+{
+	add_padding(buffer, text, width);
+	buffer_add(buffer, text);
+}
+
+void utf8_add_left_aligned(struct buffer *buffer, struct span text, size_t width)
+{
+	buffer_add(buffer, text);
+	add_padding(buffer, text, width);
+}

@@ -18,3 +18,7 @@ void utf8_add_repaired(struct buffer *out, struct span text);
 
 // Adds the text with `\xNN` in place of whatever could steer a terminal. Tabs and line feeds stay.
 void utf8_add_printable(struct buffer *out, struct span text);
+
+// These fill up with blanks to `width` characters.
+void utf8_add_right_aligned(struct buffer *buffer, struct span text, size_t width);
+void utf8_add_left_aligned(struct buffer *buffer, struct span text, size_t width);

@@ -1,5 +1,7 @@
 #include "base/vec.h"
 
+#include "base/invariant.h"
+
 // The layout of every VEC. It is copied in and out, since the real types differ.
 struct any_vec {
 	void *items;
@@ -10,6 +12,8 @@ void vec_grow(void *vec, size_t extra, size_t item_size)
 {
 	struct any_vec old;
 	memcpy(&old, vec, sizeof(old));
+
+	assert(old.cap == 0 || old.len <= old.cap);
 
 	struct any_vec grown = {.len = old.len};
 	if (__builtin_add_overflow(old.len, extra, &grown.cap))

@@ -2,7 +2,10 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "cli/args/flag_list.h"
+#include "cli/args/suggestions.h"
 #include "cli/cmd/show.h"
+#include "cli/help/usage.h"
 
 static void on_lost_mapping(UNUSED int signal_number)
 {
@@ -29,14 +32,52 @@ static void prepare_process(void)
 	mallopt(M_TOP_PAD, 1 << 20);
 }
 
+// Finds -help and unknown flags, whose answers need the tables of all commands.
+static struct error *scan_flags(const struct command *command, char **words, const char **topic_out)
+{
+	CLEANUP(flag_list_deinit) struct flag_list list = flag_list_of(command);
+	for (; *words && strcmp(*words, "--") != 0; words++) {
+		struct span name = span_of(*words), value;
+		bool is_flag = name.len > 1 && span_strip_prefix(&name, "-");
+		if (!is_flag && command && command->takes_command)
+			break;
+		if (!is_flag)
+			continue;
+		span_strip_prefix(&name, "-");
+		bool has_value = span_cut(name, "=", &name, &value);
+		const struct listed_flag *flag = flag_list_find(&list, name);
+		if (span_is(name, "h") || span_is(name, "help"))
+			*topic_out = has_value ? value.data : "";
+		else if (!flag)
+			return suggestions_unknown_flag(command, name);
+		else if (flag->value_name && !has_value && words[1])
+			words++;
+	}
+	return NULL;
+}
+
+// NULL stands for the main command.
+static struct error *run(const struct command *command, char **words, struct diag *diag,
+			 int *status_out)
+{
+	if (!command)
+		TRY(suggestions_check_words(words));
+	const char *topic = NULL;
+	TRY(scan_flags(command, words, &topic));
+	if (!topic)
+		return (command ? command->run : show_run)(words, diag, status_out);
+	CLEANUP(buffer_deinit) struct buffer help = {0};
+	TRY(usage_write(command, topic, &help));
+	return command_print(buffer_span(&help));
+}
+
 int main(int argc, char **argv)
 {
 	prepare_process();
 	CLEANUP(diag_deinit) struct diag diag = {.stream = stderr};
 	const struct command *command = argc > 1 ? command_named(argv[1]) : NULL;
 	int status = STATUS_DONE;
-	struct error *err = command ? command->run(argv + 2, &diag, &status)
-				    : show_run(argv + (argc > 0), &diag, &status);
+	struct error *err = run(command, argv + (command ? 2 : argc > 0), &diag, &status);
 	if (!err)
 		return status;
 	diag_fail(&diag, err);

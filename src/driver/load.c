@@ -280,6 +280,7 @@ struct error *load_profile(const text_list *sources, const struct options *optio
 	make_shareable(loaded.profile, sources, options, diag);
 	if (loaded.has_transitory_source)
 		saved_copy_write(loaded.profile, diag);
+	loaded.profile->is_frozen = true;
 	*profile_out = loaded.profile;
 	return NULL;
 }

@@ -9,6 +9,7 @@
 #include "base/path.h"
 #include "driver/viewer.h"
 #include "report/legend.h"
+#include "report/registry.h"
 #include "symbolize/symbolize.h"
 
 struct error *render_check(const struct report_type *type, const char *pattern,

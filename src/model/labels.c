@@ -69,6 +69,7 @@ static void complete_index(struct profile *profile)
 
 uint32_t labels_intern(struct profile *profile, struct label *labels, size_t count)
 {
+	assert(!profile->is_frozen);
 	if (count == 0)
 		return 0;
 	sort_labels(profile->strings, labels, count);
@@ -156,6 +157,7 @@ static void rewrite_sets(struct profile *profile,
 			 bool (*keep)(void *context, const struct label *label), void *context,
 			 const struct label *added)
 {
+	assert(!profile->is_frozen);
 	AUTO_FREE uint32_t *rewritten = memory_no_indexes(profile->label_sets.len);
 	CLEANUP(vec_deinit) label_vec kept = {0};
 	vec_own(&profile->samples);

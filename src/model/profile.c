@@ -38,15 +38,30 @@ struct profile *profile_create_view(const struct profile *parent)
 	*view = *parent;
 	view->strings = strtab_create(parent->strings);
 	view->owns_strings = true;
+	view->is_frozen = false;
+	view->parent = parent;
 	view->label_set_index = (struct hash_index){0};
 	FOR_EACH_ARRAY(view, BORROW);
 	return view;
+}
+
+#define ASSERT_NOT_TAKEN(vec) assert(!(vec)->cap || !is_parents_array(profile, (vec)->items))
+#define MATCH_ARRAY(vec) is_found |= items == (vec)->items
+
+// A view that owned such an array would grow or free what its parent still uses.
+static bool is_parents_array(const struct profile *view, const void *items)
+{
+	bool is_found = false;
+	if (view->parent)
+		FOR_EACH_ARRAY(view->parent, MATCH_ARRAY);
+	return is_found;
 }
 
 void profile_destroy(struct profile *profile)
 {
 	if (!profile)
 		return;
+	FOR_EACH_ARRAY(profile, ASSERT_NOT_TAKEN);
 	if (profile->owns_strings)
 		strtab_destroy(profile->strings);
 	FOR_EACH_ARRAY(profile, vec_deinit);
@@ -68,6 +83,7 @@ void profile_add_sample_type(struct profile *profile, const char *type, const ch
 
 uint32_t profile_add_mapping(struct profile *profile, struct mapping mapping)
 {
+	assert(!profile->is_frozen);
 	mapping.id = mapping.id ? mapping.id : profile->mappings.len + 1;
 	vec_push(&profile->mappings, mapping);
 	return (uint32_t)profile->mappings.len - 1;
@@ -85,6 +101,7 @@ void profile_ensure_mapping(struct profile *profile)
 
 uint32_t profile_add_function(struct profile *profile, struct function function)
 {
+	assert(!profile->is_frozen);
 	function.id = function.id ? function.id : profile->functions.len + 1;
 	vec_push(&profile->functions, function);
 	return (uint32_t)profile->functions.len - 1;
@@ -103,6 +120,7 @@ uint32_t profile_add_location(struct profile *profile, struct location location,
 void profile_set_lines(struct profile *profile, uint32_t location, const struct line *lines,
 		       size_t line_count)
 {
+	assert(!profile->is_frozen);
 	vec_own(&profile->locations);
 	profile->locations.items[location].first_line = (uint32_t)profile->lines.len;
 	profile->locations.items[location].line_count = (uint32_t)line_count;
@@ -112,6 +130,7 @@ void profile_set_lines(struct profile *profile, uint32_t location, const struct 
 uint32_t profile_add_sample(struct profile *profile, const uint32_t *stack, size_t depth,
 			    uint32_t label_set, const int64_t *values)
 {
+	assert(!profile->is_frozen);
 	vec_push(&profile->samples, {profile->frames.len, (uint32_t)depth, label_set});
 	vec_append(&profile->frames, stack, depth);
 	vec_append(&profile->values, values, profile->sample_types.len);
@@ -122,6 +141,7 @@ void profile_retain_samples(struct profile *profile,
 			    bool (*keep)(void *context, struct sample *sample, size_t index),
 			    void *context)
 {
+	assert(!profile->is_frozen);
 	size_t width = profile->sample_types.len;
 	size_t kept = 0;
 	vec_own(&profile->samples);

@@ -4,6 +4,7 @@
 // model/builder.h. Once it is loaded, merged and symbolized it is frozen: filters work on a view.
 #pragma once
 
+#include "base/invariant.h"
 #include "model/strtab.h"
 
 struct value_type {
@@ -64,6 +65,8 @@ struct sample {
 struct profile {
 	struct strtab *strings;
 	bool owns_strings;
+	bool is_frozen;		      // Only views of it may change.
+	const struct profile *parent; // Of a view.
 
 	VEC(struct value_type) sample_types;
 	VEC(struct sample) samples;
@@ -131,6 +134,7 @@ static inline const char *profile_string(const struct profile *profile, str_id i
 
 static inline str_id profile_intern(struct profile *profile, struct span text)
 {
+	assert(!profile->is_frozen);
 	return strtab_intern(profile->strings, text);
 }
 

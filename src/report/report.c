@@ -1,5 +1,6 @@
 #include "report/report.h"
 
+#include "base/utf8.h"
 #include "model/sample_index.h"
 #include "transform/label_frames.h"
 #include "transform/prune.h"
@@ -194,13 +195,13 @@ struct span report_value(struct report *report, int64_t value)
 
 void report_add_value_column(struct report *report, struct buffer *out, int64_t value)
 {
-	buffer_add_right_aligned(out, report_value(report, value), VALUE_COLUMNS);
+	utf8_add_right_aligned(out, report_value(report, value), VALUE_COLUMNS);
 }
 
 void report_add_share_column(struct buffer *out, int64_t value, int64_t whole)
 {
 	struct percentage share = number_percentage(value, whole);
-	buffer_add_right_aligned(out, span_of(share.text), SHARE_COLUMNS);
+	utf8_add_right_aligned(out, span_of(share.text), SHARE_COLUMNS);
 }
 
 char *report_rounding_loss(struct report *report)

@@ -5,8 +5,8 @@
 #include "analysis/nodes.h"
 #include "codec/number.h"
 #include "model/units.h"
-#include "report/registry.h"
 #include "report/settings.h"
+#include "report/type.h"
 
 struct report {
 	const struct report_type *type;

@@ -1,5 +1,6 @@
 #include "shell/complete.h"
 
+#include "report/registry.h"
 #include "shell/statement.h"
 
 void completions_deinit(struct completions *completions)

@@ -43,7 +43,7 @@ static void list_names(const struct completions *found, struct diag *diag)
 	CLEANUP(buffer_deinit) struct buffer text = {0};
 	for (size_t i = 0; i < count; i++) {
 		buffer_add_string(&text, i % columns ? "  " : "\n");
-		buffer_add_left_aligned(&text, found->names.items[i], columns > 1 ? width : 0);
+		utf8_add_left_aligned(&text, found->names.items[i], columns > 1 ? width : 0);
 	}
 	if (count < found->names.len)
 		buffer_printf(&text, "\n... and %zu more", found->names.len - count);

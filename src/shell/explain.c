@@ -1,6 +1,7 @@
 #include "shell/explain.h"
 
 #include "driver/help.h"
+#include "report/registry.h"
 #include "shell/statement.h"
 
 enum { NAMES_WIDTH = 27 };

@@ -1,6 +1,7 @@
 #include "shell/statement.h"
 
 #include "base/spelling.h"
+#include "report/registry.h"
 
 static const struct builtin builtins[] = {
 	{"options", STATEMENT_LIST_OPTIONS, "List the options with their values"},

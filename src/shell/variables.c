@@ -1,5 +1,6 @@
 #include "shell/variables.h"
 
+#include "base/utf8.h"
 #include "model/sample_index.h"
 
 enum { NAME_WIDTH = 25, VALUE_WIDTH = 20 };
@@ -67,7 +68,7 @@ static void add_line(const struct variables *variables, const struct option *opt
 		buffer_add_string(&value, unset_value(option, &possible));
 
 	buffer_printf(out, "  %-*s = ", NAME_WIDTH, option->name);
-	buffer_add_left_aligned(out, buffer_span(&value), VALUE_WIDTH);
+	utf8_add_left_aligned(out, buffer_span(&value), VALUE_WIDTH);
 	buffer_add_char(out, ' ');
 	for (size_t i = 0; i < possible.len; i++)
 		buffer_printf(out, "%s%s", i ? " | " : "//: [", possible.items[i]);

@@ -13,6 +13,7 @@ static struct error *overflow(const struct profile *profile, size_t column)
 
 void values_select_columns(struct profile *profile, const uint32_t *columns, size_t count)
 {
+	assert(!profile->is_frozen);
 	__typeof__(profile->sample_types) types = {0};
 	for (size_t i = 0; i < count; i++)
 		vec_push(&types, profile->sample_types.items[columns[i]]);
@@ -30,6 +31,7 @@ void values_select_columns(struct profile *profile, const uint32_t *columns, siz
 
 struct error *values_scale_column(struct profile *profile, size_t column, double factor)
 {
+	assert(!profile->is_frozen);
 	vec_own(&profile->values);
 	for (size_t i = 0; factor != 1 && i < profile->samples.len; i++) {
 		int64_t *value = &profile_values(profile, i)[column];
@@ -88,6 +90,7 @@ void values_shrink(struct profile *profile, double factor)
 
 struct error *values_negate(struct profile *profile)
 {
+	assert(!profile->is_frozen);
 	vec_own(&profile->values);
 	for (size_t i = 0; i < profile->values.len; i++) {
 		if (profile->values.items[i] == INT64_MIN)

@@ -2,6 +2,7 @@
 
 #include "report/graph/image.h"
 #include "report/page/parts.h"
+#include "report/registry.h"
 #include "web/configs.h"
 
 enum {

@@ -1,6 +1,7 @@
 #include "web/download.h"
 
 #include "report/page/page.h"
+#include "report/registry.h"
 
 static const struct download {
 	const char *report, *file, *type;

@@ -3,6 +3,7 @@
 #include "base/process.h"
 #include "codec/compression.h"
 #include "report/page/document.h"
+#include "report/registry.h"
 #include "web/api.h"
 #include "web/configs.h"
 #include "web/download.h"

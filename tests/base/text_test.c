@@ -188,9 +188,9 @@ TEST(paths_split_into_folder_and_base)
 TEST(buffers_align_by_characters)
 {
 	CLEANUP(buffer_deinit) struct buffer text = {0};
-	buffer_add_right_aligned(&text, SPAN("µs"), 4);
-	buffer_add_left_aligned(&text, SPAN("é"), 3);
-	buffer_add_right_aligned(&text, SPAN("wide"), 2);
+	utf8_add_right_aligned(&text, SPAN("µs"), 4);
+	utf8_add_left_aligned(&text, SPAN("é"), 3);
+	utf8_add_right_aligned(&text, SPAN("wide"), 2);
 	buffer_add_i64(&text, INT64_MIN);
 	assert_span(buffer_span(&text), "  µsé  wide-9223372036854775808");
 }

@@ -11,11 +11,24 @@ def test_the_manual_page_has_every_flag_and_no_faulty_markup(stacktop):
     page = subprocess.run(["man", "--warnings", "--local-file", "-"], capture_output=True,
                           input=stacktop("-manual").out, text=True, env=stacktop.env)
     assert page.stderr == ""
-    help_text = stacktop("-help").out
-    for command in re.findall(r"^ +stacktop (\w+) ", help_text, re.M):
-        help_text += stacktop(command, "-help").out
+    help_text = stacktop("-help=all").out
     flags = set(re.findall(r"^  (-\w+)", help_text, re.M))
     assert "-focus" in flags and flags <= set(re.findall(r"^ +(-\w+)", page.stdout, re.M))
+
+
+def test_help_fits_one_screen_and_leads_to_every_flag(stacktop):
+    overview = stacktop("-help").out
+    assert len(overview.splitlines()) < 24 and max(map(len, overview.splitlines())) <= 80
+    topics = overview.split("one of these:")[1].split()[:-1]
+    topics += re.search("Commands:(.*)", overview)[1].split()
+    reached = "".join(stacktop(f"-help={topic}").out for topic in topics)
+    assert set(re.findall("^  .*", stacktop("-help=all").out, re.M)) <= set(reached.splitlines())
+
+
+def test_help_explains_one_topic(stacktop):
+    assert re.findall(r"^  -(\w+)", stacktop("-help=sort").out, re.M) == ["sort", "flat", "cum"]
+    assert "pid:N" in stacktop("-help=sources").out and "-hz=" in stacktop("-help=hz").out
+    assert "nonsense" in stacktop.fails("-help=nonsense")
 
 
 SHELLS = {

@@ -5,6 +5,7 @@
 #include "format/pprof/proto.h"
 #include "report/annotate/disasm.h"
 #include "report/graph/image.h"
+#include "report/registry.h"
 #include "shell/complete.h"
 #include "shell/explain.h"
 #include "shell/statement.h"

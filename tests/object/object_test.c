@@ -59,8 +59,7 @@ TEST(finds_debug_files_under_the_root_of_a_local_path)
 {
 	CLEANUP(elf_file_closep) struct elf_file *own = NULL;
 	assert_succeeds(elf_file_open("/proc/self/exe", &own));
-	if (!own->build_id[0])
-		skip();
+	assert_true(own->build_id[0]);
 	char root[] = "/tmp/object_test.XXXXXX";
 	assert_non_null(mkdtemp(root));
 	AUTO_FREE char *path =

@@ -1,14 +1,14 @@
 #include "cli/args/flag_list.h"
 
-#include "cli/cmd/show.h"
+#include "cli/args/shorthands.h"
 #include "report/registry.h"
 
 static const struct option_choice shells[] = {{"bash"}, {"zsh"}, {0}};
 
-static const char program[] = "This program";
+static const char program[] = "Program";
 
 static const struct listed_flag program_flags[] = {
-	{program, "help", NULL, "List the flags"},
+	{program, "help", NULL, "Give an overview; -help=TOPIC explains one thing"},
 	{program, "version", NULL, "Print the version"},
 	{program, "manual", NULL, "Print the manual page"},
 	{program, "completion", "SHELL", "Print the completion script for bash or zsh", shells},
@@ -38,8 +38,8 @@ static void add_reports(struct flag_list *list)
 
 static void add_shorthands(struct flag_list *list)
 {
-	const struct shorthand *shorthand;
-	for (size_t i = 0; (shorthand = show_shorthand_at(i)); i++) {
+	for (size_t i = 0; i < ARRAY_LEN(shorthands); i++) {
+		const struct shorthand *shorthand = &shorthands[i];
 		char *help = memory_printf("Short for -sample_index=%s%s", shorthand->sample_type,
 					   shorthand->is_mean ? " -mean" : "");
 		vec_push(&list->made_texts, help);
@@ -60,6 +60,14 @@ struct flag_list flag_list_of(const struct command *command)
 	add_shorthands(&list);
 	vec_append(&list.flags, program_flags, ARRAY_LEN(program_flags));
 	return list;
+}
+
+const struct listed_flag *flag_list_find(const struct flag_list *list, struct span name)
+{
+	vec_for_each (flag, &list->flags)
+		if (span_is(name, flag->name))
+			return flag;
+	return NULL;
 }
 
 void flag_list_deinit(struct flag_list *list)

@@ -21,3 +21,6 @@ struct flag_list {
 // NULL stands for the main command.
 struct flag_list flag_list_of(const struct command *command);
 void flag_list_deinit(struct flag_list *list);
+
+// NULL for an unknown name.
+const struct listed_flag *flag_list_find(const struct flag_list *list, struct span name);

@@ -6,7 +6,6 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
-#include "cli/args/suggestions.h"
 #include "net/http_client.h"
 
 void flag_parser_deinit(struct flag_parser *parser)
@@ -92,10 +91,6 @@ static bool is_pipe(const char *path)
 
 static struct error *take_flag(struct flag_parser *parser, struct flag flag)
 {
-	if (span_is(flag.name, "h") || span_is(flag.name, "help")) {
-		parser->wants_help = true;
-		return NULL;
-	}
 	const struct option *option = option_named(parser->table, flag.name);
 	if (option) {
 		const char *value = flag.value ? flag.value : "";
@@ -117,7 +112,9 @@ static struct error *take_flag(struct flag_parser *parser, struct flag flag)
 	bool is_known = false;
 	if (parser->take_other)
 		TRY(parser->take_other(parser, flag, &is_known));
-	return is_known ? NULL : suggestions_unknown_flag(parser->table, flag.name);
+	return is_known
+		       ? NULL
+		       : error_new("there is no flag -%.*s; -help lists them", SPAN_ARG(flag.name));
 }
 
 struct error *flags_parse(struct flag_parser *parser, char **words)

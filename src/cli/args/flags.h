@@ -21,12 +21,11 @@ struct flag_parser {
 				    bool *is_known_out);
 	void *context;
 
-	char **rest;	      // The words not yet read, up to a NULL.
-	text_list arguments;  // Those that are no flags. They are borrowed from the command line.
-	size_t before_dashes; // How many of them came before a lone --; all, if there is none.
-	bool wants_help;
-	text_list choices;	 // Those made so far, to tell when two conflict.
-	struct flag last_split;	 // The last flag that took the next word as its value.
+	char **rest;		// The words not yet read, up to a NULL.
+	text_list arguments;	// Those that are no flags. They are borrowed from the command line.
+	size_t before_dashes;	// How many of them came before a lone --; all, if there is none.
+	text_list choices;	// Those made so far, to tell when two conflict.
+	struct flag last_split; // The last flag that took the next word as its value.
 	string_vec piped_values; // The target borrows these, so it must not outlive the parser.
 };
 

@@ -21,14 +21,6 @@ static bool has_flag(const struct command *command, struct span name)
 	return name.len && span_equal(nearest_flag(command, name), name);
 }
 
-static const struct command *command_with_table(const struct option_table *table)
-{
-	const struct command *command = command_at(0);
-	for (size_t i = 1; command && command->options != table; i++)
-		command = command_at(i);
-	return command;
-}
-
 static char *explain_flag(const struct command *command, struct span name)
 {
 	if (span_is(name, "pid"))
@@ -45,9 +37,9 @@ static char *explain_flag(const struct command *command, struct span name)
 			   : memory_string("-help lists them");
 }
 
-struct error *suggestions_unknown_flag(const struct option_table *table, struct span name)
+struct error *suggestions_unknown_flag(const struct command *command, struct span name)
 {
-	AUTO_FREE char *advice = explain_flag(command_with_table(table), name);
+	AUTO_FREE char *advice = explain_flag(command, name);
 	return error_new("there is no flag -%.*s; %s", SPAN_ARG(name), advice);
 }
 

@@ -140,8 +140,6 @@ static struct error *run(char **words, struct diag *diag, UNUSED int *status_out
 					 .spool_size = 1 << 30};
 	CLEANUP(flag_parser_deinit) struct flag_parser parser = {&table, &chosen};
 	TRY(flags_parse(&parser, words));
-	if (parser.wants_help)
-		return command_print_help(&collect_command);
 	if (parser.arguments.len == 0 && !span_of(chosen.targets).len)
 		return error_new("name a source or -targets, as in: stacktop collect -every=10s "
 				 "localhost:6060");

@@ -241,8 +241,6 @@ static struct error *run(char **words, struct diag *diag, int *status_out)
 	if (err && parser.arguments.len)
 		return error_wrap(err, "put -- before the command %s", *parser.arguments.items);
 	TRY(err);
-	if (parser.wants_help)
-		return command_print_help(&record_command);
 	TRY(check_options(&options, &parser));
 	vec_push(&parser.arguments, NULL);
 	return record(&options, options.pid == NO_PID ? parser.arguments.items : NULL, diag,
@@ -255,4 +253,5 @@ const struct command record_command = {
 	.help = "Record where a process runs and where it waits",
 	.options = &option_table,
 	.run = run,
+	.takes_command = true,
 };

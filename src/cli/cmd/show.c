@@ -1,29 +1,16 @@
 #include "cli/cmd/show.h"
 
 #include "cli/args/flags.h"
-#include "cli/args/suggestions.h"
+#include "cli/args/shorthands.h"
 #include "cli/help/completion.h"
 #include "cli/help/manual.h"
-#include "cli/help/usage.h"
 #include "driver/load.h"
 #include "driver/render.h"
+#include "report/registry.h"
 #include "shell/shell.h"
 #include "symbolize/symbolize.h"
 #include "web/history.h"
 #include "web/web.h"
-
-// Where several are given, the first in this order wins.
-static const struct shorthand shorthands[] = {
-	{"total_delay", "delay"},	    {"mean_delay", "delay", true},
-	{"contentions", "contentions"},	    {"inuse_space", "inuse_space"},
-	{"inuse_objects", "inuse_objects"}, {"alloc_space", "alloc_space"},
-	{"alloc_objects", "alloc_objects"},
-};
-
-const struct shorthand *show_shorthand_at(size_t index)
-{
-	return index < ARRAY_LEN(shorthands) ? &shorthands[index] : NULL;
-}
 
 // What the flags say beyond the options.
 struct wishes {
@@ -114,9 +101,7 @@ static struct error *check_combination(const struct wishes *wishes, const struct
 static struct error *describe_program(const struct flag_parser *parser, struct buffer *out)
 {
 	const struct wishes *wishes = parser->context;
-	if (parser->wants_help)
-		usage_write(NULL, out);
-	else if (wishes->wants_version)
+	if (wishes->wants_version)
 		buffer_add_string(out, "stacktop " STACKTOP_VERSION "\n");
 	else if (wishes->wants_manual)
 		manual_write(out);
@@ -155,7 +140,6 @@ struct error *show_run(char **words, struct diag *diag, int *status_out)
 	struct wishes wishes = {0};
 	CLEANUP(flag_parser_deinit)
 	struct flag_parser parser = {&options_table, &options, take_wish, &wishes};
-	TRY(suggestions_check_words(words));
 	TRY(flags_parse(&parser, words));
 
 	CLEANUP(buffer_deinit) struct buffer description = {0};

@@ -135,8 +135,6 @@ static struct error *run(char **words, struct diag *diag, UNUSED int *status_out
 	struct store_options chosen = {0};
 	CLEANUP(flag_parser_deinit) struct flag_parser parser = {&table, &chosen};
 	TRY(flags_parse(&parser, words));
-	if (parser.wants_help)
-		return command_print_help(&store_command);
 	CLEANUP(buffer_deinit) struct buffer out = {0};
 	TRY(act(&chosen, &parser.arguments, diag, &out));
 	return command_print(buffer_span(&out));

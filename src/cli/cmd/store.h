@@ -1,7 +1,7 @@
 // cli/cmd/store.h: stacktop store, which lists, prunes and checks a store.
 #pragma once
 
-#include "cli/cmd/commands.h"
+#include "cli/cmd/command.h"
 
 extern const struct command store_command;
 

@@ -3,8 +3,8 @@
 
 #include "cli/cmd/commands.h"
 
-// NULL stands for the main command.
-void usage_write(const struct command *command, struct buffer *out);
+// NULL stands for the main command, and an empty topic for an overview.
+struct error *usage_write(const struct command *command, const char *topic, struct buffer *out);
 
 struct term {
 	const char *name; // NULL ends a list.

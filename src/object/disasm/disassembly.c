@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "base/process.h"
+#include "base/utf8.h"
 #include "object/demangle/demangle.h"
 #include "object/disasm/code_excerpt.h"
 
@@ -107,7 +108,7 @@ static void add_instruction_text(struct buffer *text, struct span rest,
 {
 	struct span word;
 	if (span_next_word(&rest, &word))
-		buffer_add_left_aligned(text, word, rest.len ? MNEMONIC_COLUMNS : 0);
+		utf8_add_left_aligned(text, word, rest.len ? MNEMONIC_COLUMNS : 0);
 	bool is_push = span_is(word, "push"); // Intel's syntax does not mark its constant.
 	while (span_next_word(&rest, &word)) {
 		buffer_add_char(text, ' ');

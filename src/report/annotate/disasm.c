@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/path.h"
+#include "base/utf8.h"
 #include "report/annotate/code_listing.h"
 
 enum { TEXT_COLUMNS = 40, PLACE_COLUMN = 74 };
@@ -37,7 +38,7 @@ static void add_instruction(struct report *report, struct buffer *out,
 	listing_add_values(report, out, weight_value(instruction->tally.flat),
 			   weight_value(instruction->tally.cum));
 	buffer_printf(out, "%10" PRIx64 ": ", instruction->address);
-	buffer_add_left_aligned(out, instruction->text, has_room ? TEXT_COLUMNS : 0);
+	utf8_add_left_aligned(out, instruction->text, has_room ? TEXT_COLUMNS : 0);
 	if (has_room)
 		add_place(out, place);
 	else

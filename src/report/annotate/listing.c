@@ -1,5 +1,6 @@
 #include "report/annotate/listing.h"
 
+#include "base/utf8.h"
 #include "transform/near_misses.h"
 
 enum { VALUE_COLUMNS = 10 };
@@ -64,8 +65,8 @@ void listing_add_sums(struct report *report, struct buffer *out, int64_t flat, i
 
 void listing_add_values(struct report *report, struct buffer *out, int64_t flat, int64_t cum)
 {
-	buffer_add_right_aligned(out, listing_value(report, flat), VALUE_COLUMNS);
+	utf8_add_right_aligned(out, listing_value(report, flat), VALUE_COLUMNS);
 	buffer_add_char(out, ' ');
-	buffer_add_right_aligned(out, listing_value(report, cum), VALUE_COLUMNS);
+	utf8_add_right_aligned(out, listing_value(report, cum), VALUE_COLUMNS);
 	buffer_add_char(out, ' ');
 }

@@ -40,8 +40,8 @@ void columns_align_right(struct buffer *out, struct span text)
 
 	for (size_t cells = 0; text.len;) {
 		char ending = next_cell(&text, &cell);
-		buffer_add_right_aligned(out, cell,
-					 ending == '\t' ? widths.items[blocks.items[cells++]] : 0);
+		utf8_add_right_aligned(out, cell,
+				       ending == '\t' ? widths.items[blocks.items[cells++]] : 0);
 		if (ending == '\n' || ending == '\f')
 			buffer_add_char(out, '\n');
 	}

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "analysis/diff/comparison.h"
+#include "base/utf8.h"
 #include "report/legend.h"
 #include "report/text/gate.h"
 
@@ -114,7 +115,7 @@ static void add_row(struct report *report, struct buffer *out, struct node_table
 	buffer_add_char(out, ' ');
 	report_add_value_column(report, out, row->after);
 	buffer_add_char(out, ' ');
-	buffer_add_right_aligned(out, report_signed_value(report, change), CHANGE_COLUMNS);
+	utf8_add_right_aligned(out, report_signed_value(report, change), CHANGE_COLUMNS);
 	buffer_printf(out, " %*s %*s %c ", PERCENT_COLUMNS,
 		      row->is_new    ? "new"
 		      : row->is_gone ? "gone"

@@ -1,5 +1,6 @@
 #include "report/text/traces.h"
 
+#include "base/utf8.h"
 #include "report/legend.h"
 #include "report/text/label_text.h"
 
@@ -12,7 +13,7 @@ static void add_label_group(struct report *report, struct buffer *out, struct la
 	const struct profile *view = report->view;
 	str_id key = group.items->key;
 	struct span unit = profile_text(view, label_units_get(&report->label_units, key));
-	buffer_add_right_aligned(out, profile_text(view, key), KEY_COLUMNS);
+	utf8_add_right_aligned(out, profile_text(view, key), KEY_COLUMNS);
 	buffer_add_string(out, ": ");
 	vec_for_each (label, &group) {
 		buffer_add_char(out, ' ');

@@ -1,6 +1,7 @@
 #include "report/text/tree.h"
 
 #include "analysis/graph/read_ahead.h"
+#include "base/utf8.h"
 #include "report/text/top.h"
 #include "transform/near_misses.h"
 
@@ -18,7 +19,7 @@ static void add_calls(struct report *report, struct buffer *out, const struct gr
 		const struct edge *edge = &graph->edges.items[*index];
 		// pprof: calls are not divided for -mean, though the cum that they are a share of
 		// is.
-		buffer_add_right_aligned(out, report_value(report, edge->weight.sum), CALL_COLUMNS);
+		utf8_add_right_aligned(out, report_value(report, edge->weight.sum), CALL_COLUMNS);
 		buffer_add_char(out, ' ');
 		report_add_share_column(out, edge->weight.sum,
 					weight_value(graph->vertices.items[vertex].cum));
