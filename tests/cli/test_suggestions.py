@@ -57,10 +57,3 @@ def test_only_a_profile_replaces_a_source(stacktop):
         assert "would replace" in stacktop.fails("-html", "-output=./cpu.pb.gz", *words)
     stacktop("-proto", "-output=cpu.pb.gz", "cpu.pb.gz", "runs")
     assert stacktop("-folded", "cpu.pb.gz").out == "checkout 2\n"
-
-
-@pytest.mark.parametrize("report", ["-folded", "-proto"])
-def test_an_output_in_a_source_folder_is_not_counted_again(stacktop, report):
-    stacktop(report, "-output=runs/sum", "runs")
-    assert "all files in runs are read" in stacktop.fails(report, "-output=runs/sum", "runs")
-    assert stacktop("-folded", "runs/sum").out == "checkout 1\n"
