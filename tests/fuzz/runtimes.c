@@ -121,7 +121,8 @@ static void fuzz_subject(struct subject *subject, struct span input)
 	struct cursor cur = cursor_over(input);
 	struct stopped_thread *thread =
 		&subject->threads.items[cursor_u8(&cur) % subject->threads.len];
-	bool is_changing = cursor_u8(&cur) & 1;
+	uint8_t flags = cursor_u8(&cur);
+	bool is_changing = flags & 1, spares_layout = flags & 2;
 	struct damages damages = {0};
 	while (cursor_left(&cur) && damages.count < MAX_DAMAGES) {
 		struct damage *damage = &damages.items[damages.count++];
@@ -140,6 +141,10 @@ static void fuzz_subject(struct subject *subject, struct span input)
 	code_map_refresh(&reader.code, live_target(thread->tid));
 	CLEANUP(stack_deinit) struct stack stack = {0};
 	struct snapshot *snapshot = NEW(struct snapshot);
+	if (spares_layout) { // Reading a runtime's tables would use up most of the damage.
+		snapshot_init(snapshot, live_target(thread->tid), &(struct registers){0}, 0);
+		stack_reader_read_mapped(&reader, snapshot, &stack);
+	}
 	for (int walk = 0; walk < 2; walk++) { // The second meets what the first has kept.
 		snapshot_take(snapshot, target, &thread->registers, COPY_SIZE);
 		snapshot->memory.is_changing = is_changing;

@@ -33,7 +33,8 @@ def home_of(java):
 
 
 def version_of(java):
-    return int(re.search(r'JAVA_VERSION="(\d+)', (home_of(java) / "release").read_text())[1])
+    printed = subprocess.check_output([java, "--full-version"], text=True)
+    return int(re.search(r"\d+", printed)[0])
 
 
 @pytest.fixture
