@@ -95,6 +95,16 @@ def test_running_frames_are_whole(stacktop, start, node, either_way, mode):
                              r"(;(Builtins_|v8::).*)?$", folded(sample))
 
 
+def test_webassembly_and_regular_expressions(stacktop, start, node):
+    subject = start(node, *RUN, "wasm", "match")
+    profile = record_until(stacktop, lambda found: seconds(found, "RegExp") and any(
+        "rest" in names(sample) for sample in found.samples), f"-pid={subject.pid}")
+    stacks = [folded(sample) for sample in profile.samples if not names(sample)[-1].startswith("[")]
+    assert any(re.search(r";wasm(;Builtins_\w+)*;\(wasm\)(;Builtins_\w+)*;rest", stack)
+               for stack in stacks)
+    assert any(re.search(r";match(;Builtins_RegExp\w+)+;RegExp$", stack) for stack in stacks)
+
+
 def test_a_running_stack_may_be_deeper_than_its_copy(stacktop, start, node):
     subject = start(node, *RUN, "deepSpin")
     wanted = ";deepSpin;" + 1001 * "descend;" + "spin;fibonacci"
@@ -152,7 +162,7 @@ def test_children_are_read_by_themselves(stacktop, node):
               " ['-e', `${child}; child(${cell})`]) } parent()")
     profile = record(stacktop, "--", "sh", "-c", f'{node} -e "$0"; true', script).profile
     pids = [{sample.labels["pid"] for sample in samples_of(profile, state="blocked")
-             if name in names(sample) and sample.labels["syscall"] in ("futex", "epoll_pwait")}
+             if name in names(sample) and re.match("futex|epoll", sample.labels["syscall"])}
             for name in ("child", "parent")]
     assert [len(each) for each in pids] == [1, 1] and pids[0] != pids[1]
 

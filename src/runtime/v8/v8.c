@@ -10,7 +10,7 @@
 enum { SLOT_CONTEXT = 1, SLOT_CLOSURE, SLOT_BYTECODE = 4, SLOT_OFFSET, SLOT_COUNT };
 enum { SLOT_EXIT_SP = 2 }; // In the frame that V8 builds to call C++.
 enum { WASM_FRAME = 4, LAST_WASM_FRAME = 12 };
-enum { MAX_SEARCHED_WORDS = 64 };
+enum { MAX_SEARCHED_WORDS = 64, HEAP_PAGE_SIZE = 256 << 10 };
 
 // The registers of the interpreter, by their DWARF numbers.
 enum { REGISTER_OFFSET = 9, REGISTER_BYTECODE = 12 };
@@ -78,6 +78,11 @@ static bool is_of_file(const struct v8 *v8, const struct unwind_region *region)
 	return region->module && unwind_module_file(region->module) == v8->file;
 }
 
+static bool has_closure(const struct step *step)
+{
+	return v8_is_pointer(step->slots[SLOT_CONTEXT]) && v8_is_pointer(step->slots[SLOT_CLOSURE]);
+}
+
 static struct place find_place(const struct step *step, uint64_t address)
 {
 	struct v8 *v8 = step->v8;
@@ -93,9 +98,12 @@ static struct place find_place(const struct step *step, uint64_t address)
 		if (!place.has_code)
 			place.builtin = v8_builtins_find_original(
 				&v8->builtins, &v8->reader.objects.heap, address);
-		if (!place.has_code && !place.builtin)
-			place.has_code =
-				v8_code_search(&v8->reader, address, region->start, &place.code);
+		// A search in vain is long, and only a function's code can span pages of the heap.
+		uint64_t lowest = has_closure(step) ? 0 : address - address % HEAP_PAGE_SIZE;
+		if (!place.has_code && !place.builtin &&
+		    step->slots[SLOT_CONTEXT] != 2 * WASM_FRAME)
+			place.has_code = v8_code_search(&v8->reader, address,
+							MAX(region->start, lowest), &place.code);
 	}
 	return place;
 }
@@ -146,8 +154,6 @@ static enum unwind_step add_named_and_leave(const struct step *step, struct span
 // It is a native frame of the file, also where a copy runs.
 static void add_builtin(const struct step *step, uint64_t address)
 {
-	if (!symbol_table_find(&step->v8->builtins.shown, address))
-		return;
 	vec_for_each (region, &step->walker->view.space->regions) {
 		uint64_t mapped = address + region->bias;
 		if (is_of_file(step->v8, region) && mapped >= region->start &&
@@ -156,11 +162,6 @@ static void add_builtin(const struct step *step, uint64_t address)
 			return;
 		}
 	}
-}
-
-static bool has_closure(const struct step *step)
-{
-	return v8_is_pointer(step->slots[SLOT_CONTEXT]) && v8_is_pointer(step->slots[SLOT_CLOSURE]);
 }
 
 static uint64_t frame_bytecode(const struct step *step)
@@ -241,32 +242,44 @@ static enum unwind_step leave_stub(const struct step *step)
 	return leave_frame(step);
 }
 
+// The frame has a closure, but no bytecode or generated code to confirm it. If the collector has
+// run since the sample, another closure may have its address.
+static enum unwind_step step_unconfirmed(const struct step *step, bool is_shown, uint64_t shared)
+{
+	struct v8_reader *reader = &step->v8->reader;
+	bool is_builtin = shared && !v8_bytecode_of(&reader->objects, shared);
+	if (is_builtin && !step->v8->builtins.shown.len) // There is no symbol to name it.
+		add_frame(step, v8_functions_frame(&reader->functions, &reader->objects, shared,
+						   V8_NO_POSITION, NO_INDEX));
+	// A builtin that makes a call has a frame, so this one is its own.
+	bool is_caller = !step->walker->was_interrupted;
+	if (is_builtin || (is_shown && is_caller))
+		return leave_stub(step);
+	if (is_shown || is_caller)
+		return give_up(step);
+	// A function is being entered, or is passing its arguments on.
+	return add_and_leave(step, v8_code_interpreted_frame(reader, shared, -1));
+}
+
 static enum unwind_step step_builtin(const struct step *step, uint64_t builtin)
 {
 	struct v8_reader *reader = &step->v8->reader;
-	add_builtin(step, builtin);
+	bool is_shown = symbol_table_find(&step->v8->builtins.shown, builtin);
+	if (is_shown)
+		add_builtin(step, builtin);
 	if (!has_closure(step))
 		return leave_stub(step);
 	uint64_t closure = step->slots[SLOT_CLOSURE], bytecode = frame_bytecode(step);
-	uint64_t shared = v8_shared_of(&reader->objects, closure);
-	if (!shared && bytecode)
-		shared = v8_code_find_shared(reader, bytecode, closure);
-	if (!shared)
-		return give_up(step);
-	if (!v8_bytecode_of(&reader->objects, shared)) { // The function is the builtin itself.
-		if (!step->v8->builtins.shown.len)
-			add_frame(step, v8_functions_frame(&reader->functions, &reader->objects,
-							   shared, V8_NO_POSITION, NO_INDEX));
-		return leave_stub(step);
-	}
-	uint64_t pc = find_return_address(step, shared);
+	uint64_t owner = bytecode ? v8_code_find_shared(reader, bytecode, closure) : 0;
+	uint64_t shared = owner ? owner : v8_shared_of(&reader->objects, closure);
+	uint64_t pc =
+		v8_bytecode_of(&reader->objects, shared) ? find_return_address(step, shared) : 0;
 	if (pc)
 		return move_to(step, pc, step->sp, step->fp);
-	if (!bytecode || (uint32_t)step->slots[SLOT_OFFSET]) // The frame is being built or left.
-		return add_and_leave(step, v8_code_interpreted_frame(reader, shared, -1));
-	shared = v8_code_find_shared(reader, bytecode, closure);
-	return add_and_leave(step, v8_code_interpreted_frame(reader, shared,
-							     interpreted_offset(step, bytecode)));
+	if (!bytecode)
+		return step_unconfirmed(step, is_shown, shared);
+	return add_and_leave(
+		step, v8_code_interpreted_frame(reader, owner, interpreted_offset(step, bytecode)));
 }
 
 // The return address of interrupted code that has not built its frame or has left it; else 0.
