@@ -326,7 +326,8 @@ static enum unwind_step step_optimized(const struct step *step, const struct v8_
 static enum unwind_step step_baseline(const struct step *step, const struct v8_code *code)
 {
 	struct v8_reader *reader = &step->v8->reader;
-	if (!has_closure(step) || frame_bytecode(step) != v8_code_bytecode(reader, code))
+	if (step->walker->was_interrupted &&
+	    (!has_closure(step) || frame_bytecode(step) != v8_code_bytecode(reader, code)))
 		return move_to(step, stack_word(step, step->sp), step->sp + V8_WORD, step->fp);
 	return add_and_leave(step, v8_code_baseline_frame(reader, code, step->walker->address,
 							  step->slots[SLOT_CLOSURE]));
