@@ -26,13 +26,25 @@ struct stack_label {
 	struct span text;
 };
 
-// Of one thread at one moment. All zeros is empty. Texts are borrowed as above.
+// Whose stack it is, in a Go program. Texts are borrowed as above.
+struct goroutine {
+	uint64_t id;	// 0 for a stack that is no goroutine's.
+	uint64_t stamp; // As from peek_goroutine(), when it was read. Not set on a thread.
+	struct span start_function;
+	struct span wait_reason; // In a dump's words, as "select" or "runnable". Empty on a thread.
+	bool is_parked;		 // It waits for more than a thread to run on.
+	uint64_t lock;		 // The mutex, semaphore or channel that it waits for, or 0.
+	struct span lock_name;	 // Its symbol, or else its address.
+};
+
+// Of one thread or goroutine at one moment. All zeros is empty. Texts are borrowed as above.
 struct stack {
 	unwind_frame_vec frames; // The leaf first.
 	enum unwind_stop stop;
 	const struct kernel_stack *kernel; // The frames below those. Borrowed from the snapshot.
 	struct span thread_name; // Empty unless a runtime knows it better than the kernel does.
 	VEC(struct stack_label) labels;
+	struct goroutine goroutine;
 	bool needs_hold; // It can be read right only while the thread stands still.
 };
 
@@ -68,4 +80,12 @@ struct runtime {
 	// frame's address, and means the same for as long as the state lives. It is asked for
 	// once, just after the first walk that gives it.
 	void (*name_frame)(void *state, uint64_t key, script_line_vec *lines);
+
+	// All three or none. Goroutines live in numbered slots, which are reused and never go away.
+	// Counting them starts a round of looks. A peek is cheap, and gives a number that changes
+	// when the slot's goroutine has run. See stack_reader.h for reading one.
+	size_t (*count_goroutines)(void *state, struct target target);
+	uint64_t (*peek_goroutine)(void *state, size_t slot);
+	bool (*read_goroutine)(void *state, size_t slot, struct unwind_space *space,
+			       struct snapshot *snapshot, struct stack *stack);
 };

@@ -91,19 +91,29 @@ static enum unwind_step step_in_runtimes(void *context, struct walker *walker,
 	return step;
 }
 
-void stack_reader_read_mapped(struct stack_reader *reader, struct snapshot *snapshot,
-			      struct stack *stack)
+static void follow_runtimes(struct stack_reader *reader, struct target target)
 {
 	if (!reader->is_native && reader->code_version != reader->code.version)
 		for (uint32_t row = 0; runtime_table_row(row); row++)
-			follow_runtime(reader, snapshot->target, row);
+			follow_runtime(reader, target, row);
 	reader->code_version = reader->code.version;
+}
 
-	struct unwind_stepper stepper = {step_in_runtimes, &(struct reading){reader, snapshot}};
+static void begin_stack(struct stack *stack, const struct snapshot *snapshot)
+{
 	stack->kernel = &snapshot->kernel;
 	stack->thread_name = SPAN("");
 	stack->labels.len = 0;
+	stack->goroutine = (struct goroutine){0};
 	stack->needs_hold = false;
+}
+
+void stack_reader_read_mapped(struct stack_reader *reader, struct snapshot *snapshot,
+			      struct stack *stack)
+{
+	follow_runtimes(reader, snapshot->target);
+	begin_stack(stack, snapshot);
+	struct unwind_stepper stepper = {step_in_runtimes, &(struct reading){reader, snapshot}};
 	stack->stop = unwind_with(stepper, &reader->code.space, &snapshot->registers,
 				  &snapshot->memory, &stack->frames);
 	for (size_t row = 0; row < RUNTIME_MAX_ROWS; row++) {
@@ -135,4 +145,35 @@ void stack_reader_read(struct stack_reader *reader, struct snapshot *snapshot, s
 		stack->frames.len = settled;
 		stack->stop = UNWIND_MOVED_ON;
 	}
+}
+
+static const struct attached_runtime *find_goroutines(const struct stack_reader *reader)
+{
+	for (size_t row = 0; row < RUNTIME_MAX_ROWS; row++)
+		if (reader->runtimes[row].runtime &&
+		    reader->runtimes[row].runtime->count_goroutines)
+			return &reader->runtimes[row];
+	return NULL;
+}
+
+size_t stack_reader_count_goroutines(struct stack_reader *reader, struct target target)
+{
+	follow_runtimes(reader, target);
+	const struct attached_runtime *go = find_goroutines(reader);
+	return go ? go->runtime->count_goroutines(go->state, target) : 0;
+}
+
+uint64_t stack_reader_peek_goroutine(struct stack_reader *reader, size_t slot)
+{
+	const struct attached_runtime *go = find_goroutines(reader);
+	return go ? go->runtime->peek_goroutine(go->state, slot) : 0;
+}
+
+bool stack_reader_read_goroutine(struct stack_reader *reader, size_t slot,
+				 struct snapshot *snapshot, struct stack *stack)
+{
+	const struct attached_runtime *go = find_goroutines(reader);
+	begin_stack(stack, snapshot);
+	return go &&
+	       go->runtime->read_goroutine(go->state, slot, &reader->code.space, snapshot, stack);
 }

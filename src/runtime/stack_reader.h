@@ -33,4 +33,15 @@ void stack_reader_read(struct stack_reader *reader, struct snapshot *snapshot, s
 void stack_reader_read_mapped(struct stack_reader *reader, struct snapshot *snapshot,
 			      struct stack *stack);
 
+// How many slots for goroutines the process has: 0 unless it runs a Go that we know. Call it before
+// each round of the two below.
+size_t stack_reader_count_goroutines(struct stack_reader *reader, struct target target);
+uint64_t stack_reader_peek_goroutine(struct stack_reader *reader, size_t slot);
+
+// Returns false if the slot is free, or its goroutine is on a thread, running or in a system call.
+// That one comes with its thread's stack, which then has a `goroutine.id`. The snapshot is only
+// room. The labels are `created_by` and the program's own.
+bool stack_reader_read_goroutine(struct stack_reader *reader, size_t slot,
+				 struct snapshot *snapshot, struct stack *stack);
+
 void stack_deinit(struct stack *stack);
