@@ -109,13 +109,13 @@ static struct error *start_report(const struct endpoint *endpoint, struct visit 
 {
 	const struct report_type *type =
 		endpoint->like ? report_type_named(span_of(endpoint->like)) : &endpoint->type;
-	struct report_settings *settings = &visit->options.report;
+	struct report_settings *settings = &visit->at.options.report;
 	if (settings->granularity == GRANULARITY_DEFAULT)
 		settings->granularity = endpoint->granularity;
 	return visit_start_report(visit, type, report);
 }
 
-static struct error *write_result(const struct endpoint *endpoint, struct session *session,
+static struct error *write_result(const struct endpoint *endpoint, struct web_session *session,
 				  const struct query *query, struct buffer *out)
 {
 	CLEANUP(visit_deinit) struct visit visit;
@@ -129,20 +129,21 @@ static struct error *write_result(const struct endpoint *endpoint, struct sessio
 	page_init(&page, &report, out);
 	json_write_key(&page.json, "result");
 	TRY(endpoint->write(&page, &visit));
-	json_write_text(json_write_key(&page.json, "warnings"), buffer_span(&visit.diag.kept));
+	json_write_text(json_write_key(&page.json, "warnings"), buffer_span(&visit.at.diag.kept));
 	page_finish(&page);
 	return NULL;
 }
 
 // For the answers that need no profile.
-static struct error *write_choices(struct session *session, bool is_history,
+static struct error *write_choices(struct web_session *session, bool is_history,
 				   const struct query *query, struct buffer *out)
 {
 	struct json_writer json = {.out = out};
 	json_write_open(&json, '{');
 	json_write_key(&json, "result");
-	TRY(is_history ? store_history_write(&session->history, query, session->options, &json)
-		       : configs_write_list(&json));
+	TRY(is_history
+		    ? store_history_write(&session->history, query, session->shared.options, &json)
+		    : configs_write_list(&json));
 	json_write_close(&json, '}');
 	return NULL;
 }
@@ -155,7 +156,7 @@ static const struct endpoint *endpoint_named(struct span name)
 	return NULL;
 }
 
-bool api_answer(struct session *session, struct span name, const struct query *query,
+bool api_answer(struct web_session *session, struct span name, const struct query *query,
 		struct buffer *out)
 {
 	const struct endpoint *endpoint = endpoint_named(name);
@@ -163,7 +164,7 @@ bool api_answer(struct session *session, struct span name, const struct query *q
 	CLEANUP(error_destroyp) struct error *err = NULL;
 	if (endpoint)
 		err = write_result(endpoint, session, query, out);
-	else if (span_is(name, "configs") || (span_is(name, "history") && !session->profile))
+	else if (span_is(name, "configs") || (span_is(name, "history") && !session->shared.profile))
 		err = write_choices(session, span_is(name, "history"), query, out);
 	else
 		return false;
@@ -177,11 +178,11 @@ bool api_answer(struct session *session, struct span name, const struct query *q
 	return true;
 }
 
-struct error *api_check_query(struct session *session, const struct query *query)
+struct error *api_check_query(struct web_session *session, const struct query *query)
 {
 	// A store is slow to read, and the page is about to ask for it anyway.
-	struct options options = *session->options;
-	if (!session->profile) {
+	struct options options = *session->shared.options;
+	if (!session->shared.profile) {
 		TRY(query_apply(query, &options));
 		return filters_check(&options.report.filters);
 	}
@@ -220,16 +221,16 @@ static void write_option(struct json_writer *json, const struct option *option,
 	json_write_close(json, '}');
 }
 
-void api_write_setup(const struct session *session, struct buffer *out)
+void api_write_setup(const struct web_session *session, struct buffer *out)
 {
 	struct json_writer json = {.out = out};
 	json_write_open(&json, '{');
-	json_write_bool(json_write_key(&json, "isStore"), !session->profile);
+	json_write_bool(json_write_key(&json, "isStore"), !session->shared.profile);
 	json_write_integer(json_write_key(&json, "now"), clock_wall() / NANOS_PER_MILLI + 1);
 	json_write_open(json_write_key(&json, "options"), '[');
 	vec_for_each (option, &options_table)
 		if (query_name_of(option))
-			write_option(&json, option, session->options);
+			write_option(&json, option, session->shared.options);
 	json_write_close(&json, ']');
 	json_write_close(&json, '}');
 }

@@ -22,7 +22,7 @@ static void follow_page(struct report_settings *settings, const struct query *qu
 		settings->nodefraction = 0;
 }
 
-struct error *download_write(struct session *session, const struct query *query,
+struct error *download_write(struct web_session *session, const struct query *query,
 			     struct server_response *response)
 {
 	struct span wanted = span_of(query_get(query, "as"));
@@ -35,14 +35,14 @@ struct error *download_write(struct session *session, const struct query *query,
 	TRY(visit_init(&visit, session, query));
 	// pprof: without `as` it is the whole profile, whatever the filters.
 	struct report_settings settings = options_default().report;
-	settings.sample_index = visit.options.report.sample_index;
+	settings.sample_index = visit.at.options.report.sample_index;
 	if (wanted.len)
-		settings = visit.options.report;
+		settings = visit.at.options.report;
 	follow_page(&settings, query);
 
 	const struct report_type *type = report_type_named(span_of(download->report));
 	CLEANUP(report_deinit) struct report report;
-	TRY(report_init(&report, type, visit.profile, NULL, &settings, &visit.diag));
+	TRY(report_init(&report, type, visit.at.profile, NULL, &settings, &visit.at.diag));
 	if (query_flag(query, "check"))
 		return NULL;
 	page_drop_foreign_unit(&report);

@@ -7,8 +7,8 @@
 
 #include "base/diag.h"
 #include "codec/json_writer.h"
+#include "driver/latest.h"
 #include "driver/options.h"
-#include "web/latest.h"
 #include "web/query.h"
 
 struct history_pin {

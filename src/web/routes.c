@@ -21,7 +21,7 @@ enum status {
 enum { MIN_COMPRESSED_BYTES = 4096 };
 
 struct exchange {
-	struct session *session;
+	struct web_session *session;
 	const struct guard *guard;
 	const struct server_request *request;
 	const struct query *query;
@@ -78,7 +78,7 @@ static struct error *serve_download(struct exchange *exchange)
 
 static struct error *save_config(struct exchange *exchange)
 {
-	struct options options = *exchange->session->options;
+	struct options options = *exchange->session->shared.options;
 	TRY(query_apply(exchange->query, &options));
 	TRY(api_check_query(exchange->session, exchange->query));
 	return configs_save(query_get(exchange->query, "config"), &options);

@@ -3,10 +3,10 @@
 #pragma once
 
 #include "web/guard.h"
-#include "web/session.h"
+#include "web/visit.h"
 
 struct routes {
-	struct session *session;
+	struct web_session *session;
 	const struct guard *guard;
 };
 

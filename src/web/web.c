@@ -27,7 +27,7 @@ static void announce(const struct routes *routes, uint16_t port, struct diag *di
 	diag_note(diag, "Serving web UI on %s", url);
 	CLEANUP(error_destroyp)
 	struct error *unopened =
-		routes->session->options->no_browser ? NULL : viewer_open_browser(url);
+		routes->session->shared.options->no_browser ? NULL : viewer_open_browser(url);
 	if (unopened)
 		diag_warn(diag, "%s", error_message(unopened));
 }
@@ -62,8 +62,8 @@ struct error *web_run(const text_list *sources, const struct options *options, s
 	struct guard guard;
 	TRY(guard_init(&guard, host, &server, options));
 
-	CLEANUP(session_deinit) struct session session;
-	session_init(&session, options);
-	TRY(session_load(&session, sources, diag));
+	CLEANUP(web_session_deinit) struct web_session session;
+	web_session_init(&session, options);
+	TRY(web_session_load(&session, sources, diag));
 	return serve(&server, &(struct routes){&session, &guard}, diag);
 }

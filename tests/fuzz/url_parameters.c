@@ -39,9 +39,9 @@ void fuzz_url_parameters(struct span input)
 					    "peek",    "stacks", "thin"};
 
 	const struct options options = options_default();
-	CLEANUP(session_deinit) struct session session;
-	session_init(&session, &options);
-	session.profile = make_profile();
+	CLEANUP(web_session_deinit) struct web_session session;
+	web_session_init(&session, &options);
+	session.shared.profile = make_profile();
 	CLEANUP(query_deinit) struct query query = {.client = -1};
 	for (struct span field, name, value; span_next_field(&input, '&', &field);) {
 		span_cut(field, "=", &name, &value);

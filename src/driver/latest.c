@@ -1,4 +1,4 @@
-#include "web/latest.h"
+#include "driver/latest.h"
 
 #include "base/memory.h"
 
@@ -35,6 +35,11 @@ struct error *latest_get(struct latest *latest, const char *key, latest_maker *m
 	*lease_out = lease_share(latest->kept);
 	pthread_mutex_unlock(&latest->lock);
 	return err;
+}
+
+void latest_add_to_key(struct buffer *key, const char *part)
+{
+	buffer_printf(key, "%zu:%s", strlen(part), part);
 }
 
 void latest_deinit(struct latest *latest)

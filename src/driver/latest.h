@@ -1,10 +1,11 @@
-// web/latest.h: keeps the latest of something costly, since a page asks for it many times in a row.
+// driver/latest.h: keeps the latest of something costly, since a front end asks for it again and
+// again.
 #pragma once
 
 #include <pthread.h>
 
+#include "base/buffer.h"
 #include "base/error.h"
-#include "base/span.h"
 
 // Start from {.lock = PTHREAD_MUTEX_INITIALIZER, .destroy = ...}. Any thread may use it.
 struct latest {
@@ -27,6 +28,9 @@ typedef struct error *latest_maker(void *context, void **value_out);
 // Calls make() unless the latest value has this key. Other callers wait meanwhile.
 struct error *latest_get(struct latest *latest, const char *key, latest_maker *make, void *context,
 			 struct lease **lease_out);
+
+// With its length, so that no two lists of parts give the same key.
+void latest_add_to_key(struct buffer *key, const char *part);
 
 void latest_deinit(struct latest *latest);
 
