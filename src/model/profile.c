@@ -27,6 +27,7 @@ struct profile *profile_create(void)
 		apply(&(profile)->functions);                                                      \
 		apply(&(profile)->labels);                                                         \
 		apply(&(profile)->label_sets);                                                     \
+		apply(&(profile)->intervals);                                                      \
 		apply(&(profile)->comments);                                                       \
 	} while (0)
 
@@ -137,6 +138,19 @@ uint32_t profile_add_sample(struct profile *profile, const uint32_t *stack, size
 	return (uint32_t)profile->samples.len - 1;
 }
 
+static void renumber_intervals(struct profile *profile, const uint32_t *new_indexes)
+{
+	size_t kept = 0;
+	vec_own(&profile->intervals);
+	for (size_t i = 0; i < profile->intervals.len; i++) {
+		struct interval interval = profile->intervals.items[i];
+		interval.sample = new_indexes[interval.sample];
+		if (interval.sample != NO_INDEX)
+			profile->intervals.items[kept++] = interval;
+	}
+	profile->intervals.len = kept;
+}
+
 void profile_retain_samples(struct profile *profile,
 			    bool (*keep)(void *context, struct sample *sample, size_t index),
 			    void *context)
@@ -144,6 +158,8 @@ void profile_retain_samples(struct profile *profile,
 	assert(!profile->is_frozen);
 	size_t width = profile->sample_types.len;
 	size_t kept = 0;
+	AUTO_FREE uint32_t *new_indexes =
+		profile->intervals.len ? memory_no_indexes(profile->samples.len) : NULL;
 	vec_own(&profile->samples);
 	for (size_t i = 0; i < profile->samples.len; i++) {
 		struct sample sample = profile->samples.items[i];
@@ -154,8 +170,12 @@ void profile_retain_samples(struct profile *profile,
 			memcpy(profile_values(profile, kept), profile_values(profile, i),
 			       width * sizeof(int64_t));
 		}
+		if (new_indexes)
+			new_indexes[i] = (uint32_t)kept;
 		profile->samples.items[kept++] = sample;
 	}
+	if (new_indexes && kept < profile->samples.len)
+		renumber_intervals(profile, new_indexes);
 	profile->samples.len = kept;
 	profile->values.len = kept * width;
 }

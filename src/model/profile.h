@@ -62,6 +62,25 @@ struct sample {
 	uint32_t label_set; // Set 0 is empty.
 };
 
+// A stretch of time that a thread spent in a sample's stack.
+struct interval {
+	int64_t start, duration; // In nanoseconds along the time axis. The duration is above 0.
+	// Above 0. A sample's values are shared among its intervals in proportion to this. It is
+	// the time really spent there, which need not fill the stretch, or else a count of events.
+	int64_t weight;
+	uint32_t sample;
+};
+
+typedef VEC(struct interval) interval_vec;
+
+// All zeros means that the profile has no times. See model/times.h.
+struct time_axis {
+	int64_t origin;	     // Offset 0 in nanoseconds since 1970, or 0 if that is not known.
+	int64_t from, until; // Every interval lies between these.
+	int64_t resolution;  // How far off a time may be. Above 0.
+	bool counts_events;  // The weights are not times.
+};
+
 struct profile {
 	struct strtab *strings;
 	bool owns_strings;
@@ -79,6 +98,10 @@ struct profile {
 	VEC(struct label) labels;
 	VEC(struct label_set) label_sets;
 	struct hash_index label_set_index;
+
+	struct time_axis axis;
+	interval_vec intervals; // In any order.
+	bool ignores_times;	// Set before it is read, if nothing will ask for them.
 
 	index_vec comments; // Of str_id.
 	str_id default_sample_type, doc_url, drop_frames, keep_frames;

@@ -15,11 +15,13 @@ struct sampler_settings {
 	enum sampler_mode mode;
 	int64_t hz;
 	int64_t duration; // In nanoseconds; 0 means until the process ends.
+	int64_t last;	  // If not 0, only so many nanoseconds at the end are kept.
 	bool follows_children;
 	bool native; // No script frames, and threads in place of goroutines.
 	bool kernel; // The kernel's frames too.
 	bool shows_progress;
-	const atomic_int *stop; // Optional: the recording ends once this is not 0.
+	const atomic_int *stop;	   // Optional: the recording ends once this is not 0.
+	struct handover *handover; // Optional: see sampler/handover.h.
 };
 
 // All zeros is empty.

@@ -1,0 +1,41 @@
+// model/times.h: when the samples were taken. Equal stacks still share a sample, and its intervals
+// say when, so a report that ignores time never touches them.
+#pragma once
+
+#include "model/profile.h"
+
+// No offset, duration or weight is beyond this, which is 36 years, so a few can be added.
+#define TIMES_MAX (INT64_C(1) << 60)
+
+// From `from` up to, but not including, `until`, in nanoseconds along the time axis.
+struct time_range {
+	int64_t from, until;
+};
+
+#define ALL_TIME ((struct time_range){-TIMES_MAX, TIMES_MAX})
+
+static inline bool times_are_known(const struct profile *profile)
+{
+	return profile->axis.resolution > 0;
+}
+
+static inline int64_t interval_end(const struct interval *interval)
+{
+	return interval->start + interval->duration;
+}
+
+// The part of its weight that lies before `time`.
+int64_t interval_weight_before(const struct interval *interval, int64_t time);
+
+void times_drop(struct profile *profile);
+
+// Leaves each sample the part of its values that lies in the range, and clips its intervals.
+// Adjacent ranges add up to the whole, exactly. With `is_chosen`, which is by label set, only those
+// samples are cut. No sample is removed, and the axis stays.
+void times_cut(struct profile *profile, struct time_range range, const bool *is_chosen);
+
+// Makes the axis, the profile's time and its duration those of what lies in the range.
+void times_narrow_axis(struct profile *profile, struct time_range range);
+
+// Adds `nanos` to every offset. The times of day stay.
+void times_shift(struct profile *profile, int64_t nanos);
