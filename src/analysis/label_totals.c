@@ -1,5 +1,7 @@
 #include "analysis/label_totals.h"
 
+#include <inttypes.h>
+
 #include "base/sort.h"
 #include "model/units.h"
 
@@ -61,4 +63,16 @@ label_total_vec label_totals_count(struct profile *view, struct measure measure,
 	vec_sort_by(&totals, view->strings, {.text = key_of}, {.number = heaviest_first},
 		    {.text = value_of});
 	return totals;
+}
+
+void label_total_add_range(const struct profile *view, const struct label_units *units,
+			   const struct label_total *total, struct buffer *filter)
+{
+	struct span unit = profile_text(view, label_units_get(units, total->key));
+	if (!scale_automatic(unit).from)
+		unit = SPAN("");
+	buffer_add(filter, profile_text(view, total->key));
+	buffer_printf(filter, "=%" PRId64 "%.*s", total->lowest, SPAN_ARG(unit));
+	if (total->highest != total->lowest)
+		buffer_printf(filter, ":%" PRId64 "%.*s", total->highest, SPAN_ARG(unit));
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/measure.h"
+#include "base/buffer.h"
 #include "model/labels.h"
 
 struct label_total {
@@ -18,3 +19,7 @@ typedef VEC(struct label_total) label_total_vec;
 // are interned in the view. The caller releases the result with vec_deinit().
 label_total_vec label_totals_count(struct profile *view, struct measure measure,
 				   const struct label_units *units, struct span unit);
+
+// Adds the tagfocus that selects the numbers which are shown as one value.
+void label_total_add_range(const struct profile *view, const struct label_units *units,
+			   const struct label_total *total, struct buffer *filter);

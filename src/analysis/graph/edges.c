@@ -16,7 +16,8 @@ struct edge_table {
 struct edge_job {
 	const struct graph *graph;
 	const struct step_map *steps;
-	uint32_t *ranks; // By vertex: its row and column. NULL if there is no matrix.
+	const bool *is_wanted; // By vertex. If set, an edge needs one such end.
+	uint32_t *ranks;       // By vertex: its row and column. NULL if there is no matrix.
 	size_t side;
 	struct edge_table *tables;
 	size_t parts;
@@ -61,6 +62,9 @@ static void count_calls(struct edge_job job, struct edge_table *table, const pat
 {
 	const path_step *steps = path->items;
 	for (size_t i = 1, len = path->len; i < len; i++) {
+		if (job.is_wanted && !job.is_wanted[step_node(steps[i - 1])] &&
+		    !job.is_wanted[step_node(steps[i])])
+			continue;
 		struct edge *edge =
 			find_edge(&job, table, step_node(steps[i - 1]), step_node(steps[i]));
 		bool is_first = edge->last_sample != stamp;
@@ -111,11 +115,11 @@ static void join_tables(struct edge_job *job, struct graph *graph)
 			vec_push(&graph->edges, *edge);
 }
 
-void graph_count_edges(struct graph *graph)
+void graph_count_edges_of(struct graph *graph, const bool *is_wanted)
 {
 	if (graph->is_tree)
 		return;
-	struct edge_job job = {graph, &graph->nodes->steps, .side = graph->shown.len};
+	struct edge_job job = {graph, &graph->nodes->steps, is_wanted, .side = graph->shown.len};
 	CLEANUP(step_map_deinit) struct step_map trimmed = {0};
 	if (graph->is_kept) {
 		step_map_init_trimmed(&trimmed, job.steps, graph->is_kept);
@@ -141,4 +145,9 @@ void graph_count_edges(struct graph *graph)
 	}
 	free(job.tables);
 	free(job.ranks);
+}
+
+void graph_count_edges(struct graph *graph)
+{
+	graph_count_edges_of(graph, NULL);
 }

@@ -5,3 +5,6 @@
 
 // Replaces the edges by those among the kept vertices. A tree has its edges from the start.
 void graph_count_edges(struct graph *graph);
+
+// Only those that start or end at a wanted vertex, which is much faster if these are few.
+void graph_count_edges_of(struct graph *graph, const bool *is_wanted);

@@ -4,6 +4,7 @@
 
 #include "analysis/names/frame_origin.h"
 #include "analysis/names/short_paths.h"
+#include "analysis/node_key.h"
 #include "model/labels.h"
 
 // The text reports follow pprof, which splits a file by where its functions start.
@@ -41,15 +42,20 @@ void page_drop_foreign_unit(struct report *report)
 	report->scale = scale_between(report->sample_unit, report->output_unit);
 }
 
-void page_init(struct page *page, struct report *report, struct buffer *out)
+void page_init_nodes(struct node_table *nodes, struct report *report)
 {
-	*page = (struct page){.report = report, .json.out = out};
 	page_drop_foreign_unit(report);
 	report->settings.keeps_unchanged = page_is_diff(report);
 	struct node_detail detail = report_node_detail(report);
 	if (detail.granularity == GRANULARITY_FILES)
 		keep_files_whole(report->view);
-	node_table_init(&page->nodes, report->view, &detail);
+	node_table_init(nodes, report->view, &detail);
+}
+
+void page_init(struct page *page, struct report *report, struct buffer *out)
+{
+	*page = (struct page){.report = report, .json.out = out};
+	page_init_nodes(&page->nodes, report);
 	page->numbers = memory_no_indexes(page->nodes.nodes.len);
 	json_write_open(&page->json, '{');
 }
@@ -107,14 +113,7 @@ void page_write_label_value(struct page *page, str_id text, int64_t sum, struct 
 
 struct page_key page_key_of(const struct page *page, uint32_t index)
 {
-	const struct node *node = &page->nodes.nodes.items[index];
-	uint64_t hash = hash_mix(node->address, (uint64_t)node->line);
-	hash = hash_mix(hash, (uint64_t)node->column << 32 ^ (uint64_t)node->start_line);
-	const str_id parts[] = {node->name, node->file, node->object};
-	for (size_t i = 0; i < ARRAY_LEN(parts); i++) {
-		struct span text = profile_text(page->nodes.profile, parts[i]);
-		hash = hash_mix(hash, text.len ? hash_bytes(text.data, text.len) : 0);
-	}
+	uint64_t hash = node_key(&page->nodes, index);
 	struct page_key key;
 	for (size_t i = 0; i < PAGE_KEY_CHARS; i++, hash >>= 5)
 		key.text[i] = "0123456789abcdefghijklmnopqrstuv"[hash & 31];

@@ -25,6 +25,9 @@ struct error *page_check(const struct report *report);
 // The unit stays when the sample type changes, but counts only for its own kind of value.
 void page_drop_foreign_unit(struct report *report);
 
+// Readies a report to be explored, here or in the terminal, and finds its nodes.
+void page_init_nodes(struct node_table *nodes, struct report *report);
+
 // Opens the object.
 void page_init(struct page *page, struct report *report, struct buffer *out);
 
@@ -44,7 +47,7 @@ void page_write_units(struct json_writer *json, struct scale scale, double divid
 // `range`, unless it is empty, is the tagfocus that selects a value which is a number.
 void page_write_label_value(struct page *page, str_id text, int64_t sum, struct span range);
 
-// A hash that names a node in URLs. It outlasts a change of filters, and a restart.
+// A node's key, as URLs spell it.
 enum { PAGE_KEY_CHARS = 8 };
 
 struct page_key {

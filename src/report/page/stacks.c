@@ -1,6 +1,6 @@
+#include "analysis/search.h"
 #include "analysis/stacks/stack_groups.h"
 #include "report/page/parts.h"
-#include "report/page/search.h"
 
 enum { MAX_TALLIES = 6 };
 

@@ -1,5 +1,3 @@
-#include <inttypes.h>
-
 #include "analysis/label_totals.h"
 #include "report/legend.h"
 #include "report/page/parts.h"
@@ -52,20 +50,6 @@ static void write_types(struct page *page)
 	json_write_close(&page->json, ']');
 }
 
-// The tagfocus that selects the numbers which are shown as one value.
-static void add_range(const struct report *report, const struct label_total *total,
-		      struct buffer *filter)
-{
-	struct span unit =
-		profile_text(report->view, label_units_get(&report->label_units, total->key));
-	if (!scale_automatic(unit).from)
-		unit = SPAN("");
-	buffer_add(filter, profile_text(report->view, total->key));
-	buffer_printf(filter, "=%" PRId64 "%.*s", total->lowest, SPAN_ARG(unit));
-	if (total->highest != total->lowest)
-		buffer_printf(filter, ":%" PRId64 "%.*s", total->highest, SPAN_ARG(unit));
-}
-
 static void write_label(struct page *page, const struct label_total *totals, size_t count)
 {
 	struct json_writer *json = &page->json;
@@ -76,7 +60,8 @@ static void write_label(struct page *page, const struct label_total *totals, siz
 	for (size_t i = 0; i < MIN(count, MAX_LABEL_VALUES); i++) {
 		CLEANUP(buffer_deinit) struct buffer range = {0};
 		if (totals[i].is_number)
-			add_range(page->report, &totals[i], &range);
+			label_total_add_range(page->report->view, &page->report->label_units,
+					      &totals[i], &range);
 		page_write_label_value(page, totals[i].value, weight_value(totals[i].weight),
 				       buffer_span(&range));
 	}
@@ -114,7 +99,7 @@ void page_write_summary(struct page *page, bool lists_types)
 	json_write_real(json_write_key(json, "factor"), report_factor(page->report));
 	json_write_integer(json_write_key(json, "total"), page->report->total);
 
-	struct page_totals shown = page_totals_count(page, NULL);
+	struct totals shown = totals_count(page->nodes.profile, page->report->measure, NULL);
 	json_write_bool(json_write_key(json, "isDiff"), page_is_diff(page->report));
 	json_write_bool(json_write_key(json, "isEmpty"), !shown.has_values);
 	json_write_bool(json_write_key(json, "hasNegatives"), shown.has_negatives);

@@ -1,9 +1,7 @@
 #include "analysis/graph/order.h"
-#include "analysis/stacks/call_tree.h"
+#include "analysis/stacks/tree_zoom.h"
 #include "base/sort.h"
 #include "report/page/parts.h"
-#include "report/page/search.h"
-#include "report/page/totals.h"
 
 static struct error *choose_pivot(struct page *page, struct page_subject subject,
 				  struct call_tree_request *request, size_t *candidates_out)
@@ -51,20 +49,6 @@ static index_vec resolve_keys(const struct page *page, struct span keys)
 	return path;
 }
 
-// The longest start of the zoom that some sample has, given that none has all of it.
-static size_t reachable_depth(struct call_tree_request probe)
-{
-	probe.min_width = UINT64_MAX;
-	probe.child_limit = 0;
-	size_t reached = 0, missed = probe.zoom_depth;
-	while (reached + 1 < missed) {
-		probe.zoom_depth = (reached + missed) / 2;
-		CLEANUP(vec_deinit) tree_box_vec root = call_tree_build(&probe);
-		*(root.items->all.width ? &reached : &missed) = probe.zoom_depth;
-	}
-	return reached;
-}
-
 static uint64_t widest_first(const void *width, UNUSED void *context)
 {
 	return sort_descending(*(const uint64_t *)width);
@@ -100,12 +84,7 @@ static void cut_thin_boxes(tree_box_vec *tree, uint64_t min_width, bool is_paged
 
 static tree_box_vec build(struct call_tree_request *request, size_t max_frames)
 {
-	tree_box_vec tree = call_tree_build(request);
-	if (request->zoom_depth && tree.items->all.width == 0) {
-		request->zoom_depth = reachable_depth(*request);
-		vec_deinit(&tree);
-		tree = call_tree_build(request);
-	}
+	tree_box_vec tree = tree_zoom_build(request);
 	if (tree.len > max_frames)
 		cut_thin_boxes(&tree, width_for_count(&tree, max_frames), request->child_limit);
 	return tree;
@@ -193,37 +172,6 @@ struct error *page_write_tree(struct page *page, const struct page_tree *wanted)
 	return NULL;
 }
 
-static uint32_t node_at(const path_vec *path, size_t depth, bool is_inverted)
-{
-	return step_node(path->items[is_inverted ? path->len - 1 - depth : depth]);
-}
-
-// The box among whose thin children the path has a match, or NO_INDEX.
-static uint32_t find_thin_match(const struct call_tree_request *request,
-				const struct number_map *children, const path_vec *path,
-				const bool *matches)
-{
-	bool is_inverted = request->is_inverted;
-	size_t depth = 0;
-	for (bool is_seeking = request->has_pivot; is_seeking && depth < path->len;)
-		is_seeking = node_at(path, depth++, is_inverted) != request->pivot;
-	for (size_t i = 0; i < request->zoom_depth; i++)
-		if (depth == path->len || node_at(path, depth++, is_inverted) != request->zoom[i])
-			return NO_INDEX;
-	uint32_t box = 0;
-	for (; depth < path->len; depth++) {
-		uint32_t child = number_map_get(
-			children, number_pair(box, node_at(path, depth, is_inverted)));
-		if (child == NO_INDEX)
-			break;
-		box = child;
-	}
-	for (; depth < path->len; depth++)
-		if (matches[node_at(path, depth, is_inverted)])
-			return box;
-	return NO_INDEX;
-}
-
 struct error *page_write_thin_matches(struct page *page, const struct page_tree *wanted,
 				      const char *text)
 {
@@ -232,24 +180,7 @@ struct error *page_write_thin_matches(struct page *page, const struct page_tree 
 	CLEANUP(built_tree_deinit) struct built_tree tree;
 	TRY(built_tree_init(&tree, page, wanted));
 	const tree_box_vec *boxes = &tree.boxes;
-	CLEANUP(number_map_deinit) struct number_map children = {0};
-	for (uint32_t box = 0; (box = call_tree_next(boxes, box)) != NO_INDEX;)
-		number_map_intern(&children,
-				  number_pair(boxes->items[box].parent, boxes->items[box].node),
-				  box);
-
-	const struct profile *view = page->nodes.profile;
-	AUTO_FREE bool *holds_match = NEW_ARRAY(bool, boxes->len);
-	CLEANUP(vec_deinit) path_vec path = {0};
-	for (size_t i = 0; i < view->samples.len; i++) {
-		if (!search.samples[i] ||
-		    weight_is_zero(measure_sample(tree.request.measure, view, i)))
-			continue;
-		node_table_path(&page->nodes, &view->samples.items[i], &path);
-		uint32_t box = find_thin_match(&tree.request, &children, &path, search.nodes);
-		if (box != NO_INDEX)
-			holds_match[box] = true;
-	}
+	AUTO_FREE bool *holds_match = tree_zoom_find_thin_matches(&tree.request, boxes, &search);
 	json_write_open(&page->json, '[');
 	for (uint32_t box = 0, place = 0; box != NO_INDEX;
 	     box = call_tree_next(boxes, box), place++)

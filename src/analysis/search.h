@@ -1,4 +1,4 @@
-// report/page/search.h: what the page's search field finds.
+// analysis/search.h: what a search finds in the page and in the terminal.
 #pragma once
 
 #include "analysis/measure.h"

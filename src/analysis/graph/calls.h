@@ -1,0 +1,14 @@
+// analysis/graph/calls.h: the direct callers and callees of some nodes.
+#pragma once
+
+#include "analysis/graph/order.h"
+
+struct calls {
+	struct graph graph; // It shows those of the nodes that have samples, the largest cum first.
+	struct adjacency callers, callees; // Heaviest first.
+};
+
+// It narrows `view`, which is the table's profile, to the samples that pass one of the nodes.
+void calls_init(struct calls *calls, struct profile *view, struct node_table *nodes,
+		struct measure measure, const index_vec *subjects);
+void calls_deinit(struct calls *calls);
