@@ -19,6 +19,14 @@
 // The samples of a table that lacks rows also have this label. Its text stands for the set of rows.
 #define CUT_TABLE_LABEL_KEY TABLE_LABEL_KEY "::cut"
 
+// A waiter's sample names what it waits on and, if that is known, the thread that holds it. The
+// number is the holder's `tid` label. Where a format has no ids, the name is its `thread` label.
+#define LOCK_LABEL_KEY "lock"
+#define HOLDER_LABEL_KEY "holder"
+#define HOLDER_TID_LABEL_KEY "holder_tid"
+// In a recording, the number is the key of the holder's stack: see model/holder_stacks.h.
+#define HOLDER_STACK_LABEL_KEY "stacktop::holder_stack"
+
 typedef VEC(struct label) label_vec;
 
 // Borrowed from the profile until it gains a label set.
