@@ -1,4 +1,4 @@
-// format/reader.h: from the bytes of any known format to a profile.
+// format/reader.h: what each format provides. format/reader_table.c lists them all.
 #pragma once
 
 #include "base/diag.h"
@@ -20,11 +20,3 @@ struct reader {
 	// Optional. A format that has no heading may name any line that it is known by.
 	struct heading heading;
 };
-
-// Unpacks the input if need be, to at most `max_bytes`, and reads it into an empty profile.
-// Several threads may read at once.
-struct error *reader_read_any(struct span input, uint64_t max_bytes, struct profile *profile,
-			      struct diag *diag);
-
-// The rows of the table, then NULL.
-const struct reader *reader_at(size_t index);

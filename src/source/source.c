@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "format/reader.h"
+#include "format/reader_table.h"
 #include "source/missing_file.h"
 #include "source/pid.h"
 #include "source/stored.h"

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "codec/compression.h"
-#include "format/reader.h"
+#include "format/reader_table.h"
 #include "net/http_client.h"
 #include "net/url.h"
 

@@ -3,6 +3,7 @@
 #include "codec/json.h"
 #include "driver/render.h"
 #include "format/pprof/proto.h"
+#include "format/reader_table.h"
 #include "report/annotate/disasm.h"
 #include "report/graph/image.h"
 #include "report/registry.h"

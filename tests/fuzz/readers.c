@@ -2,6 +2,7 @@
 
 #include "format/paste/unwrap.h"
 #include "format/pprof/proto.h"
+#include "format/reader_table.h"
 #include "targets.h"
 
 enum { MAX_UNPACKED = 1 << 20 };

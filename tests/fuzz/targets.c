@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "commands.h"
+#include "format/reader_table.h"
 #include "programs.h"
 #include "readers.h"
 #include "runtimes.h"

@@ -1,4 +1,4 @@
-#include "format/reader.h"
+#include "format/reader_table.h"
 
 #include "codec/compression.h"
 #include "format/dump/readers.h"
