@@ -135,3 +135,12 @@ void compression_add_gzip(struct buffer *out, struct span bytes)
 	out->len += libdeflate_gzip_compress(compressor, bytes.data, bytes.len, room, bound);
 	libdeflate_free_compressor(compressor);
 }
+
+void compression_add_zstd(struct buffer *out, struct span bytes)
+{
+	size_t bound = ZSTD_compressBound(bytes.len);
+	size_t len = ZSTD_compress(buffer_reserve(out, bound), bound, bytes.data, bytes.len, 1);
+	if (ZSTD_isError(len)) // There is room, so nothing else can fail.
+		memory_exhausted();
+	out->len += len;
+}

@@ -12,3 +12,6 @@ struct error *compression_unpack(struct span input, uint64_t max_bytes, struct b
 
 // Appends one gzip member.
 void compression_add_gzip(struct buffer *out, struct span bytes);
+
+// Appends one zstd frame.
+void compression_add_zstd(struct buffer *out, struct span bytes);

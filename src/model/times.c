@@ -1,7 +1,6 @@
 #include "model/times.h"
 
-// Rounded to the nearest. It never falls as `part` grows, and is `value` for the whole.
-static int64_t share_of(int64_t value, __int128_t part, __int128_t whole)
+int64_t times_share(int64_t value, __int128_t part, __int128_t whole)
 {
 	if (part == 0 || part == whole)
 		return part ? value : 0;
@@ -12,10 +11,10 @@ static int64_t share_of(int64_t value, __int128_t part, __int128_t whole)
 
 int64_t interval_weight_before(const struct interval *interval, int64_t time)
 {
-	int64_t elapsed = MAX(MIN(time - interval->start, interval->duration), 0);
+	int64_t elapsed = MAX(MIN(time, interval_end(interval)), interval->start) - interval->start;
 	return interval->weight == interval->duration
 		       ? elapsed
-		       : share_of(interval->weight, elapsed, interval->duration);
+		       : times_share(interval->weight, elapsed, interval->duration);
 }
 
 void times_drop(struct profile *profile)
@@ -74,9 +73,15 @@ void times_cut(struct profile *profile, struct time_range range, const bool *is_
 		int64_t *values = profile_values(profile, i);
 		// Each end is rounded by itself, so that its neighbour agrees.
 		for (size_t column = 0; column < profile->sample_types.len; column++)
-			values[column] = share_of(values[column], sums.before_until, sums.all) -
-					 share_of(values[column], sums.before_from, sums.all);
+			values[column] = times_share(values[column], sums.before_until, sums.all) -
+					 times_share(values[column], sums.before_from, sums.all);
 	}
+}
+
+struct time_range times_within_axis(const struct profile *profile, struct time_range range)
+{
+	int64_t from = MIN(MAX(profile->axis.from, range.from), profile->axis.until);
+	return (struct time_range){from, MAX(MIN(profile->axis.until, range.until), from)};
 }
 
 void times_narrow_axis(struct profile *profile, struct time_range range)
@@ -84,8 +89,9 @@ void times_narrow_axis(struct profile *profile, struct time_range range)
 	struct time_axis *axis = &profile->axis;
 	if (range.from <= axis->from && range.until >= axis->until)
 		return;
-	axis->from = MIN(MAX(axis->from, range.from), axis->until);
-	axis->until = MAX(MIN(axis->until, range.until), axis->from);
+	range = times_within_axis(profile, range);
+	axis->from = range.from;
+	axis->until = range.until;
 	if (axis->origin)
 		profile->time_nanos = axis->origin + axis->from;
 	// Between merged recordings lies time that none of them covers.

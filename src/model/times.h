@@ -2,17 +2,11 @@
 // say when, so a report that ignores time never touches them.
 #pragma once
 
+#include "codec/times.h"
 #include "model/profile.h"
 
 // No offset, duration or weight is beyond this, which is 36 years, so a few can be added.
 #define TIMES_MAX (INT64_C(1) << 60)
-
-// From `from` up to, but not including, `until`, in nanoseconds along the time axis.
-struct time_range {
-	int64_t from, until;
-};
-
-#define ALL_TIME ((struct time_range){-TIMES_MAX, TIMES_MAX})
 
 static inline bool times_are_known(const struct profile *profile)
 {
@@ -24,6 +18,9 @@ static inline int64_t interval_end(const struct interval *interval)
 	return interval->start + interval->duration;
 }
 
+// The value times part / whole, rounded. It never falls as `part` grows, and is exact at both ends.
+int64_t times_share(int64_t value, __int128_t part, __int128_t whole);
+
 // The part of its weight that lies before `time`.
 int64_t interval_weight_before(const struct interval *interval, int64_t time);
 
@@ -33,6 +30,9 @@ void times_drop(struct profile *profile);
 // Adjacent ranges add up to the whole, exactly. With `is_chosen`, which is by label set, only those
 // samples are cut. No sample is removed, and the axis stays.
 void times_cut(struct profile *profile, struct time_range range, const bool *is_chosen);
+
+// The part of the range that the axis covers, which may be empty.
+struct time_range times_within_axis(const struct profile *profile, struct time_range range);
 
 // Makes the axis, the profile's time and its duration those of what lies in the range.
 void times_narrow_axis(struct profile *profile, struct time_range range);

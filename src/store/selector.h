@@ -5,7 +5,7 @@
 #include "base/arena.h"
 #include "base/vec.h"
 #include "codec/regex.h"
-#include "store/times.h"
+#include "codec/times.h"
 
 // What a source's name has before its selector.
 #define SELECTOR_PREFIX "store:"

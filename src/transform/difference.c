@@ -1,6 +1,7 @@
 #include "transform/difference.h"
 
 #include "model/labels.h"
+#include "model/times.h"
 #include "model/units.h"
 #include "transform/conform.h"
 #include "transform/merge.h"
@@ -42,6 +43,10 @@ struct error *difference_take(struct profile **profile, struct profile **base,
 	if (settings.normalizes)
 		TRY(values_normalize(after, before));
 	TRY(values_negate(before));
+	// The sides are laid over each other from their starts. Unmarked, their samples would join.
+	before->axis.origin = after->axis.origin;
+	if (!settings.marks_base)
+		times_drop(before);
 
 	uint32_t run_count = after->run_count, base_run_count = before->run_count;
 

@@ -1,6 +1,7 @@
 #include "transform/merge.h"
 
 #include "model/labels.h"
+#include "model/times.h"
 #include "transform/conform.h"
 
 enum { PAGE_BYTES = 4096 };
@@ -12,6 +13,7 @@ struct translation {
 	struct profile *sum;
 	uint32_t *strings; // NULL if both have the same table.
 	uint32_t *mappings, *functions, *locations, *label_sets;
+	uint32_t *samples; // NULL unless the times are kept.
 	VEC(struct line) lines;
 	label_vec labels;
 	index_vec frames;
@@ -24,6 +26,7 @@ static void translation_deinit(struct translation *to)
 	free(to->functions);
 	free(to->locations);
 	free(to->label_sets);
+	free(to->samples);
 	vec_deinit(&to->lines);
 	vec_deinit(&to->labels);
 	vec_deinit(&to->frames);
@@ -257,21 +260,49 @@ static struct error *add_samples(struct translation *to, bool keeps_zeros)
 	const struct profile *input = to->input;
 	for (size_t next = 0; next < input->samples.len;) {
 		struct sample batch[HASH_BATCH];
-		const int64_t *values[HASH_BATCH];
-		size_t count = 0;
+		size_t originals[HASH_BATCH], count = 0;
 		to->frames.len = 0;
 		for (; count < HASH_BATCH && next < input->samples.len; next++) {
 			if (!keeps_zeros && is_zero(input, next))
 				continue;
-			values[count] = profile_values(input, next);
+			originals[count] = next;
 			batch[count++] = translate_sample(to, &input->samples.items[next]);
 		}
 		uint32_t indexes[HASH_BATCH];
 		builder_samples(&to->merger->builder, batch, to->frames.items, count, indexes);
 		for (size_t i = 0; i < count; i++)
-			TRY(builder_add_values(&to->merger->builder, indexes[i], values[i]));
+			TRY(builder_add_values(&to->merger->builder, indexes[i],
+					       profile_values(input, originals[i])));
+		for (size_t i = 0; to->samples && i < count; i++)
+			to->samples[originals[i]] = indexes[i];
 	}
 	return NULL;
+}
+
+// Else a sample's values would be shared out by weights that do not stand for all of them.
+static bool can_join_axes(const struct profile *sum, const struct profile *input)
+{
+	const struct time_axis *a = &sum->axis, *b = &input->axis;
+	return times_are_known(sum) && times_are_known(input) &&
+	       a->counts_events == b->counts_events && !a->origin == !b->origin &&
+	       llabs(a->origin - b->origin) + MAX(a->until, b->until) <= TIMES_MAX;
+}
+
+// Inputs that know their time of day are placed by it, and others all start together.
+static void add_times(struct translation *to)
+{
+	const struct time_axis *added = &to->input->axis;
+	struct time_axis *axis = &to->sum->axis;
+	times_shift(to->sum, MAX(axis->origin - added->origin, 0));
+	int64_t shift = added->origin - axis->origin;
+	axis->from = MIN(axis->from, added->from + shift);
+	axis->until = MAX(axis->until, added->until + shift);
+	axis->resolution = MAX(axis->resolution, added->resolution);
+	vec_for_each (interval, &to->input->intervals)
+		if (to->samples[interval->sample] != NO_INDEX)
+			vec_push(&to->sum->intervals,
+				 {interval->start + shift, interval->duration, interval->weight,
+				  to->samples[interval->sample]});
 }
 
 static void adopt_header(struct translation *to)
@@ -281,6 +312,7 @@ static void adopt_header(struct translation *to)
 	vec_for_each (type, &input->sample_types)
 		vec_push(&sum->sample_types, translate_type(to, *type));
 	sum->period_type = translate_type(to, input->period_type);
+	sum->axis = input->axis;
 	sum->is_period_unknown = input->is_period_unknown;
 	sum->drop_frames = translate_string(to, input->drop_frames);
 	sum->keep_frames = translate_string(to, input->keep_frames);
@@ -417,8 +449,15 @@ static struct error *add_input(struct merger *merger, struct profile *input, boo
 	if (sum->mappings.len == 0 && input->mappings.len)
 		translate_mapping(&to, 0);
 	reserve_for(&merger->builder, input);
+	if (can_join_axes(sum, input))
+		to.samples = memory_no_indexes(input->samples.len);
+	else
+		times_drop(sum);
 	// A sample that has cancelled out in a partial sum holds its place, in case more follows.
-	return add_samples(&to, is_sum && input->sample_types.len == type_count);
+	TRY(add_samples(&to, is_sum && input->sample_types.len == type_count));
+	if (to.samples)
+		add_times(&to);
+	return NULL;
 }
 
 struct error *merger_add(struct merger *merger, struct profile *input)

@@ -25,6 +25,7 @@ void merger_init(struct merger *merger);
 void merger_deinit(struct merger *merger);
 
 // The input stays the caller's, but its sample types are cut down and converted to fit the sum.
+// The sum has times only if every input has.
 // After an error the merger can only be destroyed.
 struct error *merger_add(struct merger *merger, struct profile *input);
 

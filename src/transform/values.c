@@ -166,3 +166,38 @@ struct error *values_normalize(struct profile *profile, const struct profile *ba
 				       &(struct normalization){profile, factors});
 	return NULL;
 }
+
+struct error *values_normalize_sides(struct profile *diff)
+{
+	AUTO_FREE uint8_t *marks = labels_find_marks(diff);
+	vec_own(&diff->values);
+	for (size_t column = 0; column < diff->sample_types.len; column++) {
+		double sums[2] = {0}; // The base's is second, and negative.
+		for (size_t i = 0; i < diff->samples.len; i++)
+			sums[marks[diff->samples.items[i].label_set] & MARK_BASE] +=
+				(double)profile_values(diff, i)[column];
+		for (size_t i = 0; sums[0] != 0 && i < diff->samples.len; i++) {
+			if (marks[diff->samples.items[i].label_set] & MARK_BASE)
+				continue;
+			int64_t *value = &profile_values(diff, i)[column];
+			*value = number_truncate(round((double)*value * -sums[1] / sums[0]));
+			if (*value == INT64_MIN)
+				return overflow(diff, column);
+		}
+	}
+	return NULL;
+}
+
+static bool has_value(void *context, UNUSED struct sample *sample, size_t index)
+{
+	const struct profile *profile = context;
+	for (size_t i = 0; i < profile->sample_types.len; i++)
+		if (profile_values(profile, index)[i])
+			return true;
+	return false;
+}
+
+void values_drop_zeros(struct profile *profile)
+{
+	profile_retain_samples(profile, has_value, profile);
+}

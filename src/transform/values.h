@@ -24,3 +24,9 @@ struct error *values_normalize(struct profile *profile, const struct profile *ba
 
 // The error that values_normalize() gives if the types differ.
 struct error *values_check_normalize(const struct profile *profile, const struct profile *base);
+
+// The same within a diff, whose base is marked and negated.
+struct error *values_normalize_sides(struct profile *diff);
+
+// Removes the samples whose values are all 0.
+void values_drop_zeros(struct profile *profile);

@@ -5,6 +5,7 @@
 #include "codec/protobuf.h"
 #include "format/pprof/proto.h"
 #include "format/pprof/proto_fields.h"
+#include "format/pprof/proto_times.h"
 #include "model/labels.h"
 
 typedef VEC(struct span) span_vec;
@@ -21,6 +22,7 @@ struct decoder {
 	span_vec messages[PROFILE_FIELDS_END];
 	uint64_t numbers[PROFILE_FIELDS_END];
 	u64_vec comments;
+	struct span times;
 
 	index_vec strings;
 	struct id_map mappings, functions, locations;
@@ -110,6 +112,8 @@ static void sort_fields(struct decoder *decoder, struct span input)
 			vec_push(&decoder->messages[field.number], protobuf_bytes(&cur, &field));
 		else if (field.number == PROFILE_COMMENT)
 			READ_REPEATED(decoder, &cur, &field, &decoder->comments);
+		else if (field.number == PROFILE_TIMES)
+			decoder->times = field.bytes;
 		else if (field.number == PROFILE_TIME && decoder->numbers[PROFILE_TIME])
 			FAIL(decoder, "several profiles are concatenated; name each as a source");
 		else if (field.number && field.number < PROFILE_FIELDS_END)
@@ -347,8 +351,7 @@ static void reserve_arrays(struct decoder *decoder)
 	vec_reserve(&profile->frames, sample_bytes * 2 / 3);
 }
 
-static struct error *read_proto(struct span input, struct profile *profile,
-				UNUSED struct diag *diag)
+static struct error *read_proto(struct span input, struct profile *profile, struct diag *diag)
 {
 	CLEANUP(decoder_deinit) struct decoder decoder = {.profile = profile};
 	sort_fields(&decoder, input);
@@ -361,6 +364,8 @@ static struct error *read_proto(struct span input, struct profile *profile,
 	read_each(&decoder, PROFILE_FUNCTION, read_function);
 	read_each(&decoder, PROFILE_LOCATION, read_location);
 	read_each(&decoder, PROFILE_SAMPLE, read_sample);
+	if (decoder.times.len && !profile->ignores_times && !decoder.err)
+		proto_times_read(decoder.times, profile, diag);
 	return decoder.err;
 }
 

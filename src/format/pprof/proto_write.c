@@ -2,6 +2,7 @@
 #include "codec/protobuf.h"
 #include "format/pprof/proto.h"
 #include "format/pprof/proto_fields.h"
+#include "format/pprof/proto_times.h"
 #include "model/labels.h"
 
 struct encoder {
@@ -164,6 +165,7 @@ void proto_write(const struct profile *profile, struct buffer *out)
 	write_header(&encoder);
 	vec_for_each (id, &encoder.used_strings)
 		protobuf_add_bytes(out, PROFILE_STRING, profile_text(profile, *id));
+	proto_times_write(profile, out);
 
 	buffer_deinit(&encoder.message);
 	buffer_deinit(&encoder.part);

@@ -1,7 +1,7 @@
 // store/clickhouse/conditions.h: the tests of a WHERE clause that several statements share.
 #pragma once
 
-#include "store/times.h"
+#include "codec/times.h"
 
 struct condition {
 	char text[128];

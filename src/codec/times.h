@@ -1,11 +1,11 @@
-// store/times.h: moments and durations as people type them, in nanoseconds.
+// codec/times.h: moments and durations as people type them, in nanoseconds.
 #pragma once
 
 #include "base/buffer.h"
 #include "base/clock.h"
 #include "base/error.h"
 
-// From `from` up to, but not including, `until`. Times count from 1970.
+// From `from` up to, but not including, `until`. Times count from 1970, or along a time axis.
 struct time_range {
 	int64_t from, until;
 };

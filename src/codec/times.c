@@ -1,4 +1,4 @@
-#include "store/times.h"
+#include "codec/times.h"
 
 #include <ctype.h>
 #include <time.h>
