@@ -26,8 +26,6 @@ static const struct signature {
 	{AT(0, "\3757zXZ\0"), {"an xz file", UNPACK}},
 	{AT(4, "1AY&SY"), {"a bzip2 file", UNPACK}},
 	{AT(0, "\4\"M\x18"), {"an LZ4 file", UNPACK}},
-	{AT(0, "FLR\0"),
-	 {"a Java Flight Recorder (JFR) file", "convert it with async-profiler's jfrconv"}},
 	{AT(0, "JAVA PROFILE 1.0"), {"a Java heap dump (HPROF)"}},
 	{AT(0, "go1.7 heap dump\n"), {"a Go heap dump", "fetch /debug/pprof/heap instead"}},
 	{AT(0, "gmon\1\0"), {"a gprof file", "read it with gprof"}},

@@ -99,7 +99,6 @@ def test_damage_is_an_error(stacktop, data, message):
     (b"\x7fELF\2\1\1\0", "an ELF binary"),
     (b"PK\3\4\x14\0", "a zip archive"),
     (b"\xfd7zXZ\0\0", "an xz file"),
-    (b"FLR\0\0\2\0\1", "JFR"),
     (b"%PDF-1.7\n", "a PDF document"),
     (b'<?xml version="1.0"?>\n<svg width="1"/>', "an SVG image"),
     (b'{"traceEvents": []}', "a Chrome trace"),
