@@ -2,11 +2,14 @@
 
 #include <strings.h>
 
+#include "codec/protobuf.h"
 #include "format/text/lines.h"
 
 #define UNPACK "unpack it first; only gzip and zstd are read directly"
 #define EXTRACT "extract the profile from it first"
 #define USE_SOURCE "give the profile that it was made from"
+#define USE_JFR "give the .jfr file itself"
+#define USE_PPROF "export it in pprof's format"
 
 static const struct signature {
 	size_t offset;
@@ -39,6 +42,14 @@ static const struct signature {
 	{AT(0, "GIF89a"), {"a GIF image", USE_SOURCE}},
 	{AT(0, "digraph \""), {"a Graphviz graph", USE_SOURCE}},
 	{AT(0, "# callgrind format"), {"a callgrind file", "open it with kcachegrind"}},
+	{AT(0, "positions: instr line\n"), {"a callgrind file", "open it with kcachegrind"}},
+	{AT(0, "version: 1\ncreator: "), {"a callgrind file", "open it with kcachegrind"}},
+	{AT(0, "name,flat,cum,total,unit,"), {"output of -csv", USE_SOURCE}},
+	{AT(0, "Nettrace\x14"),
+	 {"a .NET trace", "run dotnet-trace convert --format speedscope on it"}},
+	{AT(0, "memray\0"), {"a Memray capture", "open it with memray"}},
+	{AT(0, "MDMP\x93\xa7"), {"a minidump"}},
+	{AT(0, "v8-version,"), {"a log of node --prof", "record with node --cpu-prof"}},
 	{AT(0, "version https://git-lfs"), {"a Git LFS pointer", "run git lfs pull"}},
 #undef AT
 };
@@ -57,9 +68,27 @@ static const struct {
 	{"Exception in thread \"",
 	 {"the trace of a Java exception", "for all threads, use jstack"}},
 	{"stack backtrace:", {"a Rust backtrace", "for all threads, use gdb or eu-stack"}},
+	{"jdk.ExecutionSample {", {"output of jfr print", USE_JFR}},
+	{"\nmem_heap_B=", {"a file of Valgrind's Massif", "read it with ms_print"}},
 	{"# Overhead ", {"output of perf report", "give perf.data or the output of perf script"}},
 	{"-----------+------", {"output of -traces", USE_SOURCE}},
 	{"\n# TYPE ", {"a page of Prometheus metrics", "profiles are under /debug/pprof/"}},
+};
+
+// Told by the first key of the object, and by another text near its start.
+static const struct {
+	const char *first_key, *mark;
+	struct foreign_format format;
+} json_documents[] = {
+	{"snapshot", "", {"a V8 heap snapshot", "open it with Chrome's developer tools", true}},
+	{"sample_type", "\"rows", {"output of -json", USE_SOURCE}},
+	{"resourceProfiles", "", {"an OpenTelemetry profile (OTLP)", USE_PPROF}},
+	{"resource_profiles", "", {"an OpenTelemetry profile (OTLP)", USE_PPROF}},
+	{"dictionary", "Table\"", {"an OpenTelemetry profile (OTLP)", USE_PPROF}},
+	{"recording", "\"events\"", {"output of jfr print", USE_JFR}},
+	{"meta",
+	 "\"interval\"",
+	 {"a profile of Firefox or samply", "open it with the Firefox Profiler"}},
 };
 
 static const struct foreign_format go_trace = {"a Go execution trace",
@@ -68,9 +97,8 @@ static const struct foreign_format svg = {"an SVG image", USE_SOURCE};
 static const struct foreign_format html = {
 	"an HTML page", "check the address, and whether it needs a login", true, true};
 static const struct foreign_format xml = {"an XML document", NULL, true, true};
-static const struct foreign_format chrome_trace = {"a Chrome trace", "open it with Perfetto", true};
-static const struct foreign_format v8_snapshot = {"a V8 heap snapshot",
-						  "open it with Chrome's developer tools", true};
+static const struct foreign_format otlp_profile = {"an OpenTelemetry profile (OTLP)", USE_PPROF};
+static const struct foreign_format otlp = {"OpenTelemetry data (OTLP)"};
 static const struct foreign_format json = {"JSON of an unknown kind", NULL, true};
 
 static bool is_go_trace(struct span head)
@@ -106,9 +134,36 @@ static const struct foreign_format *json_format_of(struct span head)
 	token_take(&head, "[");
 	if (!token_take(&head, "{") || !token_take(&head, "\""))
 		return NULL;
-	if (span_contains(head, "traceEvents\"") || span_contains(head, "\"ph\":"))
-		return &chrome_trace;
-	return span_starts_with(head, "snapshot\"") ? &v8_snapshot : &json;
+	struct span key = span_head(head, span_find_char(head, '"'));
+	for (size_t i = 0; i < ARRAY_LEN(json_documents); i++)
+		if (span_is(key, json_documents[i].first_key) &&
+		    span_contains(head, json_documents[i].mark))
+			return &json_documents[i].format;
+	return &json;
+}
+
+// Whether the message has only fields 1 to 3, none a number. Gives the last of each.
+static bool split_envelope(struct span message, struct span fields_out[4])
+{
+	struct cursor cur = cursor_over(message);
+	for (struct field field; protobuf_next(&cur, &field);) {
+		if (field.number < 1 || field.number > 3 || field.type != WIRE_BYTES)
+			return false;
+		fields_out[field.number] = protobuf_bytes(&cur, &field);
+	}
+	return !cur.fault;
+}
+
+// OTLP has resources, which hold scopes, where profile.proto has sample types, which hold numbers.
+// Only its profiles have a dictionary, and their first versions did not.
+static const struct foreign_format *otlp_format_of(struct span input)
+{
+	enum { RESOURCE = 1, DICTIONARY = 2, SCOPE = 2 };
+	struct span top[4] = {0}, resource[4] = {0};
+	if (!split_envelope(input, top) || !split_envelope(top[RESOURCE], resource) ||
+	    !resource[SCOPE].data)
+		return NULL;
+	return top[DICTIONARY].data ? &otlp_profile : &otlp;
 }
 
 const struct foreign_format *foreign_format_of(struct span input)
@@ -120,6 +175,9 @@ const struct foreign_format *foreign_format_of(struct span input)
 			return &s->format;
 	if (is_go_trace(head))
 		return &go_trace;
+	const struct foreign_format *in_otlp = otlp_format_of(input);
+	if (in_otlp)
+		return in_otlp;
 	head = span_trim_left(head);
 	return span_starts_with(head, "<") ? markup_format_of(head) : json_format_of(head);
 }

@@ -5,6 +5,7 @@
 #include "format/folded/folded.h"
 #include "format/foreign.h"
 #include "format/jfr/jfr.h"
+#include "format/json/chrome_trace.h"
 #include "format/json/speedscope.h"
 #include "format/json/v8.h"
 #include "format/legacy/jemalloc.h"
@@ -37,20 +38,33 @@ static const struct {
 	const struct reader *reader;
 	enum stage stage;
 } table[] = {
-	{&perf_data_reader, EXACT},	{&jfr_reader, EXACT},
-	{&binary_cpu_reader, EXACT},	{&proto_reader, EXACT},
-	{&speedscope_reader, JSON},	{&v8_reader, JSON},
-	{&java_dump_json_reader, JSON}, {&heap_text_reader, HEADED},
-	{&count_text_reader, HEADED},	{&threadz_reader, HEADED},
-	{&java_text_reader, HEADED},	{&contention_text_reader, HEADED},
-	{&goroutines_reader, HEADED},	{&java_dump_text_reader, HEADED},
-	{&jstack_reader, HEADED},	{&gdb_reader, HEADED},
-	{&eu_stack_reader, HEADED},	{&py_spy_reader, HEADED},
+	{&perf_data_reader, EXACT},
+	{&jfr_reader, EXACT},
+	{&binary_cpu_reader, EXACT},
+	{&proto_reader, EXACT},
+	{&chrome_trace_reader, EXACT},
+	{&speedscope_reader, JSON},
+	{&v8_reader, JSON},
+	{&java_dump_json_reader, JSON},
+	{&heap_text_reader, HEADED},
+	{&count_text_reader, HEADED},
+	{&threadz_reader, HEADED},
+	{&java_text_reader, HEADED},
+	{&contention_text_reader, HEADED},
+	{&goroutines_reader, HEADED},
+	{&java_dump_text_reader, HEADED},
+	{&jstack_reader, HEADED},
+	{&gdb_reader, HEADED},
+	{&eu_stack_reader, HEADED},
+	{&py_spy_reader, HEADED},
 	{&faulthandler_reader, HEADED},
 
-	{&sanitizer_reader, HEADED},	{&call_tree_reader, HEADED},
-	{&jemalloc_reader, HEADED},	{&perf_script_reader, PLAIN},
-	{&top_table_reader, SUMMARY},	{&folded_reader, LAX},
+	{&sanitizer_reader, HEADED},
+	{&call_tree_reader, HEADED},
+	{&jemalloc_reader, HEADED},
+	{&perf_script_reader, PLAIN},
+	{&top_table_reader, SUMMARY},
+	{&folded_reader, LAX},
 };
 
 const struct reader *reader_at(size_t index)

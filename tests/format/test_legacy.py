@@ -102,6 +102,14 @@ def test_damage_is_an_error(stacktop, data, message):
     (b"%PDF-1.7\n", "a PDF document"),
     (b'<?xml version="1.0"?>\n<svg width="1"/>', "an SVG image"),
     (b'{"traceEvents": []}', "a Chrome trace"),
+    (b"\n\x0a\n\0\x12\6\x12\4\x12\2\x08\1\x12\2\x2a\0", "an OpenTelemetry profile"),
+    (b"\n\x08\x12\6\x12\4\x12\2\x08\1", "OpenTelemetry data"),
+    (b'{\n  "resourceProfiles": [{"scopeProfiles": []}]}', "an OpenTelemetry profile"),
+    (b'{"meta": {"interval": 1}, "threads": []}', "Firefox"),
+    (b'{\n  "recording": {\n    "events": []}}', "output of jfr print"),
+    (b"jdk.ExecutionSample {\n  startTime = 10:00:00.000\n}\n", "output of jfr print"),
+    (b"desc: (none)\ncmd: a\nsnapshot=0\nmem_heap_B=0\n", "Massif"),
+    (b"Nettrace\x14\0\0\0!FastSerialization.1", "dotnet-trace convert"),
     (b'{"error": "forbidden"}', "JSON of an unknown kind"),
     (b'[{"pid": 7, "owns_gil": false, "frames": []}]', "py-spy dump without --json"),
     (b"* thread #1\n  * frame #0: 0x1000 a`main at a.c:3\n", "an lldb backtrace"),
@@ -112,3 +120,10 @@ def test_damage_is_an_error(stacktop, data, message):
 ], ids=lambda value: value if isinstance(value, str) else "")
 def test_other_files_are_named(stacktop, data, name):
     assert name in stacktop.fails("-top", "-", stdin=data)
+
+
+@pytest.mark.parametrize("report, name", [
+    ("-csv", "output of -csv"), ("-json", "output of -json"), ("-callgrind", "a callgrind file")])
+def test_own_reports_are_named(stacktop, report, name):
+    written = stacktop(report, "-output=report", "-", stdin="main;work 3\n")
+    assert f"this is {name}" in stacktop.fails("-top", "report"), written.err

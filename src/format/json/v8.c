@@ -52,8 +52,7 @@ static int64_t position_in(const struct json *frame, const char *key, bool count
 	return position < 0 || position == INT64_MAX ? 0 : position + counts_from_zero;
 }
 
-// A line of 0 stands for the start of the function.
-static uint32_t location_of(struct v8 *v8, const struct json *node, int64_t line)
+uint32_t v8_location(struct builder *builder, const struct json *node, int64_t line)
 {
 	const struct json *call_frame = json_member(node, "callFrame");
 	const struct json *frame = call_frame ? call_frame : node;
@@ -66,7 +65,7 @@ static uint32_t location_of(struct v8 *v8, const struct json *node, int64_t line
 	known.start_line = position_in(frame, "lineNumber", call_frame);
 	known.line = line ? line : known.start_line;
 	known.column = line ? 0 : position_in(frame, "columnNumber", call_frame);
-	return verbatim_location(&v8->builder, known);
+	return verbatim_location(builder, known);
 }
 
 static struct error *add_node(struct v8 *v8, const struct json *node, uint32_t parent)
@@ -78,7 +77,7 @@ static struct error *add_node(struct v8 *v8, const struct json *node, uint32_t p
 	if (json_to_i64(json_member(node, "id"), &id) &&
 	    number_map_intern(&v8->node_by_id, (uint64_t)id, index) != index)
 		return error_new("two nodes have the id %" PRId64, id);
-	vec_push(&v8->tree, {.parent = parent, .location = location_of(v8, node, 0)});
+	vec_push(&v8->tree, {.parent = parent, .location = v8_location(&v8->builder, node, 0)});
 	vec_push(&v8->nodes, node);
 	return NULL;
 }
@@ -215,7 +214,7 @@ static void spread_over_lines(struct v8 *v8, uint32_t index)
 			continue;
 		struct frame_node *whole = &v8->tree.items[index];
 		int64_t line = position_in(json_item(lines, i), "line", false);
-		struct frame_node part = {whole->parent, location_of(v8, node, line)};
+		struct frame_node part = {whole->parent, v8_location(&v8->builder, node, line)};
 		for (size_t k = 0; k < FRAME_TREE_WEIGHTS; k++) {
 			part.weights[k] = roundl(roundl(whole->weights[k]) * ticks / ticks_left);
 			whole->weights[k] = roundl(whole->weights[k]) - part.weights[k];
