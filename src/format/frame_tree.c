@@ -31,7 +31,7 @@ static struct error *walk_to_root(struct walk *walk, const frame_tree *tree,
 	return error_new("a node is its own ancestor");
 }
 
-struct error *frame_tree_add_samples(const frame_tree *tree, struct builder *builder)
+struct error *frame_tree_add_samples(frame_tree *tree, struct builder *builder)
 {
 	struct profile *profile = builder->profile;
 	int64_t factors[FRAME_TREE_WEIGHTS] = {0};
@@ -55,8 +55,9 @@ struct error *frame_tree_add_samples(const frame_tree *tree, struct builder *bui
 		if (!has_value)
 			continue;
 		TRY(walk_to_root(&walk, tree, node));
-		TRY(builder_add(builder, walk.stack.items, walk.stack.len, node->label_set,
-				values));
+		node->sample =
+			builder_sample(builder, walk.stack.items, walk.stack.len, node->label_set);
+		TRY(builder_add_values(builder, node->sample, values));
 	}
 	return NULL;
 }

@@ -10,6 +10,7 @@ struct frame_node {
 	uint32_t parent;   // Or NO_INDEX. It may come later in the tree.
 	uint32_t location; // NO_INDEX if the node is no frame.
 	uint32_t label_set;
+	uint32_t sample; // Set by frame_tree_add_samples(), if the node has a weight.
 	// Its own, by sample type. They have room for fractions, and for all 64 bits of a count.
 	long double weights[FRAME_TREE_WEIGHTS];
 };
@@ -17,4 +18,4 @@ struct frame_node {
 typedef VEC(struct frame_node) frame_tree;
 
 // Adds a sample for each node that has a weight.
-struct error *frame_tree_add_samples(const frame_tree *tree, struct builder *builder);
+struct error *frame_tree_add_samples(frame_tree *tree, struct builder *builder);

@@ -10,8 +10,10 @@ sys.path[:0] = [str(TESTS / "support"), str(TESTS / "format")]
 
 import command_seeds  # noqa: E402
 import program_seeds  # noqa: E402
+from flight_records import with_every_event  # noqa: E402
 from pasting import WAYS  # noqa: E402
 from perf_data import FORMS  # noqa: E402
+from test_chrome_traces import EVENTS  # noqa: E402
 from test_legacy import LAYOUTS, java_cpu, native_cpu  # noqa: E402
 
 
@@ -58,6 +60,8 @@ seeds = [perf_pipe(), *(text.encode() for text in TEXTS)]
 seeds += [make(layout) for make in (native_cpu, java_cpu) for layout in LAYOUTS]
 seeds += [paste(dump.read_text()) for dump in sorted(TESTS.glob("fixtures/dumps/*.txt"))
           for paste in WAYS.values()]
+seeds += [with_every_event().encode(), json.dumps(EVENTS).encode(),
+          json.dumps({"metadata": {}, "traceEvents": EVENTS}).encode()]
 seeds += [make() for make in FORMS.values()]
 
 folder = Path(sys.argv[1]).resolve()

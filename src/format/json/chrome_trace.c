@@ -95,21 +95,23 @@ static struct stream *stream_of(struct trace *trace, const struct json *event)
 	int64_t pid = integer_in(event, "pid");
 	const struct json *id = json_member(event, "id");
 	struct span text = json_text(id ? id : json_member(json_member(event, "id2"), "local"));
-	uint64_t key = hash_mix(thread_key(pid, integer_in(event, "id")), hash_bytes(text.data, text.len));
-	uint32_t index = number_map_intern(&trace->stream_by_key, key, (uint32_t)trace->streams.len);
+	uint64_t key =
+		hash_mix(thread_key(pid, integer_in(event, "id")), hash_bytes(text.data, text.len));
+	uint32_t index =
+		number_map_intern(&trace->stream_by_key, key, (uint32_t)trace->streams.len);
 	if (index == trace->streams.len)
 		vec_push(&trace->streams, {.pid = pid});
 	return &trace->streams.items[index];
 }
 
 // A node may be used before it is defined. A trace whose buffer ran over never defines some.
-static struct error *find_node(struct stream *stream, const struct json *id,
-			       uint32_t *node_out)
+static struct error *find_node(struct stream *stream, const struct json *id, uint32_t *node_out)
 {
 	int64_t number;
 	if (!json_to_i64(id, &number))
 		return error_new("a node's id is not a whole number");
-	*node_out = number_map_intern(&stream->node_by_id, (uint64_t)number, (uint32_t)stream->tree.len);
+	*node_out = number_map_intern(&stream->node_by_id, (uint64_t)number,
+				      (uint32_t)stream->tree.len);
 	if (*node_out == stream->tree.len)
 		vec_push(&stream->tree, {.parent = NO_INDEX, .location = UNDEFINED_NODE});
 	return NULL;
@@ -141,7 +143,8 @@ static struct error *add_chunk(struct trace *trace, struct stream *stream, int64
 	for (size_t i = 0; i < json_item_count(nodes); i++)
 		TRY(add_node(trace, stream, json_item(nodes, i)));
 	const struct json *samples = json_member(calls, "samples");
-	const struct json *deltas = json_member(data, "timeDeltas"), *lines = json_member(data, "lines");
+	const struct json *deltas = json_member(data, "timeDeltas"),
+			  *lines = json_member(data, "lines");
 	struct chunk chunk = {written, 0, stream->ticks.len, json_item_count(samples)};
 	if (json_item_count(deltas) < chunk.tick_count)
 		return error_new("a sample has no time");
@@ -149,7 +152,8 @@ static struct error *add_chunk(struct trace *trace, struct stream *stream, int64
 		chunk.length = clamp_time(chunk.length + nanos_of(json_item(deltas, i)));
 		int64_t line = 0;
 		json_to_i64(json_item(lines, i), &line);
-		struct tick tick = {chunk.length, .line = line > 0 && line < NO_INDEX ? (uint32_t)line : 0};
+		struct tick tick = {chunk.length,
+				    .line = line > 0 && line < NO_INDEX ? (uint32_t)line : 0};
 		TRY(find_node(stream, json_item(samples, i), &tick.node));
 		vec_push(&stream->ticks, tick);
 	}
@@ -241,7 +245,8 @@ static void put_in_order(struct stream *stream)
 		time = clamp_time(stream->chunks.items[0].written - stream->chunks.items[0].length);
 	vec_for_each (chunk, &stream->chunks) {
 		for (size_t i = chunk->first_tick; i < chunk->first_tick + chunk->tick_count; i++)
-			stream->ticks.items[i].time = clamp_time(time + stream->ticks.items[i].time);
+			stream->ticks.items[i].time =
+				clamp_time(time + stream->ticks.items[i].time);
 		time = clamp_time(time + chunk->length);
 	}
 	vec_sort(&stream->ticks, compare_ticks, NULL); // V8 writes some samples out of order.
@@ -266,18 +271,23 @@ static uint32_t label_set_of(struct trace *trace, const struct stream *stream)
 		str_id name;
 		int64_t id;
 	} owners[] = {
-		{"process", "pid", number_map_get(&trace->process_names, (uint64_t)stream->pid), stream->pid},
-		{"thread", "tid", number_map_get(&trace->thread_names, thread_key(stream->pid, stream->tid)), stream->tid},
+		{"process", "pid", number_map_get(&trace->process_names, (uint64_t)stream->pid),
+		 stream->pid},
+		{"thread", "tid",
+		 number_map_get(&trace->thread_names, thread_key(stream->pid, stream->tid)),
+		 stream->tid},
 	};
 	struct label labels[2 * ARRAY_LEN(owners)];
 	size_t count = 0;
 	for (size_t i = 0; i < ARRAY_LEN(owners); i++) {
 		if (owners[i].name && owners[i].name != NO_INDEX)
-			labels[count++] = (struct label){
-				profile_intern(profile, span_of(owners[i].name_key)), owners[i].name};
+			labels[count++] =
+				(struct label){profile_intern(profile, span_of(owners[i].name_key)),
+					       owners[i].name};
 		if (owners[i].id)
-			labels[count++] = (struct label){
-				profile_intern(profile, span_of(owners[i].id_key)), .number = owners[i].id};
+			labels[count++] =
+				(struct label){profile_intern(profile, span_of(owners[i].id_key)),
+					       .number = owners[i].id};
 	}
 	return labels_intern(profile, labels, count);
 }
@@ -371,8 +381,9 @@ static struct error *add_streams(struct trace *trace)
 		resolution = MAX(resolution, length_of(stream, stream->ticks.len - 1));
 	}
 	if (from > until)
-		return error_new("it has no JavaScript samples: record with the Performance panel or "
-				 "the category disabled-by-default-v8.cpu_profiler, or open it with Perfetto");
+		return error_new(
+			"it has no JavaScript samples: record with the Performance panel or "
+			"the category disabled-by-default-v8.cpu_profiler, or open it with Perfetto");
 	if (until > from + TIMES_MAX / 2)
 		return error_new("the times of its samples are impossible");
 	profile->duration_nanos = until - from;
@@ -384,7 +395,8 @@ static struct error *add_streams(struct trace *trace)
 	int64_t counted_until = from;
 	for (size_t i = 0; i < trace->streams.len && trace->streams.items[i].ticks.len; i++) {
 		struct stream *stream = &trace->streams.items[i];
-		if (!i || !stream->tid || stream->tid != stream[-1].tid || stream->pid != stream[-1].pid)
+		if (!i || !stream->tid || stream->tid != stream[-1].tid ||
+		    stream->pid != stream[-1].pid)
 			counted_until = from;
 		TRY(add_stream(trace, stream, from, counted_until));
 		counted_until = MAX(counted_until, end_of(stream));
