@@ -125,10 +125,11 @@ def test_a_trace_of_node_equals_its_cpuprofile(stacktop, tmp_path):
          "--cpu-prof-name=ferry.cpuprofile", "ferry.js", folder=tmp_path)
 
     def counts(file):
+        """The tracer samples too, and goes on for longer. That must add nothing here."""
         found = collections.Counter()
         for sample in read(stacktop, (tmp_path / file).read_bytes()):
-            found[tuple((frame.name, frame.file) for frame in sample.frames)] += sample.values[0]
+            stack = tuple((frame.name, frame.file) for frame in sample.frames)
+            if ("weigh", str(tmp_path / "ferry.js")) in stack:
+                found[stack] += sample.values[0]
         return found
-    traced = counts("node_trace.1.log")
-    assert traced == counts("ferry.cpuprofile")
-    assert any(("weigh", str(tmp_path / "ferry.js")) in stack for stack in traced)
+    assert counts("node_trace.1.log") == counts("ferry.cpuprofile") != {}
