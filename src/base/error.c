@@ -62,3 +62,22 @@ void error_destroy(struct error *err)
 		free(err->message);
 	free(err);
 }
+
+struct attempt {
+	struct error *(*task)(void *context);
+	void *context;
+	struct error *err;
+};
+
+static void run_attempt(void *context)
+{
+	struct attempt *attempt = context;
+	attempt->err = attempt->task(attempt->context);
+}
+
+struct error *memory_try(struct error *(*task)(void *context), void *context)
+{
+	struct attempt attempt = {task, context};
+	return memory_suffices(run_attempt, &attempt) ? attempt.err
+						      : error_new("it is too large for the memory");
+}

@@ -26,3 +26,6 @@ static inline void error_destroyp(struct error **err)
 {
 	error_destroy(*err);
 }
+
+// As memory_suffices(), for a task that can fail. Running out of memory is then one more error.
+struct error *memory_try(struct error *(*task)(void *context), void *context);

@@ -9,8 +9,6 @@
 #include <unistd.h>
 #include <unwind.h>
 
-#include "base/error.h"
-
 enum { PAGE_BYTES = 4096, HUGE_BLOCK_BYTES = 4 << 20 };
 
 static _Thread_local bool may_unwind, is_unwinding;
@@ -28,25 +26,25 @@ static void stop_unwinding(jmp_buf **landing)
 		longjmp(**landing, 1);
 }
 
-__attribute__((noinline)) static struct error *run_task(struct error *(*task)(void *context),
-							void *context, jmp_buf *landing)
+__attribute__((noinline)) static void run_task(void (*task)(void *context), void *context,
+					       jmp_buf *landing)
 {
 	CLEANUP(stop_unwinding) UNUSED jmp_buf *guard = landing;
-	return task(context);
+	task(context);
 }
 
-struct error *memory_try(struct error *(*task)(void *context), void *context)
+bool memory_suffices(void (*task)(void *context), void *context)
 {
 	volatile bool was_allowed = memory_allow_unwinding(true);
 	jmp_buf landing;
 	if (setjmp(landing)) {
 		is_unwinding = false;
 		may_unwind = was_allowed;
-		return error_new("it is too large for the memory");
+		return false;
 	}
-	struct error *err = run_task(task, context, &landing);
+	run_task(task, context, &landing);
 	may_unwind = was_allowed;
-	return err;
+	return true;
 }
 
 static _Unwind_Reason_Code go_on(UNUSED int version, _Unwind_Action actions,

@@ -1,21 +1,19 @@
 // base/memory.h: allocation that cannot fail. Running out of memory ends the program with status 2,
-// except under memory_try(). Everything here is released with free().
+// except under memory_suffices(). Everything here is released with free().
 #pragma once
 
 #include <stdlib.h>
 
 #include "base/macros.h"
 
-struct error;
-
 #define ALLOCATES __attribute__((returns_nonnull, warn_unused_result))
 
 _Noreturn void memory_exhausted(void);
 
 // Runs a task whose need of memory an input decides. If that runs out, the task is unwound, its
-// CLEANUP guards run, and the result is an error. The task must hold no lock while it allocates,
+// CLEANUP guards run, and the result is false. The task must hold no lock while it allocates,
 // and what it was changing is then only fit to be destroyed.
-struct error *memory_try(struct error *(*task)(void *context), void *context);
+bool memory_suffices(void (*task)(void *context), void *context);
 
 // For code that must not be unwound. It returns what to pass when that code has ended.
 bool memory_allow_unwinding(bool is_allowed);

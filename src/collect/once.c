@@ -1,6 +1,7 @@
 #include "collect/once.h"
 
 #include "base/parallel.h"
+#include "source/source.h"
 #include "source/stored.h"
 
 enum { MAX_WAITING_THREADS = 768, FILES_PER_CORE = 8 };

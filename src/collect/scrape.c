@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "source/gather.h"
+#include "source/source.h"
 #include "source/url.h"
 #include "symbolize/symbolize.h"
 #include "transform/idle.h"

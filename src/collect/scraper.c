@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <sys/eventfd.h>
 
+#include "source/source.h"
 #include "source/url.h"
 
 enum {

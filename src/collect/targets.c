@@ -9,6 +9,7 @@
 #include "codec/yaml.h"
 #include "net/url.h"
 #include "source/pid.h"
+#include "source/source.h"
 #include "source/stored.h"
 #include "source/url.h"
 #include "store/sample_kind.h"

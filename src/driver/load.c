@@ -5,6 +5,7 @@
 #include "driver/saved_copy.h"
 #include "source/gather.h"
 #include "source/pid.h"
+#include "source/source.h"
 #include "source/stored.h"
 #include "source/url.h"
 #include "symbolize/symbolize.h"

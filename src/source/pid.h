@@ -1,7 +1,7 @@
 // source/pid.h: recordings of a running process: pid:N by the wall clock, pid:N/cpu by CPU time.
 #pragma once
 
-#include "source/source.h"
+#include "source/kind.h"
 
 extern const struct source_kind pid_source;
 

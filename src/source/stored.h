@@ -1,7 +1,7 @@
 // source/stored.h: store:SELECTOR, the sum of the matching profiles of a store.
 #pragma once
 
-#include "source/source.h"
+#include "source/kind.h"
 #include "store/store.h"
 
 extern const struct source_kind store_source;

@@ -1,8 +1,10 @@
 // symbolize/remote.h: names addresses by asking the servers that the mappings came from.
 #pragma once
 
+#include "base/diag.h"
 #include "codec/regex.h"
-#include "symbolize/symbolize.h"
+#include "model/profile.h"
+#include "symbolize/settings.h"
 
 // All servers are asked at once. One that fails is a warning, and each of its addresses then gets
 // a stand-in name, "0x4a10f3 [server]", so that reports have a row for each.

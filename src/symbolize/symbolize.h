@@ -3,15 +3,7 @@
 
 #include "base/diag.h"
 #include "model/profile.h"
-#include "net/http_settings.h"
-
-// The strings are borrowed; NULL or "" means unset.
-struct symbolize_settings {
-	const char *mode; // -symbolize: words joined by colons.
-	const char *skip; // -symbolize_skip: a regex for the files to leave alone.
-	const struct http_settings *http;
-	int64_t timeout_seconds; // For requests to servers; 0 or less means the default.
-};
+#include "symbolize/settings.h"
 
 // Looks in local files, then asks the servers that the mappings came from, then demangles.
 // Only a bad setting is an error. A mapping that stays nameless is a warning.

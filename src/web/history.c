@@ -4,6 +4,7 @@
 
 #include "driver/load.h"
 #include "report/page/page.h"
+#include "source/source.h"
 #include "source/stored.h"
 
 enum { MAX_BUCKETS = 200, MAX_PINS = 256 };

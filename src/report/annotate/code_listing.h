@@ -3,7 +3,7 @@
 // disassembly view.
 #pragma once
 
-#include "report/annotate/listing.h"
+#include "report/annotate/code_search.h"
 
 // What is unknown is empty or 0.
 struct code_place {
@@ -32,14 +32,6 @@ struct code_listing {
 	VEC(struct code_routine) routines; // By name.
 	size_t left_out;		   // Routines beyond `max_routines`.
 	struct arena storage;
-};
-
-struct code_choice {
-	enum listing_match match;
-	// Functions into which a match was inlined are listed too. If not set, they are listed only
-	// when nothing else matches.
-	bool with_inlined;
-	size_t max_routines; // The heaviest are kept; 0 means all.
 };
 
 // The pattern may also be an address, in the process or in the binary. It is an error if nothing

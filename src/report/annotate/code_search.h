@@ -1,9 +1,16 @@
 // report/annotate/code_search.h: from a report's pattern to symbols in binaries, and their samples.
-// For report/annotate/code_listing.c.
 #pragma once
 
 #include "object/binary.h"
-#include "report/annotate/code_listing.h"
+#include "report/annotate/listing.h"
+
+struct code_choice {
+	enum listing_match match;
+	// Functions into which a match was inlined are listed too. If not set, they are listed only
+	// when nothing else matches.
+	bool with_inlined;
+	size_t max_routines; // The heaviest are kept; 0 means all.
+};
 
 struct code_binary {
 	str_id file, build_id;

@@ -200,7 +200,8 @@ static bool read_point(struct code_cache *cache, struct jvm *jvm, uint64_t pc, b
 		return true;
 	point->original_pc = (uint32_t)JVM_GET(jvm, blob->address, nmethod_original_pc);
 	point->is_deopt_handler = is_return && is_deopt_handler(jvm, blob->address, pc);
-	return point->is_deopt_handler || debug_info_describe(cache, jvm, pc, is_return, point);
+	return point->is_deopt_handler ||
+	       debug_info_describe(&cache->methods, &cache->names, jvm, pc, is_return, point);
 }
 
 bool code_cache_find(struct code_cache *cache, struct jvm *jvm, uint64_t pc, bool is_return,
@@ -252,4 +253,16 @@ const struct code_range *code_cache_method_entry(struct code_cache *cache, struc
 		if (pc >= entry->start && pc < entry->limit)
 			return entry;
 	return NULL;
+}
+
+uint32_t code_cache_interpreted_key(struct code_cache *cache, struct jvm *jvm, uint64_t address,
+				    uint64_t bytecode)
+{
+	const struct method *method = methods_find(&cache->methods, jvm, &cache->names, address);
+	if (!method)
+		return NO_INDEX;
+	uint64_t bci = method->bytecode_size ? bytecode - method->bytecode : 0;
+	return bci > method->bytecode_size ? NO_INDEX
+					   : methods_key(&cache->methods, &cache->names, method,
+							 (uint32_t)bci, NO_INDEX);
 }

@@ -54,7 +54,7 @@ static uint32_t interpreted_key(struct hotspot *hotspot, struct walker *walker, 
 	uint64_t method, bytecode;
 	return view_load(walker->view, x86_slot(fp, SLOT_METHOD), &method) &&
 			       view_load(walker->view, x86_slot(fp, SLOT_BYTECODE), &bytecode)
-		       ? frames_interpreted_key(hotspot, method, bytecode)
+		       ? code_cache_interpreted_key(&hotspot->code, &hotspot->jvm, method, bytecode)
 		       : NO_INDEX;
 }
 
@@ -112,8 +112,9 @@ static uint32_t step_in_chunk(struct hotspot *hotspot, struct chunk_frame *frame
 		uint64_t locals = fp + heap_word(heap, x86_slot(fp, SLOT_LOCALS)) * WORD_SIZE;
 		uint64_t sp = fp + heap_word(heap, x86_slot(fp, SLOT_SENDER_SP)) * WORD_SIZE;
 		*frame = (struct chunk_frame){fp, locals + WORD_SIZE >= bottom ? bottom : sp};
-		return frames_interpreted_key(hotspot, heap_word(heap, x86_slot(fp, SLOT_METHOD)),
-					      heap_word(heap, x86_slot(fp, SLOT_BYTECODE)));
+		return code_cache_interpreted_key(&hotspot->code, &hotspot->jvm,
+						  heap_word(heap, x86_slot(fp, SLOT_METHOD)),
+						  heap_word(heap, x86_slot(fp, SLOT_BYTECODE)));
 	}
 	if (point.is_deopt_handler &&
 	    !code_cache_find(&hotspot->code, jvm, heap_word(heap, frame->sp + point.original_pc),

@@ -3,7 +3,7 @@
 // its callers are still in the Java heap, in stack chunks.
 #pragma once
 
-#include "runtime/hotspot/frames.h"
+#include "runtime/hotspot/state.h"
 
 // For an address to return to.
 bool continuation_is_barrier(const struct jvm *jvm, const struct code_point *point);

@@ -78,8 +78,8 @@ static size_t read_scopes(struct jvm *jvm, const struct tables *tables, uint32_t
 
 // A record describes the code that leads up to it. Unless the JVM runs with DebugNonSafepoints,
 // only calls and polls have one, and the next is the best that is known.
-bool debug_info_describe(struct code_cache *cache, struct jvm *jvm, uint64_t pc, bool is_return,
-			 struct code_point *point)
+bool debug_info_describe(struct methods *methods, struct frame_names *names, struct jvm *jvm,
+			 uint64_t pc, bool is_return, struct code_point *point)
 {
 	struct tables tables = find_tables(jvm, point->blob.address);
 	uint32_t offset = (uint32_t)(pc - point->blob.code);
@@ -93,11 +93,10 @@ bool debug_info_describe(struct code_cache *cache, struct jvm *jvm, uint64_t pc,
 	point->key = NO_INDEX;
 	while (count--) {
 		const struct method *method =
-			methods_find(&cache->methods, jvm, &cache->names, scopes[count].method);
+			methods_find(methods, jvm, names, scopes[count].method);
 		if (!method)
 			return false;
-		point->key = methods_key(&cache->methods, &cache->names, method, scopes[count].bci,
-					 point->key);
+		point->key = methods_key(methods, names, method, scopes[count].bci, point->key);
 	}
 	return point->key != NO_INDEX;
 }

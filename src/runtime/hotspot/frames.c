@@ -70,25 +70,13 @@ static struct java_frame frameless_caller(struct step *step, uint64_t slot)
 	return (struct java_frame){load(step, slot), slot + WORD_SIZE, step->here.fp};
 }
 
-uint32_t frames_interpreted_key(struct hotspot *hotspot, uint64_t address, uint64_t bytecode)
-{
-	struct code_cache *code = &hotspot->code;
-	const struct method *method =
-		methods_find(&code->methods, &hotspot->jvm, &code->names, address);
-	if (!method)
-		return NO_INDEX;
-	uint64_t bci = method->bytecode_size ? bytecode - method->bytecode : 0;
-	return bci > method->bytecode_size
-		       ? NO_INDEX
-		       : methods_key(&code->methods, &code->names, method, (uint32_t)bci, NO_INDEX);
-}
-
 static uint32_t interpreted_key(struct step *step, struct java_frame frame)
 {
 	if (frame.fp % WORD_SIZE || x86_slot(frame.fp, SLOT_BYTECODE) - frame.sp > MAX_FRAME_SIZE)
 		return NO_INDEX;
-	return frames_interpreted_key(step->hotspot, load_slot(step, frame.fp, SLOT_METHOD),
-				      load_slot(step, frame.fp, SLOT_BYTECODE));
+	return code_cache_interpreted_key(&step->hotspot->code, &step->hotspot->jvm,
+					  load_slot(step, frame.fp, SLOT_METHOD),
+					  load_slot(step, frame.fp, SLOT_BYTECODE));
 }
 
 // Whether a Java method can return to this frame.
@@ -236,8 +224,9 @@ static bool step_interpreter(struct step *step)
 	if (key == NO_INDEX)
 		return false;
 	// The frame has the bytecode of its last call. The register is up to date.
-	uint32_t current = frames_interpreted_key(hotspot, load_slot(step, here->fp, SLOT_METHOD),
-						  get_register(step, REGISTER_BYTECODE));
+	uint32_t current = code_cache_interpreted_key(&hotspot->code, &hotspot->jvm,
+						      load_slot(step, here->fp, SLOT_METHOD),
+						      get_register(step, REGISTER_BYTECODE));
 	add_frame(step, current == NO_INDEX ? key : current);
 	caller = caller_at(step, x86_slot(here->fp, SLOT_RETURN + 1));
 	caller.sp = load_slot(step, here->fp, SLOT_SENDER_SP);

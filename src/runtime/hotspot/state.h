@@ -4,6 +4,11 @@
 #include "runtime/hotspot/code_cache.h"
 #include "runtime/hotspot/threads.h"
 
+// A frame that has made a call. Its frame pointer matters only to interpreted code and stubs.
+struct java_frame {
+	uint64_t pc, sp, fp;
+};
+
 struct hotspot {
 	uint32_t row;
 	struct jvm jvm;

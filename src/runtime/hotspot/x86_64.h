@@ -1,7 +1,8 @@
 // runtime/hotspot/x86_64.h: HotSpot's frames and instructions on x86-64.
 #pragma once
 
-#include "runtime/hotspot/code_cache.h"
+#include "runtime/hotspot/code_blob.h"
+#include "runtime/hotspot/jvm.h"
 
 // Words of an interpreted frame, from its frame pointer. The tables name only the first of those
 // below it, but all have been the same since Java 9.

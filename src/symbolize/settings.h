@@ -1,0 +1,12 @@
+// symbolize/settings.h: what the user has said about finding names.
+#pragma once
+
+#include "net/http_settings.h"
+
+// The strings are borrowed; NULL or "" means unset.
+struct symbolize_settings {
+	const char *mode; // -symbolize: words joined by colons.
+	const char *skip; // -symbolize_skip: a regex for the files to leave alone.
+	const struct http_settings *http;
+	int64_t timeout_seconds; // For requests to servers; 0 or less means the default.
+};
