@@ -56,6 +56,14 @@ struct runtime_image {
 	uint32_t row;	       // The tag of the runtime's script frames.
 };
 
+// A lock that is the runtime's own.
+struct runtime_lock {
+	uint64_t address;
+	pid_t owner;	    // As the thread knows itself, or 0.
+	bool records_owner; // Unlike a condition or a queue.
+	bool is_retried;    // The thread does not give up when its sleep times out.
+};
+
 // All functions but detect() are optional.
 struct runtime {
 	const char *name;
@@ -80,6 +88,11 @@ struct runtime {
 	// frame's address, and means the same for as long as the state lives. It is asked for
 	// once, just after the first walk that gives it.
 	void (*name_frame)(void *state, uint64_t key, script_line_vec *lines);
+
+	// Whether the thread that the target is seen through, which has been walked and sleeps on
+	// this futex, waits for a lock of the runtime's. If so, it appends the lock's name.
+	bool (*find_lock)(void *state, struct target target, uint64_t futex, struct buffer *name,
+			  struct runtime_lock *lock_out);
 
 	// All three or none. Goroutines live in numbered slots, which are reused and never go away.
 	// Counting them starts a round of looks. A peek is cheap, and gives a number that changes

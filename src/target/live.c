@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "target/proc.h"
+#include "target/system.h"
 
 static void list_threads(struct target target, pid_vec *tids)
 {
@@ -125,6 +126,7 @@ struct target live_target(pid_t tid)
 		.local_path = local_path,
 		.open_mapped = open_mapped,
 		.deny_writing = deny_writing,
+		.system = &live_system,
 	};
 	return (struct target){.kind = &live, .tid = tid};
 }

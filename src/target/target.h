@@ -41,6 +41,9 @@ struct target_kind {
 
 	// Optional: why a file cannot be the work of the process, as static text. NULL if it can.
 	const char *(*deny_writing)(struct target target, const struct stat *file);
+
+	// Optional: see system.h.
+	const struct target_system *system;
 };
 
 static inline size_t target_read_some(struct target target, uint64_t address, void *out,

@@ -7,7 +7,7 @@
 
 enum wait_kind {
 	WAIT_NONE,
-	WAIT_UNOWNED, // No holder is recorded anywhere, as for a condition variable.
+	WAIT_UNOWNED, // No holder can be known, as for a condition variable.
 	WAIT_MUTEX,
 	WAIT_PI_FUTEX,
 	WAIT_RWLOCK,
@@ -30,11 +30,13 @@ struct holder {
 struct wait {
 	enum wait_kind kind;
 	struct holder holder;
-	uint64_t id; // Equal for the waiters of one process that have the same kind and holder.
+	uint64_t id; // In one process, waits of one kind with the same id have the same holder.
 	bool has_passing_name; // It is named by an address or file, of which there is no end.
+	bool has_timeout;
 
 	// For finding the holder again.
 	uint32_t runtime_row;
+	uint64_t name_hash;
 	struct task_call call;
 };
 

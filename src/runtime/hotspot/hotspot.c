@@ -1,6 +1,7 @@
 #include "runtime/hotspot/hotspot.h"
 
 #include "runtime/hotspot/frames.h"
+#include "runtime/hotspot/locks.h"
 
 // Servers name a virtual thread for each request. Later ones go by the name of their carrier.
 enum { MAX_VIRTUAL_NAMES = 1000 };
@@ -94,6 +95,17 @@ static void name_frame(void *state, uint64_t key, script_line_vec *lines)
 	frame_names_lines(&hotspot->code.names, (uint32_t)key, lines);
 }
 
+static bool find_lock(void *state, struct target target, UNUSED uint64_t futex, struct buffer *name,
+		      struct runtime_lock *lock_out)
+{
+	struct hotspot *hotspot = state;
+	heap_reset(&hotspot->jvm.heap, target);
+	const struct java_thread *thread =
+		java_threads_current(&hotspot->threads, &hotspot->jvm, false);
+	return thread->address &&
+	       java_locks_find(&hotspot->objects, &hotspot->threads, thread, name, lock_out);
+}
+
 const struct runtime hotspot_runtime = {
 	.name = "Java",
 	.detect = detect,
@@ -102,4 +114,5 @@ const struct runtime hotspot_runtime = {
 	.step = step,
 	.walk = walk,
 	.name_frame = name_frame,
+	.find_lock = find_lock,
 };

@@ -46,6 +46,11 @@ struct vm_layout {
 	struct vm_field thread_terminated, not_terminated;
 	struct vm_field thread_anchor, anchor_sp, anchor_fp;
 
+	struct vm_field thread_pending_monitor, thread_waiting_monitor, thread_owner_id;
+	struct vm_field thread_stack_base, thread_stack_size;
+	struct vm_field thread_lock_stack, lock_stack_top, lock_stack_base;
+	struct vm_field monitor_object, monitor_owner, monitor_stack_locker;
+
 	struct vm_field oop_base, oop_shift, class_base, class_shift, mark_class_shift;
 };
 

@@ -8,6 +8,11 @@ static const struct {
 	[FIELD_THREAD_NAME] = {"java/lang/Thread", "name"},
 	[FIELD_THREAD_CONTINUATION] = {"java/lang/Thread", "cont"},
 	[FIELD_VIRTUAL_THREAD_CONTINUATION] = {"java/lang/VirtualThread", "cont"},
+	[FIELD_THREAD_BLOCKER] = {"java/lang/Thread", "parkBlocker"},
+	[FIELD_THREAD_NATIVE] = {"java/lang/Thread", "eetop"},
+	[FIELD_VIRTUAL_THREAD_CARRIER] = {"java/lang/VirtualThread", "carrierThread"},
+	[FIELD_SYNCHRONIZER_OWNER] = {"java/util/concurrent/locks/AbstractOwnableSynchronizer",
+				      "exclusiveOwnerThread"},
 	[FIELD_STRING_VALUE] = {"java/lang/String", "value"},
 	[FIELD_STRING_CODER] = {"java/lang/String", "coder"},
 	[FIELD_CONTINUATION_TAIL] = {"jdk/internal/vm/Continuation", "tail"},
@@ -150,6 +155,16 @@ uint32_t objects_int(struct objects *objects, uint64_t object, enum java_field f
 {
 	return (uint32_t)heap_number(&objects->jvm->heap, field_address(objects, object, field),
 				     sizeof(uint32_t));
+}
+
+uint64_t objects_long(struct objects *objects, uint64_t object, enum java_field field)
+{
+	return heap_word(&objects->jvm->heap, field_address(objects, object, field));
+}
+
+bool objects_has(struct objects *objects, uint64_t object, enum java_field field)
+{
+	return field_address(objects, object, field) != 0;
 }
 
 bool objects_add_string(struct objects *objects, uint64_t string, size_t max_length,

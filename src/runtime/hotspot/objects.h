@@ -9,6 +9,10 @@ enum java_field {
 	FIELD_THREAD_NAME,
 	FIELD_THREAD_CONTINUATION,
 	FIELD_VIRTUAL_THREAD_CONTINUATION,
+	FIELD_THREAD_BLOCKER,
+	FIELD_THREAD_NATIVE,
+	FIELD_VIRTUAL_THREAD_CARRIER,
+	FIELD_SYNCHRONIZER_OWNER,
 	FIELD_STRING_VALUE,
 	FIELD_STRING_CODER,
 	FIELD_CONTINUATION_TAIL,
@@ -40,6 +44,8 @@ uint64_t objects_class(struct objects *objects, uint64_t object);
 
 uint64_t objects_reference(struct objects *objects, uint64_t object, enum java_field field);
 uint32_t objects_int(struct objects *objects, uint64_t object, enum java_field field);
+uint64_t objects_long(struct objects *objects, uint64_t object, enum java_field field);
+bool objects_has(struct objects *objects, uint64_t object, enum java_field field);
 
 // Appends a String as UTF-8, cut to `max_length` characters. False if it is none.
 bool objects_add_string(struct objects *objects, uint64_t string, size_t max_length,

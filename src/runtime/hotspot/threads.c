@@ -107,6 +107,25 @@ struct java_thread *java_threads_current(struct java_threads *threads, struct jv
 	return thread;
 }
 
+pid_t java_thread_tid(struct jvm *jvm, uint64_t thread)
+{
+	pid_t tid = tid_of(jvm, thread);
+	return is_alive_as(jvm, thread, tid) ? tid : 0;
+}
+
+pid_t java_threads_find_owner(struct java_threads *threads, struct jvm *jvm, uint64_t hash,
+			      bool (*is_owner)(void *context, uint64_t thread), void *context)
+{
+	uint64_t *thread = &threads->owners[hash % ARRAY_LEN(threads->owners)];
+	if (!*thread || !java_thread_tid(jvm, *thread) || !is_owner(context, *thread)) {
+		struct listing listing = start_listing(jvm);
+		do
+			*thread = next_listed(jvm, &listing);
+		while (*thread && !is_owner(context, *thread));
+	}
+	return java_thread_tid(jvm, *thread);
+}
+
 uint64_t java_thread_object(const struct java_thread *thread, struct objects *objects)
 {
 	struct jvm *jvm = objects->jvm;

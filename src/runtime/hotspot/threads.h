@@ -16,6 +16,7 @@ struct java_threads {
 	VEC(struct java_thread) known;
 	struct number_map listed; // From an inner tid to an index of `addresses`, as last seen.
 	u64_vec addresses;
+	uint64_t owners[256]; // Guesses of JavaThreads, by a hash of what they own.
 };
 
 void java_threads_deinit(struct java_threads *threads);
@@ -24,6 +25,13 @@ void java_threads_deinit(struct java_threads *threads);
 // Borrowed until the next call.
 struct java_thread *java_threads_current(struct java_threads *threads, struct jvm *jvm,
 					 bool runs_java);
+
+// The id by which a JavaThread knows itself, or 0 if it has ended.
+pid_t java_thread_tid(struct jvm *jvm, uint64_t thread);
+
+// That id of the JavaThread that passes a test, or 0. The last to pass for `hash` is tried first.
+pid_t java_threads_find_owner(struct java_threads *threads, struct jvm *jvm, uint64_t hash,
+			      bool (*is_owner)(void *context, uint64_t thread), void *context);
 
 // Its java.lang.Thread, and that of the virtual thread that it carries. Either may be 0.
 uint64_t java_thread_object(const struct java_thread *thread, struct objects *objects);

@@ -1,6 +1,7 @@
 #include "runtime/python/python.h"
 
 #include "runtime/python/functions.h"
+#include "runtime/python/gil.h"
 #include "runtime/python/splice.h"
 #include "runtime/python/threads.h"
 
@@ -135,6 +136,15 @@ static void name_frame(void *state, uint64_t key, script_line_vec *lines)
 	vec_push(lines, python_functions_line(&python->functions, key));
 }
 
+static bool find_lock(void *state, struct target target, uint64_t futex, struct buffer *name,
+		      struct runtime_lock *lock_out)
+{
+	struct python *python = state;
+	heap_reset(&python->heap.heap, target);
+	const struct python_thread *thread = python_threads_get(&python->threads, target);
+	return thread->state && python_gil_find_lock(thread, &python->heap, futex, name, lock_out);
+}
+
 const struct runtime python_runtime = {
 	.name = "Python",
 	.detect = detect,
@@ -142,4 +152,5 @@ const struct runtime python_runtime = {
 	.detach = detach,
 	.walk = walk,
 	.name_frame = name_frame,
+	.find_lock = find_lock,
 };

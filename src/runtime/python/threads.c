@@ -37,6 +37,11 @@ static pid_t tid_of(struct python_heap *python, uint64_t pthread)
 	return (pid_t)heap_number(&python->heap, pthread + (is_glibc ? GLIBC_TID : MUSL_TID), 4);
 }
 
+pid_t python_state_tid(struct python_heap *python, uint64_t state)
+{
+	return tid_of(python, python_word(python, state + python->layout.at.thread_pthread));
+}
+
 static bool runs_python(struct python_heap *python, uint64_t state)
 {
 	const struct python_offsets *at = &python->layout.at;

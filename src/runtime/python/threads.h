@@ -27,6 +27,9 @@ struct python_thread *python_threads_get(struct python_threads *threads, struct 
 // Brings its state up to date, and returns whether it has one.
 bool python_thread_find_state(struct python_thread *thread, struct python_heap *python);
 
+// The id by which the thread of a state knows itself.
+pid_t python_state_tid(struct python_heap *python, uint64_t state);
+
 // Empty if `threading` does not know it. Borrowed from the thread.
 struct span python_thread_name(struct python_threads *threads, struct python_thread *thread,
 			       struct python_heap *python);
