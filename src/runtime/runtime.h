@@ -41,6 +41,7 @@ struct goroutine {
 struct stack {
 	unwind_frame_vec frames; // The leaf first.
 	enum unwind_stop stop;
+	struct unwind_space *space;	   // The code that the frames lie in.
 	const struct kernel_stack *kernel; // The frames below those. Borrowed from the snapshot.
 	struct span thread_name; // Empty unless a runtime knows it better than the kernel does.
 	VEC(struct stack_label) labels;
@@ -96,9 +97,9 @@ struct runtime {
 
 	// All three or none. Goroutines live in numbered slots, which are reused and never go away.
 	// Counting them starts a round of looks. A peek is cheap, and gives a number that changes
-	// when the slot's goroutine has run. See stack_reader.h for reading one.
+	// when the slot's goroutine has run, or 0 if it fails. See stack_reader.h for reading one.
 	size_t (*count_goroutines)(void *state, struct target target);
 	uint64_t (*peek_goroutine)(void *state, size_t slot);
-	bool (*read_goroutine)(void *state, size_t slot, struct unwind_space *space,
-			       struct snapshot *snapshot, struct stack *stack);
+	bool (*read_goroutine)(void *state, size_t slot, struct snapshot *snapshot,
+			       struct stack *stack);
 };

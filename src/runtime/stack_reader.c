@@ -99,8 +99,10 @@ static void follow_runtimes(struct stack_reader *reader, struct target target)
 	reader->code_version = reader->code.version;
 }
 
-static void begin_stack(struct stack *stack, const struct snapshot *snapshot)
+static void begin_stack(struct stack_reader *reader, const struct snapshot *snapshot,
+			struct stack *stack)
 {
+	stack->space = &reader->code.space;
 	stack->kernel = &snapshot->kernel;
 	stack->thread_name = SPAN("");
 	stack->labels.len = 0;
@@ -112,7 +114,7 @@ void stack_reader_read_mapped(struct stack_reader *reader, struct snapshot *snap
 			      struct stack *stack)
 {
 	follow_runtimes(reader, snapshot->target);
-	begin_stack(stack, snapshot);
+	begin_stack(reader, snapshot, stack);
 	struct unwind_stepper stepper = {step_in_runtimes, &(struct reading){reader, snapshot}};
 	stack->stop = unwind_with(stepper, &reader->code.space, &snapshot->registers,
 				  &snapshot->memory, &stack->frames);
@@ -173,7 +175,6 @@ bool stack_reader_read_goroutine(struct stack_reader *reader, size_t slot,
 				 struct snapshot *snapshot, struct stack *stack)
 {
 	const struct attached_runtime *go = find_goroutines(reader);
-	begin_stack(stack, snapshot);
-	return go &&
-	       go->runtime->read_goroutine(go->state, slot, &reader->code.space, snapshot, stack);
+	begin_stack(reader, snapshot, stack);
+	return go && go->runtime->read_goroutine(go->state, slot, snapshot, stack);
 }

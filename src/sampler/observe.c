@@ -79,6 +79,10 @@ static struct stack_ref open_unwound(struct recorder *recorder, struct thread *t
 		thread->id.runtime_name = profile_intern(recorder->sink.stacks.builder.profile,
 							 recorder->stack.thread_name);
 	struct sample_labels labels = labels_for(thread, call);
+	if (!is_cpu_mode(recorder))
+		goroutine_labels_apply(&thread->id.process->goroutines.labels,
+				       recorder->sink.stacks.builder.profile, &recorder->stack,
+				       &labels);
 	// The registers are still those of the old program, whose code and stack are gone.
 	bool is_in_exec = stop == UNWIND_OUTSIDE_CODE && !snapshot->memory.bytes.len &&
 			  recorder->stack.frames.len == 1;

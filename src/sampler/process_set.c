@@ -57,6 +57,7 @@ void process_destroy(struct process *process)
 {
 	stack_reader_deinit(&process->reader);
 	vec_deinit(&process->threads);
+	goroutine_set_deinit(&process->goroutines);
 	file_closep(&process->task_folder);
 	free(process);
 }

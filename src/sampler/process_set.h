@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sampler/capture/capture.h"
+#include "sampler/goroutine_set.h"
 #include "sampler/known_sleeps.h"
 #include "sampler/weight.h"
 #include "target/live.h"
@@ -57,6 +58,7 @@ struct process {
 	VEC(struct thread *) threads; // The main thread comes first.
 	struct stack_reader reader;
 	struct capture_habits habits;
+	struct goroutine_set goroutines;
 	bool is_young;			// It was born in this round of short_lived.c.
 	int64_t seen_tick;		// When any of its threads was last looked at.
 	int64_t cpu_clock, cpu_counted; // Its CPU time, and how much of that has a thread.

@@ -4,6 +4,7 @@
 //	sampler.c         starts that thread, and ticks
 //	short_lived.c     samples threads that are too brief for ticks
 //	thread_tracker.c  keeps the process set up to date, and has its threads looked at
+//	goroutines.c      looks at the goroutines that are on no thread
 //	cpu_totals.c      accounts for the CPU time that no thread has got
 //	observe.c         looks at one thread, and decides which stack its time goes to
 //	sink.c            takes all weight, into the stack table

@@ -92,9 +92,15 @@ static void add_thread_labels(struct stack_table *stack_table, const struct samp
 		add_label(stack_table, "pid", 0, of->pid);
 	if (stack_table->mode == SAMPLER_WALL)
 		add_label(stack_table, "state",
-			  intern(stack_table, of->is_blocked ? "blocked" : "running"), 0);
+			  intern(stack_table,
+				 of->is_blocked || of->is_parked ? "blocked" : "running"),
+			  0);
 	if (of->is_blocked)
 		add_label(stack_table, "syscall", syscall_text(stack_table, of->syscall), 0);
+	if (of->goroutine)
+		add_label(stack_table, "goroutine", 0, of->goroutine);
+	if (of->wait_reason)
+		add_label(stack_table, "wait_reason", of->wait_reason, 0);
 }
 
 // Of the frames and labels that have been put together.

@@ -29,6 +29,10 @@ struct sample_labels {
 	str_id process, thread;
 	bool is_blocked;
 	int64_t syscall;
+	// Of a goroutine.
+	int64_t goroutine;
+	str_id wait_reason;
+	bool is_parked;
 };
 
 struct stack_table {

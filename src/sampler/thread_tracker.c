@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "sampler/cpu_totals.h"
+#include "sampler/goroutines.h"
 #include "sampler/observe.h"
 
 static void find_children(struct recorder *recorder, struct thread *thread)
@@ -108,6 +109,7 @@ static void destroy_process(struct recorder *recorder, struct process *process, 
 	code_map_find_jit_map(&process->reader.code, live_target(process->pid));
 	vec_for_each (thread, &process->threads)
 		destroy_thread(recorder, *thread);
+	goroutines_end(recorder, process);
 	cpu_totals_end_process(recorder, process, has_ended);
 	note_refused_jit_map(recorder, &process->reader.code);
 	stack_table_close_map(&recorder->sink.stacks, &process->reader.code);
@@ -173,6 +175,7 @@ bool thread_tracker_tick(struct recorder *recorder, size_t quiet_turns)
 	size_t kept = 0;
 	for (size_t i = 0; i < set->items.len; i++) {
 		struct process *process = set->items.items[i];
+		goroutines_observe(recorder, process, quiet_turns == SIZE_MAX);
 		bool was_passed_over =
 			process->seen_tick != recorder->clock.now.tick && process->threads.len;
 		if (was_passed_over || update_threads(recorder, process)) {

@@ -56,6 +56,22 @@ static const char *const waits_for_work[] = {
 	"G1ConcurrentRefineThread::(run_service|wait_for_completed_buffers));PosixSemaphore::wait",
 	"signal_thread_entry;(os::signal_wait|check_pending_signals)",
 	"JLI_Launch(;[^;]*){1,3};_*pthread_(join|clockjoin_ex)",
+	// Go: threads without a goroutine, the runtime's helpers, and servers between requests
+	"runtime\\.(findRunnable|gcstopm|startlockedm|exitsyscall0|exitsyscallNoP);runtime\\.stopm",
+	"runtime\\.schedule;runtime\\.stoplockedm",
+	"runtime\\.findRunnable;runtime\\.netpoll",
+	"runtime\\.mstart1;runtime\\.(sysmon|templateThread)",
+	"runtime\\.(forcegchelper|bgsweep|bgscavenge|gcBgMarkWorker|runfinq|runFinalizers|runCleanups|"
+	"updateMaxProcsGoroutine)(;runtime\\.\\(\\*(scavengerState\\)\\.park|cleanupQueue\\)\\.dequeue))?"
+	"(;runtime\\.goparkunlock)?;runtime\\.gopark",
+	"runtime\\.ensureSigM\\.func1;runtime\\.selectgo",
+	"os/signal\\.loop;os/signal\\.signal_recv",
+	"runtime\\.unique_runtime_registerUniqueMapCleanup[^;]*;runtime\\.chanrecv1",
+	"internal/poll\\.\\(\\*FD\\)\\.Accept;internal/poll\\.\\(\\*pollDesc\\)\\.waitRead",
+	"net/http\\.\\(\\*conn\\)\\.serve;bufio\\.\\(\\*Reader\\)\\.Peek",
+	"net/http\\.\\(\\*connReader\\)\\.backgroundRead",
+	"net/http\\.\\(\\*persistConn\\)\\.writeLoop;runtime\\.selectgo",
+	"database/sql\\.\\(\\*DB\\)\\.connection(Opener|Cleaner);runtime\\.selectgo",
 	// Python
 	"asyncio\\.base_events:BaseEventLoop\\._run_once;selectors:[^;]*select",
 	"socketserver:BaseServer\\.serve_forever;selectors:[^;]*select",

@@ -32,6 +32,7 @@ enum {
 	PCDATA_COUNT_AT = 24,
 	UNIT_AT = 28,
 	PCDATA_INLINED_CALL = 2,
+	FUNCDATA_WRAPPED = 7,
 	MODULE_TEXT_WORD = 22,
 	MAX_INLINE_DEPTH = 1000,
 };
@@ -220,6 +221,16 @@ bool go_table_find(const struct go_table *table, uint64_t pc, struct go_function
 	       pc < function_out->end;
 }
 
+bool go_table_find_named(const struct go_table *table, const char *name,
+			 struct go_function *function_out)
+{
+	for (size_t i = 0; i < table->count; i++)
+		if (go_table_function(table, i, function_out) &&
+		    strcmp(function_out->name, name) == 0)
+			return true;
+	return false;
+}
+
 // The value at `pc` of the table whose offset the record holds at `field`, or -1. A table is a run
 // of steps: a change of the value, zigzag-coded, and how many instructions that holds for.
 static int32_t value_at(const struct go_table *table, const struct go_function *function,
@@ -248,19 +259,33 @@ bool go_table_sp_delta(const struct go_table *table, const struct go_function *f
 }
 
 // The record is followed by the offsets of its pcdata tables, and then by its funcdata.
-static struct span inline_tree(const struct go_table *table, const struct go_function *function)
+static struct span funcdata(const struct go_table *table, const struct go_function *function,
+			    size_t index)
 {
 	struct span record = function->record;
 	size_t tail_at = table->layout->tail_at, size = table->entry_size;
-	uint64_t pcdata_count = u32_at(record, PCDATA_COUNT_AT);
-	if (pcdata_count <= PCDATA_INLINED_CALL ||
-	    number_at(record, tail_at + 3, 1) <= table->layout->tree_funcdata)
+	if (number_at(record, tail_at + 3, 1) <= index)
 		return SPAN("");
-	uint64_t funcdata_at = tail_at + 4 + 4 * pcdata_count;
+	uint64_t funcdata_at = tail_at + 4 + 4 * (uint64_t)u32_at(record, PCDATA_COUNT_AT);
 	funcdata_at += -funcdata_at % size;
-	uint64_t tree = number_at(record, funcdata_at + table->layout->tree_funcdata * size, size);
-	return tree == UINT32_MAX ? SPAN("")
-				  : elf_file_bytes_at(table->file, table->funcdata_base + tree);
+	uint64_t data = number_at(record, funcdata_at + index * size, size);
+	return data == UINT32_MAX ? SPAN("")
+				  : elf_file_bytes_at(table->file, table->funcdata_base + data);
+}
+
+static struct span inline_tree(const struct go_table *table, const struct go_function *function)
+{
+	return u32_at(function->record, PCDATA_COUNT_AT) > PCDATA_INLINED_CALL
+		       ? funcdata(table, function, table->layout->tree_funcdata)
+		       : SPAN("");
+}
+
+bool go_table_find_wrapped(const struct go_table *table, const struct go_function *wrapper,
+			   struct go_function *function_out)
+{
+	struct span offset = funcdata(table, wrapper, FUNCDATA_WRAPPED);
+	return table->layout->has_offsets && offset.len &&
+	       go_table_find(table, table->text + u32_at(offset, 0), function_out);
 }
 
 static struct source_frame position_at(const struct go_table *table,

@@ -33,6 +33,12 @@ size_t go_table_count(const struct go_table *table);
 bool go_table_function(const struct go_table *table, size_t index,
 		       struct go_function *function_out);
 bool go_table_find(const struct go_table *table, uint64_t pc, struct go_function *function_out);
+bool go_table_find_named(const struct go_table *table, const char *name,
+			 struct go_function *function_out);
+
+// What a wrapper calls, if the compiler made it for a go or defer statement. Since Go 1.18.
+bool go_table_find_wrapped(const struct go_table *table, const struct go_function *wrapper,
+			   struct go_function *function_out);
 
 // How far the stack pointer at `pc` lies below its value at the function's entry. On x86-64 the
 // return address is at sp + delta.
