@@ -11,7 +11,7 @@
 #include "target/arch.h"
 #include "target/live.h"
 
-enum { COPY_SIZE = 16 << 10, MAX_DAMAGES = 64 };
+enum { COPY_SIZE = 16 << 10, MAX_DAMAGES = 64, MAX_GOROUTINES = 64 };
 
 struct stopped_thread {
 	pid_t tid;
@@ -99,6 +99,12 @@ static size_t read_damaged(struct target target, uint64_t address, void *out, si
 	return size;
 }
 
+// So that a sanitizer checks it.
+static void look_at_text(struct span text)
+{
+	hash_bytes(text.data, text.len);
+}
+
 static void name_frames(struct stack_reader *reader, const struct stack *stack)
 {
 	CLEANUP(vec_deinit) script_line_vec lines = {0};
@@ -108,9 +114,29 @@ static void name_frames(struct stack_reader *reader, const struct stack *stack)
 		const struct attached_runtime *attached = &reader->runtimes[frame->tag];
 		lines.len = 0;
 		attached->runtime->name_frame(attached->state, frame->address, &lines);
-		vec_for_each (line, &lines) // So that a sanitizer looks at the texts.
-			hash_mix(hash_bytes(line->function.data, line->function.len),
-				 hash_bytes(line->file.data, line->file.len));
+		vec_for_each (line, &lines) {
+			look_at_text(line->function);
+			look_at_text(line->file);
+		}
+	}
+}
+
+static void read_goroutines(struct stack_reader *reader, struct target target,
+			    struct snapshot *snapshot, struct stack *stack)
+{
+	size_t count = MIN(stack_reader_count_goroutines(reader, target), MAX_GOROUTINES);
+	for (size_t slot = 0; slot < count; slot++) {
+		stack_reader_peek_goroutine(reader, slot);
+		if (!stack_reader_read_goroutine(reader, slot, snapshot, stack))
+			continue;
+		const struct goroutine *goroutine = &stack->goroutine;
+		look_at_text(goroutine->start_function);
+		look_at_text(goroutine->wait_reason);
+		look_at_text(goroutine->lock_name);
+		vec_for_each (label, &stack->labels) {
+			look_at_text(span_of(label->key));
+			look_at_text(label->text);
+		}
 	}
 }
 
@@ -150,6 +176,7 @@ static void fuzz_subject(struct subject *subject, struct span input)
 		snapshot->memory.is_changing = is_changing;
 		stack_reader_read_mapped(&reader, snapshot, &stack);
 		name_frames(&reader, &stack);
+		read_goroutines(&reader, target, snapshot, &stack);
 	}
 	snapshot_destroy(snapshot);
 }
@@ -175,5 +202,15 @@ void fuzz_hotspot(struct span input)
 	static struct subject subject = {
 		"exec ${STACKTOP_FUZZ_JAVA:-java} -XX:+UseSerialGC -XX:-UsePerfData "
 		"tests/fixtures/runtime/shop/Subject.java rest spin copy squeeze virtual"};
+	fuzz_subject(&subject, input);
+}
+
+void fuzz_go(struct span input)
+{
+	// The program is run through a descriptor, so that no file is left behind.
+	static struct subject subject = {
+		"folder=$(mktemp -d) && CGO_ENABLED=0 ${STACKTOP_FUZZ_GO:-go} build -o $folder/subject "
+		"tests/fixtures/runtime/subject.go && exec 3<$folder/subject && rm -r $folder && "
+		"exec /proc/self/fd/3 labelled lock readLock receive read spin allocate"};
 	fuzz_subject(&subject, input);
 }

@@ -6,3 +6,4 @@
 void fuzz_python(struct span input);
 void fuzz_node(struct span input);
 void fuzz_hotspot(struct span input);
+void fuzz_go(struct span input);

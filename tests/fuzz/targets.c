@@ -23,7 +23,7 @@ static const struct {
 	{"tag-filters", fuzz_tag_filters}, {"reports", fuzz_reports},
 	{"store-selector", fuzz_selector}, {"url-parameters", fuzz_url_parameters},
 	{"python", fuzz_python},	   {"node", fuzz_node},
-	{"hotspot", fuzz_hotspot},
+	{"hotspot", fuzz_hotspot},	   {"go", fuzz_go},
 };
 
 bool fuzz_target_name(size_t target, struct buffer *out)

@@ -59,7 +59,8 @@ def test_each_goroutine_says_what_it_waits_for(stacktop, start, go_build, flags)
 
 def test_a_lock_is_named_by_its_symbol_or_its_address(stacktop, start, go_build):
     [address] = re.findall(r"^0*(\w+) \w main\.stock$", tool("nm", go_build()), re.MULTILINE)
-    profile = record_until_parked(stacktop, start(go_build(), "lock", "readLock"), "lock", "readLock")
+    subject = start(go_build(), "lock", "readLock")
+    profile = record_until_parked(stacktop, subject, "lock", "readLock")
     assert only(profile, "main.lock").labels["lock"] == "main.stock"
     assert only(profile, "main.readLock").labels["lock"].startswith("main.prices")
     assert not any("holder" in sample.labels for sample in profile.samples)
@@ -135,14 +136,14 @@ def test_goroutines_and_channels_without_end_take_few_samples(stacktop, start, g
 
 def test_topdown_has_a_tree_for_each_start_function(stacktop, start, go_build):
     record_until_parked(stacktop, start(go_build(), "lock", "receive"), "lock", "receive", "sleep")
-    report = stacktop("-topdown", "-tagignore=idle=true", "-tagfocus=state=blocked", "out.pb.gz").out
-    assert sorted(re.findall(r"total% +self\n.* (\S+)\n", report)) == [
+    report = stacktop("-topdown", "-tagignore=idle=true", "-tagfocus=state=blocked", "out.pb.gz")
+    assert sorted(re.findall(r"total% +self\n.* (\S+)\n", report.out)) == [
         "main.lock", "main.receive", "main.sleep", "runtime.main"]
 
 
 def test_a_goroutine_in_c_counts_as_itself(stacktop, start, go_build):
-    subject = start(go_build(STRIPPED, source=SOURCES / "cgo.go"))
-    profile = record_until(stacktop, lambda found: seconds(found, "main.callSleep", state="blocked"),
+    subject = start(go_build(source=SOURCES / "cgo.go"))
+    profile = record_until(stacktop, lambda found: seconds(found, "own_sleep", state="blocked"),
                            f"-pid={subject.pid}")
     assert {(sample.labels["thread"], sample.labels["wait_reason"])
             for sample in samples_of(profile, state="blocked") if "main.callSleep" in names(sample)
