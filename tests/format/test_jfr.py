@@ -5,7 +5,8 @@ import json
 import random
 
 import pytest
-from flight_records import CLERK, MAIN, PAYING, WRITING, Chunk, java, stack, with_every_event
+from flight_records import (CLERK, MAIN, PAYING, WRITING, Chunk, class_named, java, stack,
+                            with_every_event)
 from native import tool
 from profiles import decode
 
@@ -117,6 +118,15 @@ def test_an_unfinished_last_chunk_is_left_out(stacktop, last):
 def test_a_lone_unfinished_chunk_is_read_as_far_as_it_was_flushed(stacktop):
     done = stacktop("-top", "-", stdin=with_every_event().encode(state=3) + b"\x20\x65")
     assert "of 2 total" in done.out and "up to its last flush" in done.err
+
+
+def test_the_noise_of_allocations_is_judged_by_their_own_count(stacktop):
+    for name, count in ("old.jfr", 1000), ("new.jfr", 1500):
+        chunk = Chunk()
+        for _ in range(count):
+            chunk.add("ObjectAllocationInNewTLAB", MAIN, PAYING, class_named("[B"), 16, 4096)
+        (stacktop.folder / name).write_bytes(chunk.encode())
+    stacktop("-compare", "-fail_above=10%", "-diff_base=old.jfr", "new.jfr", status=1)
 
 
 def patched(at, new):

@@ -29,6 +29,20 @@ static struct sampling heap_sampling(const struct profile *profile, size_t colum
 				 .heap_period = (double)profile->period};
 }
 
+// In JFR, `samples` counts only one kind of event, and the other kinds have counts of their own.
+static size_t own_counts(const struct profile *profile, struct span shown)
+{
+	static const char *const pairs[][2] = {{"alloc_objects", "alloc_space"},
+					       {"inuse_objects", "inuse_space"},
+					       {"contentions", "delay"},
+					       {"parks", "park_delay"},
+					       {"native_samples", "native_samples"}};
+	for (size_t i = 0; i < ARRAY_LEN(pairs); i++)
+		if (span_is(shown, pairs[i][0]) || span_is(shown, pairs[i][1]))
+			return find_column(profile, span_of(pairs[i][0]), "");
+	return NO_INDEX;
+}
+
 struct sampling sampling_of(const struct profile *profile, size_t column)
 {
 	struct span sampled_by = profile_text(profile, profile->period_type.type);
@@ -44,8 +58,10 @@ struct sampling sampling_of(const struct profile *profile, size_t column)
 
 	size_t counts = MIN(find_column(profile, SPAN("sample"), "s"),
 			    find_column(profile, SPAN("sample"), ""));
+	size_t own = own_counts(profile, profile_text(profile, shown.type));
 	if (counts != NO_INDEX)
-		return (struct sampling){SAMPLING_EVENTS, column, counts, .count_unit = 1};
+		return (struct sampling){SAMPLING_EVENTS, column, own != NO_INDEX ? own : counts,
+					 .count_unit = 1};
 	if (profile->period > 0 && shown.type == profile->period_type.type &&
 	    shown.unit == profile->period_type.unit &&
 	    units_are_convertible(profile_text(profile, shown.unit), SPAN("ns")))

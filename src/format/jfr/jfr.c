@@ -6,8 +6,8 @@
 
 #include "format/jfr/constants.h"
 #include "format/jfr/survey.h"
+#include "model/interval_log.h"
 #include "model/labels.h"
-#include "model/times.h"
 
 enum column {
 	SAMPLES,
@@ -65,6 +65,7 @@ struct jfr {
 	struct hash_index sample_index;
 	VEC(struct origin) origins; // Beside the profile's samples.
 	bool has_column[COLUMN_COUNT];
+	struct interval_log times; // Its profile is NULL before the first chunk.
 	int64_t end_nanos;
 	struct buffer lock;
 };
@@ -75,6 +76,7 @@ static void jfr_deinit(struct jfr *jfr)
 	jfr_survey_deinit(&jfr->survey);
 	hash_index_deinit(&jfr->sample_index);
 	vec_deinit(&jfr->origins);
+	interval_log_deinit(&jfr->times);
 	buffer_deinit(&jfr->lock);
 }
 
@@ -187,7 +189,7 @@ struct weights {
 	int64_t nanos, bytes; // What it stands for, if either is known.
 };
 
-static int64_t times(int64_t count, int64_t nanos)
+static int64_t multiply(int64_t count, int64_t nanos)
 {
 	return (int64_t)MAX(0, MIN((__int128_t)count * nanos, TIMES_MAX));
 }
@@ -226,10 +228,10 @@ static struct weights weigh(const struct jfr *jfr, const struct origin *origin,
 		break;
 	case JFR_LOST_CPU_SAMPLES:
 		values[CPU] = weights.nanos =
-			times(fields[JFR_COUNT], jfr->survey.least_cpu_sample);
+			multiply(fields[JFR_COUNT], jfr->survey.least_cpu_sample);
 		break;
 	case JFR_WALL_SAMPLE:
-		values[WALL] = weights.nanos = times(fields[JFR_COUNT], settings->wall_period);
+		values[WALL] = weights.nanos = multiply(fields[JFR_COUNT], settings->wall_period);
 		break;
 	case JFR_LIVE_OBJECT:
 		values[INUSE_OBJECTS] = 1;
@@ -268,7 +270,7 @@ static void add_interval(struct jfr *jfr, uint32_t sample, int64_t ticks,
 				    .sample = sample};
 	profile->axis.from = MIN(profile->axis.from, interval.start);
 	profile->axis.until = MAX(profile->axis.until, interval_end(&interval));
-	vec_push(&profile->intervals, interval);
+	interval_log_add(&jfr->times, interval);
 }
 
 static struct error *add_event(struct jfr *jfr, enum jfr_event event,
@@ -298,8 +300,13 @@ static void note_settings(struct jfr *jfr)
 static void note_times(struct jfr *jfr, const struct jfr_header *header)
 {
 	struct profile *profile = jfr->constants.builder.profile;
-	if (!jfr->end_nanos)
+	if (!jfr->times.profile) {
+		enum { USUAL_PERIOD = 10 * 1000 * 1000 };
 		profile->time_nanos = profile->axis.origin = header->start_nanos;
+		profile->axis.counts_events = true; // The weight of an allocation is its bytes.
+		interval_log_init(&jfr->times, profile,
+				  profile->period ? profile->period : USUAL_PERIOD);
+	}
 	profile->time_nanos = MIN(profile->time_nanos, header->start_nanos);
 	jfr->end_nanos = MAX(jfr->end_nanos, header->start_nanos + MAX(header->duration_nanos, 0));
 	profile->duration_nanos = jfr->end_nanos - profile->time_nanos;
@@ -382,12 +389,10 @@ static void keep_used_columns(struct jfr *jfr, struct profile *profile)
 
 static void finish_axis(struct profile *profile)
 {
-	enum { USUAL_PERIOD = 10 * 1000 * 1000 };
 	struct time_axis *axis = &profile->axis;
 	int64_t from = profile->time_nanos - axis->origin, until = from + profile->duration_nanos;
 	axis->from = MAX(MIN(axis->from, from), -TIMES_MAX);
 	axis->until = MIN(MAX(axis->until, until), TIMES_MAX);
-	axis->resolution = profile->period ? profile->period : USUAL_PERIOD;
 	if (!profile->intervals.len)
 		times_drop(profile);
 }

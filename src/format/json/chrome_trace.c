@@ -7,8 +7,8 @@
 #include "format/json/trace_events.h"
 #include "format/json/v8.h"
 #include "format/verbatim.h"
+#include "model/interval_log.h"
 #include "model/labels.h"
-#include "model/times.h"
 #include "unwind/unwind.h"
 
 enum { NANOS_PER_MICRO = 1000 };
@@ -40,6 +40,7 @@ struct trace {
 	VEC(struct stream) streams;
 	struct number_map stream_by_key;
 	struct number_map process_names, thread_names;
+	struct interval_log times;
 };
 
 static void stream_deinit(struct stream *stream)
@@ -59,6 +60,7 @@ static void trace_deinit(struct trace *trace)
 	number_map_deinit(&trace->stream_by_key);
 	number_map_deinit(&trace->process_names);
 	number_map_deinit(&trace->thread_names);
+	interval_log_deinit(&trace->times);
 }
 
 static bool recognizes_trace(struct span input)
@@ -321,17 +323,6 @@ static int64_t length_of(const struct stream *stream, size_t i)
 	return i ? (ticks[i].time - ticks[0].time) / (int64_t)i : 0;
 }
 
-static void add_interval(struct profile *profile, uint32_t sample, int64_t start, int64_t length)
-{
-	struct interval *last = profile->intervals.len ? &vec_last(&profile->intervals) : NULL;
-	length = MAX(length, 1);
-	if (last && last->sample == sample && interval_end(last) == start)
-		last->weight = last->duration += length;
-	else
-		vec_push(&profile->intervals, {start, length, length, sample});
-	profile->axis.until = MAX(profile->axis.until, start + length);
-}
-
 // Ticks before `counted_until` are left out. The trace begins at `zero`.
 static struct error *add_stream(struct trace *trace, struct stream *stream, int64_t zero,
 				int64_t counted_until)
@@ -357,8 +348,10 @@ static struct error *add_stream(struct trace *trace, struct stream *stream, int6
 	struct profile *profile = trace->builder.profile;
 	for (size_t i = first; i < stream->ticks.len && !profile->ignores_times; i++) {
 		const struct tick *tick = &stream->ticks.items[i];
-		add_interval(profile, stream->tree.items[tick->node].sample, tick->time - zero,
-			     length_of(stream, i));
+		int64_t length = length_of(stream, i);
+		uint32_t sample = stream->tree.items[tick->node].sample;
+		interval_log_add(&trace->times,
+				 (struct interval){tick->time - zero, length, length, sample});
 	}
 	return NULL;
 }
@@ -387,8 +380,10 @@ static struct error *add_streams(struct trace *trace)
 	if (until > from + TIMES_MAX / 2)
 		return error_new("the times of its samples are impossible");
 	profile->duration_nanos = until - from;
-	if (!profile->ignores_times)
-		profile->axis = (struct time_axis){.until = until - from, .resolution = resolution};
+	if (!profile->ignores_times) {
+		interval_log_init(&trace->times, profile, resolution);
+		profile->axis.until = until - from + 1; // Even a last sample of no length takes 1.
+	}
 
 	// The inspector, the tracer and the page itself may all sample one thread at once.
 	vec_sort(&trace->streams, compare_streams, NULL);
