@@ -126,7 +126,7 @@ def test_the_noise_of_allocations_is_judged_by_their_own_count(stacktop):
         for _ in range(count):
             chunk.add("ObjectAllocationInNewTLAB", MAIN, PAYING, class_named("[B"), 16, 4096)
         (stacktop.folder / name).write_bytes(chunk.encode())
-    stacktop("-compare", "-fail_above=10%", "-diff_base=old.jfr", "new.jfr", status=1)
+    stacktop("-compare", "-fail_above=10", "-diff_base=old.jfr", "new.jfr", status=1)
 
 
 def patched(at, new):
