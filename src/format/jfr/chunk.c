@@ -3,6 +3,10 @@
 #include "model/times.h"
 
 enum { HEADER_SIZE = 68, DEEPEST_NESTING = 8 };
+// The JDK's metadata is 200 KB, and takes many times its size in memory.
+enum { LARGEST_METADATA = 8 << 20 };
+// A constant is read anew for each that refers to it. None refers to a stack, which may be larger.
+enum { LARGEST_CONSTANT = 16 << 10 };
 
 static const struct jfr_type no_type;
 
@@ -141,6 +145,8 @@ static struct error *read_metadata(struct jfr_chunk *chunk)
 	uint64_t type;
 	if (!jfr_take_event(&cur, &type, &event) || type != JFR_METADATA_EVENT)
 		return error_new("the metadata is not where the header says");
+	if (cursor_left(&event) > LARGEST_METADATA)
+		return error_new("its metadata is larger than %d MB", LARGEST_METADATA >> 20);
 	jfr_metadata_read(&chunk->metadata, &event);
 	return jfr_chunk_error(&event);
 }
@@ -189,6 +195,8 @@ bool jfr_record_follow(const struct jfr_chunk *chunk, const struct jfr_record *r
 	if (field && field->is_pooled && !field->is_array && field->type->kind == JFR_RECORD) {
 		struct cursor cur =
 			find_constant(chunk, field->type, (uint64_t)record->values[name]);
+		if (name != JFR_STACK)
+			cur.end = cur.pos + MIN(cursor_left(&cur), LARGEST_CONSTANT);
 		jfr_record_read(chunk, field->type, &cur, constant_out);
 		if (!cur.fault)
 			return true;
