@@ -19,4 +19,5 @@ struct reader {
 	struct error *(*read)(struct span input, struct profile *profile, struct diag *diag);
 	// Optional. A format that has no heading may name any line that it is known by.
 	struct heading heading;
+	const struct reader *has_lines_of; // Optional: a format whose heading is no news here.
 };

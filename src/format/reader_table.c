@@ -1,6 +1,7 @@
 #include "format/reader_table.h"
 
 #include "codec/compression.h"
+#include "format/counted/counted.h"
 #include "format/dump/readers.h"
 #include "format/folded/folded.h"
 #include "format/foreign.h"
@@ -28,6 +29,7 @@ enum stage {
 	EXACT,	 // Nobody edits these, so they are tried before the clean-up.
 	JSON,	 // An object, which may lie in other text.
 	HEADED,	 // Found by their heading, anywhere in the text.
+	FRAMED,	 // Found by a line that other formats may hold too.
 	PLAIN,	 // Told by their first lines.
 	SUMMARY, // Only if the text holds no stacks.
 	LAX,	 // It would claim many other texts.
@@ -46,6 +48,7 @@ static const struct {
 	{&speedscope_reader, JSON},
 	{&v8_reader, JSON},
 	{&java_dump_json_reader, JSON},
+	{&spring_reader, JSON},
 	{&heap_text_reader, HEADED},
 	{&count_text_reader, HEADED},
 	{&threadz_reader, HEADED},
@@ -54,15 +57,25 @@ static const struct {
 	{&goroutines_reader, HEADED},
 	{&java_dump_text_reader, HEADED},
 	{&jstack_reader, HEADED},
+	{&hot_threads_reader, HEADED},
+	{&lldb_reader, HEADED},
 	{&gdb_reader, HEADED},
 	{&eu_stack_reader, HEADED},
 	{&py_spy_reader, HEADED},
 	{&faulthandler_reader, HEADED},
-
+	{&pytest_timeout_reader, HEADED},
+	{&leaks_reader, HEADED},
+	// It only refuses, so it follows all that have such frames.
 	{&sanitizer_reader, HEADED},
 	{&call_tree_reader, HEADED},
 	{&jemalloc_reader, HEADED},
+	{&bpftrace_reader, HEADED},
+	{&kernel_reader, HEADED},
+	{&java_stacks_reader, FRAMED},
+	{&dtrace_reader, FRAMED},
+	{&bcc_reader, FRAMED},
 	{&perf_script_reader, PLAIN},
+	{&pt_pmp_reader, PLAIN},
 	{&top_table_reader, SUMMARY},
 	{&folded_reader, LAX},
 };
@@ -104,7 +117,7 @@ static void warn_of_other_dumps(const struct reader *chosen, size_t line_offset,
 	for (size_t i = 0; i < ARRAY_LEN(table); i++) {
 		const struct reader *other = table[i].reader;
 		struct site site;
-		if (table[i].stage == HEADED && other != chosen &&
+		if (table[i].stage == HEADED && other != chosen && other != chosen->has_lines_of &&
 		    locate_heading(&other->heading, span_head(text, SAMPLE_LEN), &site) &&
 		    site.line_offset != line_offset)
 			warn_of_other(chosen, other, diag);
@@ -218,13 +231,15 @@ static const struct reader *recognize_text(struct text *text, struct diag *diag)
 	if ((reader = find_by_heading(HEADED, text, SAMPLE_LEN, diag)) ||
 	    (reader = find_by_heading(PLAIN, text, SAMPLE_LEN, diag)) ||
 	    (!foreign_format_of(text->span) && (reader = recognize_plain(text))) ||
-	    (reader = find_json(text, SAMPLE_LEN, diag)))
+	    (reader = find_json(text, SAMPLE_LEN, diag)) ||
+	    (reader = find_by_heading(FRAMED, text, SAMPLE_LEN, diag)))
 		return reader;
 
 	if (text->span.len > SAMPLE_LEN && may_be_log(text->span)) {
 		decoration_remove(text, SIZE_MAX);
 		if ((reader = find_by_heading(HEADED, text, SIZE_MAX, diag)) ||
-		    (reader = find_json(text, SIZE_MAX, diag)))
+		    (reader = find_json(text, SIZE_MAX, diag)) ||
+		    (reader = find_by_heading(FRAMED, text, SIZE_MAX, diag)))
 			return reader;
 	}
 	reader = find_by_heading(SUMMARY, text, SAMPLE_LEN, diag);
@@ -242,6 +257,8 @@ static const struct reader *recognize_text(struct text *text, struct diag *diag)
 static bool is_bare_json(struct span text)
 {
 	text = span_trim(text);
+	if (span_starts_with(text, "[") && span_strip_suffix(&text, "]"))
+		text = span_trim(span_skip(text, 1));
 	return span_starts_with(text, "{") && span_ends_with(text, "}") &&
 	       !span_contains(span_head(text, SAMPLE_LEN), "\":" NO_BREAK_SPACE);
 }

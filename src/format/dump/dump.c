@@ -24,6 +24,7 @@ void dump_open(struct dump *dump, struct span name)
 {
 	dump_close(dump);
 	dump->is_open = true;
+	dump->counted = NO_INDEX;
 	dump_label(dump, "thread", name);
 }
 
@@ -37,10 +38,29 @@ uint32_t dump_sample(struct dump *dump)
 void dump_close(struct dump *dump)
 {
 	if (dump->is_open) {
-		uint32_t sample = dump_sample(dump);
-		++*profile_values(dump->builder.profile, sample);
+		dump->counted = dump_sample(dump);
+		++*profile_values(dump->builder.profile, dump->counted);
 	}
 	dump_discard(dump);
+}
+
+struct error *dump_close_with(struct dump *dump, const int64_t *values)
+{
+	if (dump->is_open)
+		TRY(builder_add_values(&dump->builder, dump_sample(dump), values));
+	dump_discard(dump);
+	return NULL;
+}
+
+void dump_reopen(struct dump *dump, uint32_t sample)
+{
+	struct profile *profile = dump->builder.profile;
+	const struct sample *counted = &profile->samples.items[sample];
+	struct label_list labels = labels_of(profile, counted->label_set);
+	dump_open(dump, SPAN(""));
+	vec_append(&dump->stack, profile_stack(profile, counted), counted->depth);
+	vec_append(&dump->labels, labels.items, labels.len);
+	--*profile_values(profile, sample);
 }
 
 void dump_discard(struct dump *dump)
@@ -162,6 +182,13 @@ void dump_label(struct dump *dump, const char *key, struct span text)
 					 .text = profile_intern(profile, text)});
 }
 
+void dump_label_number(struct dump *dump, const char *key, int64_t number)
+{
+	if (number)
+		vec_push(&dump->labels, {.key = profile_intern(dump->builder.profile, span_of(key)),
+					 .number = number});
+}
+
 static bool takes_frame(struct dump *dump)
 {
 	if (dump->is_open)
@@ -205,22 +232,37 @@ void dump_remember_frame(struct dump *dump)
 		text_map_put(known, text_map_key(known, dump->lines.line), vec_last(&dump->stack));
 }
 
-static bool has_count(void *profile, UNUSED struct sample *sample, size_t index)
+void dump_reverse_frames(struct dump *dump, size_t from, size_t until)
 {
-	return *profile_values(profile, index) != 0;
+	for (uint32_t *frames = dump->stack.items; from + 1 < until; from++, until--) {
+		uint32_t first = frames[from];
+		frames[from] = frames[until - 1];
+		frames[until - 1] = first;
+	}
 }
 
-void dump_remove_uncounted(struct dump *dump)
+static bool has_count(void *context, UNUSED struct sample *sample, size_t index)
 {
-	profile_retain_samples(dump->builder.profile, has_count, dump->builder.profile);
+	struct profile *profile = context;
+	for (size_t i = 0; i < profile->sample_types.len; i++)
+		if (profile_values(profile, index)[i])
+			return true;
+	return false;
 }
 
 struct error *dump_finish(struct dump *dump, struct diag *diag)
 {
+	struct profile *profile = dump->builder.profile;
 	dump_end(dump);
-	if (!dump->builder.profile->samples.len)
+	profile_retain_samples(profile, has_count, profile);
+	if (!profile->samples.len)
 		return error_new(dump->skipped.is_cut_off ? "the text is cut off in its first stack"
 							  : "the text holds no stack");
 	skipped_lines_report(&dump->skipped, diag);
+	if (dump->frameless) {
+		AUTO_FREE char *comment =
+			memory_printf("Threads without frames, not counted: %zu", dump->frameless);
+		vec_push(&profile->comments, profile_intern(profile, span_of(comment)));
+	}
 	return NULL;
 }

@@ -21,6 +21,9 @@ struct dump {
 	bool is_open;
 	index_vec stack; // The leaf first.
 	label_vec labels;
+	uint32_t counted; // Its sample once it is closed, and NO_INDEX until then.
+
+	size_t frameless; // Threads that were seen, and left out for lack of frames.
 };
 
 // The profile gets one sample type, a count of `what`. It stays the caller's.
@@ -35,6 +38,12 @@ uint32_t dump_sample(struct dump *dump);
 
 // Counts the open thread, if there is one.
 void dump_close(struct dump *dump);
+
+// The same with one value for each sample type, for a stack that stands for more than a thread.
+struct error *dump_close_with(struct dump *dump, const int64_t *values);
+
+// Takes one count back from the sample, and opens it as a thread again, to add labels.
+void dump_reopen(struct dump *dump, uint32_t sample);
 
 // Forgets the open thread.
 void dump_discard(struct dump *dump);
@@ -72,6 +81,9 @@ void dump_foreign_line(struct dump *dump);
 // An empty text adds no label.
 void dump_label(struct dump *dump, const char *key, struct span text);
 
+// Nor does 0.
+void dump_label_number(struct dump *dump, const char *key, int64_t number);
+
 // Adds the caller of the frames so far. Outside a thread the current line is skipped.
 void dump_frame(struct dump *dump, struct span name, struct span file, int64_t line_number);
 
@@ -84,11 +96,12 @@ bool dump_repeat_frame(struct dump *dump);
 // The current line has given the open thread's last frame.
 void dump_remember_frame(struct dump *dump);
 
+// Turns these frames of the open thread around.
+void dump_reverse_frames(struct dump *dump, size_t from, size_t until);
+
 // The open thread has callers that the text does not show.
 void dump_mark_incomplete(struct dump *dump);
 
-// After the last thread: removes the samples that have a count of 0.
-void dump_remove_uncounted(struct dump *dump);
-
-// Ends the dump and warns of skipped. A text without a whole stack is an error.
+// Ends the dump, removes the samples that have a count of 0, and warns of what was skipped. A text
+// without a whole stack is an error.
 struct error *dump_finish(struct dump *dump, struct diag *diag);

@@ -362,7 +362,6 @@ static struct error *read_goroutines(struct span text, struct profile *profile, 
 	}
 	end_traceback(&traceback);
 	waits_finish(&traceback.waits, profile);
-	dump_remove_uncounted(&traceback.dump);
 	return dump_finish(&traceback.dump, diag);
 }
 

@@ -1,24 +1,26 @@
-// The text and the JSON of "jcmd PID Thread.dump_to_file", which alone has all virtual threads.
+// The text of "jcmd PID Thread.dump_to_file", which alone has all virtual threads.
 // Java 21 gives no state, time or "at":
 //
 //	#29 "checkout" virtual WAITING 2026-03-01T10:15:02.934454066Z
 //	    at java.base/java.lang.VirtualThread.park(VirtualThread.java:738)
 //	    - parking to wait for <java.util.concurrent.locks.ReentrantLock$NonfairSync@35f58475>
-#include "codec/json.h"
 #include "format/dump/java/java_frames.h"
+#include "format/dump/java/java_locks.h"
 #include "format/dump/readers.h"
 
 #define STATES "NEW RUNNABLE BLOCKED WAITING TIMED_WAITING TERMINATED"
 
 struct thread_heading {
 	struct span name, state;
+	int64_t id;
 	bool is_virtual;
 };
 
 static bool parse_thread(struct span line, struct thread_heading *heading_out)
 {
 	*heading_out = (struct thread_heading){0};
-	if (!span_strip_prefix(&line, "#") || !token_take_while(&line, char_is_digit).len ||
+	if (!span_strip_prefix(&line, "#") ||
+	    !span_to_i64(token_take_while(&line, char_is_digit), &heading_out->id) ||
 	    !token_take(&line, "\"") || !span_contains(line, "\""))
 		return false;
 	heading_out->name = span_head(line, span_find_last_char(line, '"'));
@@ -37,23 +39,6 @@ static bool is_heading(struct span line)
 		span_is(heading.name, "Reference Handler"));
 }
 
-// Threads without frames are not counted, as in jstack's dumps.
-static void close_thread(struct dump *dump)
-{
-	java_frames_mark_depth_limit(dump);
-	if (dump->stack.len)
-		dump_close(dump);
-	else
-		dump_discard(dump);
-}
-
-static void open_thread(struct dump *dump, struct span name, struct span state)
-{
-	close_thread(dump);
-	java_frames_open_thread(dump, name);
-	dump_label(dump, "state", state);
-}
-
 // Without "at", it takes "CLASS.METHOD(PLACE)" to tell a frame from a line of a log.
 static bool looks_like_frame(struct span call)
 {
@@ -62,18 +47,21 @@ static bool looks_like_frame(struct span call)
 	return span_contains(start, ".") && span_ends_with(call, ")");
 }
 
-static void read_line(struct dump *dump, struct span line)
+static void read_line(struct dump *dump, struct java_waits *waits, struct span line)
 {
 	struct thread_heading heading;
 	if (parse_thread(line, &heading)) {
-		open_thread(dump, heading.name, heading.state);
+		java_frames_close_thread(dump);
+		java_waits_open_thread(waits, dump,
+				       &(struct java_heading){heading.name, heading.state,
+							      .id = heading.id, .tid = heading.id});
 	} else if (!line.len && dump->is_open && lines_at_open_end(&dump->lines)) {
 		dump_drop_if_cut(dump, true); // In the indentation of the next frame.
 	} else if (!line.len) {
-		close_thread(dump);
+		java_frames_close_thread(dump);
 	} else if (line_is_fence(line)) {
 		dump_drop_if_cut(dump, false);
-		close_thread(dump);
+		java_frames_close_thread(dump);
 	} else if (span_strip_prefix(&line, "at ") || looks_like_frame(line)) {
 		java_frames_read(dump, span_trim_left(line));
 	} else if (java_frames_is_ellipsis(line) && !dump->skipped.doubtful.count) {
@@ -84,7 +72,9 @@ static void read_line(struct dump *dump, struct span line)
 	} else if (dump->is_open && lines_at_last(&dump->lines) &&
 		   !span_contains(span_head(line, span_find_char(line, '(')), " ")) {
 		dump_broken_frame(dump);
-	} else if (line.data[0] != '-') {
+	} else if (line.data[0] == '-') {
+		java_locks_read_line(waits, dump, line);
+	} else {
 		dump_foreign_line(dump);
 	}
 }
@@ -93,10 +83,12 @@ static struct error *read_text(struct span text, struct profile *profile, struct
 {
 	CLEANUP(dump_deinit) struct dump dump = dump_start(text, profile, "thread");
 	dump.judge_root = java_frames_judge_root;
+	CLEANUP(java_waits_deinit) struct java_waits waits = {0};
 	while (lines_next(&dump.lines))
-		read_line(&dump, span_trim(dump.lines.line));
+		read_line(&dump, &waits, span_trim(dump.lines.line));
 	dump_drop_if_cut(&dump, false);
-	close_thread(&dump);
+	java_frames_close_thread(&dump);
+	java_waits_settle(&waits, &dump);
 	return dump_finish(&dump, diag);
 }
 
@@ -104,45 +96,4 @@ const struct reader java_dump_text_reader = {
 	.name = "a Java dump file",
 	.read = read_text,
 	.heading = {{"\"main", "\"Reference Handler", "\" virtual"}, is_heading},
-};
-
-static bool recognizes_json(struct span input)
-{
-	enum { HEADER_BYTES = 1024 };
-	return span_contains(span_head(input, HEADER_BYTES), "\"threadDump\"") &&
-	       span_contains(input, "\"threadContainers\"");
-}
-
-static struct error *read_json_thread(struct dump *dump, const struct json *thread)
-{
-	open_thread(dump, json_text(json_member(thread, "name")),
-		    json_text(json_member(thread, "state")));
-	const struct json *stack = json_member(thread, "stack");
-	for (size_t i = 0; i < json_item_count(stack); i++)
-		if (!java_frames_add(dump, json_text(json_item(stack, i))))
-			return error_new("frame %zu of thread \"%.*s\" is not METHOD(PLACE)", i + 1,
-					 SPAN_ARG(json_text(json_member(thread, "name"))));
-	return NULL;
-}
-
-static struct error *read_json(struct span text, struct profile *profile, struct diag *diag)
-{
-	CLEANUP(json_destroyp) struct json *root = NULL;
-	TRY(json_parse(text, &root));
-	CLEANUP(dump_deinit) struct dump dump = dump_start(SPAN(""), profile, "thread");
-	const struct json *groups =
-		json_member(json_member(root, "threadDump"), "threadContainers");
-	for (size_t i = 0; i < json_item_count(groups); i++) {
-		const struct json *threads = json_member(json_item(groups, i), "threads");
-		for (size_t k = 0; k < json_item_count(threads); k++)
-			TRY(read_json_thread(&dump, json_item(threads, k)));
-	}
-	close_thread(&dump);
-	return dump_finish(&dump, diag);
-}
-
-const struct reader java_dump_json_reader = {
-	.name = "a Java dump in JSON",
-	.recognizes = recognizes_json,
-	.read = read_json,
 };

@@ -3,8 +3,20 @@
 
 #include "format/dump/dump.h"
 
-// A virtual thread mostly has no name.
-void java_frames_open_thread(struct dump *dump, struct span name);
+// Counts the open thread if it has frames. The virtual machine's own threads have none.
+void java_frames_close_thread(struct dump *dump);
+
+// Whether the text is "CLASS.METHOD(PLACE)" beyond doubt, so that it needs no "at".
+bool java_frames_is_call(struct span text);
+
+// Whether the line is a frame in any spelling: a call, with or without "at", or jhsdb's.
+bool java_frames_is_frame(struct span line);
+
+// Reads the current line if it is such a frame, one of Android's native ones, or starts with "at".
+bool java_frames_read_line(struct dump *dump, struct span line);
+
+// Whether the line has "java.io.IOException: MESSAGE", also after a log's own words.
+bool java_frames_names_throwable(struct span line);
 
 // Adds "NAME(MODULE/FILE:LINE)" to the open thread, or returns false for any other text.
 bool java_frames_add(struct dump *dump, struct span call);

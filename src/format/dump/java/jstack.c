@@ -1,4 +1,5 @@
-// Java's thread dumps, from jstack, jcmd Thread.print, SIGQUIT, VisualVM and ThreadMXBean:
+// Java's thread dumps in text, whoever wrote them: a heading, perhaps details, and then frames with
+// lines about locks among them. From jstack:
 //
 //	"main" #1 prio=5 os_prio=0 tid=0x00007f3a54017ef0 nid=0x32c waiting on condition
 //	   java.lang.Thread.State: TIMED_WAITING (sleeping)
@@ -7,6 +8,7 @@
 #include "format/dump/dump.h"
 #include "format/dump/java/java_deadlocks.h"
 #include "format/dump/java/java_frames.h"
+#include "format/dump/java/java_locks.h"
 #include "format/dump/readers.h"
 
 // HotSpot's dump runs from a title to a line about JNI. Other writers have the title alone.
@@ -16,7 +18,12 @@ struct jstack {
 	struct dump dump;
 	enum progress progress;
 	size_t carrier_depth; // So many of the open thread's frames came before a virtual thread's.
-	bool has_virtual_threads;
+	bool has_virtual_threads, is_jhsdb;
+	bool takes_any_heading; // The text has none of the sure ones.
+	bool is_in_exception;	// Between its name and its frames.
+	bool is_sure;		// That the open thread is one, though it has no frames yet.
+	size_t unread_threads;	// They had lines below their heading, but no frames.
+	struct java_waits waits;
 	struct java_deadlocks deadlocks;
 	struct buffer joined;
 };
@@ -24,43 +31,14 @@ struct jstack {
 static void jstack_deinit(struct jstack *jstack)
 {
 	dump_deinit(&jstack->dump);
+	java_waits_deinit(&jstack->waits);
 	java_deadlocks_deinit(&jstack->deadlocks);
 	buffer_deinit(&jstack->joined);
 }
 
-// A name may hold quotes or "prio=", and the details may quote the name of a lock's owner.
-static bool parse_thread(struct span line, struct span *name_out, struct span *details_out)
-{
-	if (!span_strip_prefix(&line, "\""))
-		return false;
-	struct span rest = span_skip(line, span_find_char(line, '"')), part;
-	while (span_next_field(&rest, '"', &part)) {
-		if (!span_starts_with(part, " ") ||
-		    !(span_contains(part, "prio=") || span_contains(part, " Id=") ||
-		      span_contains(part, " - Thread t@")))
-			continue;
-		*name_out = span_head(line, (size_t)(part.data - line.data) - 1);
-		*details_out = span_skip(line, name_out->len + 1);
-		return true;
-	}
-	return false;
-}
-
 static bool is_heading(struct span line)
 {
-	struct span name, details;
-	return parse_thread(line, &name, &details);
-}
-
-// ThreadMXBean gives the state in the heading, after the id.
-static struct span state_in_heading(struct span details)
-{
-	struct span before, state = SPAN("");
-	if (span_cut(details, " Id=", &before, &details) && token_take_digits(&details).len) {
-		token_take(&details, "in ");
-		span_next_word(&details, &state);
-	}
-	return state.len && state.data[0] >= 'A' && state.data[0] <= 'Z' ? state : SPAN("");
+	return java_heading_parse(line, &(struct java_heading){0});
 }
 
 // A virtual thread is printed after its carrier, but is called by it.
@@ -75,31 +53,125 @@ static void close_thread(struct jstack *jstack)
 {
 	struct dump *dump = &jstack->dump;
 	java_frames_mark_depth_limit(dump);
-	if (!dump->stack.len)
-		dump_discard(dump); // The virtual machine's own threads are not counted.
+	if (!dump->stack.len && (!jstack->is_sure || jstack->progress == IN_DEADLOCK_REPORT))
+		dump_discard(dump);
+	else if (!dump->stack.len)
+		jstack->unread_threads += dump->is_open && dump->skipped.doubtful.count;
 	else if (jstack->progress == IN_DEADLOCK_REPORT)
-		java_deadlocks_mark(&jstack->deadlocks, dump);
+		java_deadlocks_mark(&jstack->deadlocks, &jstack->waits, dump);
 	else if (jstack->carrier_depth)
 		put_carrier_last(&dump->stack, jstack->carrier_depth);
 	jstack->carrier_depth = 0;
-	dump_close(dump);
+	java_frames_close_thread(dump);
 }
 
-static void read_detail(struct dump *dump, struct span line)
+static void read_heading(struct jstack *jstack, const struct java_heading *heading, bool is_sure)
 {
-	struct span state;
-	if (span_strip_prefix(&line, "at ")) {
-		java_frames_read(dump, span_trim_left(line));
-	} else if (span_strip_prefix(&line, "java.lang.Thread.State:")) {
-		if (dump->labels.len == 1 && span_next_word(&line, &state))
-			dump_label(dump, "state", state);
-	} else if (java_frames_is_ellipsis(line) && !dump->skipped.doubtful.count) {
-		dump_mark_incomplete(dump);
-	} else if (java_frames_is_stump(dump, line)) {
-		dump_cut_off(dump);
-	} else if (line.data[0] != '-') {
+	struct dump *dump = &jstack->dump;
+	close_thread(jstack);
+	java_waits_open_thread(&jstack->waits, dump, heading);
+	java_locks_read_heading(&jstack->waits, dump, heading->details);
+	jstack->is_sure = is_sure;
+	jstack->is_in_exception = false;
+	jstack->has_virtual_threads |=
+		token_is_among(heading->name, "VirtualThread-unparker VirtualThread-unblocker");
+	bool is_hotspot = span_contains(heading->details, " nid=");
+	dump->judge_root = is_hotspot ? java_frames_judge_root : NULL;
+	if (jstack->progress == AFTER_TITLE && is_hotspot)
+		jstack->progress = IN_HOTSPOT_DUMP;
+	else if (jstack->progress != IN_HOTSPOT_DUMP)
+		jstack->progress = OUTSIDE;
+}
+
+// The lines between a heading and its frames: "State: BLOCKED", "Stack:", "| sysTid=812".
+static bool is_detail(struct span line)
+{
+	static const char *const starts[] = {"java.lang.Thread.State",
+					     "JavaThread state",
+					     "State:",
+					     "state:",
+					     "State =",
+					     "state=",
+					     "Thread state",
+					     "Thread State",
+					     "Stack:",
+					     "Stack trace:",
+					     "Stacktrace:",
+					     "Blocked ",
+					     "Waited ",
+					     "PID:",
+					     "Priority",
+					     "Daemon",
+					     "Thread is ",
+					     "No compile task",
+					     "Compiling:",
+					     "(no managed",
+					     "kernel:",
+					     "|",
+					     "-",
+					     "=="};
+	for (size_t i = 0; i < ARRAY_LEN(starts); i++)
+		if (span_starts_with(line, starts[i]))
+			return true;
+	return java_heading_find_state(line).data == line.data;
+}
+
+static bool has_state(const struct dump *dump)
+{
+	return labels_find_text((struct label_list){dump->labels.items, dump->labels.len},
+				strtab_find(dump->builder.profile->strings, SPAN("state")));
+}
+
+static void read_detail(struct jstack *jstack, struct span line)
+{
+	struct dump *dump = &jstack->dump;
+	struct span state = java_heading_find_state(line);
+	if (!dump->is_open || dump->stack.len || !state.len)
+		return;
+	if (!has_state(dump))
+		dump_label(dump, "state", state);
+	java_locks_read_heading(&jstack->waits, dump, line);
+}
+
+// Where nothing marks a heading, any line may be one, and the frames that follow will tell.
+static void read_unknown_line(struct jstack *jstack, struct span line)
+{
+	struct dump *dump = &jstack->dump;
+	if (java_frames_names_throwable(line)) {
+		jstack->is_sure = false;
+		close_thread(jstack);
+		jstack->is_in_exception = true;
+		return;
+	}
+	bool is_likely = java_heading_is_likely(line);
+	struct span root = last_stack_root(dump->builder.profile, &dump->stack);
+	bool is_inside = dump->stack.len ? java_frames_judge_root(root, SPAN("")) == LAST_STACK_CUT
+					 : dump->is_open && jstack->is_sure;
+	if (is_likely || (!is_inside && !jstack->is_in_exception)) {
+		struct java_heading heading = java_heading_parse_any(line);
+		read_heading(jstack, &heading, is_likely && (heading.id || heading.state.len));
+	} else {
 		dump_foreign_line(dump);
 	}
+}
+
+static void read_thread_line(struct jstack *jstack, struct span line)
+{
+	struct dump *dump = &jstack->dump;
+	if (java_frames_read_line(dump, line))
+		jstack->is_in_exception = false;
+	else if (java_frames_is_ellipsis(line) && !dump->skipped.doubtful.count)
+		dump_mark_incomplete(dump);
+	else if (java_frames_is_stump(dump, line))
+		dump_cut_off(dump);
+	else if (java_locks_read_line(&jstack->waits, dump, line))
+		return;
+	else if (is_detail(line))
+		read_detail(jstack, line);
+	else if (jstack->takes_any_heading)
+		read_unknown_line(jstack, line);
+	else
+		dump_foreign_line(dump);
 }
 
 static void end_dump(struct jstack *jstack, enum progress next)
@@ -111,24 +183,19 @@ static void end_dump(struct jstack *jstack, enum progress next)
 	jstack->progress = next;
 }
 
-static void open_thread(struct jstack *jstack, struct span name)
+static void start_moment(struct jstack *jstack, enum progress next)
 {
-	close_thread(jstack);
-	java_frames_open_thread(&jstack->dump, name);
+	end_dump(jstack, next);
+	java_waits_settle(&jstack->waits, &jstack->dump);
 }
 
-static void read_heading(struct jstack *jstack, struct span name, struct span details)
+// HotSpot's reports follow the threads, and jhsdb's come before them.
+static void start_deadlock_report(struct jstack *jstack)
 {
-	open_thread(jstack, name);
-	dump_label(&jstack->dump, "state", state_in_heading(details));
-	jstack->has_virtual_threads |=
-		token_is_among(name, "VirtualThread-unparker VirtualThread-unblocker");
-	bool is_hotspot = span_contains(details, " nid=");
-	jstack->dump.judge_root = is_hotspot ? java_frames_judge_root : NULL;
-	if (jstack->progress == AFTER_TITLE && is_hotspot)
-		jstack->progress = IN_HOTSPOT_DUMP;
-	else if (jstack->progress != IN_HOTSPOT_DUMP)
-		jstack->progress = OUTSIDE;
+	close_thread(jstack);
+	java_waits_index(&jstack->waits, &jstack->dump);
+	jstack->progress = IN_DEADLOCK_REPORT;
+	java_deadlocks_start_report(&jstack->deadlocks, !jstack->is_jhsdb);
 }
 
 // As in a deadlock report.
@@ -142,12 +209,15 @@ static void read_deadlock_line(struct jstack *jstack, struct span line)
 {
 	struct dump *dump = &jstack->dump;
 	struct span name;
-	if (parse_bare_name(line, &name))
-		open_thread(jstack, name);
-	else if (dump->is_open && span_strip_prefix(&line, "which is held by "))
-		java_deadlocks_add_holder(&jstack->deadlocks, dump, line);
-	else if (dump->is_open && span_strip_prefix(&line, "at "))
+	if (parse_bare_name(line, &name)) {
+		close_thread(jstack);
+		dump_open(dump, name.len ? name : SPAN("(unnamed)"));
+		return;
+	}
+	if (dump->is_open && span_strip_prefix(&line, "at "))
 		java_frames_read(dump, span_trim_left(line));
+	else if (dump->is_open)
+		java_deadlocks_read_line(&jstack->deadlocks, &jstack->waits, dump, line);
 }
 
 static bool names_thread(const struct jstack *jstack, struct span line)
@@ -179,24 +249,37 @@ static struct span take_whole_line(struct jstack *jstack)
 	return line;
 }
 
+static bool frame_follows(struct lines ahead)
+{
+	return lines_next(&ahead) && java_frames_is_frame(span_trim(ahead.line));
+}
+
 static void read_line(struct jstack *jstack, struct span line)
 {
-	struct span name, details;
-	if (parse_thread(line, &name, &details)) {
-		read_heading(jstack, name, details);
+	struct java_heading heading;
+	if (java_heading_parse(line, &heading)) {
+		read_heading(jstack, &heading, true);
 	} else if (span_ends_with(line, "Java-level deadlock:")) {
+		start_deadlock_report(jstack);
+	} else if (span_is(line, "Deadlock Detection:") || span_starts_with(line, "----- pid ")) {
+		jstack->is_jhsdb = line.data[0] == 'D';
+		start_moment(jstack, OUTSIDE);
+	} else if (span_starts_with(line, "Found a total of ")) {
 		close_thread(jstack);
-		jstack->progress = IN_DEADLOCK_REPORT;
-		java_deadlocks_start_report(&jstack->deadlocks);
+		jstack->progress = OUTSIDE;
 	} else if (span_starts_with(line, "JNI global")) {
 		close_thread(jstack);
 		jstack->progress = OUTSIDE;
 	} else if (span_starts_with(line, "Full thread dump")) {
-		end_dump(jstack, AFTER_TITLE);
+		start_moment(jstack, AFTER_TITLE);
 	} else if (line_is_fence(line)) {
 		end_dump(jstack, OUTSIDE);
 	} else if (!line.len || span_starts_with(line, "Locked ownable")) {
-		close_thread(jstack);
+		// Some writers leave a blank line below the heading.
+		if (jstack->dump.stack.len || !frame_follows(jstack->dump.lines))
+			close_thread(jstack);
+		if (line.len)
+			java_locks_read_line(&jstack->waits, &jstack->dump, line);
 	} else if (jstack->progress == IN_DEADLOCK_REPORT) {
 		read_deadlock_line(jstack, line);
 	} else if (span_starts_with(line, "Mounted virtual thread ")) {
@@ -204,17 +287,25 @@ static void read_line(struct jstack *jstack, struct span line)
 	} else if (span_starts_with(line, "Carrying virtual thread ")) {
 		jstack->has_virtual_threads = true;
 	} else {
-		read_detail(&jstack->dump, line);
+		read_thread_line(jstack, line);
 	}
 }
 
-static struct error *read_jstack(struct span text, struct profile *profile, struct diag *diag)
+static struct error *read_threads(struct span text, bool takes_any_heading, struct profile *profile,
+				  struct diag *diag)
 {
-	CLEANUP(jstack_deinit) struct jstack jstack = {dump_start(text, profile, "thread")};
+	CLEANUP(jstack_deinit)
+	struct jstack jstack = {dump_start(text, profile, "thread"),
+				.takes_any_heading = takes_any_heading};
 	while (lines_next(&jstack.dump.lines))
 		read_line(&jstack, take_whole_line(&jstack));
-	end_dump(&jstack, OUTSIDE);
-	dump_remove_uncounted(&jstack.dump);
+	start_moment(&jstack, OUTSIDE);
+	vec_for_each (function, &profile->functions)
+		function->is_printed = function->system_name != 0; // Android's native frames.
+	if (jstack.unread_threads)
+		diag_warn(diag,
+			  "threads not counted, since no line below their heading is a frame: %zu",
+			  jstack.unread_threads);
 	java_deadlocks_finish(&jstack.deadlocks, diag);
 	if (jstack.has_virtual_threads)
 		diag_warn(diag, "this kind of dump lacks the virtual threads that are waiting; "
@@ -222,8 +313,50 @@ static struct error *read_jstack(struct span text, struct profile *profile, stru
 	return dump_finish(&jstack.dump, diag);
 }
 
+static struct error *read_jstack(struct span text, struct profile *profile, struct diag *diag)
+{
+	return read_threads(text, false, profile, diag);
+}
+
 const struct reader jstack_reader = {
 	.name = "a Java thread dump",
 	.read = read_jstack,
 	.heading = {{"prio=", " Id=", " - Thread t@"}, is_heading},
+};
+
+// A log of exceptions has frames too. A dump has some below a likely heading, or several stacks
+// that no exception precedes.
+static bool has_threads(struct span text)
+{
+	size_t stacks = 0;
+	bool has_line = false, is_likely = false, is_exception = false;
+	for (struct span line; span_next_line(&text, &line);) {
+		line = span_trim(line);
+		if (java_frames_is_frame(line)) {
+			bool is_thread = has_line && !is_exception;
+			if (is_thread && (is_likely || ++stacks > 1))
+				return true;
+			has_line = is_likely = is_exception = false;
+		} else if (line.len && !is_detail(line) && java_frames_names_throwable(line)) {
+			is_exception = true;
+		} else if (line.len && line.data[0] != '-' && !span_starts_with(line, "at ") &&
+			   !java_frames_is_ellipsis(line)) {
+			has_line = true;
+			is_likely |= java_heading_is_likely(line);
+		}
+	}
+	return false;
+}
+
+static struct error *read_any_heading(struct span text, struct profile *profile, struct diag *diag)
+{
+	return read_threads(text, true, profile, diag);
+}
+
+// The same reader, for a dump that is found by its frames.
+const struct reader java_stacks_reader = {
+	.name = "Java stacks",
+	.recognizes = has_threads,
+	.read = read_any_heading,
+	.heading = {{".java:", ".kt:", "@bci="}, java_frames_is_frame},
 };

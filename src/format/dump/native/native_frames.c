@@ -40,6 +40,28 @@ void native_frames_mark_printed(struct profile *profile)
 		function->is_printed = true;
 }
 
+void native_frames_add(struct dump *dump, struct native_frame frame)
+{
+	CLEANUP(buffer_deinit) struct buffer stand_in = {0};
+	struct span name =
+		span_head(frame.name, span_find_char(frame.name, '@')); // Less a version.
+	if (!name.len || span_is(name, "??")) {
+		buffer_add_char(&stand_in, '[');
+		buffer_add(&stand_in,
+			   frame.library.len ? path_base(frame.library) : SPAN("unknown"));
+		buffer_add_char(&stand_in, ']');
+		name = buffer_span(&stand_in);
+	}
+	dump_frame(dump, name, frame.file, frame.line_number);
+}
+
+void native_frames_finish(struct profile *profile, size_t missing_frames, struct diag *diag)
+{
+	native_frames_mark_printed(profile);
+	if (missing_frames)
+		diag_warn(diag, "the numbers of the frames have gaps; frames missing: %zu", missing_frames);
+}
+
 static void close_thread(struct native_dump *native)
 {
 	struct dump *dump = &native->dump;
@@ -83,18 +105,7 @@ void native_dump_add(struct native_dump *native, struct native_frame frame)
 	}
 	native->missing_frames += frame.number - native->next_number;
 	native->next_number = frame.number + 1;
-
-	CLEANUP(buffer_deinit) struct buffer stand_in = {0};
-	struct span name =
-		span_head(frame.name, span_find_char(frame.name, '@')); // Less a version.
-	if (!name.len || span_is(name, "??")) {
-		buffer_add_char(&stand_in, '[');
-		buffer_add(&stand_in,
-			   frame.library.len ? path_base(frame.library) : SPAN("unknown"));
-		buffer_add_char(&stand_in, ']');
-		name = buffer_span(&stand_in);
-	}
-	dump_frame(dump, name, frame.file, frame.line_number);
+	native_frames_add(dump, frame);
 }
 
 bool native_dump_breaks_off_in_detail(const struct native_dump *native)
@@ -132,9 +143,6 @@ struct error *native_dump_finish(struct native_dump *native, struct diag *diag)
 	end_threads(native);
 	TRY(dump_finish(&native->dump, diag));
 	repeats_finish(&native->repeats, native->dump.builder.profile);
-	native_frames_mark_printed(native->dump.builder.profile);
-	if (native->missing_frames)
-		diag_warn(diag, "the numbers of the frames have gaps; frames missing: %zu",
-			  native->missing_frames);
+	native_frames_finish(native->dump.builder.profile, native->missing_frames, diag);
 	return NULL;
 }

@@ -20,6 +20,12 @@ bool native_frames_parse_place(struct span place, struct native_frame *frame);
 // Call it once all is read, for the names to be shortened as object/demangle/printed_name.h says.
 void native_frames_mark_printed(struct profile *profile);
 
+// Adds the frame to the open thread, whatever its number. Without a name it is its library.
+void native_frames_add(struct dump *dump, struct native_frame frame);
+
+// Marks the names as printed, and warns of any gaps in the frames' numbers.
+void native_frames_finish(struct profile *profile, size_t missing_frames, struct diag *diag);
+
 // Start from {.dump = dump_start(...)}.
 struct native_dump {
 	struct dump dump;
