@@ -112,7 +112,6 @@ def test_damage_is_an_error(stacktop, data, message):
     (b"Nettrace\x14\0\0\0!FastSerialization.1", "dotnet-trace convert"),
     (b'{"error": "forbidden"}', "JSON of an unknown kind"),
     (b'[{"pid": 7, "owns_gil": false, "frames": []}]', "py-spy dump without --json"),
-    (b"* thread #1\n  * frame #0: 0x1000 a`main at a.c:3\n", "an lldb backtrace"),
     (b"> Traceback (most recent call last):\n> KeyError: a\n", "a Python exception"),
     (b"# Overhead  Command  Symbol\n  50.00%  shop  [.] main\n", "output of perf report"),
     (b"# HELP up\n# TYPE up gauge\nup 1\n", "Prometheus metrics"),

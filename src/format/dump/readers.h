@@ -9,7 +9,7 @@ extern const struct reader gdb_reader;	      // pstack too, which is a script ar
 extern const struct reader eu_stack_reader;
 extern const struct reader lldb_reader;
 extern const struct reader kernel_reader;
-extern const struct reader leaks_reader; // Its stacks count objects and bytes.
+extern const struct reader leaks_reader;     // Its stacks count objects and bytes.
 extern const struct reader sanitizer_reader; // It only names what it is given.
 extern const struct reader jstack_reader, java_stacks_reader;
 extern const struct reader spring_reader, hot_threads_reader;

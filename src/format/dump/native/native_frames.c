@@ -59,7 +59,8 @@ void native_frames_finish(struct profile *profile, size_t missing_frames, struct
 {
 	native_frames_mark_printed(profile);
 	if (missing_frames)
-		diag_warn(diag, "the numbers of the frames have gaps; frames missing: %zu", missing_frames);
+		diag_warn(diag, "the numbers of the frames have gaps; frames missing: %zu",
+			  missing_frames);
 }
 
 static void close_thread(struct native_dump *native)
