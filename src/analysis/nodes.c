@@ -190,3 +190,17 @@ struct span node_table_name(struct node_table *table, uint32_t index)
 	node_add_name(&table->scratch, node, &style);
 	return *name = arena_copy(&table->name_bytes, buffer_span(&table->scratch));
 }
+
+size_t node_table_first_own_frame(const struct node_table *nodes, const path_vec *path)
+{
+	size_t best = path->len - 1;
+	enum frame_origin best_origin = ORIGIN_RUNTIME;
+	for (size_t i = path->len; i-- && best_origin != ORIGIN_PROGRAM;) {
+		enum frame_origin origin = node_table_origin(nodes, step_node(path->items[i]));
+		if (origin > best_origin) {
+			best = i;
+			best_origin = origin;
+		}
+	}
+	return best;
+}

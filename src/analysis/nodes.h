@@ -51,6 +51,11 @@ struct span node_table_name(struct node_table *table, uint32_t index);
 
 enum frame_origin node_table_origin(const struct node_table *table, uint32_t index);
 
+// The place in the path of the frame nearest the leaf that is not the runtime's or the standard
+// library's. If all are, it is the nearest that is not the runtime's, or else the leaf.
+// The path must not be empty.
+size_t node_table_first_own_frame(const struct node_table *nodes, const path_vec *path);
+
 // The parts of a name, for a report that joins or escapes them in its own way.
 struct node_name_style {
 	const char *separator;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/output.h"
 #include "base/utf8.h"
 
 enum { BAR_WIDTH = 24, DEFAULT_COLUMNS = 80 };
@@ -20,10 +21,7 @@ void diag_deinit(struct diag *diag)
 
 static bool can_decorate(const struct diag *diag)
 {
-	if (!diag->stream || !isatty(fileno(diag->stream)))
-		return false;
-	struct span terminal = span_of(getenv("TERM"));
-	return terminal.len && !span_is(terminal, "dumb") && !span_of(getenv("NO_COLOR")).len;
+	return diag->stream && isatty(fileno(diag->stream)) && output_is_colour_wanted();
 }
 
 static void emit(struct diag *diag, struct span line, bool is_failure)

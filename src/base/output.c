@@ -17,15 +17,36 @@ enum { MAX_NUMBERED_FILES = 1000000, MAX_LINKS = 40 };
 static void drain(struct buffer *buffer)
 {
 	struct output *output = (struct output *)buffer;
-	CLEANUP(buffer_deinit) struct buffer escaped = {0};
 	struct span bytes = buffer_span(buffer);
 	if (output->is_text && isatty(output->fd)) {
-		utf8_add_printable(&escaped, bytes);
-		bytes = buffer_span(&escaped);
+		utf8_add_printable(&output->escaped, bytes);
+		bytes = buffer_span(&output->escaped);
 	}
 	if (!output->failure)
 		output->failure = file_write_all(output->fd, bytes);
+	buffer->len = output->escaped.len = 0;
+}
+
+bool output_is_colour_wanted(void)
+{
+	struct span terminal = span_of(getenv("TERM"));
+	return terminal.len && !span_is(terminal, "dumb") && !span_of(getenv("NO_COLOR")).len;
+}
+
+void output_set_style(struct buffer *buffer, enum style style)
+{
+	static const char *const codes[] = {
+		[STYLE_PLAIN] = "\033[m", [STYLE_STRONG] = "\033[1m", [STYLE_FAINT] = "\033[2m",
+		[STYLE_ALARM] = "\033[1;31m", [STYLE_OWN_CODE] = "\033[36m",
+	};
+	struct output *output = (struct output *)buffer;
+	if (buffer->drain != drain || !output->has_colour)
+		return;
+	utf8_add_printable(&output->escaped, buffer_span(buffer));
 	buffer->len = 0;
+	buffer_add_string(&output->escaped, codes[style]);
+	if (output->escaped.len >= buffer->cap)
+		drain(buffer);
 }
 
 void output_open_fd(struct output *output, int fd, const char *name)
@@ -141,6 +162,7 @@ void output_deinit(struct output *output)
 	if (output->draft_path)
 		unlink(output->draft_path);
 	buffer_deinit(&output->buffer);
+	buffer_deinit(&output->escaped);
 	free(output->name);
 	free(output->final_path);
 	free(output->draft_path);

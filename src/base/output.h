@@ -8,7 +8,9 @@
 struct output {
 	struct buffer buffer; // Write here. Do not move the struct once it is open.
 	bool is_text;	      // If set, control characters are escaped on a terminal.
+	bool has_colour; // Styles are shown. For text that goes to a terminal or its pager.
 
+	struct buffer escaped; // Ready for the terminal, with its styles.
 	int fd;
 	bool owns_fd;
 	int failure;	  // The errno of the first failed write.
@@ -25,6 +27,15 @@ struct error *output_open_path(struct output *output, const char *path);
 
 // Gives the error that opening the path would, and leaves no trace.
 struct error *output_check_path(const char *path);
+
+// Whether the user's terminal has colours, and NO_COLOR does not refuse them.
+bool output_is_colour_wanted(void);
+
+enum style { STYLE_PLAIN, STYLE_STRONG, STYLE_FAINT, STYLE_ALARM, STYLE_OWN_CODE };
+
+// For the text that follows. It does nothing unless the buffer is that of an output with colour.
+// Styles go past the escaping, so no text can pass for one.
+void output_set_style(struct buffer *buffer, enum style style);
 
 // Writes what is left, and reports the first failure of any write.
 struct error *output_commit(struct output *output);

@@ -128,6 +128,7 @@ struct error *render_and_deliver(const struct render_request *request, bool *rai
 	else
 		output_open_fd(&output, STDOUT_FILENO, "to standard output");
 	output.is_text = !type->extension;
+	output.has_colour = output.is_text && isatty(output.fd) && output_is_colour_wanted();
 	TRY(render_to_buffer(request, &output.buffer, raises_alarm_out));
 	TRY(output_commit(&output));
 	if (path)

@@ -31,16 +31,31 @@ import { stateLink } from '../widgets/link.js';
  * @typedef {object} Group
  * @property {number} value
  * @property {number} base
- * @property {string} alarm `panic`, `deadlock` or empty.
+ * @property {string} alarm `crash`, `panic`, `deadlock` or empty.
  * @property {string} message The alarm's.
+ * @property {boolean} isIdle
+ * @property {number} threads How many were in it, or 0.
  * @property {import('../data/types.js').Label[]} labels
  * @property {number[]} wait The shortest and the longest in seconds, or nothing.
  * @property {StackFrame[]} frames The leaf first.
  */
 
 /**
+ * In a deadlock the thread waits for the lock, and the next one holds that.
+ * @typedef {{thread: string, lock: string, frames: number[]}} ThreadAtLock
+ */
+
+/**
+ * @typedef {object} Diagnosis
+ * @property {ThreadAtLock[][]} deadlocks
+ * @property {(ThreadAtLock & {locks: number, waiters: number, value: number})[]} holders
+ * @property {number} holderCount Those that are left out too.
+ * @property {boolean} countsThreads
+ */
+
+/**
  * `question` stays the same when more groups are fetched, so that the reader keeps their place.
- * @typedef {{groups: Group[], count: number, functions: Func[], question: string}} Stacks
+ * @typedef {Diagnosis & {groups: Group[], count: number, functions: Func[], question: string}} Stacks
  */
 
 const UNFOLDED_GROUPS = 5;
@@ -109,15 +124,55 @@ function renderFrame(func, isFirstOwn, isFound) {
 }
 
 /**
+ * @param {Stacks} stacks
+ * @param {Context} context
+ */
+function renderDiagnosis({ deadlocks, holders, holderCount, countsThreads, functions }, context) {
+  /**
+   * @param {string} text
+   * @param {number[]} frames
+   */
+  const renderWait = (text, frames) =>
+    h(
+      'div',
+      'frames',
+      h('p', {}, text),
+      ...frames.map((number, i) => renderFrame(functions[number], i === 0, false)),
+    );
+  const cycles = deadlocks.map((steps) =>
+    h(
+      'section',
+      'card diagnosis',
+      h('h3', 'problem', `Deadlock of ${formatCount(steps.length, 'thread')}`),
+      ...steps.map(({ thread, lock, frames }, i) => {
+        const holder = steps.length > 1 ? steps[(i + 1) % steps.length].thread : 'itself';
+        return renderWait(`${thread} waits for ${lock || 'a lock'}, held by ${holder}`, frames);
+      }),
+    ),
+  );
+  const rows = holders.map(({ thread, lock, locks, waiters, value, frames }) => {
+    const now = waiters === 1 ? 'waits' : 'wait';
+    const verb = countsThreads ? now : `waited ${formatValue(value, context.summary)}`;
+    const what = (lock || 'a lock') + (locks > 1 ? ` and ${locks - 1} more` : '');
+    const text = `${formatCount(waiters, 'thread')} ${verb} for ${what}, held by ${thread}`;
+    return renderWait(text, frames);
+  });
+  if (holderCount > rows.length) rows.push(renderWait(`And ${holderCount - rows.length} more`, []));
+  return rows.length
+    ? [...cycles, h('section', 'card diagnosis', h('h3', {}, 'Holders'), ...rows)]
+    : cycles;
+}
+
+/**
  * @param {Group} group
  * @param {Func[]} functions
  * @param {Context} context
  * @param {boolean} startsOpen
  */
 function createCard(group, functions, { summary }, startsOpen) {
-  const { value, alarm, message, labels, wait, frames } = group;
+  const { value, alarm, message, isIdle, threads, labels, wait, frames } = group;
   const id = idOf(
-    [message, ...frames.map(([func, , , , times = '']) => functions[func].key + times)].join('.'),
+    [alarm + message, ...frames.map(([func, , , , times = '']) => functions[func].key + times)].join('.'),
   );
   const func = functions[frames.find(([, isFirstOwn]) => isFirstOwn)?.[0] ?? -1];
   const states = labels.find(({ key }) => key === 'state');
@@ -126,7 +181,7 @@ function createCard(group, functions, { summary }, startsOpen) {
   const fillBody = () =>
     fill(
       body,
-      alarm && h('p', 'problem', `${alarm}: ${message}`),
+      message && h('p', 'problem', `${alarm}: ${message}`),
       ...labels
         .filter((label) => label !== states)
         .map((label) =>
@@ -173,6 +228,8 @@ function createCard(group, functions, { summary }, startsOpen) {
         func && h('span', 'place', baseName(placeOf(func))),
       ),
       alarm && badge(alarm, 'alarm'),
+      threads > 0 && badge(formatCount(threads, 'thread')),
+      isIdle && badge('idle'),
       states && badge(describeLabel(states, summary)),
       wait.length > 0 && badge(describeWait(wait), 'waiting'),
     ),
@@ -228,6 +285,7 @@ export function createStacksView(backend) {
         );
         fill(
           pane,
+          ...renderDiagnosis(stacks, context),
           count === 0 && notice(q ? 'No stack matches the search' : 'No stack has changed'),
           ...cards.map(({ element }) => element),
         );

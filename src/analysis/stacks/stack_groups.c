@@ -23,39 +23,46 @@ static void find_nodes(const struct node_table *nodes, uint32_t sample, path_vec
 		*step = step_node(*step);
 }
 
+enum { CRASH, PANIC, DEADLOCK };
+static const char *const alarm_keys[] = {[CRASH] = "crash", [PANIC] = "panic", [DEADLOCK] = "deadlock"};
+
 struct grouper {
 	struct hash_index index;
 	path_vec path, known_path;
-	str_id alarm_keys[2];
+	str_id alarm_keys[ARRAY_LEN(alarm_keys)], idle_key;
 };
 
-static struct alarm find_alarm(const struct grouper *grouper, struct label_list labels)
+static struct alarm find_alarm(const struct stack_groups *groups, const struct grouper *grouper, uint32_t label_set)
 {
-	for (size_t i = 0; i < ARRAY_LEN(grouper->alarm_keys); i++) {
+	struct label_list labels = labels_of(groups->nodes->profile, label_set);
+	bool is_deadlocked = groups->waits.is_deadlocked && groups->waits.is_deadlocked[label_set];
+	for (size_t i = 0; i < ARRAY_LEN(alarm_keys); i++) {
+		if (i == DEADLOCK && is_deadlocked) // The diagnosis says the rest.
+			return (struct alarm){alarm_keys[i]};
 		const struct label *label = labels_find_text(labels, grouper->alarm_keys[i]);
 		if (label)
-			return (struct alarm){label->key, label->text};
+			return (struct alarm){alarm_keys[i], label->text};
 	}
 	return (struct alarm){0};
 }
 
 static uint32_t find_group(struct stack_groups *groups, struct grouper *grouper, uint32_t sample)
 {
-	struct alarm alarm = find_alarm(grouper, labels_of_sample(groups->nodes->profile, sample));
+	struct alarm alarm = find_alarm(groups, grouper, groups->nodes->profile->samples.items[sample].label_set);
 	find_nodes(groups->nodes, sample, &grouper->path);
 	size_t bytes = grouper->path.len * sizeof(path_step);
 	uint64_t hash = hash_mix(hash_bytes(grouper->path.items, bytes), alarm.message);
 	struct hash_probe probe = hash_index_probe(&grouper->index, hash);
 	for (uint32_t i; hash_index_next(&grouper->index, &probe, &i);) {
 		find_nodes(groups->nodes, groups->groups.items[i].sample, &grouper->known_path);
-		if (groups->groups.items[i].alarm.message == alarm.message &&
+		if (groups->groups.items[i].alarm.key == alarm.key && groups->groups.items[i].alarm.message == alarm.message &&
 		    grouper->known_path.len == grouper->path.len &&
 		    (bytes == 0 ||
 		     memcmp(grouper->known_path.items, grouper->path.items, bytes) == 0))
 			return i;
 	}
 	hash_index_insert(&grouper->index, &probe, (uint32_t)groups->groups.len);
-	vec_push(&groups->groups, {.sample = sample, .alarm = alarm});
+	vec_push(&groups->groups, {.sample = sample, .alarm = alarm, .is_idle = true});
 	return (uint32_t)groups->groups.len - 1;
 }
 
@@ -135,10 +142,15 @@ static void list_members(struct stack_groups *groups, const uint32_t *group_of, 
 	}
 }
 
-static uint64_t alarms_first(const void *item, UNUSED void *context)
+// What has shrunk stays at the very end.
+static uint64_t most_urgent_first(const void *item, UNUSED void *context)
 {
 	const struct stack_group *group = item;
-	return !(group->alarm.key && group->sum > 0);
+	if (group->sum < 0)
+		return 4;
+	if (group->alarm.key)
+		return group->alarm.key == alarm_keys[DEADLOCK];
+	return group->is_idle ? 3 : 2;
 }
 
 static uint64_t largest_first(const void *group, UNUSED void *context)
@@ -152,8 +164,10 @@ void stack_groups_init(struct stack_groups *groups, struct node_table *nodes, si
 	*groups = (struct stack_groups){nodes, column, .marks = labels_find_marks(profile)};
 	// The label sets outlast the filters, which may have left nothing of the base.
 	groups->is_diff = labels_have_mark(profile, MARK_BASE);
-	struct grouper grouper = {.alarm_keys = {strtab_find(profile->strings, SPAN("panic")),
-						 strtab_find(profile->strings, SPAN("deadlock"))}};
+	wait_graph_init(&groups->waits, nodes, column);
+	struct grouper grouper = {.idle_key = strtab_find(profile->strings, SPAN("idle"))};
+	for (size_t i = 0; i < ARRAY_LEN(alarm_keys); i++)
+		grouper.alarm_keys[i] = strtab_find(profile->strings, span_of(alarm_keys[i]));
 	AUTO_FREE uint32_t *group_of = memory_no_indexes(profile->samples.len);
 	for (uint32_t i = 0; i < profile->samples.len; i++) {
 		int64_t value = profile_values(profile, i)[column];
@@ -162,6 +176,7 @@ void stack_groups_init(struct stack_groups *groups, struct node_table *nodes, si
 		group_of[i] = find_group(groups, &grouper, i);
 		struct stack_group *group = &groups->groups.items[group_of[i]];
 		group->member_count++;
+		group->is_idle = group->is_idle && labels_find_text(labels_of_sample(profile, i), grouper.idle_key);
 		group->sum += value;
 		group->base -= is_base(groups, i) ? value : 0;
 	}
@@ -180,7 +195,7 @@ void stack_groups_init(struct stack_groups *groups, struct node_table *nodes, si
 	}
 	groups->groups.len = kept;
 	// Ties stay in the order of their first samples.
-	vec_sort_by(&groups->groups, NULL, {.number = alarms_first}, {.number = largest_first});
+	vec_sort_by(&groups->groups, NULL, {.number = most_urgent_first}, {.number = largest_first});
 }
 
 void stack_groups_deinit(struct stack_groups *groups)
@@ -188,6 +203,7 @@ void stack_groups_deinit(struct stack_groups *groups)
 	vec_deinit(&groups->groups);
 	vec_deinit(&groups->members);
 	free(groups->marks);
+	wait_graph_deinit(&groups->waits);
 	*groups = (struct stack_groups){0};
 }
 
@@ -237,6 +253,24 @@ tally_vec stack_groups_tally(const struct stack_groups *groups, const struct sta
 	return tallies;
 }
 
+size_t stack_groups_count_threads(const struct stack_groups *groups, const struct stack_group *group)
+{
+	const struct profile *profile = groups->nodes->profile;
+	str_id tid_key = strtab_find(profile->strings, SPAN("tid"));
+	index_vec members;
+	bool wants_base = choose_members(groups, group, &members);
+	CLEANUP(number_map_deinit) struct number_map threads = {0};
+	vec_for_each (sample, &members) {
+		const struct label *tid = labels_find_number(labels_of_sample(profile, *sample), tid_key);
+		if (is_base(groups, *sample) != wants_base)
+			continue;
+		if (!tid || groups->waits.counts_threads)
+			return 0;
+		number_map_intern(&threads, (uint64_t)tid->number, 0);
+	}
+	return threads.count;
+}
+
 bool stack_groups_wait(const struct stack_groups *groups, const struct stack_group *group,
 		       int64_t *shortest_out, int64_t *longest_out)
 {
@@ -262,20 +296,6 @@ bool stack_groups_wait(const struct stack_groups *groups, const struct stack_gro
 		*longest_out = MAX(*longest_out, seconds);
 	}
 	return has_wait;
-}
-
-size_t stack_groups_first_own_frame(const struct node_table *nodes, const path_vec *path)
-{
-	size_t best = path->len - 1;
-	enum frame_origin best_origin = ORIGIN_RUNTIME;
-	for (size_t i = path->len; i-- && best_origin != ORIGIN_PROGRAM;) {
-		enum frame_origin origin = node_table_origin(nodes, step_node(path->items[i]));
-		if (origin > best_origin) {
-			best = i;
-			best_origin = origin;
-		}
-	}
-	return best;
 }
 
 struct repeat stack_groups_find_repeat(const path_vec *path, size_t last, size_t printed)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analysis/measure.h"
-#include "analysis/nodes.h"
+#include "analysis/waits/wait_graph.h"
 
 // One value of a label, and how much of a group has it.
 struct tally {
@@ -14,9 +14,10 @@ struct tally {
 // Largest first.
 typedef VEC(struct tally) tally_vec;
 
-// The label `panic` or `deadlock`, or all zeros.
+// Why a group comes first, or all zeros.
 struct alarm {
-	str_id key, message;
+	const char *key; // "crash", "panic" or "deadlock".
+	str_id message; // That label's. 0 for a deadlock that the wait graph has.
 };
 
 struct stack_group {
@@ -24,13 +25,16 @@ struct stack_group {
 	int64_t sum;	 // In a diff, the growth.
 	int64_t base;	 // What a -diff_base had; the sources have sum + base.
 	struct alarm alarm;
+	bool is_idle; // All of it has the label `idle`.
 	uint32_t first_member, member_count;
 };
 
 struct stack_groups {
 	struct node_table *nodes;
 	size_t column;
-	VEC(struct stack_group) groups; // Alarms first; then the largest, or those that grew most.
+	struct wait_graph waits;
+	// Alarms first and the idle last; between them the largest, or those that grew most.
+	VEC(struct stack_group) groups;
 	index_vec members;		// The samples of each group.
 	uint8_t *marks;			// By label set.
 	bool is_diff;
@@ -47,6 +51,10 @@ void stack_groups_deinit(struct stack_groups *groups);
 tally_vec stack_groups_tally(const struct stack_groups *groups, const struct stack_group *group,
 			     const char *key);
 
+// How many threads were in a group, by their `tid`. 0 if that is not known, or if the values count
+// threads already.
+size_t stack_groups_count_threads(const struct stack_groups *groups, const struct stack_group *group);
+
 // The least and the greatest "wait" in a group, in seconds. Go leaves out a wait below a minute, so
 // a sample without one counts as 0. Returns false if none has one.
 bool stack_groups_wait(const struct stack_groups *groups, const struct stack_group *group,
@@ -59,8 +67,3 @@ struct repeat {
 // Recursion that is worth folding: the shortest cycle that ends with the frame at `last`, and goes
 // on for long towards the root. It lies within the `printed` frames that stand above.
 struct repeat stack_groups_find_repeat(const path_vec *path, size_t last, size_t printed);
-
-// The place in the path of the frame nearest the leaf that is not the runtime's or the standard
-// library's. If all are, it is the nearest that is not the runtime's, or else the leaf.
-// The path must not be empty.
-size_t stack_groups_first_own_frame(const struct node_table *nodes, const path_vec *path);

@@ -2,12 +2,12 @@
 #include "analysis/stacks/stack_groups.h"
 #include "report/page/parts.h"
 
-enum { MAX_TALLIES = 6 };
+enum { MAX_TALLIES = 6, MAX_HOLDERS = 10 };
 
 static void write_tallies(struct page *page, const struct stack_groups *groups,
 			  const struct stack_group *group)
 {
-	static const char *const keys[] = {"state", "created_by", "created_at", "thread"};
+	static const char *const keys[] = {"state", "created_by", "created_at", "thread", "lock", "holder"};
 	struct json_writer *json = &page->json;
 	json_write_open(json_write_key(json, "labels"), '[');
 	for (size_t i = 0; i < ARRAY_LEN(keys); i++) {
@@ -32,7 +32,7 @@ static void write_tallies(struct page *page, const struct stack_groups *groups,
 static void write_frames(struct page *page, const path_vec *path, const bool *matches)
 {
 	struct json_writer *json = &page->json;
-	size_t own = path->len ? stack_groups_first_own_frame(&page->nodes, path) : 0;
+	size_t own = path->len ? node_table_first_own_frame(&page->nodes, path) : 0;
 	json_write_open(json_write_key(json, "frames"), '[');
 	for (size_t i = path->len, in_a_row = 1; i--; in_a_row++) {
 		uint32_t node = step_node(path->items[i]);
@@ -59,8 +59,9 @@ static void write_group(struct page *page, const struct stack_groups *groups,
 	json_write_open(json, '{');
 	json_write_integer(json_write_key(json, "value"), group->sum);
 	json_write_integer(json_write_key(json, "base"), group->base);
-	json_write_text(json_write_key(json, "alarm"),
-			profile_text(page->nodes.profile, group->alarm.key));
+	json_write_text(json_write_key(json, "alarm"), span_of(group->alarm.key));
+	json_write_bool(json_write_key(json, "isIdle"), group->is_idle);
+	json_write_integer(json_write_key(json, "threads"), (int64_t)stack_groups_count_threads(groups, group));
 	json_write_text(json_write_key(json, "message"),
 			profile_text(page->nodes.profile, group->alarm.message));
 	write_tallies(page, groups, group);
@@ -73,6 +74,51 @@ static void write_group(struct page *page, const struct stack_groups *groups,
 
 	write_frames(page, path, matches);
 	json_write_close(json, '}');
+}
+
+// Opens an object.
+static void write_thread(struct page *page, const struct waiting_thread *thread, str_id lock)
+{
+	struct json_writer *json = &page->json;
+	CLEANUP(buffer_deinit) struct buffer name = {0};
+	waiting_thread_add_name(&name, page->nodes.profile, thread);
+	json_write_open(json, '{');
+	json_write_text(json_write_key(json, "thread"), buffer_span(&name));
+	json_write_text(json_write_key(json, "lock"), profile_text(page->nodes.profile, lock));
+	json_write_open(json_write_key(json, "frames"), '[');
+	if (thread->frame != NO_INDEX)
+		page_mention(page, thread->frame);
+	if (thread->caller != NO_INDEX)
+		page_mention(page, thread->caller);
+	json_write_close(json, ']');
+}
+
+static void write_diagnosis(struct page *page, const struct wait_graph *graph)
+{
+	struct json_writer *json = &page->json;
+	json_write_bool(json_write_key(json, "countsThreads"), graph->counts_threads);
+	json_write_open(json_write_key(json, "deadlocks"), '[');
+	vec_for_each (deadlock, &graph->deadlocks) {
+		json_write_open(json, '[');
+		for (size_t i = 0; i < deadlock->step_count; i++) {
+			const struct deadlock_step *step = deadlock_step_at(graph, deadlock, i);
+			write_thread(page, &step->thread, step->lock);
+			json_write_close(json, '}');
+		}
+		json_write_close(json, ']');
+	}
+	json_write_close(json, ']');
+	json_write_integer(json_write_key(json, "holderCount"), (int64_t)graph->holders.len);
+	json_write_open(json_write_key(json, "holders"), '[');
+	for (size_t i = 0; i < MIN(graph->holders.len, MAX_HOLDERS); i++) {
+		const struct lock_holder *holder = &graph->holders.items[i];
+		write_thread(page, &holder->thread, holder->lock);
+		json_write_integer(json_write_key(json, "locks"), (int64_t)holder->lock_count);
+		json_write_integer(json_write_key(json, "waiters"), (int64_t)holder->waiter_count);
+		json_write_integer(json_write_key(json, "value"), holder->sum);
+		json_write_close(json, '}');
+	}
+	json_write_close(json, ']');
 }
 
 struct error *page_write_stacks(struct page *page, const char *text, size_t max_groups)
@@ -90,6 +136,7 @@ struct error *page_write_stacks(struct page *page, const char *text, size_t max_
 	CLEANUP(vec_deinit) path_vec path = {0};
 	size_t count = 0;
 	json_write_open(json, '{');
+	write_diagnosis(page, &groups.waits);
 	json_write_open(json_write_key(json, "groups"), '[');
 	vec_for_each (group, &groups.groups) {
 		if ((search.samples && !search.samples[group->sample]) ||

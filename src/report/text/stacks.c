@@ -5,8 +5,10 @@
 #include "analysis/graph/read_ahead.h"
 #include "analysis/names/short_paths.h"
 #include "analysis/stacks/stack_groups.h"
+#include "base/output.h"
 #include "base/path.h"
 #include "report/legend.h"
+#include "report/text/diagnosis.h"
 
 enum { MAX_NAMES_LISTED = 4, MAX_STATES_LISTED = 12, MIN_FOLDER_CUT = 12 };
 
@@ -187,6 +189,10 @@ static void add_circumstances(struct stacks_writer *writer, const struct stack_g
 		buffer_add_char(out, '\n');
 	if (add_tally(writer, group, "thread", "  threads: ", MAX_NAMES_LISTED))
 		buffer_add_char(out, '\n');
+	if (add_tally(writer, group, "lock", "  waits for: ", MAX_NAMES_LISTED)) {
+		add_tally(writer, group, "holder", "; held by ", MAX_NAMES_LISTED);
+		buffer_add_char(out, '\n');
+	}
 }
 
 // "75 (13.46%)", or in a diff "+60 (15 -> 75)".
@@ -213,7 +219,11 @@ static void add_frames(struct stacks_writer *writer, size_t own)
 	const path_vec *path = &writer->path;
 	for (size_t i = path->len, in_a_row = 1; i--; in_a_row++) {
 		buffer_add_string(out, i == own && path->len > 1 ? "    > " : INDENT);
+		if (i == own)
+			output_set_style(out, STYLE_OWN_CODE);
 		buffer_add(out, writer->frames[step_node(path->items[i])].whole);
+		if (i == own)
+			output_set_style(out, STYLE_PLAIN);
 		buffer_add_char(out, '\n');
 		struct repeat repeat = stack_groups_find_repeat(path, i, in_a_row);
 		if (!repeat.times)
@@ -234,17 +244,24 @@ static void add_group(struct stacks_writer *writer, const struct stack_group *gr
 	const path_vec *path = &writer->path;
 	find_path(writer, group);
 	buffer_add_char(out, '\n');
+	output_set_style(out, group->is_idle ? STYLE_FAINT : STYLE_STRONG);
 	add_size(writer, group->sum, group->base);
-	size_t own = path->len ? stack_groups_first_own_frame(&writer->nodes, path) : 0;
+	size_t own = path->len ? node_table_first_own_frame(&writer->nodes, path) : 0;
 	buffer_add_string(out, path->len ? " in " : " without frames");
 	if (path->len)
 		buffer_add(out, writer->frames[step_node(path->items[own])].brief);
+	size_t threads = stack_groups_count_threads(&writer->groups, group);
+	if (threads)
+		buffer_printf(out, ", %zu %s", threads, threads == 1 ? "thread" : "threads");
+	buffer_add_string(out, group->is_idle ? ", idle" : "");
+	output_set_style(out, STYLE_PLAIN);
 	buffer_add_char(out, '\n');
 
 	if (group->alarm.key) {
-		buffer_printf(out,
-			      "  %s: ", profile_string(writer->report->view, group->alarm.key));
+		output_set_style(out, STYLE_ALARM);
+		buffer_printf(out, "  %s%s", group->alarm.key, group->alarm.message ? ": " : "");
 		buffer_add(out, profile_text(writer->report->view, group->alarm.message));
+		output_set_style(out, STYLE_PLAIN);
 		buffer_add_char(out, '\n');
 	}
 	add_circumstances(writer, group);
@@ -328,6 +345,7 @@ struct error *stacks_write(struct report *report, struct buffer *out)
 	name_frames(&writer);
 
 	add_summary(&writer);
+	diagnosis_add(out, report, &writer.nodes, &writer.groups.waits);
 	for (size_t i = 0; i < writer.shown; i++) {
 		if (i % READ_AHEAD_ROWS == 0)
 			read_ahead(&writer, groups + i, MIN(writer.shown - i, READ_AHEAD_ROWS));

@@ -1,0 +1,36 @@
+// analysis/waits/wait_table.h: the threads of a view, and their waits for locks that have a holder.
+#pragma once
+
+#include "model/profile.h"
+
+struct table_thread {
+	str_id name;
+	int64_t tid;
+	uint32_t sample; // Its only one, or NO_INDEX.
+	size_t sample_count;
+	int64_t life; // The sum of its values, before any filter.
+};
+
+// All that one thread has waited for one lock while one other held it.
+struct table_wait {
+	uint32_t waiter, holder; // Threads.
+	str_id lock;
+	uint32_t sample; // The heaviest.
+	int64_t sum;
+	bool is_proven; // It has the label `deadlock`: its source saw it in a cycle.
+};
+
+// All zeros is empty.
+struct wait_table {
+	const struct profile *view;
+	size_t column;
+	VEC(struct table_thread) threads;
+	VEC(struct table_wait) waits;
+	uint32_t *thread_of, *wait_of; // By label set, or NO_INDEX. NULL if no label names a holder.
+};
+
+void wait_table_init(struct wait_table *table, const struct profile *view, size_t column);
+void wait_table_deinit(struct wait_table *table);
+
+// Whether the column counts threads or goroutines.
+bool wait_table_counts_threads(const struct profile *profile, size_t column);
