@@ -36,8 +36,9 @@ bool output_is_colour_wanted(void)
 void output_set_style(struct buffer *buffer, enum style style)
 {
 	static const char *const codes[] = {
-		[STYLE_PLAIN] = "\033[m", [STYLE_STRONG] = "\033[1m", [STYLE_FAINT] = "\033[2m",
-		[STYLE_ALARM] = "\033[1;31m", [STYLE_OWN_CODE] = "\033[36m",
+		[STYLE_PLAIN] = "\033[m",      [STYLE_STRONG] = "\033[1m",
+		[STYLE_FAINT] = "\033[2m",     [STYLE_ALARM] = "\033[1;31m",
+		[STYLE_OWN_CODE] = "\033[36m",
 	};
 	struct output *output = (struct output *)buffer;
 	if (buffer->drain != drain || !output->has_colour)

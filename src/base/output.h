@@ -8,7 +8,7 @@
 struct output {
 	struct buffer buffer; // Write here. Do not move the struct once it is open.
 	bool is_text;	      // If set, control characters are escaped on a terminal.
-	bool has_colour; // Styles are shown. For text that goes to a terminal or its pager.
+	bool has_colour;      // Styles are shown. For text that goes to a terminal or its pager.
 
 	struct buffer escaped; // Ready for the terminal, with its styles.
 	int fd;

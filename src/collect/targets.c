@@ -66,9 +66,11 @@ static void describe_local(struct target *target, const struct source_kind *kind
 	char host[HOST_NAME_MAX + 1] = "";
 	gethostname(host, sizeof(host) - 1);
 	set_label(target, SPAN(INSTANCE_LABEL), span_of(host));
-	target->lasts = kind->is_transitory; // Of the local sources, only a process is.
-	if (target->lasts)
-		set_label(target, SPAN(KIND_LABEL), pid_source_time(target->source));
+	if (!kind->is_transitory) // Of the local sources, only a process is.
+		return;
+	struct span time = pid_source_time(target->source);
+	target->lasts = !span_is(time, "now");
+	set_label(target, SPAN(KIND_LABEL), time);
 }
 
 static void add_target(target_vec *targets, const char *source, const store_labels *labels)

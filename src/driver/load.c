@@ -200,6 +200,7 @@ static struct error *load(const text_list *sources, const struct options *option
 	const char *tag_options[] = {report->filters.tagfocus, report->filters.tagignore,
 				     report->filters.tagshow, report->tagroot, report->tagleaf};
 	struct source_settings settings = options->source;
+	settings.binaries = options->binaries;
 	settings.symbolize = options->symbolize;
 	settings.symbolize_skip = options->symbolize_skip;
 	settings.query.tag_options = (text_list){tag_options, ARRAY_LEN(tag_options)};

@@ -18,7 +18,10 @@ static const struct signature {
 	struct foreign_format format;
 } signatures[] = {
 #define AT(offset, literal) offset, literal, sizeof(literal) - 1
-	{AT(0, "\177ELF"), {"an ELF binary or core file", "name the profile after the binary"}},
+	{AT(16, "\4\0\76\0\1\0\0\0"),
+	 {"a core file",
+	  "it names files to open, so it is read only from a local file, plain or zstd"}},
+	{AT(0, "\177ELF"), {"an ELF binary", "name the profile after the binary"}},
 	{AT(0, "\xcf\xfa\xed\xfe"), {"a Mach-O binary"}},
 	{AT(0, "\xca\xfe\xba\xbe"), {"a Java class file or a Mach-O binary"}},
 	{AT(0, "MZ\x90\0"), {"a Windows binary"}},

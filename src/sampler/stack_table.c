@@ -5,11 +5,17 @@
 #include "object/loaded_code.h"
 #include "target/arch.h"
 
+void stack_table_init_bare(struct stack_table *stack_table, struct profile *profile)
+{
+	*stack_table =
+		(struct stack_table){.builder = {.profile = profile}, .kernel_mapping = NO_INDEX};
+}
+
 void stack_table_init(struct stack_table *stack_table, struct profile *profile,
 		      enum sampler_mode mode, int64_t period)
 {
-	*stack_table = (struct stack_table){
-		.builder = {.profile = profile}, .mode = mode, .kernel_mapping = NO_INDEX};
+	stack_table_init_bare(stack_table, profile);
+	stack_table->mode = mode;
 	const char *type = mode == SAMPLER_CPU ? "cpu" : "wall";
 	profile_add_sample_type(profile, "samples", "count");
 	profile_add_sample_type(profile, type, "nanoseconds");
@@ -124,12 +130,17 @@ static struct span mark_of(unsigned outcome)
 								  : SPAN(UNWIND_INCOMPLETE_FRAME);
 }
 
-static struct stack_ref mark_and_open(struct stack_table *stack_table, unsigned outcome,
-				      const struct sample_labels *labels)
+static void add_mark(struct stack_table *stack_table, unsigned outcome)
 {
 	if (outcome != UNWIND_COMPLETE)
 		vec_push(&stack_table->stack,
 			 builder_named_frame(&stack_table->builder, mark_of(outcome), SPAN(""), 0));
+}
+
+static struct stack_ref mark_and_open(struct stack_table *stack_table, unsigned outcome,
+				      const struct sample_labels *labels)
+{
+	add_mark(stack_table, outcome);
 	add_thread_labels(stack_table, labels);
 	return open_stack(stack_table, outcome);
 }
@@ -196,16 +207,12 @@ static uint32_t script_location(struct builder *builder, struct attached_runtime
 	return number_map_intern(&attached->locations, key, location);
 }
 
-struct stack_ref stack_table_open(struct stack_table *stack_table, struct stack_reader *reader,
-				  const struct stack *stack, unsigned outcome,
-				  const struct sample_labels *labels)
+static void add_frames(struct stack_table *stack_table, struct stack_reader *reader,
+		       const struct stack *stack)
 {
 	struct code_map *map = &reader->code;
 	if (!stack_table->mapping_files.len && map->program != NO_INDEX)
 		find_mapping(stack_table, &map->regions.items[map->program]);
-	vec_for_each (label, &stack->labels)
-		add_label(stack_table, label->key,
-			  profile_intern(stack_table->builder.profile, label->text), 0);
 	add_kernel_frames(stack_table, stack->kernel);
 	vec_for_each (frame, &stack->frames) {
 		if (frame->kind == FRAME_SCRIPT)
@@ -215,7 +222,28 @@ struct stack_ref stack_table_open(struct stack_table *stack_table, struct stack_
 		else if (frame->tag != NO_INDEX) // In the middle of an exec, nothing could name it.
 			vec_push(&stack_table->stack, native_location(stack_table, map, frame));
 	}
+}
+
+struct stack_ref stack_table_open(struct stack_table *stack_table, struct stack_reader *reader,
+				  const struct stack *stack, unsigned outcome,
+				  const struct sample_labels *labels)
+{
+	add_frames(stack_table, reader, stack);
+	vec_for_each (label, &stack->labels)
+		add_label(stack_table, label->key,
+			  profile_intern(stack_table->builder.profile, label->text), 0);
 	return mark_and_open(stack_table, outcome, labels);
+}
+
+void stack_table_locate(struct stack_table *stack_table, struct stack_reader *reader,
+			const struct stack *stack, unsigned outcome, index_vec *locations)
+{
+	if (stack)
+		add_frames(stack_table, reader, stack);
+	add_mark(stack_table, outcome);
+	locations->len = 0;
+	vec_append(locations, stack_table->stack.items, stack_table->stack.len);
+	stack_table->stack.len = 0;
 }
 
 struct stack_ref stack_table_open_marked(struct stack_table *stack_table, unsigned outcome,

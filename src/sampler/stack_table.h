@@ -48,12 +48,18 @@ struct stack_table {
 
 void stack_table_init(struct stack_table *stack_table, struct profile *profile,
 		      enum sampler_mode mode, int64_t period);
+// For a caller that makes the sample types and the samples itself.
+void stack_table_init_bare(struct stack_table *stack_table, struct profile *profile);
 void stack_table_deinit(struct stack_table *stack_table);
 
 // `outcome` is an enum unwind_stop or one of the above. The reader has just read the stack.
 struct stack_ref stack_table_open(struct stack_table *stack_table, struct stack_reader *reader,
 				  const struct stack *stack, unsigned outcome,
 				  const struct sample_labels *labels);
+
+// Replaces the content of `locations` by those that such a sample would have. `stack` may be NULL.
+void stack_table_locate(struct stack_table *stack_table, struct stack_reader *reader,
+			const struct stack *stack, unsigned outcome, index_vec *locations);
 
 // For time without a stack.
 struct stack_ref stack_table_open_marked(struct stack_table *stack_table, unsigned outcome,

@@ -1,6 +1,7 @@
 #include "source/pid.h"
 
 #include "base/clock.h"
+#include "sampler/look/live_look.h"
 #include "sampler/sampler.h"
 #include "symbolize/symbolize.h"
 
@@ -19,10 +20,8 @@ struct span pid_source_time(const char *name)
 	return span_of(slash ? slash + 1 : "wall");
 }
 
-// Names are looked up once all sources are merged, as the options say. That is too late for files
-// that can only be reached through the process or the recording.
-static struct error *name_passing_files(struct profile *profile,
-					const struct source_settings *source, struct diag *diag)
+struct error *pid_name_passing_files(struct profile *profile, const struct source_settings *source,
+				     struct diag *diag)
 {
 	CLEANUP(vec_deinit) index_vec lasting = {0};
 	for (uint32_t i = 0; i < profile->mappings.len; i++) {
@@ -53,9 +52,10 @@ static struct error *load(const char *name, const struct source_settings *source
 	const char *number = name + strlen(PREFIX);
 	struct span time = pid_source_time(name);
 	if (!span_to_i64((struct span){number, strcspn(number, "/")}, &id) ||
-	    !(span_is(time, "wall") || span_is(time, "cpu")))
+	    !(span_is(time, "wall") || span_is(time, "cpu") || span_is(time, "now")))
 		return error_new(
-			"expected the number of a process, as in pid:1234, or pid:1234/cpu for its CPU time");
+			"expected the number of a process, as in pid:1234, or pid:1234/cpu for its CPU time, "
+			"or pid:1234/now for one look");
 	int64_t seconds = source->seconds > 0 ? MIN(source->seconds, MAX_SECONDS) : DEFAULT_SECONDS;
 	struct sampler_settings settings = {
 		.mode = span_is(time, "cpu") ? SAMPLER_CPU : SAMPLER_WALL,
@@ -70,8 +70,9 @@ static struct error *load(const char *name, const struct source_settings *source
 		TRY(sampler_check_kernel());
 	TRY(sampler_find_process(id, &settings.pid));
 	CLEANUP(recording_deinit) struct recording recording = {0};
-	TRY(sampler_record(&settings, profile, diag, &recording));
-	return name_passing_files(profile, source, diag);
+	TRY(span_is(time, "now") ? look_at_process(&settings, profile, diag, &recording)
+				 : sampler_record(&settings, profile, diag, &recording));
+	return pid_name_passing_files(profile, source, diag);
 }
 
 const struct source_kind pid_source = {recognizes, load, .waits = true, .is_transitory = true};

@@ -6,10 +6,12 @@
 
 #include "base/file.h"
 #include "format/reader_table.h"
+#include "source/core_file.h"
 #include "source/missing_file.h"
 #include "source/pid.h"
 #include "source/stored.h"
 #include "source/url.h"
+#include "target/core/unpack.h"
 
 static bool is_standard_input(const char *name)
 {
@@ -32,7 +34,9 @@ static struct error *load_file(const char *name, const struct source_settings *s
 		return errno == ENOENT ? missing_file_error(name)
 				       : error_errno(errno, "cannot open it");
 	CLEANUP(blob_deinit) struct blob content = {0};
-	TRY(blob_read_fd(&content, fd, settings->max_input));
+	TRY(blob_read_fd(&content, fd, core_file_limit(fd, settings->max_input)));
+	if (core_recognizes(content.bytes))
+		return core_file_load(&content, settings, profile, diag);
 	return reader_read_any(content.bytes, settings->max_input, profile, diag);
 }
 

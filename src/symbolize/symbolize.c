@@ -2,6 +2,8 @@
 
 #include <strings.h>
 
+#include <unistd.h>
+
 #include "base/file.h"
 #include "object/demangle/printed_name.h"
 #include "object/elf/elf_file.h"
@@ -154,11 +156,21 @@ struct error *symbolize_profile(struct profile *profile, const struct symbolize_
 	return NULL;
 }
 
+bool symbolize_may_download(const char *mode_text)
+{
+	CLEANUP(diag_deinit) struct diag unheard = {0};
+	struct mode mode = parse_mode(mode_text, &unheard);
+	return !mode.is_off && mode.local && !mode.fast;
+}
+
 bool symbolize_is_binary(const char *path)
 {
 	CLEANUP(file_closep) int fd = -1;
 	CLEANUP(error_destroyp) struct error *err = file_open_regular(path, &fd);
-	return !err && elf_file_has_magic(fd);
+	uint16_t type = 0;
+	return !err && elf_file_has_magic(fd) &&
+	       !(pread(fd, &type, sizeof(type), offsetof(Elf64_Ehdr, e_type)) > 0 &&
+		 type == ET_CORE);
 }
 
 bool symbolize_is_build(const char *path, const char *build_id)

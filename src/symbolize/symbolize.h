@@ -18,3 +18,6 @@ bool symbolize_is_binary(const char *path);
 
 // Whether it is one, and has this build id.
 bool symbolize_is_build(const char *path, const char *build_id);
+
+// Whether a value of -symbolize lets files be fetched from debuginfod.
+bool symbolize_may_download(const char *mode_text);

@@ -59,7 +59,8 @@ static struct error *open_image(const struct code_file *file, struct target targ
 	for (struct maps_line line; maps_next(&maps, &line);) {
 		uint64_t size = line.range.limit - line.range.start, offset = line.range.offset;
 		if (line.inode != file->inode || line.device != file->device ||
-		    offset > MAX_IMAGE_SIZE || size > MAX_IMAGE_SIZE - offset)
+		    offset > MAX_IMAGE_SIZE || size > MAX_IMAGE_SIZE - offset ||
+		    !target_read(target, line.range.start, &(char){0}, 1))
 			continue;
 		if (offset + size > image.len)
 			buffer_add_repeated(&image, '\0', offset + size - image.len);
@@ -139,7 +140,7 @@ static void read_tables(struct code_files *files, struct code_file *file, struct
 			struct span maps)
 {
 	struct elf_file *elf = NULL;
-	if (file->fd >= 0)
+	if (file->fd >= 0 && !files->is_brief)
 		keep_copy(file, target);
 	if (!file->inode)
 		error_destroy(elf_file_open_vdso(&elf));

@@ -27,6 +27,7 @@ struct code_file {
 
 struct code_files {
 	VEC(struct code_file *) items;
+	bool is_brief; // They are needed for a moment, in which none will be overwritten.
 	// Takes over a file and its debug file, as unwind_module_create() does.
 	struct unwind_module *(*open_module)(struct elf_file *file, struct elf_file *debug);
 };

@@ -24,7 +24,8 @@ static void find_nodes(const struct node_table *nodes, uint32_t sample, path_vec
 }
 
 enum { CRASH, PANIC, DEADLOCK };
-static const char *const alarm_keys[] = {[CRASH] = "crash", [PANIC] = "panic", [DEADLOCK] = "deadlock"};
+static const char *const alarm_keys[] = {
+	[CRASH] = "crash", [PANIC] = "panic", [DEADLOCK] = "deadlock"};
 
 struct grouper {
 	struct hash_index index;
@@ -32,7 +33,8 @@ struct grouper {
 	str_id alarm_keys[ARRAY_LEN(alarm_keys)], idle_key;
 };
 
-static struct alarm find_alarm(const struct stack_groups *groups, const struct grouper *grouper, uint32_t label_set)
+static struct alarm find_alarm(const struct stack_groups *groups, const struct grouper *grouper,
+			       uint32_t label_set)
 {
 	struct label_list labels = labels_of(groups->nodes->profile, label_set);
 	bool is_deadlocked = groups->waits.is_deadlocked && groups->waits.is_deadlocked[label_set];
@@ -48,14 +50,16 @@ static struct alarm find_alarm(const struct stack_groups *groups, const struct g
 
 static uint32_t find_group(struct stack_groups *groups, struct grouper *grouper, uint32_t sample)
 {
-	struct alarm alarm = find_alarm(groups, grouper, groups->nodes->profile->samples.items[sample].label_set);
+	struct alarm alarm = find_alarm(groups, grouper,
+					groups->nodes->profile->samples.items[sample].label_set);
 	find_nodes(groups->nodes, sample, &grouper->path);
 	size_t bytes = grouper->path.len * sizeof(path_step);
 	uint64_t hash = hash_mix(hash_bytes(grouper->path.items, bytes), alarm.message);
 	struct hash_probe probe = hash_index_probe(&grouper->index, hash);
 	for (uint32_t i; hash_index_next(&grouper->index, &probe, &i);) {
 		find_nodes(groups->nodes, groups->groups.items[i].sample, &grouper->known_path);
-		if (groups->groups.items[i].alarm.key == alarm.key && groups->groups.items[i].alarm.message == alarm.message &&
+		if (groups->groups.items[i].alarm.key == alarm.key &&
+		    groups->groups.items[i].alarm.message == alarm.message &&
 		    grouper->known_path.len == grouper->path.len &&
 		    (bytes == 0 ||
 		     memcmp(grouper->known_path.items, grouper->path.items, bytes) == 0))
@@ -176,7 +180,8 @@ void stack_groups_init(struct stack_groups *groups, struct node_table *nodes, si
 		group_of[i] = find_group(groups, &grouper, i);
 		struct stack_group *group = &groups->groups.items[group_of[i]];
 		group->member_count++;
-		group->is_idle = group->is_idle && labels_find_text(labels_of_sample(profile, i), grouper.idle_key);
+		group->is_idle = group->is_idle &&
+				 labels_find_text(labels_of_sample(profile, i), grouper.idle_key);
 		group->sum += value;
 		group->base -= is_base(groups, i) ? value : 0;
 	}
@@ -195,7 +200,8 @@ void stack_groups_init(struct stack_groups *groups, struct node_table *nodes, si
 	}
 	groups->groups.len = kept;
 	// Ties stay in the order of their first samples.
-	vec_sort_by(&groups->groups, NULL, {.number = most_urgent_first}, {.number = largest_first});
+	vec_sort_by(&groups->groups, NULL, {.number = most_urgent_first},
+		    {.number = largest_first});
 }
 
 void stack_groups_deinit(struct stack_groups *groups)
@@ -253,7 +259,8 @@ tally_vec stack_groups_tally(const struct stack_groups *groups, const struct sta
 	return tallies;
 }
 
-size_t stack_groups_count_threads(const struct stack_groups *groups, const struct stack_group *group)
+size_t stack_groups_count_threads(const struct stack_groups *groups,
+				  const struct stack_group *group)
 {
 	const struct profile *profile = groups->nodes->profile;
 	str_id tid_key = strtab_find(profile->strings, SPAN("tid"));
@@ -261,7 +268,8 @@ size_t stack_groups_count_threads(const struct stack_groups *groups, const struc
 	bool wants_base = choose_members(groups, group, &members);
 	CLEANUP(number_map_deinit) struct number_map threads = {0};
 	vec_for_each (sample, &members) {
-		const struct label *tid = labels_find_number(labels_of_sample(profile, *sample), tid_key);
+		const struct label *tid =
+			labels_find_number(labels_of_sample(profile, *sample), tid_key);
 		if (is_base(groups, *sample) != wants_base)
 			continue;
 		if (!tid || groups->waits.counts_threads)

@@ -17,7 +17,7 @@ typedef VEC(struct tally) tally_vec;
 // Why a group comes first, or all zeros.
 struct alarm {
 	const char *key; // "crash", "panic" or "deadlock".
-	str_id message; // That label's. 0 for a deadlock that the wait graph has.
+	str_id message;	 // That label's. 0 for a deadlock that the wait graph has.
 };
 
 struct stack_group {
@@ -35,8 +35,8 @@ struct stack_groups {
 	struct wait_graph waits;
 	// Alarms first and the idle last; between them the largest, or those that grew most.
 	VEC(struct stack_group) groups;
-	index_vec members;		// The samples of each group.
-	uint8_t *marks;			// By label set.
+	index_vec members; // The samples of each group.
+	uint8_t *marks;	   // By label set.
 	bool is_diff;
 	bool has_shared_stack; // One is in both the base and the sources, changed or not.
 };
@@ -53,7 +53,8 @@ tally_vec stack_groups_tally(const struct stack_groups *groups, const struct sta
 
 // How many threads were in a group, by their `tid`. 0 if that is not known, or if the values count
 // threads already.
-size_t stack_groups_count_threads(const struct stack_groups *groups, const struct stack_group *group);
+size_t stack_groups_count_threads(const struct stack_groups *groups,
+				  const struct stack_group *group);
 
 // The least and the greatest "wait" in a group, in seconds. Go leaves out a wait below a minute, so
 // a sample without one counts as 0. Returns false if none has one.

@@ -40,7 +40,8 @@ static void weigh_last_second(struct cycle_finder *finder, double *amounts)
 		if (wait == NO_INDEX)
 			continue;
 		int64_t from = finder->last[table->waits.items[wait].waiter].end - NANOS_PER_SECOND;
-		amounts[wait] += (double)(interval->weight - interval_weight_before(interval, from));
+		amounts[wait] +=
+			(double)(interval->weight - interval_weight_before(interval, from));
 	}
 }
 

@@ -28,8 +28,8 @@ static struct waiting_thread describe(const struct node_table *nodes,
 		return described;
 	path.len = node_table_first_own_frame(nodes, &path);
 	described.frame = step_node(path.items[path.len]);
-	uint32_t caller =
-		path.len ? step_node(path.items[node_table_first_own_frame(nodes, &path)]) : NO_INDEX;
+	uint32_t caller = path.len ? step_node(path.items[node_table_first_own_frame(nodes, &path)])
+				   : NO_INDEX;
 	if (caller != NO_INDEX && node_table_origin(nodes, caller) == ORIGIN_PROGRAM)
 		described.caller = caller;
 	return described;
@@ -99,8 +99,8 @@ static void add_holders(struct wait_graph *graph, const struct wait_table *table
 
 void wait_graph_init(struct wait_graph *graph, const struct node_table *nodes, size_t column)
 {
-	*graph = (struct wait_graph){
-		.counts_threads = wait_table_counts_threads(nodes->profile, column)};
+	*graph = (struct wait_graph){.counts_threads =
+					     wait_table_counts_threads(nodes->profile, column)};
 	CLEANUP(wait_table_deinit) struct wait_table table;
 	wait_table_init(&table, nodes->profile, column);
 	if (!table.waits.len)

@@ -27,7 +27,8 @@ static uint32_t find_thread(struct table_maker *maker, struct label_list labels,
 	uint32_t index = number_map_intern(&maker->threads, key, (uint32_t)table->threads.len);
 	if (index == table->threads.len)
 		vec_push(&table->threads, thread);
-	else if (thread.name && (name_key == maker->thread_key || !table->threads.items[index].name))
+	else if (thread.name &&
+		 (name_key == maker->thread_key || !table->threads.items[index].name))
 		table->threads.items[index].name = thread.name; // A thread names itself soon.
 	return index;
 }
@@ -55,7 +56,8 @@ static void add_sample(struct table_maker *maker, uint32_t sample, int64_t value
 	uint32_t set = table->view->samples.items[sample].label_set;
 	if (table->thread_of[set] == NO_INDEX) {
 		struct label_list labels = labels_of(table->view, set);
-		table->thread_of[set] = find_thread(maker, labels, maker->thread_key, maker->tid_key);
+		table->thread_of[set] =
+			find_thread(maker, labels, maker->thread_key, maker->tid_key);
 		table->wait_of[set] = find_wait(maker, labels, table->thread_of[set]);
 	}
 	if (table->thread_of[set] == NO_INDEX)
@@ -99,9 +101,9 @@ void wait_table_init(struct wait_table *table, const struct profile *view, size_
 		table,
 		.thread_key = strtab_find(view->strings, SPAN("thread")),
 		.tid_key = strtab_find(view->strings, SPAN("tid")),
-		.lock_key = strtab_find(view->strings, SPAN("lock")),
-		.holder_key = strtab_find(view->strings, SPAN("holder")),
-		.holder_tid_key = strtab_find(view->strings, SPAN("holder_tid")),
+		.lock_key = strtab_find(view->strings, SPAN(LOCK_LABEL_KEY)),
+		.holder_key = strtab_find(view->strings, SPAN(HOLDER_LABEL_KEY)),
+		.holder_tid_key = strtab_find(view->strings, SPAN(HOLDER_TID_LABEL_KEY)),
 		.deadlock_key = strtab_find(view->strings, SPAN("deadlock")),
 	};
 	bool has_holders = false;

@@ -26,7 +26,8 @@ struct wait_table {
 	size_t column;
 	VEC(struct table_thread) threads;
 	VEC(struct table_wait) waits;
-	uint32_t *thread_of, *wait_of; // By label set, or NO_INDEX. NULL if no label names a holder.
+	uint32_t *thread_of,
+		*wait_of; // By label set, or NO_INDEX. NULL if no label names a holder.
 };
 
 void wait_table_init(struct wait_table *table, const struct profile *view, size_t column);

@@ -7,7 +7,8 @@ enum { MAX_TALLIES = 6, MAX_HOLDERS = 10 };
 static void write_tallies(struct page *page, const struct stack_groups *groups,
 			  const struct stack_group *group)
 {
-	static const char *const keys[] = {"state", "created_by", "created_at", "thread", "lock", "holder"};
+	static const char *const keys[] = {"state",  "created_by", "created_at",
+					   "thread", "lock",	   "holder"};
 	struct json_writer *json = &page->json;
 	json_write_open(json_write_key(json, "labels"), '[');
 	for (size_t i = 0; i < ARRAY_LEN(keys); i++) {
@@ -61,7 +62,8 @@ static void write_group(struct page *page, const struct stack_groups *groups,
 	json_write_integer(json_write_key(json, "base"), group->base);
 	json_write_text(json_write_key(json, "alarm"), span_of(group->alarm.key));
 	json_write_bool(json_write_key(json, "isIdle"), group->is_idle);
-	json_write_integer(json_write_key(json, "threads"), (int64_t)stack_groups_count_threads(groups, group));
+	json_write_integer(json_write_key(json, "threads"),
+			   (int64_t)stack_groups_count_threads(groups, group));
 	json_write_text(json_write_key(json, "message"),
 			profile_text(page->nodes.profile, group->alarm.message));
 	write_tallies(page, groups, group);

@@ -97,5 +97,6 @@ void diagnosis_add(struct buffer *out, struct report *report, const struct node_
 	for (size_t i = 0; i < MIN(count, MAX_HOLDERS_LISTED); i++)
 		add_holder(out, report, nodes, graph, &graph->holders.items[i]);
 	if (count > MAX_HOLDERS_LISTED)
-		buffer_printf(out, "  and %zu more, which -tags lists\n", count - MAX_HOLDERS_LISTED);
+		buffer_printf(out, "  and %zu more, which -tags lists\n",
+			      count - MAX_HOLDERS_LISTED);
 }

@@ -41,7 +41,8 @@ static size_t read_memory(struct target target, uint64_t address, void *out, siz
 {
 	size_t done = 0;
 	for (struct span part;
-	     done < size && (part = span_head(bytes_at(target.data, address + done), size - done)).len;
+	     done < size &&
+	     (part = span_head(bytes_at(target.data, address + done), size - done)).len;
 	     done += part.len)
 		memcpy((char *)out + done, part.data, part.len);
 	return done;
@@ -125,9 +126,9 @@ struct target core_target(struct core *core, pid_t tid)
 	return (struct target){&dead, core, tid};
 }
 
-const char *core_file_problem(const struct core *core, uint64_t inode)
+const struct core_file *core_file_of(const struct core *core, uint64_t inode)
 {
-	return inode - 1 < core->files.len ? core->files.items[inode - 1].problem : NULL;
+	return inode - 1 < core->files.len ? &core->files.items[inode - 1] : NULL;
 }
 
 static void list_files(struct core *core)
@@ -141,8 +142,8 @@ static void list_files(struct core *core)
 		vec_push(&core->file_of, index);
 		struct core_file *file = &core->files.items[index];
 		if (!mapping->range.offset && !file->head.len)
-			file->head = span_head(core_dump_bytes_at(&core->dump, mapping->range.start),
-					       HEAD_BYTES);
+			file->head = span_head(
+				core_dump_bytes_at(&core->dump, mapping->range.start), HEAD_BYTES);
 	}
 }
 
@@ -159,7 +160,8 @@ static void add_file_lines(struct core *core)
 		struct core_file *file = file_behind(core, mapping);
 		size_t index = (size_t)(file - core->files.items);
 		struct load_range range = mapping->range;
-		const struct core_segment *segment = core_dump_find_segment(&core->dump, range.start);
+		const struct core_segment *segment =
+			core_dump_find_segment(&core->dump, range.start);
 		// A small file has several segments in its first page, but one header that counts.
 		bool is_next = mapping > core->dump.mappings.items &&
 			       file_behind(core, mapping - 1) == file &&

@@ -23,5 +23,5 @@ void core_deinit(struct core *core);
 // Valid while the core stays where it is. `tid` is one of its threads.
 struct target core_target(struct core *core, pid_t tid);
 
-// Why the file behind a line of the maps was not found, or NULL if it was. Borrowed.
-const char *core_file_problem(const struct core *core, uint64_t inode);
+// The file behind a line of the maps, or NULL.
+const struct core_file *core_file_of(const struct core *core, uint64_t inode);

@@ -67,8 +67,9 @@ static void read_thread(struct core_dump *dump, struct span note)
 	if (!dump->threads.len && dumps_core(signal))
 		dump->signal.number = (int)signal;
 	// To be dumped, a thread that sleeps is woken, which interrupts its call.
-	bool has_slept = (int64_t)r.orig_rax >= 0 &&
-			 (failure == EINTR || (failure >= FIRST_RESTART && failure <= LAST_RESTART));
+	bool has_slept =
+		(int64_t)r.orig_rax >= 0 &&
+		(failure == EINTR || (failure >= FIRST_RESTART && failure <= LAST_RESTART));
 	struct task_call call = {has_slept ? (int64_t)r.orig_rax : NO_SYSCALL,
 				 {r.rdi, r.rsi, r.rdx, r.r10, r.r8, r.r9}};
 	call.registers = (struct registers){
@@ -160,12 +161,13 @@ static void read_segments(struct core_dump *dump, struct span file, const Elf64_
 		count = (segment.p_offset - header->e_phoff) / sizeof(segment);
 	struct span table = span_skip(file, header->e_phoff);
 	dump->whole_size = MAX(file.len, header->e_phoff + count * sizeof(segment));
-	for (size_t i = 0; i < count && copy_at(table, i * sizeof(segment), &segment, sizeof(segment));
-	     i++) {
+	for (size_t i = 0;
+	     i < count && copy_at(table, i * sizeof(segment), &segment, sizeof(segment)); i++) {
 		struct span bytes = span_head(span_skip(file, segment.p_offset), segment.p_filesz);
 		uint64_t limit = segment.p_vaddr + segment.p_memsz;
 		if (segment.p_filesz)
-			dump->whole_size = MAX(dump->whole_size, segment.p_offset + segment.p_filesz);
+			dump->whole_size =
+				MAX(dump->whole_size, segment.p_offset + segment.p_filesz);
 		if (segment.p_type == PT_NOTE && bytes.len && segment.p_offset >= notes_end) {
 			read_notes(dump, bytes);
 			notes_end = segment.p_offset + bytes.len;

@@ -8,8 +8,9 @@
 
 struct core_thread {
 	pid_t tid;
-	struct task_call call; // With all registers. Its system call is one that the thread slept in.
-	uint64_t pointer;      // To the C library's record of the thread.
+	struct task_call
+		call;	  // With all registers. Its system call is one that the thread slept in.
+	uint64_t pointer; // To the C library's record of the thread.
 };
 
 // Memory from `start` to `limit`. Its first `dumped` bytes were put into the core, and `bytes` is
@@ -37,7 +38,7 @@ struct core_dump {
 	pid_t pid;
 	struct span name; // Of the process. Those of its threads are in no core.
 	struct core_signal signal;
-	uint64_t entry, vdso; // Addresses, or 0.
+	uint64_t entry, vdso;	   // Addresses, or 0.
 	uint64_t size, whole_size; // They differ if the file is truncated.
 	VEC(struct core_thread) threads;
 	VEC(struct core_segment) segments; // These two are sorted by address.

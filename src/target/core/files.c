@@ -115,7 +115,8 @@ bool core_file_is_code(struct core_file *file, uint64_t base, struct load_range 
 		return false;
 	uint64_t address = range.start - base + (first.p_vaddr & -(uint64_t)PAGE_BYTES);
 	for (i = 0; next_segment(head, PT_LOAD, &i, &segment);)
-		if (segment.p_flags & PF_X && address >= (segment.p_vaddr & -(uint64_t)PAGE_BYTES) &&
+		if (segment.p_flags & PF_X &&
+		    address >= (segment.p_vaddr & -(uint64_t)PAGE_BYTES) &&
 		    address < segment.p_vaddr + segment.p_memsz)
 			return true;
 	return false;

@@ -95,7 +95,8 @@ struct error *core_unpack(struct blob *file, uint64_t max_bytes)
 	AUTO_FREE char *path = memory_printf("%s/stacktop-core-XXXXXX", folder);
 	CLEANUP(file_closep) int fd = mkostemp(path, O_CLOEXEC);
 	if (fd < 0)
-		return error_errno(errno, "cannot unpack it in %s, which TMPDIR can change", folder);
+		return error_errno(errno, "cannot unpack it in %s, which TMPDIR can change",
+				   folder);
 	unlink(path);
 	TRY(unpack_into(&(struct copy){fd}, file, max_bytes, folder));
 	blob_deinit(file);
