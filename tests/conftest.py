@@ -19,6 +19,7 @@ ALLOWED_SKIPS = {
     "perf may not record here": "perf events are up to the host's kernel and seccomp filter",
     "the kernel's symbols cannot be read": "a container may mask /proc/kallsyms",
     "the kernel hides its addresses": "kptr_restrict is up to the host",
+    "the kernel puts no core in the working folder": "core_pattern is up to the host",
     "namespaces are not allowed": "a container may forbid unshare",
 }
 

@@ -118,14 +118,15 @@ void idle_add_labels(struct profile *profile)
 	struct label idle = {profile_intern(profile, SPAN("idle")),
 			     profile_intern(profile, SPAN("true"))};
 	str_id state = profile_intern(profile, SPAN("state"));
-	str_id blocked = profile_intern(profile, SPAN("blocked"));
+	str_id running = strtab_find(profile->strings, SPAN("running"));
+	str_id runnable = strtab_find(profile->strings, SPAN("runnable"));
 	CLEANUP(regex_destroyp) struct regex *table = compile_table();
 	CLEANUP(buffer_deinit) struct buffer folded = {0};
 	CLEANUP(vec_deinit) label_vec more = {0};
 	vec_for_each (sample, &profile->samples) {
 		struct label_list labels = labels_of(profile, sample->label_set);
 		const struct label *found = labels_find_text(labels, state);
-		if (!found || found->text != blocked || labels_find_text(labels, idle.key))
+		if (!found || found->text == running || found->text == runnable || labels_find_text(labels, idle.key))
 			continue;
 		fold(profile, sample, &folded);
 		if (!regex_search(table, buffer_span(&folded)))

@@ -3,6 +3,7 @@ import re
 import subprocess
 from pathlib import Path
 
+import cores
 import go_tables
 
 TESTS = Path(__file__).resolve().parent.parent
@@ -43,6 +44,8 @@ def make(scratch):
     names = re.findall(rb'"([^"\n]+)"', (TESTS / "unit/demangle_test.c").read_bytes())
     standard_library = output_of("gcc", "-print-file-name=libstdc++.a").strip()
     names += re.findall(rb"_Z\S+", output_of("nm", "--quiet", standard_library))[::40]
-    return {"elf-file": files + go_tables.programs(), "go-table": go_tables.programs(),
+    packed = subprocess.check_output(["zstd", "-c"], input=cores.small_core())
+    return {"core": [cores.small_core(), cores.small_core(files[4]), packed],
+            "elf-file": files + go_tables.programs(), "go-table": go_tables.programs(),
             "dwarf-lines": lines, "demangler": names,
             "dwarf-package": [program_and_package(scratch, build) for build in SPLIT_BUILDS]}

@@ -4,6 +4,7 @@
 
 #include "commands.h"
 #include "format/reader_table.h"
+#include "cores.h"
 #include "programs.h"
 #include "readers.h"
 #include "runtimes.h"
@@ -24,6 +25,7 @@ static const struct {
 	{"store-selector", fuzz_selector}, {"url-parameters", fuzz_url_parameters},
 	{"python", fuzz_python},	   {"node", fuzz_node},
 	{"hotspot", fuzz_hotspot},	   {"go", fuzz_go},
+	{"core", fuzz_core},
 };
 
 bool fuzz_target_name(size_t target, struct buffer *out)

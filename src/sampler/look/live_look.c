@@ -64,7 +64,7 @@ static void add(struct look *look, struct task *task, struct seen_thread thread,
 
 static void add_without_stack(struct look *look, struct task *task, unsigned outcome)
 {
-	add(look, task, (struct seen_thread){task->tid, .call.syscall = NO_SYSCALL}, outcome);
+	add(look, task, (struct seen_thread){task->tid, .syscall = NO_SYSCALL}, outcome);
 }
 
 // Returns false if it is running.
@@ -209,7 +209,7 @@ static enum sighting read_cycle(struct live_look *live, const index_vec *cycle)
 	return hash_times(live, cycle) == times ? CYCLE_WHOLE : CYCLE_STIRRED;
 }
 
-static bool confirm_cycle(UNUSED struct look *look, const index_vec *cycle, void *context)
+static bool confirm_cycle(void *context, const index_vec *cycle)
 {
 	struct live_look *live = context;
 	bool was_whole = false;

@@ -64,7 +64,7 @@ static void add_number(struct look *look, label_vec *labels, const char *key, in
 struct seen_thread look_read(struct look *look, struct snapshot *snapshot,
 			     const struct task_call *call)
 {
-	struct seen_thread thread = {snapshot->target.tid, .call.syscall = NO_SYSCALL};
+	struct seen_thread thread = {snapshot->target.tid, .syscall = NO_SYSCALL};
 	// The map is a moment old, so it is checked only where it may be at fault.
 	stack_reader_read_mapped(&look->reader, snapshot, &look->stack);
 	if (look->stack.stop != UNWIND_COMPLETE &&
@@ -73,7 +73,7 @@ struct seen_thread look_read(struct look *look, struct snapshot *snapshot,
 	if (!call)
 		return thread;
 	thread.is_blocked = true;
-	thread.call = *call;
+	thread.syscall = call->syscall;
 	struct waiter waiter = {snapshot->target, &look->reader};
 	thread.lock = look_intern(
 		look, wait_find(look->finder, waiter, call, &look->stack, &thread.wait));
@@ -159,17 +159,11 @@ static struct seen_thread *find_holder(struct look *look, const struct seen_thre
 	return index == NO_INDEX ? NULL : &look->threads.items[index];
 }
 
-// A runtime's locks wake their waiters now and then, only to try again. They are reentrant, so a
-// thread that seems to wait for itself is being handed the lock.
+// A runtime's locks are reentrant, so a thread that seems to wait for itself is being handed one.
 static bool will_end(const struct seen_thread *thread)
 {
-	enum { FUTEX_TIMEOUT = 3 };
-	enum wait_kind kind = thread->wait.kind;
-	if (kind == WAIT_RUNTIME)
-		return thread->wait.holder.tid == thread->tid;
-	return (kind == WAIT_MUTEX || kind == WAIT_PI_FUTEX || kind == WAIT_RWLOCK ||
-		kind == WAIT_JOIN) &&
-	       thread->call.arguments[FUTEX_TIMEOUT];
+	const struct wait *wait = &thread->wait;
+	return wait->has_timeout || (wait->kind == WAIT_RUNTIME && wait->holder.tid == thread->tid);
 }
 
 static void settle_cycle(struct look *look, const index_vec *cycle, cycle_check *confirm,
@@ -182,7 +176,7 @@ static void settle_cycle(struct look *look, const index_vec *cycle, cycle_check 
 			return;
 		}
 	}
-	bool is_deadlock = !confirm || confirm(look, cycle, context);
+	bool is_deadlock = !confirm || confirm(context, cycle);
 	vec_for_each (index, cycle) {
 		threads[*index].is_deadlocked = is_deadlock;
 		if (!is_deadlock) // Some of them are wrong.
@@ -240,7 +234,7 @@ static void count_thread(struct look *look, struct seen_thread *thread)
 	add_text(look, labels, "state",
 		 look_intern(look, span_of(thread->is_blocked ? asleep : "running")));
 	add_text(look, labels, "syscall",
-		 look_intern(look, span_of(arch_syscall_name(thread->call.syscall))));
+		 look_intern(look, span_of(arch_syscall_name(thread->syscall))));
 	add_text(look, labels, "crash", thread->crash);
 	add_wait_labels(look, thread);
 	count(look, &thread->stack, labels);

@@ -10,7 +10,7 @@ struct seen_thread {
 	pid_t tid;
 	str_id name, lock;
 	str_id crash;	       // The signal that it died of, in words.
-	struct task_call call; // Its system call is NO_SYSCALL unless it sleeps in one.
+	int64_t syscall; // The one that it sleeps in, or NO_SYSCALL.
 	bool is_blocked, is_deadlocked;
 	struct wait wait;
 	uint64_t goroutine; // The one that it runs, or 0.
@@ -55,7 +55,7 @@ void look_add_thread(struct look *look, struct seen_thread thread, unsigned outc
 void look_add_goroutines(struct look *look);
 
 // Whether the threads of a cycle, each waiting for the next, were in it at one moment, and stay so.
-typedef bool cycle_check(struct look *look, const index_vec *cycle, void *context);
+typedef bool cycle_check(void *context, const index_vec *cycle);
 
 // Marks deadlocks, and breaks the other cycles by forgetting a holder. `confirm` may be NULL.
 void look_settle_cycles(struct look *look, cycle_check *confirm, void *context);
