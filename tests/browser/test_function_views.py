@@ -56,6 +56,21 @@ def test_stacks(served, tmp_path):
     assert page.texts(".found") == ["main.idle shop/main.go:9"] and len(page.texts(".card")) == 1
 
 
+def test_stacks_begin_with_the_diagnosis(served, tmp_path):
+    dump = profiles.Profile("thread/count")
+    for thread, lock, holder in ("a", "<b>", "b"), ("b", "stock", "a"), ("c", "stock", "a"):
+        dump.sample([[(f"in_{thread}", "shop.c", 7)]], 1,
+                    labels={"thread": thread, "lock": lock, "holder": holder})
+    page = served(dump.sample(["rest"], 9, labels={"idle": "true"}).save(tmp_path / "dump"),
+                  at="/ui/stacks")
+    assert page.texts(".diagnosis") == [
+        "Deadlock of 2 threads a waits for <b>, held by b in_a shop.c:7 "
+        "b waits for stock, held by a in_b shop.c:7",
+        "Holders 1 thread waits for stock, held by a in_a shop.c:7"]
+    summaries = page.texts(".card summary")
+    assert summaries[0].endswith("in_a shop.c:7 deadlock") and summaries[-1].endswith("rest idle")
+
+
 def test_what_is_unfolded_is_in_the_url(served, tmp_path):
     profile = web_profiles.cpu_profile()
     for number in range(9):

@@ -9,6 +9,7 @@ from pathlib import Path
 import cores
 import pytest
 from hangs import build_till, deadlocks, gcore, groups, line_of, look_until, till  # noqa: F401
+from http_mock import reply, serving
 from native import tool
 from recording import CAN_RECORD, start, wrap  # noqa: F401
 
@@ -131,3 +132,13 @@ def test_a_core_of_another_machine_is_refused(stacktop):
     data = bytearray(cores.small_core())
     data[18] = 183
     assert "no 64-bit x86-64 program" in stacktop.fails("-stacks", "-", stdin=bytes(data))
+
+
+def test_a_core_from_a_url_is_not_taken(stacktop, tmp_path):
+    (tmp_path / "core").write_bytes(cores.small_core())
+    tool("zstd", "-q", tmp_path / "core")
+    with serving({f"/{path.name}": reply(path.read_bytes())
+                  for path in tmp_path.glob("core*")}) as server:
+        for name in "core", "core.zst":
+            assert "Total: 2 threads" in stacktop("-stacks", name).out
+            assert "only from a local file" in stacktop.fails("-stacks", f"{server.url}/{name}")
