@@ -126,7 +126,8 @@ void idle_add_labels(struct profile *profile)
 	vec_for_each (sample, &profile->samples) {
 		struct label_list labels = labels_of(profile, sample->label_set);
 		const struct label *found = labels_find_text(labels, state);
-		if (!found || found->text == running || found->text == runnable || labels_find_text(labels, idle.key))
+		if (!found || found->text == running || found->text == runnable ||
+		    labels_find_text(labels, idle.key))
 			continue;
 		fold(profile, sample, &folded);
 		if (!regex_search(table, buffer_span(&folded)))

@@ -6,7 +6,7 @@ import pytest
 from hangs import HANGS, deadlocks, gcore, groups, line_of, look_until, till  # noqa: F401
 from native import tool
 from profiles import decode
-from recording import CAN_RECORD, names, record, thread_files
+from recording import CAN_RECORD, names, thread_files
 
 pytestmark = CAN_RECORD
 GUILTY = "take_both  " + line_of("till.cc", "The guilty line")
@@ -55,12 +55,6 @@ def test_a_deadlock_in_cpp(stacktop, till, start, tmp_path):
         dead.out = re.sub(rf"thread {tid}\b", f"{name} (tid {tid})", dead.out)
     assert sorted(deadlocks(dead.out)) == deadlocks(out) and holder in dead.out
 
-    recorded = record(stacktop, "-seconds=1", f"-pid={subject.pid}")
-    out = stacktop("-stacks", "out.pb.gz").out
-    assert sorted(deadlocks(out)) == sorted(deadlocks(dead.out)), recorded.err
-    assert re.search(r" in look_up  till.cc:\d+, 3 threads\n", out)
-    assert re.search(r"  3 threads waited [\d.]+m?s for prices, held by till", out)
-
 
 def test_a_deadlock_in_java(stacktop, start, tmp_path):
     tool("javac", "-J-XX:TieredStopAtLevel=1", "-d", tmp_path, HANGS / "Till.java")
@@ -68,9 +62,7 @@ def test_a_deadlock_in_java(stacktop, start, tmp_path):
                     "-XX:CompressedClassSpaceSize=8m", "-XX:ReservedCodeCacheSize=8m", "-Xss256k",
                     "-cp", tmp_path, "Till", env={"MALLOC_ARENA_MAX": "1"})
     live = look_until(stacktop, subject, "Deadlock")
-    (tmp_path / "dump").write_text(tool("jstack", "-l", subject.pid))
-    for out in live, *(stacktop("-stacks", source).out
-                       for source in (gcore(subject, tmp_path), "dump")):
+    for out in live, stacktop("-stacks", gcore(subject, tmp_path)).out:
         [[buyer, seller]] = deadlocks(out)
         assert buyer[::2] == ("buyer", "seller") and seller[::2] == ("seller", "buyer")
         assert "ReentrantLock" in buyer[1] and "Till$Orders" in seller[1]

@@ -12,16 +12,17 @@ struct last_wait {
 
 struct cycle_finder {
 	const struct wait_table *table;
-	bool is_dump, has_times;
+	bool has_times;
 	double nanos_per_unit;	// 0 unless it is a recording by the wall clock.
 	struct last_wait *last; // By thread.
 };
 
-static double find_nanos_per_unit(const struct profile *view, size_t column)
+static double find_nanos_per_unit(const struct wait_table *table)
 {
-	if (!span_is(profile_text(view, view->period_type.type), "wall"))
+	const struct profile *view = table->view;
+	if (!table->is_wall_time)
 		return 0;
-	struct span unit = profile_text(view, view->sample_types.items[column].unit);
+	struct span unit = profile_text(view, view->sample_types.items[table->column].unit);
 	return span_is(unit, "nanoseconds") ? 1 : span_is(unit, "count") ? (double)view->period : 0;
 }
 
@@ -84,7 +85,7 @@ static bool is_deadlock(const struct cycle_finder *finder, const uint32_t *cycle
 		last_end = MAX(last_end, finder->last[wait->waiter].end);
 	}
 	double others = (double)(count - 1);
-	if (is_proven || finder->is_dump)
+	if (is_proven || table->counts_threads)
 		return is_proven || sum - others * life >= 1;
 	double stretch = NANOS_PER_SECOND;
 	if (finder->has_times) {
@@ -100,8 +101,7 @@ index_vec cycles_find(const struct wait_table *table)
 {
 	const struct profile *view = table->view;
 	AUTO_FREE struct last_wait *last = NEW_ARRAY(struct last_wait, table->threads.len);
-	struct cycle_finder finder = {table, wait_table_counts_threads(view, table->column),
-				      .nanos_per_unit = find_nanos_per_unit(view, table->column),
+	struct cycle_finder finder = {table, .nanos_per_unit = find_nanos_per_unit(table),
 				      .last = last};
 	finder.has_times = finder.nanos_per_unit && times_are_known(view);
 	choose_waits(&finder);

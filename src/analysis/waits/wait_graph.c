@@ -99,10 +99,9 @@ static void add_holders(struct wait_graph *graph, const struct wait_table *table
 
 void wait_graph_init(struct wait_graph *graph, const struct node_table *nodes, size_t column)
 {
-	*graph = (struct wait_graph){.counts_threads =
-					     wait_table_counts_threads(nodes->profile, column)};
 	CLEANUP(wait_table_deinit) struct wait_table table;
 	wait_table_init(&table, nodes->profile, column);
+	*graph = (struct wait_graph){.counts_threads = table.counts_threads};
 	if (!table.waits.len)
 		return;
 	AUTO_FREE bool *is_in_cycle = NEW_ARRAY(bool, table.waits.len);

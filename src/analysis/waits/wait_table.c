@@ -63,7 +63,8 @@ static void add_sample(struct table_maker *maker, uint32_t sample, int64_t value
 	if (table->thread_of[set] == NO_INDEX)
 		return;
 	struct table_thread *thread = &table->threads.items[table->thread_of[set]];
-	thread->sample = thread->sample_count++ ? NO_INDEX : sample;
+	if (value == thread->life && (table->counts_threads || table->is_wall_time))
+		thread->sample = sample;
 	if (table->wait_of[set] == NO_INDEX)
 		return;
 	struct table_wait *wait = &table->waits.items[table->wait_of[set]];
@@ -87,16 +88,18 @@ static void measure_lives(struct table_maker *maker)
 					  ? NO_INDEX
 					  : find_thread(maker, labels_of(whole, set),
 							maker->thread_key, maker->tid_key);
-		if (thread == NO_INDEX)
-			continue;
-		struct table_thread *found = &maker->table->threads.items[thread];
-		found->life += value;
+		if (thread != NO_INDEX)
+			maker->table->threads.items[thread].life += value;
 	}
 }
 
 void wait_table_init(struct wait_table *table, const struct profile *view, size_t column)
 {
-	*table = (struct wait_table){view, column};
+	struct span type = profile_text(view, view->sample_types.items[column].type);
+	*table = (struct wait_table){
+		view, column,
+		.counts_threads = span_is(type, "thread") || span_is(type, "goroutine"),
+		.is_wall_time = span_is(profile_text(view, view->period_type.type), "wall")};
 	struct table_maker maker = {
 		table,
 		.thread_key = strtab_find(view->strings, SPAN("thread")),
@@ -131,10 +134,4 @@ void wait_table_deinit(struct wait_table *table)
 	vec_deinit(&table->waits);
 	free(table->thread_of);
 	free(table->wait_of);
-}
-
-bool wait_table_counts_threads(const struct profile *profile, size_t column)
-{
-	struct span type = profile_text(profile, profile->sample_types.items[column].type);
-	return span_is(type, "thread") || span_is(type, "goroutine");
 }

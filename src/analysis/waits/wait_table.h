@@ -6,9 +6,8 @@
 struct table_thread {
 	str_id name;
 	int64_t tid;
-	uint32_t sample; // Its only one, or NO_INDEX.
-	size_t sample_count;
-	int64_t life; // The sum of its values, before any filter.
+	uint32_t sample; // Where it was all the time, or NO_INDEX.
+	int64_t life;	 // The sum of its values, before any filter.
 };
 
 // All that one thread has waited for one lock while one other held it.
@@ -24,6 +23,8 @@ struct table_wait {
 struct wait_table {
 	const struct profile *view;
 	size_t column;
+	bool counts_threads; // Or goroutines, as a dump does.
+	bool is_wall_time;   // Like those, it covers a thread whatever that does.
 	VEC(struct table_thread) threads;
 	VEC(struct table_wait) waits;
 	uint32_t *thread_of,
@@ -32,6 +33,3 @@ struct wait_table {
 
 void wait_table_init(struct wait_table *table, const struct profile *view, size_t column);
 void wait_table_deinit(struct wait_table *table);
-
-// Whether the column counts threads or goroutines.
-bool wait_table_counts_threads(const struct profile *profile, size_t column);

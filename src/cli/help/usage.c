@@ -22,9 +22,9 @@ static const char overview[] =
 
 static const char sources[] =
 	"Several sources are added up. A SOURCE is one of:\n"
-	"  FILE, FOLDER or -          A profile or a stack dump, in any format that stacktop knows\n"
+	"  FILE, FOLDER or -          A profile, a stack dump or a core file, in any known format\n"
 	"  URL or HOST:PORT/PATH      A running server, such as localhost:6060/debug/pprof/heap\n"
-	"  pid:N or pid:N/cpu         A running process: its wall or CPU time, for -seconds\n"
+	"  pid:N[/cpu|/now]           A running process: wall or CPU time for -seconds, or one look\n"
 	"  store:TYPE{K=\"V\"}@FROM..TO Profiles that stacktop collect has stored\n";
 
 const struct term usage_environment[] = {

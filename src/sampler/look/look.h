@@ -9,7 +9,7 @@
 struct seen_thread {
 	pid_t tid;
 	str_id name, lock;
-	str_id crash;	       // The signal that it died of, in words.
+	str_id crash;	 // The signal that it died of, in words.
 	int64_t syscall; // The one that it sleeps in, or NO_SYSCALL.
 	bool is_blocked, is_deadlocked;
 	struct wait wait;
