@@ -157,18 +157,26 @@ void node_add_name(struct buffer *out, const struct node *node, const struct nod
 	}
 }
 
-enum frame_origin node_table_origin(const struct node_table *table, uint32_t index)
+enum { ORIGIN_BITS = 3, ORIGIN_IS_SCRIPT = 4, ORIGIN_IS_KNOWN = 8 };
+
+static unsigned classify(const struct node_table *table, uint32_t index)
 {
+	if (table->origins[index])
+		return table->origins[index];
 	const struct profile *profile = table->profile;
 	const struct node *node = &table->nodes.items[index];
-	if (!table->origins[index])
-		table->origins[index] =
-			1 +
-			(node->name
-				 ? frame_origin_guess(profile_text(profile, node->name),
-						      profile_text(profile, node->file))
-				 : frame_origin_of_nameless(profile_text(profile, node->object)));
-	return table->origins[index] - 1;
+	struct span file = profile_text(profile, node->file);
+	enum frame_origin origin =
+		node->name ? frame_origin_guess(profile_text(profile, node->name), file)
+			   : frame_origin_of_nameless(profile_text(profile, node->object));
+	bool is_script = origin != ORIGIN_RUNTIME && frame_origin_is_script(file);
+	return table->origins[index] =
+		       (uint8_t)(ORIGIN_IS_KNOWN | (is_script ? ORIGIN_IS_SCRIPT : 0) | origin);
+}
+
+enum frame_origin node_table_origin(const struct node_table *table, uint32_t index)
+{
+	return classify(table, index) & ORIGIN_BITS;
 }
 
 struct span node_table_name(struct node_table *table, uint32_t index)
@@ -194,12 +202,12 @@ struct span node_table_name(struct node_table *table, uint32_t index)
 size_t node_table_first_own_frame(const struct node_table *nodes, const path_vec *path)
 {
 	size_t best = path->len - 1;
-	enum frame_origin best_origin = ORIGIN_RUNTIME;
-	for (size_t i = path->len; i-- && best_origin != ORIGIN_PROGRAM;) {
-		enum frame_origin origin = node_table_origin(nodes, step_node(path->items[i]));
-		if (origin > best_origin) {
+	unsigned best_rank = ORIGIN_IS_KNOWN | ORIGIN_RUNTIME;
+	for (size_t i = path->len; i--;) {
+		unsigned rank = classify(nodes, step_node(path->items[i]));
+		if (rank > best_rank) {
 			best = i;
-			best_origin = origin;
+			best_rank = rank;
 		}
 	}
 	return best;

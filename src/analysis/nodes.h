@@ -29,7 +29,7 @@ struct node_table {
 	struct step_map steps;
 
 	struct span *names; // By node, made on first use.
-	uint8_t *origins;   // By node: 0 until first use, then 1 plus its origin.
+	uint8_t *origins;   // By node: 0 until first use.
 	struct arena name_bytes;
 	struct buffer scratch;
 };
@@ -53,6 +53,7 @@ enum frame_origin node_table_origin(const struct node_table *table, uint32_t ind
 
 // The place in the path of the frame nearest the leaf that is not the runtime's or the standard
 // library's. If all are, it is the nearest that is not the runtime's, or else the leaf.
+// A script's frames go before native ones, which then are mostly its interpreter's.
 // The path must not be empty.
 size_t node_table_first_own_frame(const struct node_table *nodes, const path_vec *path);
 

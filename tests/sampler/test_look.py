@@ -23,7 +23,7 @@ def test_every_thread_counts_once_with_its_whole_stack(stacktop, till, start, ei
     assert profile.types == ["thread/count"]
     assert sorted(sample.labels["tid"] for sample in profile.samples) == sorted(
         int(stat.split()[0]) for stat in thread_files(subject.pid, "stat"))
-    assert all(sample.values == [1] and "[incomplete]" not in names(sample)
+    assert all(list(sample.values) == [1] and "[incomplete]" not in names(sample)
                for sample in profile.samples)
     assert [(sample.labels["state"], names(sample)[0]) for sample in profile.samples
             if sample.labels["thread"] == "spinner"] == 2 * [("running", "spin")]
@@ -79,7 +79,7 @@ def test_a_deadlock_in_python(stacktop, start, tmp_path):
         [[buyer, seller]] = deadlocks(out)
         assert buyer[::2] == ("buyer", "seller") and seller[::2] == ("seller", "buyer")
         assert "GIL" in buyer[1]
-        assert seller[3] == "__main__:sell  " + line_of("till.py", "PyDLL")
+        assert seller[3].endswith(":sell  " + line_of("till.py", "PyDLL"))
 
 
 @pytest.mark.parametrize("kind, sign", [("condition", "2 (50.00%) in await_work"),

@@ -75,9 +75,8 @@ def test_a_missing_or_different_file_is_named_and_not_used(stacktop, hung, tmp_p
     assert "take_both" not in done.out and "Deadlock of 2" in done.out
 
     other = bytearray(Path(kept).read_bytes())
-    for segment in cores.segments_of(other):
-        if segment.kind == cores.NOTE:
-            other[other.index(segment.data) + len(segment.data) - 1] ^= 1
+    for note in re.finditer(b"GNU\0", bytes(other[:cores.PAGE])):
+        other[note.end() + 8] ^= 1
     program.write_bytes(other)
     done = stacktop("-stacks", core)
     assert re.search(f"{program}: (build id mismatch|the file here differs)", done.err)
@@ -124,7 +123,8 @@ def test_damage_never_crashes(stacktop, tmp_path):
         data = bytearray(cores.small_core())
         for _ in range(chance.randrange(1, 8)):
             data[chance.randrange(18, 1400)] = chance.choice([0, 1, 127, 255])
-        (tmp_path / f"core{number}").write_bytes(data[:chance.choice([None, chance.randrange(64, 9000)])])
+        end = chance.choice([None, chance.randrange(64, 9000)])
+        (tmp_path / f"core{number}").write_bytes(data[:end])
     assert "Total: " in stacktop("-stacks", *sorted(tmp_path.glob("core*"))).out
 
 

@@ -15,8 +15,8 @@ def line_of(file, text):
 
 
 def build_till(path, *flags):
-    tool("g++", "-O1", "-g", "-pthread", "-fno-optimize-sibling-calls", *flags, HANGS / "till.cc",
-         "-o", path)
+    tool("g++", "-O1", "-g", "-pthread", "-static-libstdc++", "-fno-optimize-sibling-calls",
+         *flags, HANGS / "till.cc", "-o", path)
     return path
 
 

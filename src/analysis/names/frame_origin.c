@@ -119,3 +119,10 @@ enum frame_origin frame_origin_of_nameless(struct span binary)
 		       ? ORIGIN_PROGRAM
 		       : ORIGIN_RUNTIME;
 }
+
+bool frame_origin_is_script(struct span file)
+{
+	size_t dot = span_find_last_char(file, '.');
+	return dot != NOT_FOUND &&
+	       is_any(span_skip(file, dot + 1), "py java kt scala js cjs mjs ts");
+}

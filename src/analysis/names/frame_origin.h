@@ -11,3 +11,6 @@ enum frame_origin frame_origin_guess(struct span name, struct span file);
 
 // By the binary that it is in, which may be unknown.
 enum frame_origin frame_origin_of_nameless(struct span binary);
+
+// Whether a source file is of a language that a virtual machine runs.
+bool frame_origin_is_script(struct span file);
