@@ -3,8 +3,8 @@
 #include <ctype.h>
 
 #include "commands.h"
-#include "format/reader_table.h"
 #include "cores.h"
+#include "format/reader_table.h"
 #include "programs.h"
 #include "readers.h"
 #include "runtimes.h"
@@ -17,14 +17,22 @@ static const struct {
 	void (*run)(struct span input);
 } table[] = {
 	// One to a line.
-	{"any", fuzz_any_reader},	   {"unwind", fuzz_unwind},
-	{"elf-file", fuzz_elf_file},	   {"go-table", fuzz_go_table},
-	{"dwarf-lines", fuzz_dwarf_lines}, {"dwarf-package", fuzz_dwarf_package},
-	{"demangler", fuzz_demangler},	   {"shell", fuzz_shell},
-	{"tag-filters", fuzz_tag_filters}, {"reports", fuzz_reports},
-	{"store-selector", fuzz_selector}, {"url-parameters", fuzz_url_parameters},
-	{"python", fuzz_python},	   {"node", fuzz_node},
-	{"hotspot", fuzz_hotspot},	   {"go", fuzz_go},
+	{"any", fuzz_any_reader},
+	{"unwind", fuzz_unwind},
+	{"elf-file", fuzz_elf_file},
+	{"go-table", fuzz_go_table},
+	{"dwarf-lines", fuzz_dwarf_lines},
+	{"dwarf-package", fuzz_dwarf_package},
+	{"demangler", fuzz_demangler},
+	{"shell", fuzz_shell},
+	{"tag-filters", fuzz_tag_filters},
+	{"reports", fuzz_reports},
+	{"store-selector", fuzz_selector},
+	{"url-parameters", fuzz_url_parameters},
+	{"python", fuzz_python},
+	{"node", fuzz_node},
+	{"hotspot", fuzz_hotspot},
+	{"go", fuzz_go},
 	{"core", fuzz_core},
 };
 

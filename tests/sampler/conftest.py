@@ -1,1 +1,2 @@
+from hangs import till  # noqa: F401
 from recording import build, either_way, start  # noqa: F401

@@ -3,7 +3,7 @@ import re
 import sys
 
 import pytest
-from hangs import HANGS, deadlocks, gcore, groups, line_of, look_until, till  # noqa: F401
+from hangs import HANGS, deadlocks, gcore, groups, line_of, look_until
 from native import tool
 from profiles import decode
 from recording import CAN_RECORD, names, thread_files

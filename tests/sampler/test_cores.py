@@ -8,10 +8,10 @@ from pathlib import Path
 
 import cores
 import pytest
-from hangs import build_till, deadlocks, gcore, groups, line_of, look_until, till  # noqa: F401
+from hangs import build_till, deadlocks, gcore, groups, line_of, look_until
 from http_mock import reply, serving
 from native import tool
-from recording import CAN_RECORD, start, wrap  # noqa: F401
+from recording import CAN_RECORD, wrap
 
 pytestmark = CAN_RECORD
 CRASH = (f"in crash  {line_of('till.cc', '(volatile int *)')}\n"
