@@ -172,7 +172,10 @@ function renderDiagnosis({ deadlocks, holders, holderCount, countsThreads, funct
 function createCard(group, functions, { summary }, startsOpen) {
   const { value, alarm, message, isIdle, threads, labels, wait, frames } = group;
   const id = idOf(
-    [alarm + message, ...frames.map(([func, , , , times = '']) => functions[func].key + times)].join('.'),
+    [
+      alarm + message,
+      ...frames.map(([func, , , , times = '']) => functions[func].key + times),
+    ].join('.'),
   );
   const func = functions[frames.find(([, isFirstOwn]) => isFirstOwn)?.[0] ?? -1];
   const states = labels.find(({ key }) => key === 'state');
