@@ -63,7 +63,6 @@ static const struct {
 	struct foreign_format format;
 } marked_texts[] = {
 	{"frame #0: 0x", {"an lldb backtrace", "take it with gdb or eu-stack"}},
-	{": (state = ", {"output of jstack -F or jhsdb", "take it with jcmd PID Thread.print"}},
 	{"\"owns_gil\"", {"py-spy's JSON", "run py-spy dump without --json"}},
 	{"WARNING: DATA RACE", {"a report of Go's race detector"}},
 	{"Traceback (most recent call last)",

@@ -45,7 +45,7 @@ def test_every_type(stacktop):
         "int[][]", "shop.Till[]"]
     assert of_event(profile, "MonitorEnter")[0].labels == {
         "event": "jdk.JavaMonitorEnter", "thread": "clerk", "tid": 12, "state": "blocked",
-        "class": "shop.Till", "lock": "shop.Till 0xbeef", "holder": "main", "holder_tid": 11}
+        "class": "shop.Till", "lock": "shop.Till@beef", "holder": "main", "holder_tid": 11}
 
 
 def test_names_lines_and_inlining(stacktop):

@@ -116,7 +116,7 @@ static str_id lock_of(struct jfr *jfr, const struct origin *origin)
 	jfr->lock.len = 0;
 	buffer_add(&jfr->lock, profile_text(profile, origin->class_name));
 	if (origin->lock_address)
-		buffer_printf(&jfr->lock, " 0x%" PRIx64, origin->lock_address);
+		buffer_printf(&jfr->lock, "@%" PRIx64, origin->lock_address);
 	return profile_intern(profile, buffer_span(&jfr->lock));
 }
 
