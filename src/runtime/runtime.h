@@ -95,10 +95,11 @@ struct runtime {
 	bool (*find_lock)(void *state, struct target target, uint64_t futex, struct buffer *name,
 			  struct runtime_lock *lock_out);
 
-	// All three or none. Goroutines live in numbered slots, which are reused and never go away.
+	// All four or none. Goroutines live in numbered slots, which are reused and never go away.
 	// Counting them starts a round of looks. A peek is cheap, and gives a number that changes
 	// when the slot's goroutine has run, or 0 if it fails. See stack_reader.h for reading one.
 	size_t (*count_goroutines)(void *state, struct target target);
+	uint64_t (*current_goroutine)(void *state, struct target thread);
 	uint64_t (*peek_goroutine)(void *state, size_t slot);
 	bool (*read_goroutine)(void *state, size_t slot, struct snapshot *snapshot,
 			       struct stack *stack);

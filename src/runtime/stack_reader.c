@@ -178,3 +178,9 @@ bool stack_reader_read_goroutine(struct stack_reader *reader, size_t slot,
 	begin_stack(reader, snapshot, stack);
 	return go && go->runtime->read_goroutine(go->state, slot, snapshot, stack);
 }
+
+uint64_t stack_reader_current_goroutine(struct stack_reader *reader, struct target thread)
+{
+	const struct attached_runtime *go = find_goroutines(reader);
+	return go ? go->runtime->current_goroutine(go->state, thread) : 0;
+}

@@ -44,4 +44,7 @@ uint64_t stack_reader_peek_goroutine(struct stack_reader *reader, size_t slot);
 bool stack_reader_read_goroutine(struct stack_reader *reader, size_t slot,
 				 struct snapshot *snapshot, struct stack *stack);
 
+// The id of the goroutine that the thread is on by now, or 0.
+uint64_t stack_reader_current_goroutine(struct stack_reader *reader, struct target thread);
+
 void stack_deinit(struct stack *stack);

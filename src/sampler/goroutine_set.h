@@ -15,7 +15,7 @@ struct goroutine_slot {
 // All zeros is empty.
 struct goroutine_set {
 	VEC(struct goroutine_slot) slots;
-	index_vec active; // The slots that have changed lately, or have yet to be read.
+	index_vec active;		// The slots that have changed lately.
 	size_t next_active, next_quiet; // Whose turn it is.
 	struct goroutine_labels labels;
 };

@@ -45,8 +45,11 @@ static void read_anew(struct round *round, uint32_t index)
 	if (slot->seen.tick < change.tick)
 		change = (struct moment){(slot->seen.tick + change.tick) / 2,
 					 (slot->seen.time + change.time) / 2};
-	if (slot->changed_at) // Else this is the first look, and stands for all the time before.
+	// A first look stands for all the time before, and is not put off for its cost.
+	if (slot->changed_at) {
 		account_until(recorder, slot, change);
+		round->budget -= READ_COST;
+	}
 
 	slot->changed_at = recorder->clock.now.time;
 	slot->stack = (struct stack_ref){0};
@@ -55,25 +58,24 @@ static void read_anew(struct round *round, uint32_t index)
 		slot->stamp = recorder->stack.goroutine.stamp;
 		slot->stack = open_stack(round);
 	}
-	round->budget -= READ_COST;
 	if (++round->reads % READS_PER_PAUSE == 0) // A stopped thread stands still until then.
 		observe_snapshots(recorder);
 }
 
-// Returns whether it has changed.
+// Returns whether it has changed since an earlier look.
 static bool look_at(struct round *round, uint32_t index)
 {
 	struct goroutine_slot *slot = &round->set->slots.items[index];
 	uint64_t stamp = stack_reader_peek_goroutine(&round->process->reader, index);
 	// Where nothing can be read, the process has just ended.
-	bool has_changed = stamp && stamp != slot->stamp;
+	bool has_changed = stamp && stamp != slot->stamp, is_first = !slot->changed_at;
 	if (has_changed) {
 		slot->stamp = stamp;
 		read_anew(round, index);
 	}
 	account_until(round->recorder, slot, round->recorder->clock.now);
 	round->budget--;
-	return has_changed;
+	return has_changed && !is_first;
 }
 
 static void look_at_active(struct round *round)
@@ -130,11 +132,10 @@ void goroutines_observe(struct recorder *recorder, struct process *process, bool
 	if (count < set->slots.len) // It has ended, or runs another program.
 		goroutines_end(recorder, process);
 	while (set->slots.len < count) {
-		vec_push(&set->active, (uint32_t)set->slots.len);
 		// The first tick can be late too, and no look comes before it.
 		struct moment born = recorder->clock.previous.tick ? recorder->clock.previous
 								   : (struct moment){0};
-		vec_push(&set->slots, {.seen = born, .is_active = true});
+		vec_push(&set->slots, {.seen = born});
 	}
 	int64_t budget =
 		is_last ? INT64_MAX : MAX(BUDGET_PER_SECOND / recorder->settings->hz, LEAST_BUDGET);

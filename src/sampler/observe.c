@@ -299,12 +299,21 @@ static void place_running(struct recorder *recorder, struct thread *thread, stru
 	sink_add(&recorder->sink, thread, stack, weight_take(&thread->account.awaiting));
 }
 
+// Goroutines move between threads, and one must not get the time of another.
+static bool can_reuse_snapshot(const struct time_account *account)
+{
+	return account->running.sample_plus_one &&
+	       account->running_goroutine == account->seen_goroutine;
+}
+
 static void request_snapshot(struct recorder *recorder, struct thread *thread)
 {
 	struct time_account *account = &thread->account;
 	if (is_cpu_mode(recorder) && account->running.sample_plus_one &&
 	    capture_request_later(&recorder->capture, &thread->capture))
 		return;
+	account->seen_goroutine = stack_reader_current_goroutine(&thread->id.process->reader,
+								 live_target(thread->id.task.tid));
 	const struct tick_clock *clock = &recorder->clock;
 	enum capture_answer answer =
 		capture_request(&recorder->capture, &thread->capture, account->times,
@@ -315,7 +324,7 @@ static void request_snapshot(struct recorder *recorder, struct thread *thread)
 		place_running(recorder, thread,
 			      account->running =
 				      open_without_stack(recorder, thread, STACK_SPARED, NULL));
-	else if (answer == CAPTURE_USE_LAST && account->running.sample_plus_one)
+	else if (answer == CAPTURE_USE_LAST && can_reuse_snapshot(account))
 		sink_add(&recorder->sink, thread, account->running,
 			 weight_take(&account->awaiting));
 }
@@ -470,6 +479,12 @@ static void place_snapshot(struct recorder *recorder, const struct captured *cap
 		request_snapshot(recorder, thread);
 		return;
 	}
+	// Go preempts a goroutine that has waited long for a CPU, just before its snapshot comes.
+	if (!is_cpu_mode(recorder) && !recorder->stack.goroutine.id && account->seen_goroutine &&
+	    can_reuse_snapshot(account)) {
+		place_running(recorder, thread, account->running);
+		return;
+	}
 	struct task_call call = {known_sleeps_find_call(&account->sleeps, &snapshot->registers)};
 	if (call.syscall != NO_SYSCALL && !weight_is_nothing(account->awaiting) &&
 	    was_asleep(recorder, thread, account->awaiting))
@@ -480,6 +495,7 @@ static void place_snapshot(struct recorder *recorder, const struct captured *cap
 	if (stands_for_brief_threads(recorder, thread))
 		take_uncounted_time(recorder, thread);
 	account->running = stack;
+	account->running_goroutine = recorder->stack.goroutine.id;
 	place_running(recorder, thread, stack);
 }
 

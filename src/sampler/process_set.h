@@ -32,6 +32,8 @@ struct time_account {
 	bool was_overtaken; // It woke while `blocked` was read.
 	size_t copy_size;   // How much of its stack to copy while it is blocked.
 	known_sleep_vec sleeps;
+	// The goroutine that it was on in `running`, and when a snapshot was last asked for. Or 0.
+	uint64_t running_goroutine, seen_goroutine;
 	int64_t surplus; // Wall time that it was taken to be running, less the scheduler's count.
 
 	struct stack_ref blocked;	// Where it was when last seen, if it was blocked.

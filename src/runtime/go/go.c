@@ -49,6 +49,7 @@ const struct runtime go_runtime = {
 	.detach = detach,
 	.walk = go_threads_walk,
 	.count_goroutines = go_goroutines_count,
+	.current_goroutine = go_threads_current_goroutine,
 	.peek_goroutine = go_goroutines_peek,
 	.read_goroutine = go_goroutines_read,
 };

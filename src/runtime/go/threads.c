@@ -45,6 +45,12 @@ static bool read_current(struct go_state *go, struct target target, struct g *g_
 	       g_out->id;
 }
 
+uint64_t go_threads_current_goroutine(void *state, struct target thread)
+{
+	struct g g;
+	return read_current(state, thread, &g) ? g.id : 0;
+}
+
 static bool is_frame_of(const struct go_state *go, const struct unwind_frame *frame,
 			const char *name)
 {

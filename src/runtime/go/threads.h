@@ -5,3 +5,4 @@
 #include "runtime/runtime.h"
 
 void go_threads_walk(void *state, struct snapshot *snapshot, struct stack *stack);
+uint64_t go_threads_current_goroutine(void *state, struct target thread);
