@@ -231,6 +231,7 @@ static void label_waiter(struct dump *dump, const struct java_thread *waiter,
 
 void java_waits_settle(struct java_waits *waits, struct dump *dump)
 {
+	dump->builder.profile->lacks_idle_labels = true;
 	java_waits_index(waits, dump);
 	vec_for_each (thread, &waits->threads)
 		if (thread->sample != NO_INDEX &&
