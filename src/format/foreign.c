@@ -62,7 +62,6 @@ static const struct {
 	const char *mark;
 	struct foreign_format format;
 } marked_texts[] = {
-	{"frame #0: 0x", {"an lldb backtrace", "take it with gdb or eu-stack"}},
 	{"\"owns_gil\"", {"py-spy's JSON", "run py-spy dump without --json"}},
 	{"WARNING: DATA RACE", {"a report of Go's race detector"}},
 	{"Traceback (most recent call last)",

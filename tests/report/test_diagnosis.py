@@ -59,7 +59,7 @@ def test_one_dump_has_just_the_cycles_of_its_waits(stacktop, seed, has_ids):
         path = [tid]
         while holders[path[-1]] not in (None, *path):
             path.append(holders[path[-1]])
-        if holders[path[-1]] == tid and (has_ids or len(path) > 1):
+        if holders[path[-1]] == tid and len(path) > 1:
             expected.add(frozenset(f"t{member}" for member in path))
     assert {frozenset(step[0] for step in cycle)
             for cycle in deadlocks(stacks(stacktop, dump))} == expected
@@ -92,7 +92,8 @@ def test_without_times_a_cycle_must_fill_half_of_a_recording(stacktop, kind, wai
 
 @pytest.mark.parametrize("env", [{}, {"NO_COLOR": "1"}])
 def test_colour_on_a_terminal_does_not_let_a_name_steer_it(stacktop, tmp_path, env):
-    add(Profile("thread/count"), 1, holder=1, lock="\033[31m").save(tmp_path / "dump")
+    add(Profile("thread/count"), 1, holder=1, lock="\033[31m", deadlock="waits").save(
+        tmp_path / "dump")
     with Terminal(stacktop, "-stacks", "dump", env={"PAGER": "cat", **env}) as terminal:
         shown = terminal.expect("a.c:99")
     assert "\\x1b[31m" in shown and "\033[31m" not in shown

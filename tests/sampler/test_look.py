@@ -62,7 +62,9 @@ def test_a_deadlock_in_java(stacktop, start, tmp_path):
                     "-XX:CompressedClassSpaceSize=8m", "-XX:ReservedCodeCacheSize=8m", "-Xss256k",
                     "-cp", tmp_path, "Till", env={"MALLOC_ARENA_MAX": "1"})
     live = look_until(stacktop, subject, "Deadlock")
-    for out in live, stacktop("-stacks", gcore(subject, tmp_path)).out:
+    (tmp_path / "dump").write_text(tool("jstack", "-J-XX:TieredStopAtLevel=1", "-l", subject.pid))
+    for out in live, *(stacktop("-stacks", source).out
+                       for source in (gcore(subject, tmp_path), "dump")):
         [[buyer, seller]] = deadlocks(out)
         assert buyer[::2] == ("buyer", "seller") and seller[::2] == ("seller", "buyer")
         assert "ReentrantLock" in buyer[1] and "Till$Orders" in seller[1]
@@ -80,6 +82,16 @@ def test_a_deadlock_in_python(stacktop, start, tmp_path):
         assert buyer[::2] == ("buyer", "seller") and seller[::2] == ("seller", "buyer")
         assert "GIL" in buyer[1]
         assert seller[3].endswith(":sell  " + line_of("till.py", "PyDLL"))
+
+
+def test_go_is_counted_in_goroutines(stacktop, start, tmp_path):
+    tool("go", "build", "-o", tmp_path / "till", HANGS / "till.go", env={"CGO_ENABLED": "0"})
+    subject = start(tmp_path / "till")
+    out = look_until(stacktop, subject, "States: 50 chan receive, 3 ", "in main.spin")
+    assert re.search(r"Total: \d+ goroutines", out)
+    assert re.match(r"3 .* in main.lookUp .*\n  state: .*\n  created by: main.main\n"
+                    r"  waits for: main.prices\n", groups(out)[1])
+    assert "Type: thread" in stacktop("-stacks", "-native", f"pid:{subject.pid}/now").out
 
 
 @pytest.mark.parametrize("kind, sign", [("condition", "2 (50.00%) in await_work"),

@@ -76,7 +76,8 @@ static bool is_deadlock(const struct cycle_finder *finder, const uint32_t *cycle
 	for (size_t i = 0; i < count; i++) {
 		const struct table_wait *wait = &table->waits.items[cycle[i]];
 		const struct table_thread *thread = &table->threads.items[wait->waiter];
-		if (count == 1 && !thread->tid) // The holder may be a namesake.
+		// The holder may be a namesake, or in a dump be taking its monitor again.
+		if (count == 1 && (!thread->tid || (table->counts_threads && !wait->is_proven)))
 			return false;
 		is_proven &= wait->is_proven;
 		sum += finder->last[wait->waiter].amount;
