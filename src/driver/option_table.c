@@ -42,6 +42,8 @@ static const struct option options[] = {
 	{SETTING(relative_percentages, BOOL), NULL, "Percentages are of what the filters leave",
 	 values, SAVED("rel")},
 
+	{"time_range", OPTION_TEXT, AT(report.times.time_range), "FROM..UNTIL",
+	 "Keep a stretch of time, such as 1.5s..2s; an end may be left out", filters, SAVED("tr")},
 	{FILTER(focus), "REGEX", "Keep the samples that have a matching frame", filters,
 	 SAVED("f")},
 	{FILTER(ignore), "REGEX", "Drop the samples that have a matching frame", filters,
@@ -87,6 +89,8 @@ static const struct option options[] = {
 	 comparing},
 	{"diff_base", OPTION_LIST, AT(diff_base), "SOURCE",
 	 "Compare with another profile; percentages are of its total", comparing},
+	{"base_time_range", OPTION_TEXT, AT(report.times.base_time_range), "FROM..UNTIL",
+	 "Compare with another stretch of time", comparing, SAVED("btr")},
 	{"normalize", OPTION_BOOL, AT(normalize), NULL,
 	 "First scale the sources to the base's total", comparing, SAVED("norm")},
 	{SETTING(drop_negative, BOOL), NULL, "Leave out the rows that shrank", comparing,

@@ -82,3 +82,11 @@ void option_format(const struct option *option, const void *target, struct buffe
 
 // Returns false for a text that is no boolean.
 bool option_parse_bool(const char *text, bool *value_out);
+
+// A time range is cut after loading, so the report has to apply -normalize to it.
+static inline struct report_settings options_for_report(const struct options *options)
+{
+	struct report_settings settings = options->report;
+	settings.times.normalizes = options->normalize;
+	return settings;
+}

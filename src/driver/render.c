@@ -17,8 +17,10 @@ struct error *render_check(const struct report_type *type, const char *pattern,
 {
 	if (span_of(options->output).len)
 		TRY(output_check_path(options->output));
-	if (type == report_type_named(SPAN("compare")) && !options->diff_base.len)
+	if (type == report_type_named(SPAN("compare")) && !options->diff_base.len &&
+	    !span_of(options->report.times.base_time_range).len)
 		return comparison_lacks_base();
+	TRY(time_ranges_check(&options->report.times));
 	TRY(filters_check_pattern(type->name, pattern));
 	return filters_check(&options->report.filters);
 }
@@ -81,9 +83,10 @@ struct error *render_check_output(const struct report_type *type, const struct o
 struct error *render_to_buffer(const struct render_request *request, struct buffer *out,
 			       bool *raises_alarm_out)
 {
+	struct report_settings settings = options_for_report(request->options);
 	CLEANUP(report_deinit) struct report report;
-	TRY(report_init(&report, request->type, request->profile, request->pattern,
-			&request->options->report, request->diag));
+	TRY(report_init(&report, request->type, request->profile, request->pattern, &settings,
+			request->diag));
 	report.timeout_seconds = request->options->source.timeout_seconds;
 	TRY(request->type->write(&report, out));
 	AUTO_FREE char *loss = report_rounding_loss(&report);

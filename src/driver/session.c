@@ -54,8 +54,8 @@ static struct error *apply_filters(void *context, void **value_out)
 	const struct viewpoint *at = context;
 	struct filtered *filtered = *value_out = NEW(struct filtered);
 	filtered->loaded = lease_share(at->loaded);
-	return report_init(&filtered->report, &type, at->profile, NULL, &at->options.report,
-			   &filtered->diag);
+	struct report_settings settings = options_for_report(&at->options);
+	return report_init(&filtered->report, &type, at->profile, NULL, &settings, &filtered->diag);
 }
 
 static struct error *filter(struct session *session, struct viewpoint *at)
@@ -84,11 +84,12 @@ struct error *session_start_report(struct session *session, struct viewpoint *at
 	const struct filtered *filtered = at->filtered->value;
 
 	struct report_settings rest = at->options.report;
+	rest.times = (struct time_ranges){0};
 	rest.filters = (struct filters){0};
 	rest.tagroot = rest.tagleaf = "";
 	TRY(report_init(report, type, filtered->report.view, *pattern ? pattern : ".", &rest,
 			&at->diag));
-	report->whole = at->profile;
+	report->whole = filtered->report.whole;
 	report->total = filtered->report.total;
 	return NULL;
 }

@@ -1,6 +1,7 @@
 #include "format/frame_tree.h"
 
 #include "format/fractions.h"
+#include "model/interval_log.h"
 
 // A tree of n nodes can stand for n * n / 2 frames.
 enum { MOST_FRAMES = 1 << 27 };
@@ -52,6 +53,7 @@ struct error *frame_tree_add_samples(frame_tree *tree, struct builder *builder)
 			values[i] = (int64_t)whole;
 			has_value |= values[i] != 0;
 		}
+		node->sample = NO_INDEX;
 		if (!has_value)
 			continue;
 		TRY(walk_to_root(&walk, tree, node));
@@ -60,4 +62,32 @@ struct error *frame_tree_add_samples(frame_tree *tree, struct builder *builder)
 		TRY(builder_add_values(builder, node->sample, values));
 	}
 	return NULL;
+}
+
+void frame_tree_add_times(const frame_tree *tree, const frame_stay_vec *stays, double resolution,
+			  struct profile *profile)
+{
+	double first = INFINITY, last = -INFINITY, shortest = INFINITY;
+	vec_for_each (stay, stays) {
+		if (!(stay->from <= stay->until))
+			return;
+		first = MIN(first, stay->from);
+		last = MAX(last, stay->until);
+		shortest = stay->until > stay->from ? MIN(shortest, stay->until - stay->from)
+						    : shortest;
+	}
+	if (!(last - first >= 1 && last - first < (double)TIMES_MAX))
+		return;
+	CLEANUP(interval_log_deinit) struct interval_log log;
+	interval_log_init(&log, profile,
+			  llround(MIN(resolution > 0 ? resolution : shortest, last - first)));
+	profile->axis.until = llround(last - first);
+	vec_for_each (stay, stays) {
+		uint32_t sample = tree->items[stay->node].sample;
+		int64_t start = MIN(llround(stay->from - first), profile->axis.until - 1);
+		int64_t duration = llround(stay->until - first) - start;
+		if (sample != NO_INDEX)
+			interval_log_add(&log,
+					 (struct interval){start, duration, duration, sample});
+	}
 }

@@ -18,6 +18,10 @@ static bool can_join(const struct interval_log *log, const struct interval *earl
 		return false;
 	if (log->window && both->start / log->window == (interval_end(both) - 1) / log->window)
 		return true;
+	// Threads without ids share samples, and all come with about the same stretch.
+	if (later->start < interval_end(earlier) &&
+	    both->duration - MIN(earlier->duration, later->duration) <= log->slack / 2)
+		return true;
 	if (interval_end(earlier) != later->start)
 		return false;
 	// A weight is taken to be spread evenly, so the two must be about as dense.

@@ -46,6 +46,20 @@ struct profile *profile_create_view(const struct profile *parent)
 	return view;
 }
 
+struct profile *profile_clone(const struct profile *original)
+{
+	assert(!original->parent);
+	struct profile *clone = profile_create_view(original);
+	FOR_EACH_ARRAY(clone, vec_own);
+	clone->parent = NULL;
+	strtab_destroy(clone->strings);
+	clone->strings = strtab_create(NULL);
+	const struct strtab *strings = original->strings;
+	AUTO_FREE str_id *ids = NEW_ARRAY(str_id, strings->texts.len);
+	strtab_intern_all(clone->strings, strings->texts.items, strings->texts.len, ids);
+	return clone;
+}
+
 #define ASSERT_NOT_TAKEN(vec) assert(!(vec)->cap || !is_parents_array(profile, (vec)->items))
 #define MATCH_ARRAY(vec) is_found |= items == (vec)->items
 

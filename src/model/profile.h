@@ -144,6 +144,9 @@ struct profile *profile_create_sharing(struct strtab *strings);
 // Any number of threads may make views of one parent.
 struct profile *profile_create_view(const struct profile *parent);
 
+// A copy that shares nothing, and has the same indexes.
+struct profile *profile_clone(const struct profile *original);
+
 static inline struct span profile_text(const struct profile *profile, str_id id)
 {
 	return strtab_text(profile->strings, id);

@@ -20,11 +20,15 @@
 #include "report/text/topdown.h"
 #include "report/text/traces.h"
 #include "report/text/tree.h"
+#include "report/time/perfetto.h"
+#include "report/time/slowest.h"
+#include "report/time/timeline.h"
 
 #define GRAPH .default_nodecount = 80
 #define WHOLE_PROFILE .is_untrimmed = true, .granularity = GRANULARITY_ADDRESSES
 #define SIDES .tells_sides_apart = true
 #define PASSED_ON .is_passed_on = true
+#define TIMED .uses_times = true
 #define READABLE .is_readable = true
 #define ANNOTATED .takes_pattern = true, .is_untrimmed = true
 
@@ -38,6 +42,10 @@ static const struct report_type types[] = {
 	{"stacks", "Equal stacks grouped, largest first: for hangs and leaks", stacks_write, SIDES},
 	{"compare", "Before and after for each function, with -diff_base", compare_write, SIDES,
 	 .normalizes_itself = true, .needs_no_stacks = true},
+	{"timeline", "When each thread, pool or process ran and waited", timeline_write, TIMED,
+	 SIDES, .default_nodecount = 40},
+	{"slowest", "The longest calls of the matching functions", slowest_write, TIMED, SIDES,
+	 .takes_pattern = true, .default_nodecount = 20},
 	{"traces", "Every sample, with its labels and its stack", traces_write},
 	{"tags", "The share of each value of each label", tags_write},
 	{"comments", "The profile's comments", raw_write_comments, .needs_no_stacks = true,
@@ -55,8 +63,8 @@ static const struct report_type types[] = {
 
 	{"flamegraph", "A flame graph as one SVG file, with zoom and search", flamegraph_write,
 	 PASSED_ON, SIDES, .extension = "svg"},
-	{"html", "The web interface as one file that works offline", html_write, PASSED_ON, SIDES,
-	 .extension = "html"},
+	{"html", "The web interface as one file that works offline", html_write, TIMED, PASSED_ON,
+	 SIDES, .extension = "html"},
 	{"dot", "The call graph in Graphviz's language", dot_write, GRAPH},
 	{"svg", "The call graph as an SVG picture", image_write, GRAPH, .extension = "svg"},
 	{"png", "The call graph as a PNG picture", image_write, GRAPH, .extension = "png"},
@@ -74,15 +82,17 @@ static const struct report_type types[] = {
 	{"kcachegrind", "The call graph, in KCachegrind", callgrind_write, WHOLE_PROFILE,
 	 .extension = "grind", .viewer_package = "kcachegrind", .viewer = "kcachegrind"},
 
-	{"proto", "The profile, as gzipped profile.proto", raw_write_proto, READABLE, WHOLE_PROFILE,
-	 .shows_no_sums = true, .extension = "pb.gz"},
+	{"proto", "The profile, as gzipped profile.proto", raw_write_proto, TIMED, READABLE,
+	 WHOLE_PROFILE, .shows_no_sums = true, .extension = "pb.gz"},
 	{"topproto", "The rows of top, as gzipped profile.proto", topproto_write, READABLE,
 	 .needs_no_stacks = true, .extension = "pb.gz"},
 	{"callgrind", "The call graph in Callgrind's format", callgrind_write, WHOLE_PROFILE,
 	 .extension = "callgraph.out"},
 	{"folded", "A line for each stack: root;...;leaf VALUE", folded_write, READABLE},
-	{"speedscope", "The stacks in speedscope's format", speedscope_write, PASSED_ON, READABLE,
-	 .extension = "speedscope.json"},
+	{"speedscope", "The stacks in speedscope's format", speedscope_write, TIMED, PASSED_ON,
+	 READABLE, .extension = "speedscope.json"},
+	{"perfetto", "The calls over time, as Chrome's trace events", perfetto_write, TIMED, SIDES,
+	 PASSED_ON, .extension = "trace.json"},
 	{"json", "The rows of top with raw values, as JSON", rows_write_json,
 	 .needs_no_stacks = true},
 	{"csv", "The rows of top with raw values, as CSV", rows_write_csv, .needs_no_stacks = true},

@@ -96,6 +96,27 @@ static struct error *narrow_view(struct report *report)
 	return NULL;
 }
 
+// The range stands in for the profile, so totals, shares and noise are all its own.
+static struct error *cut_time_range(struct report *report)
+{
+	struct time_ranges ranges = report->settings.times;
+	if (!time_ranges_are_set(&ranges))
+		return NULL;
+	ranges.is_normalized_later = report->settings.normalize;
+	report->settings.times = (struct time_ranges){0};
+	struct profile *ranged = report->ranged = profile_create_view(report->whole);
+	report->whole = ranged;
+
+	CLEANUP(buffer_deinit) struct buffer warnings = {0};
+	buffer_add(&warnings, profile_text(ranged, ranged->warnings));
+	report->diag->warnings = &warnings;
+	struct error *err = time_ranges_apply(ranged, &ranges, report->diag);
+	report->diag->warnings = NULL;
+	ranged->warnings = profile_intern(ranged, buffer_span(&warnings));
+	ranged->is_frozen = true;
+	return err;
+}
+
 struct error *report_init(struct report *report, const struct report_type *type,
 			  const struct profile *profile, const char *pattern,
 			  const struct report_settings *user_settings, struct diag *diag)
@@ -105,10 +126,11 @@ struct error *report_init(struct report *report, const struct report_type *type,
 		.settings = *user_settings,
 		.diag = diag,
 		.whole = profile,
-		.view = profile_create_view(profile),
 		.pattern_text = pattern,
 	};
-	struct profile *view = report->view;
+	TRY(cut_time_range(report));
+	profile = report->whole;
+	struct profile *view = report->view = profile_create_view(profile);
 	impose_type(type, &report->settings);
 	if (type->is_passed_on) {
 		view->source_name = profile->shareable.source_name;
@@ -133,6 +155,7 @@ struct error *report_init(struct report *report, const struct report_type *type,
 void report_deinit(struct report *report)
 {
 	profile_destroy(report->view);
+	profile_destroy(report->ranged);
 	label_units_deinit(&report->label_units);
 	regex_destroy(report->pattern);
 	buffer_deinit(&report->scratch);

@@ -15,7 +15,8 @@ struct report {
 	int64_t timeout_seconds; // For the download of a binary; 0 or less means the default.
 	const int *client;	 // For a page, its socket: programs end once it hangs up.
 
-	const struct profile *whole; // As it was loaded.
+	const struct profile *whole; // As it was loaded, or its time range.
+	struct profile *ranged;	     // That range, if one is set.
 	struct profile *view;	     // Filtered. A report may change it further.
 	struct label_units label_units;
 	const char *pattern_text; // For a type that takes a pattern.

@@ -5,6 +5,7 @@
 
 #include "analysis/granularity.h"
 #include "transform/filters.h"
+#include "transform/time_range.h"
 
 #define NEVER_FAIL (-INFINITY)
 
@@ -16,6 +17,7 @@ struct report_settings {
 	double divide_by;
 	bool mean, relative_percentages;
 
+	struct time_ranges times;
 	struct filters filters;
 	const char *tagroot, *tagleaf;
 

@@ -14,6 +14,7 @@ struct report_type {
 	struct error *(*write)(struct report *report, struct buffer *out);
 	bool takes_pattern;
 	bool needs_no_stacks; // So it works on a pasted table.
+	bool uses_times;      // Else they need not be loaded, but for a time range.
 	bool shows_no_sums;   // So it works on values whose sum would overflow.
 
 	bool tells_sides_apart; // Of a -diff_base, by a label that -taghide must then leave.

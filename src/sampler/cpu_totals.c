@@ -28,6 +28,8 @@ void cpu_totals_read(struct recorder *recorder, struct process *process)
 		return;
 	bool is_first = !process->cpu_clock;
 	process->cpu_clock = used.tv_sec * NANOS_PER_SECOND + used.tv_nsec;
+	if (is_first)
+		process->met_at = recorder->clock.previous.time;
 	bool predates = is_first && observe_predates_recording(recorder, process->cpu_clock);
 	if (predates)
 		process->cpu_counted = process->cpu_clock;
@@ -36,12 +38,14 @@ void cpu_totals_read(struct recorder *recorder, struct process *process)
 		read_children(recorder, process, predates);
 }
 
-static void place(struct recorder *recorder, pid_t pid, str_id name, int64_t nanos)
+static void place(struct recorder *recorder, struct sample_labels labels, int64_t from,
+		  int64_t nanos)
 {
-	struct sample_labels labels = {.pid = pid, .tid = pid, .process = name, .thread = name};
+	labels.tid = labels.pid;
+	labels.thread = labels.process;
 	sink_add(&recorder->sink, NULL,
 		 stack_table_open_marked(&recorder->sink.stacks, STACK_MISSED, &labels),
-		 (struct weight){.nanos = nanos, .until = recorder->clock.now.time});
+		 (struct weight){0, nanos, from, recorder->clock.now.time});
 }
 
 void cpu_totals_end_process(struct recorder *recorder, struct process *process, bool has_ended)
@@ -50,7 +54,10 @@ void cpu_totals_end_process(struct recorder *recorder, struct process *process, 
 		return;
 	int64_t missed = process->cpu_clock - process->cpu_counted;
 	if (missed >= recorder->clock.period) {
-		place(recorder, process->pid, process->name, missed);
+		struct sample_labels labels = {.pid = process->pid,
+					       .process = process->name,
+					       .command = process->command.label};
+		place(recorder, labels, process->met_at, missed);
 		process->cpu_counted += missed;
 	}
 	bool is_gone = has_ended || !read_children(recorder, process, false);
@@ -63,8 +70,10 @@ void cpu_totals_end_process(struct recorder *recorder, struct process *process, 
 void cpu_totals_end(struct recorder *recorder)
 {
 	// The counts of user and system time are each rounded down to a tick of this clock.
-	if (recorder->processes.children_unplaced > 2 * NANOS_PER_SECOND / sysconf(_SC_CLK_TCK))
-		place(recorder, recorder->settings->pid,
-		      profile_intern(recorder->sink.stacks.builder.profile, SPAN("[children]")),
-		      recorder->processes.children_unplaced);
+	if (recorder->processes.children_unplaced <= 2 * NANOS_PER_SECOND / sysconf(_SC_CLK_TCK))
+		return;
+	struct sample_labels labels = {
+		.pid = recorder->settings->pid,
+		.process = profile_intern(sink_profile(&recorder->sink), SPAN("[children]"))};
+	place(recorder, labels, 0, recorder->processes.children_unplaced);
 }

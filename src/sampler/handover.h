@@ -2,6 +2,7 @@
 //
 // Put a handover in the sampler's settings, and call handover_take() from any thread but the one
 // that samples. That one only copies its arrays, between two ticks; the rest is the taker's work.
+// A taker's thread should block SIGTSTP, or Ctrl-Z can come while a target's thread is held.
 #pragma once
 
 #include "base/diag.h"
@@ -29,3 +30,9 @@ static inline void handover_destroyp(struct handover **handover)
 // to begin. Returns false, and fills nothing, once it has ended.
 bool handover_take(struct handover *handover, struct handover_request request,
 		   struct profile *profile, struct diag *diag, struct recording *recording);
+
+// For the sampler, which serves only when that is wanted. The first and the last take NULL.
+struct recorder;
+bool handover_is_wanted(const struct handover *handover);
+void handover_serve(struct handover *handover, struct recorder *recorder);
+void handover_close(struct handover *handover);

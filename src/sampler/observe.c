@@ -32,8 +32,13 @@ void observe_name(struct recorder *recorder, struct thread *thread, struct span 
 {
 	thread->id.name = profile_intern(recorder->sink.stacks.builder.profile,
 					 name.len ? name : SPAN("[unnamed]"));
-	if (thread->id.task.tid == thread->id.process->pid)
-		thread->id.process->name = thread->id.name;
+	struct process *process = thread->id.process;
+	bool is_renamed = thread->id.task.tid == process->pid && process->name != thread->id.name;
+	if (is_renamed)
+		process->name = thread->id.name;
+	if (!process->is_young || !thread->id.shares_ids)
+		command_label_update(&process->command, process->pid, recorder->clock.now.tick,
+				     is_renamed, sink_profile(&recorder->sink));
 }
 
 // Returns whether it has changed. A thread that is gone keeps the last one.
@@ -57,6 +62,7 @@ static struct sample_labels labels_for(const struct thread *thread, const struct
 		.tid = has_ids ? thread->id.task.tid : 0,
 		.process = thread->id.process->name ? thread->id.process->name : thread->id.name,
 		.thread = thread->id.runtime_name ? thread->id.runtime_name : thread->id.name,
+		.command = thread->id.process->command.label,
 		.is_blocked = call != NULL,
 		.syscall = call ? call->syscall : NO_SYSCALL,
 	};

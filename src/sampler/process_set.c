@@ -56,6 +56,7 @@ struct thread *process_set_add_thread(struct process_set *set, struct process *p
 void process_destroy(struct process *process)
 {
 	stack_reader_deinit(&process->reader);
+	command_label_deinit(&process->command);
 	vec_deinit(&process->threads);
 	goroutine_set_deinit(&process->goroutines);
 	file_closep(&process->task_folder);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sampler/capture/capture.h"
+#include "sampler/command_label.h"
 #include "sampler/goroutine_set.h"
 #include "sampler/known_sleeps.h"
 #include "sampler/weight.h"
@@ -57,12 +58,14 @@ struct process {
 	pid_t target; // The process that was asked for: this one, or one that it descends from.
 	int task_folder;
 	str_id name;
+	struct command_label command;
 	VEC(struct thread *) threads; // The main thread comes first.
 	struct stack_reader reader;
 	struct capture_habits habits;
 	struct goroutine_set goroutines;
 	bool is_young;			// It was born in this round of short_lived.c.
 	int64_t seen_tick;		// When any of its threads was last looked at.
+	int64_t met_at;			// When its CPU time was first read.
 	int64_t cpu_clock, cpu_counted; // Its CPU time, and how much of that has a thread.
 	int64_t children_clock;		// The CPU time of the children that it has waited for.
 };

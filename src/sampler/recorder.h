@@ -2,6 +2,8 @@
 // Each of these calls only those below it:
 //
 //	sampler.c         starts that thread, and ticks
+//	handover.c        gives other threads an excerpt (excerpt.c) between two ticks
+//	shed.c            frees what a recording has forgotten
 //	short_lived.c     samples threads that are too brief for ticks
 //	thread_tracker.c  keeps the process set up to date, and has its threads looked at
 //	goroutines.c      looks at the goroutines that are on no thread
@@ -23,6 +25,7 @@ struct recorder {
 	struct process_set processes;
 	struct capture capture;
 	struct sink sink;
+	size_t shed_size; // Of the profile, when it last shed.
 
 	// Room for the stack in hand.
 	struct snapshot *snapshot;

@@ -13,7 +13,10 @@
 #include "base/clock.h"
 #include "base/thread.h"
 #include "sampler/capture/jitter.h"
+#include "sampler/excerpt.h"
+#include "sampler/handover.h"
 #include "sampler/observe.h"
+#include "sampler/shed.h"
 #include "sampler/short_lived.h"
 #include "sampler/thread_tracker.h"
 #include "target/access.h"
@@ -140,12 +143,28 @@ static void wait_until(struct session *session, int64_t time)
 		 !has_target_ended(session));
 }
 
+// A thread that was stopped for this tick must not wait while we copy.
+static void hand_over(struct session *session)
+{
+	struct recorder *recorder = &session->recorder;
+	int64_t deadline = clock_monotonic() + MIN(recorder->clock.period / 4, NANOS_PER_MILLI);
+	while (recorder->capture.awaited.len && clock_monotonic() < deadline)
+		take_snapshots(session, deadline);
+	handover_serve(recorder->settings->handover, recorder);
+}
+
 static bool tick(struct session *session, int64_t due, bool is_last)
 {
 	struct recorder *recorder = &session->recorder;
 	tick_clock_advance(&recorder->clock, due);
 	size_t quiet_turns = (size_t)(QUIET_LOOKS_PER_SECOND / recorder->settings->hz) + 1;
-	bool is_alive = thread_tracker_tick(recorder, is_last ? SIZE_MAX : quiet_turns);
+	// An excerpt needs the time of every thread up to now.
+	bool hands_over = handover_is_wanted(recorder->settings->handover);
+	bool is_alive =
+		thread_tracker_tick(recorder, is_last || hands_over ? SIZE_MAX : quiet_turns);
+	if (hands_over)
+		hand_over(session);
+	shed_if_due(recorder);
 	if (is_alive && !is_last)
 		short_lived_renew(&session->short_lived, recorder);
 	session->elapsed = recorder->clock.now.time;
@@ -188,7 +207,7 @@ static void *sample(void *context)
 	ask_to_be_prompt();
 
 	bool is_alive = thread_tracker_add_target(recorder, recorder->settings->pid);
-	recorder->sink.stacks.builder.profile->time_nanos = clock_wall();
+	sink_profile(&recorder->sink)->axis.origin = clock_wall();
 	session->recorder.clock.origin = clock_monotonic();
 	if (is_alive)
 		tick_until_done(session);
@@ -230,8 +249,7 @@ static struct error *run_session(struct session *session, struct diag *diag)
 	return failure ? error_errno(failure, "cannot start a thread") : session->err;
 }
 
-static void recorder_init(struct recorder *recorder, const struct sampler_settings *settings,
-			  struct profile *profile)
+static void recorder_init(struct recorder *recorder, const struct sampler_settings *settings)
 {
 	int64_t period = NANOS_PER_SECOND / settings->hz;
 	int file_budget = raise_file_limit();
@@ -246,7 +264,7 @@ static void recorder_init(struct recorder *recorder, const struct sampler_settin
 			    .child = settings->pid},
 		.snapshot = NEW(struct snapshot),
 	};
-	sink_init(&recorder->sink, profile, settings->mode, period);
+	sink_init(&recorder->sink, settings->mode, period);
 }
 
 static void recorder_deinit(struct recorder *recorder)
@@ -254,28 +272,8 @@ static void recorder_deinit(struct recorder *recorder)
 	stack_deinit(&recorder->stack);
 	snapshot_destroy(recorder->snapshot);
 	sink_deinit(&recorder->sink);
+	vec_deinit(&recorder->clock.cuts);
 	process_set_deinit(&recorder->processes);
-}
-
-static void fill_recording(struct recorder *recorder, struct recording *recording,
-			   struct diag *diag)
-{
-	recording->processes = recorder->processes.processes_met;
-	recording->threads = recorder->processes.threads_met;
-	recording->has_stopped_threads = recorder->capture.has_stopped_threads;
-	recording->has_reaped = recorder->capture.has_reaped_child;
-	recording->exit_status = recorder->capture.child_status;
-	sink_finish(&recorder->sink, recording, diag);
-}
-
-// For what the stacks do not show: whoever gets the file must know it too. Frees `warning`.
-static void warn_in_profile(struct profile *profile, struct diag *diag, char *warning)
-{
-
-	diag_warn(diag, "%s", warning);
-	AUTO_FREE char *comment = memory_printf("Warning: %s", warning);
-	vec_push(&profile->comments, profile_intern(profile, span_of(comment)));
-	free(warning);
 }
 
 struct error *sampler_check_kernel(void)
@@ -292,31 +290,18 @@ struct error *sampler_record(const struct sampler_settings *settings, struct pro
 	CLEANUP(file_closep) int target_fd = (int)syscall(SYS_pidfd_open, settings->pid, 0);
 	struct session session = {.target_fd = target_fd};
 	struct recorder *recorder = &session.recorder;
-	recorder_init(recorder, settings, profile);
-	if (settings->follows_children && !task_can_read_children())
-		warn_in_profile(
-			profile, diag,
-			memory_string(
-				"child processes are left out: this kernel does not list them "
-				"(CONFIG_PROC_CHILDREN)"));
-
+	recorder_init(recorder, settings);
 	struct error *err = run_session(&session, diag);
-	if (recorder->clock.suspended)
-		warn_in_profile(
-			profile, diag,
-			memory_printf(
-				"the recording leaves out %.1f s in which stacktop was suspended",
-				(double)recorder->clock.suspended / NANOS_PER_SECOND));
+	handover_close(settings->handover);
 	if (session.short_lived.births > MAX_LABELLED_BIRTHS)
 		diag_warn(diag,
 			  "only the first %d of %" PRId64
 			  " brief threads are labelled with their ids",
 			  MAX_LABELLED_BIRTHS, session.short_lived.births);
 
-	vec_for_each (refusal, &recorder->processes.refusals)
-		warn_in_profile(profile, diag, memory_string(*refusal));
-	profile->duration_nanos = recorder->clock.now.time;
-	fill_recording(recorder, recording, diag);
+	struct excerpt excerpt;
+	excerpt_take(&excerpt, recorder, 0);
 	recorder_deinit(recorder);
+	excerpt_finish(&excerpt, profile, diag, recording);
 	return err;
 }

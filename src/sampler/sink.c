@@ -1,73 +1,59 @@
 #include "sampler/sink.h"
 
-#include "target/access.h"
+// A thread that ran for less than this part of a stretch must have slept in it.
+enum { SPARSE_RATIO = 3 };
 
-#define WARNING_SHARE 0.01
-
-void sink_init(struct sink *sink, struct profile *profile, enum sampler_mode mode, int64_t period)
+void sink_init(struct sink *sink, enum sampler_mode mode, int64_t period)
 {
 	*sink = (struct sink){0};
-	stack_table_init(&sink->stacks, profile, mode, period);
+	stack_table_init(&sink->stacks, profile_create(), mode, period);
+	interval_log_init(&sink->log, sink_profile(sink), period);
 }
 
 void sink_deinit(struct sink *sink)
 {
+	profile_destroy(sink_profile(sink));
 	stack_table_deinit(&sink->stacks);
+	interval_log_deinit(&sink->log);
+	vec_deinit(&sink->outcomes);
 }
 
-void sink_add(struct sink *sink, UNUSED const struct thread *thread, struct stack_ref stack,
+static void log_time(struct sink *sink, const struct thread *thread, uint32_t sample,
+		     struct weight weight)
+{
+	struct profile *profile = sink_profile(sink);
+	int64_t stretch = weight.until - weight.from;
+	// The stack was seen at the end, so that is where such time most likely lies.
+	if (stretch <= 0 || (thread && stretch / SPARSE_RATIO > MAX(weight.nanos, profile->period)))
+		weight.from = weight.until - MAX(weight.nanos, 1);
+	int64_t start = MAX(weight.from, profile->axis.from), end = MAX(weight.until, start + 1);
+	profile->axis.until = MAX(profile->axis.until, end);
+	interval_log_add(&sink->log, (struct interval){start, end - start, weight.nanos, sample});
+}
+
+void sink_add(struct sink *sink, const struct thread *thread, struct stack_ref stack,
 	      struct weight weight)
 {
-	int64_t *values = profile_values(sink->stacks.builder.profile, stack.sample_plus_one - 1);
+	if (weight_is_nothing(weight))
+		return;
+	uint32_t sample = stack.sample_plus_one - 1;
+	int64_t *values = profile_values(sink_profile(sink), sample);
 	values[0] += weight.samples;
 	values[1] += weight.nanos;
 	sink->samples += weight.samples;
-	sink->nanos_by_outcome[stack.outcome] += weight.nanos;
+	while (sink->outcomes.len <= sample)
+		vec_push(&sink->outcomes, UNWIND_COMPLETE);
+	sink->outcomes.items[sample] = stack.outcome;
+	log_time(sink, thread, sample, weight);
 }
 
-static void warn_of(unsigned outcome, double share, struct diag *diag)
+void sink_drain(struct sink *sink, int64_t now)
 {
-	if (outcome == STACK_MISSED)
-		diag_warn(
-			diag,
-			"%.1f%% of the time is under " UNSAMPLED_FRAME
-			": threads or processes were too brief to be caught running; stacktop record "
-			"with a higher -hz helps",
-			100 * share);
-	else if (outcome == STACK_SPARED)
-		diag_warn(
-			diag,
-			"%.1f%% of the time is under " UNSAMPLED_FRAME
-			": a thread that makes large blocking writes is not stopped, as that would cut them short; for its stacks, %s",
-			100 * share, access_perf_remedy());
-	else
-		diag_warn(
-			diag, "%.1f%% of the time is under " UNWIND_INCOMPLETE_FRAME ": %s",
-			100 * share,
-			outcome == STACK_HIDDEN
-				? "a process could not be traced, as when it runs a setuid program"
-				: unwind_stop_text(outcome));
-}
-
-static bool has_weight(void *context, UNUSED struct sample *sample, size_t index)
-{
-	const int64_t *values = profile_values(context, index);
-	return values[0] || values[1];
-}
-
-void sink_finish(struct sink *sink, struct recording *recording, struct diag *diag)
-{
-	stack_table_finish(&sink->stacks, recording);
-	profile_retain_samples(sink->stacks.builder.profile, has_weight,
-			       sink->stacks.builder.profile);
-	recording->samples = sink->samples;
-	int64_t total = 0;
-	for (unsigned outcome = 0; outcome < STACK_OUTCOME_COUNT; outcome++)
-		total += sink->nanos_by_outcome[outcome];
-	for (unsigned outcome = UNWIND_COMPLETE + 1; total && outcome <= STACK_MISSED; outcome++) {
-		double share = (double)sink->nanos_by_outcome[outcome] / (double)total;
-		recording->incomplete_share += outcome >= STACK_SPARED ? 0 : share;
-		if (share >= WARNING_SHARE)
-			warn_of(outcome, share, diag);
-	}
+	struct profile *profile = sink_profile(sink);
+	vec_for_each (value, &profile->values)
+		*value = 0;
+	profile->intervals.len = 0;
+	profile->axis.from = profile->axis.until = now;
+	interval_log_deinit(&sink->log);
+	interval_log_init(&sink->log, profile, profile->period);
 }

@@ -1,5 +1,6 @@
 #include "sampler/stack_table.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 
 #include "object/loaded_code.h"
@@ -92,6 +93,7 @@ static void add_thread_labels(struct stack_table *stack_table, const struct samp
 {
 	add_label(stack_table, "thread", of->thread, 0);
 	add_label(stack_table, "process", of->process, 0);
+	add_label(stack_table, "command", of->command ? of->command : of->process, 0);
 	if (of->tid)
 		add_label(stack_table, "tid", 0, of->tid);
 	if (of->pid)
@@ -273,36 +275,44 @@ void stack_table_close_map(struct stack_table *stack_table, struct code_map *map
 		stack_table->mapping_files.items[generated->mapping] = generated->file;
 }
 
-static void describe_file(struct stack_table *stack_table, struct mapping *mapping,
-			  const struct code_file *file)
+// The recording may outlive the file's own descriptors, so a path that needs one gets another.
+static char *lend_local_path(const struct code_file *file, struct recording *recording)
+{
+	AUTO_FREE char *path = code_file_local_path(file);
+	if (!path || !span_starts_with(span_of(path), "/proc/self/fd/"))
+		return TAKE(path);
+	struct code_file lent = *file;
+	lent.fd = fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
+	lent.copy_fd = file->copy_fd < 0 ? -1 : fcntl(file->copy_fd, F_DUPFD_CLOEXEC, 0);
+	vec_push(&recording->open_files, lent.fd);
+	vec_push(&recording->open_files, lent.copy_fd);
+	return code_file_local_path(&lent);
+}
+
+static void describe_file(struct profile *profile, struct mapping *mapping,
+			  const struct code_file *file, struct recording *recording)
 {
 	struct span path = span_of(file->path);
 	if (file->module)
-		mapping->build_id = intern(stack_table, unwind_module_file(file->module)->build_id);
+		mapping->build_id = profile_intern(
+			profile, span_of(unwind_module_file(file->module)->build_id));
 	// With a build id, another file at the same path cannot be mistaken for it.
 	if (mapping->build_id)
 		span_strip_suffix(&path, MAPS_DELETED);
-	mapping->file = profile_intern(stack_table->builder.profile, path);
-	AUTO_FREE char *local_path = code_file_local_path(file);
-	mapping->local_path = intern(stack_table, local_path);
+	mapping->file = profile_intern(profile, path);
+	AUTO_FREE char *local_path = lend_local_path(file, recording);
+	mapping->local_path = profile_intern(profile, span_of(local_path));
 }
 
-void stack_table_finish(struct stack_table *stack_table, struct recording *recording)
+void stack_table_describe_mappings(const struct stack_table *stack_table, struct profile *profile,
+				   struct recording *recording)
 {
-	struct mapping *mappings = stack_table->builder.profile->mappings.items;
 	for (size_t i = 0; i < stack_table->mapping_files.len; i++) {
+		struct mapping *mapping = &profile->mappings.items[i];
 		if (stack_table->mapping_files.items[i])
-			describe_file(stack_table, &mappings[i],
-				      stack_table->mapping_files.items[i]);
+			describe_file(profile, mapping, stack_table->mapping_files.items[i],
+				      recording);
 		else if (i != stack_table->kernel_mapping)
-			mappings[i].file = intern(stack_table, "//anon");
-	}
-	for (size_t i = 0; i < stack_table->mapping_files.len; i++) {
-		struct code_file *file = stack_table->mapping_files.items[i];
-		if (mappings[i].local_path && file->fd >= 0) {
-			vec_push(&recording->open_files, file->fd);
-			vec_push(&recording->open_files, file->copy_fd);
-			file->fd = file->copy_fd = -1;
-		}
+			mapping->file = profile_intern(profile, SPAN("//anon"));
 	}
 }

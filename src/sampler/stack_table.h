@@ -27,6 +27,7 @@ struct stack_ref {
 struct sample_labels {
 	pid_t pid, tid; // 0 leaves the label out.
 	str_id process, thread;
+	str_id command; // If 0, the same as `process`.
 	bool is_blocked;
 	int64_t syscall;
 	// Of a goroutine.
@@ -68,8 +69,17 @@ struct stack_ref stack_table_open_marked(struct stack_table *stack_table, unsign
 // The same stack and labels, for a blocked thread that has woken but not yet moved.
 struct stack_ref stack_table_as_running(struct stack_table *stack_table, struct stack_ref stack);
 
-// Call this last for each map. A process may start to name its generated code at any time.
+// Call this for each map before the two below. A process may start to name its generated code at
+// any time.
 void stack_table_close_map(struct stack_table *stack_table, struct code_map *map);
 
-// Completes the mappings, and hands the open files that they need to the recording.
-void stack_table_finish(struct stack_table *stack_table, struct recording *recording);
+// Completes the mappings of a clone of the profile, and gives the recording the open files that
+// they need.
+void stack_table_describe_mappings(const struct stack_table *stack_table, struct profile *profile,
+				   struct recording *recording);
+
+// The same for the profile itself.
+static inline void stack_table_finish(struct stack_table *stack_table, struct recording *recording)
+{
+	stack_table_describe_mappings(stack_table, stack_table->builder.profile, recording);
+}

@@ -10,6 +10,6 @@ void tick_clock_advance(struct tick_clock *clock, int64_t due)
 
 void tick_clock_cut(struct tick_clock *clock, int64_t nanos)
 {
-	clock->suspended += nanos;
+	vec_push(&clock->cuts, {clock->now.time, nanos});
 	clock->origin += nanos;
 }

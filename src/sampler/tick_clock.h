@@ -2,11 +2,19 @@
 #pragma once
 
 #include "base/clock.h"
+#include "base/vec.h"
 
 struct moment {
 	int64_t tick;
 	int64_t time; // Nanoseconds since the start.
 };
+
+// Time in which we could not sample at all.
+struct clock_cut {
+	int64_t at, nanos;
+};
+
+typedef VEC(struct clock_cut) clock_cut_vec;
 
 struct tick_clock {
 	int64_t period;
@@ -15,8 +23,8 @@ struct tick_clock {
 	// has just ended when we get a CPU.
 	struct moment previous, now;
 	int64_t lateness;
-	int64_t origin;	   // The start, on the monotonic clock, moved on by the time suspended.
-	int64_t suspended; // For how long we could not sample at all.
+	int64_t origin; // The start, on the monotonic clock, moved on by the time suspended.
+	clock_cut_vec cuts;
 };
 
 // Begins the tick that was due at the time `due`.

@@ -102,6 +102,7 @@ static struct error *load_source(struct gathering *all, struct lane *lane, size_
 	AUTO_FREE char *display_name = source_display_name(name);
 	CLEANUP(profile_destroyp)
 	struct profile *profile = profile_create_sharing(lane->merger.builder.profile->strings);
+	profile->ignores_times = all->request->settings->ignores_times;
 
 	// The first lane is first in order too, so it can speak at once, and show progress.
 	struct diag *diag = lane == all->lanes ? all->diag : &lane->diag;

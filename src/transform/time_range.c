@@ -165,7 +165,7 @@ struct error *time_ranges_apply(struct profile *view, const struct time_ranges *
 	warn_if_outside(view, "time_range", range, diag);
 	if (has_base_range)
 		warn_if_outside(view, "base_time_range", base, diag);
-	if (!ranges->normalizes && !view->is_normalized)
+	if (!ranges->normalizes && !ranges->is_normalized_later && !view->is_normalized)
 		warn_of_lengths(view, range, base, diag);
 
 	bool is_diff = labels_have_mark(view, MARK_BASE);

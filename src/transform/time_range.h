@@ -7,7 +7,8 @@
 // The options of the same names, each FROM..UNTIL. The strings are borrowed; NULL or "" is unset.
 struct time_ranges {
 	const char *time_range, *base_time_range;
-	bool normalizes; // The first is scaled to the total of the second.
+	bool normalizes;	  // The first is scaled to the total of the second.
+	bool is_normalized_later; // By the report, so unequal lengths need no warning.
 };
 
 static inline bool time_ranges_are_set(const struct time_ranges *ranges)

@@ -37,7 +37,7 @@ struct error *download_write(struct web_session *session, const struct query *qu
 	struct report_settings settings = options_default().report;
 	settings.sample_index = visit.at.options.report.sample_index;
 	if (wanted.len)
-		settings = visit.at.options.report;
+		settings = options_for_report(&visit.at.options);
 	follow_page(&settings, query);
 
 	const struct report_type *type = report_type_named(span_of(download->report));

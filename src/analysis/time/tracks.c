@@ -159,6 +159,22 @@ static void name_track(struct profile *view, struct track *track)
 	track->name = profile_intern(view, buffer_span(&name));
 }
 
+static bool is_crowd(const struct track_table *table, const struct track *track)
+{
+	if (track->id)
+		return false;
+	int64_t resolution = table->view->axis.resolution, end = track->life.from;
+	for (size_t i = track->first; i < track->first + track->count; i++) {
+		const struct interval *interval = &table->intervals.items[i];
+		bool is_overfull = !table->view->axis.counts_events &&
+				   interval->weight - interval->duration > resolution;
+		if (is_overfull || end - interval->start > resolution)
+			return true;
+		end = MAX(end, interval_end(interval));
+	}
+	return false;
+}
+
 static void find_waiting(struct track_table *table)
 {
 	const struct profile *view = table->view;
@@ -197,8 +213,10 @@ void track_table_init(struct track_table *table, struct profile *view)
 	AUTO_FREE uint32_t *track_by_set = find_tracks(table);
 	distribute_intervals(table, track_by_set);
 	find_waiting(table);
-	vec_for_each (track, &table->tracks)
+	vec_for_each (track, &table->tracks) {
 		name_track(view, track);
+		track->is_crowd = is_crowd(table, track);
+	}
 	vec_sort_by(&table->tracks, view, {.number = birth_of}, {.number = pid_of},
 		    {.number = id_of}, {.text = name_of});
 }

@@ -11,7 +11,8 @@ struct track {
 	str_id process; // Its `command`, or else its `process`.
 	int64_t pid, id;
 	bool is_goroutine;
-	bool is_base;		// Of a diff.
+	bool is_crowd; // Several at once that have no ids, so their calls cannot be told apart.
+	bool is_base;  // Of a diff.
 	size_t first, count;	// Its intervals, by start. There is at least one.
 	struct time_range life; // From its first interval to the end of its last.
 };

@@ -10,11 +10,12 @@
 #include "base/file.h"
 #include "base/output.h"
 #include "cli/args/flags.h"
+#include "cli/cmd/interim_files.h"
+#include "codec/times.h"
 #include "driver/saved_copy.h"
 #include "format/pprof/proto.h"
 #include "sampler/sampler.h"
 #include "symbolize/symbolize.h"
-#include "transform/idle.h"
 
 #define NO_PID INT64_MIN
 #define MAX_SECONDS 1e9
@@ -25,7 +26,7 @@ struct record_options {
 	int64_t hz;
 	double seconds;
 	bool children, native, kernel;
-	const char *output;
+	const char *last, *output;
 };
 
 static const struct option_choice modes[] = {
@@ -41,6 +42,7 @@ static const struct option option_rows[] = {
 	{FIELD(mode, CHOICE), "MODE", "Which time to record", .choices = modes},
 	{FIELD(hz, INTEGER), "N", "Samples a second of each thread (default 99)"},
 	{FIELD(seconds, REAL), "S", "How long (default: until the target ends, or Ctrl-C)"},
+	{FIELD(last, TEXT), "DURATION", "Keep only the end, such as 60s; SIGUSR1 writes it out"},
 	{FIELD(children, BOOL), NULL, "Record child processes too (the default for a command)"},
 	{FIELD(native, BOOL), NULL, "Only native frames and threads, none of a runtime's own"},
 	{FIELD(kernel, BOOL), NULL, "The kernel's frames too; this takes root"},
@@ -102,13 +104,17 @@ static struct error *open_output(const struct record_options *options, const cha
 	return NULL;
 }
 
+static const char *default_stem(enum sampler_mode mode)
+{
+	return mode == SAMPLER_CPU ? "stacktop.cpu." : "stacktop.wall.";
+}
+
 static struct error *write_profile(const struct profile *profile, enum sampler_mode mode,
 				   struct output *output)
 {
 	if (!output->name) {
 		AUTO_FREE char *path = NULL;
-		TRY(output_claim_numbered(mode == SAMPLER_CPU ? "stacktop.cpu." : "stacktop.wall.",
-					  ".pb.gz", &path));
+		TRY(output_claim_numbered(default_stem(mode), ".pb.gz", &path));
 		TRY(output_open_path(output, path));
 	}
 	proto_write_gzip(profile, &output->buffer);
@@ -153,19 +159,30 @@ static void summarize(const struct profile *profile, const struct recording *rec
 			path);
 }
 
-static struct error *record_to_file(const struct sampler_settings *settings, struct output *output,
+static struct error *record_to_file(struct sampler_settings settings, struct output *output,
 				    struct diag *diag, struct recording *recording)
 {
+	CLEANUP(interim_files_deinit) struct interim_files interim;
+	TRY(interim_files_start(&interim, output, default_stem(settings.mode)));
+	settings.handover = interim.handover;
 	CLEANUP(profile_destroyp) struct profile *profile = profile_create();
-	TRY(sampler_record(settings, profile, diag, recording));
-	TRY(symbolize_profile(profile, &(struct symbolize_settings){.mode = "local"}, diag));
-	idle_add_labels(profile);
-	struct error *err = write_profile(profile, settings->mode, output);
-	if (err)
+	TRY(sampler_record(&settings, profile, diag, recording));
+	interim_files_stop(&interim);
+	TRY(interim_files_name_frames(profile, diag));
+	struct error *err = write_profile(profile, settings.mode, output);
+	if (err) {
 		saved_copy_write(profile, diag);
-	else
-		summarize(profile, recording, output->name, diag);
-	return err;
+		return err;
+	}
+	interim_files_discard_partial(&interim);
+	summarize(profile, recording, output->name, diag);
+	return NULL;
+}
+
+static struct error *parse_last(const char *text, int64_t *nanos_out)
+{
+	TRY(times_parse_duration(span_of(text), nanos_out));
+	return *nanos_out ? NULL : error_new("it must be above 0");
 }
 
 // As a shell gives it. If we are told to end first, the command is left running.
@@ -203,6 +220,8 @@ static struct error *record(const struct record_options *options, const char *co
 		.shows_progress = !command || !isatty(STDOUT_FILENO),
 		.stop = &interruption,
 	};
+	if (span_of(options->last).len)
+		TRY(error_wrap(parse_last(options->last, &settings.last), "-last"));
 	if (settings.kernel)
 		TRY(sampler_check_kernel());
 	CLEANUP(output_deinit) struct output output = {0};
@@ -217,7 +236,7 @@ static struct error *record(const struct record_options *options, const char *co
 		diag_note(diag, "Recording %s, pid %d.", command[0], settings.pid);
 
 	CLEANUP(recording_deinit) struct recording recording = {0};
-	struct error *err = record_to_file(&settings, &output, diag, &recording);
+	struct error *err = record_to_file(settings, &output, diag, &recording);
 	if (command)
 		*status_out = recording.has_reaped ? recording.exit_status
 						   : wait_for_command(settings.pid, diag);

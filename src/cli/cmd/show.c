@@ -88,6 +88,7 @@ static struct error *check_combination(const struct wishes *wishes, const struct
 		return error_new("-base and -diff_base conflict; choose one");
 	// The page of a store can choose a base later.
 	if (options->normalize && !options->base.len && !options->diff_base.len &&
+	    !*options->report.times.base_time_range &&
 	    !(*options->http && store_history_is_wanted(&options->sources)))
 		return error_new("-normalize needs -base or -diff_base");
 	if (options->report.fail_above != NEVER_FAIL && !(options->report.fail_above >= 0))
@@ -168,6 +169,9 @@ struct error *show_run(char **words, struct diag *diag, int *status_out)
 		options.labels_runs = true;
 	}
 	// In the shell and on the page, any label may be asked for later.
+	options.source.ignores_times = wishes.type && !wishes.type->uses_times &&
+				       !time_ranges_are_set(&options.report.times) &&
+				       !load_takes_time(&sources, &options); // That is saved whole.
 	options.source.query.wants_all_labels = !wishes.type;
 	return show(&wishes, &options, diag, status_out);
 }

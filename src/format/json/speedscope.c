@@ -25,6 +25,8 @@ struct speedscope {
 	index_vec location_by_frame;
 	frame_tree tree;
 	struct number_map child_by_location;
+	frame_stay_vec stays;
+	bool lacks_times; // Some profile is not evented, or not in a unit of time.
 
 	// Of the profile being read.
 	uint32_t root;
@@ -37,6 +39,7 @@ static void speedscope_deinit(struct speedscope *scope)
 	builder_deinit(&scope->builder);
 	vec_deinit(&scope->location_by_frame);
 	vec_deinit(&scope->tree);
+	vec_deinit(&scope->stays);
 	number_map_deinit(&scope->child_by_location);
 }
 
@@ -135,6 +138,9 @@ static struct error *advance(struct speedscope *scope, struct playback *now, con
 		if (time < now->time)
 			return error_new("its time lies before that of the event before it");
 		add_weight(scope, now->node, time - now->time);
+		if (!scope->lacks_times && time > now->time)
+			vec_push(&scope->stays, {(double)(now->time * scope->unit_size),
+						 (double)(time * scope->unit_size), now->node});
 	}
 	now->time = time;
 	return NULL;
@@ -188,6 +194,7 @@ static struct error *choose_sample_type(struct speedscope *scope, struct span un
 		vec_push(&profile->sample_types, type);
 	scope->sample_type = index;
 	scope->unit_size = unit->size;
+	scope->lacks_times |= strcmp(unit->sample_type, "time") != 0;
 	return NULL;
 }
 
@@ -206,6 +213,7 @@ static struct error *read_part(struct speedscope *scope, const struct json *part
 	vec_push(&scope->tree, {NO_INDEX, NO_INDEX, label_set});
 
 	struct span type = json_text(json_member(part, "type"));
+	scope->lacks_times |= profile->ignores_times || !span_is(type, "evented");
 	if (span_is(type, "sampled"))
 		return read_sampled(scope, part);
 	if (span_is(type, "evented"))
@@ -233,7 +241,10 @@ static struct error *read_speedscope(struct span input, struct profile *profile,
 			  "the profiles differ in their units; those of %s are shown unless "
 			  "-sample_index chooses others",
 			  profile_string(profile, profile->default_sample_type));
-	return frame_tree_add_samples(&scope.tree, &scope.builder);
+	TRY(frame_tree_add_samples(&scope.tree, &scope.builder));
+	if (!scope.lacks_times)
+		frame_tree_add_times(&scope.tree, &scope.stays, 0, profile);
+	return NULL;
 }
 
 const struct reader speedscope_reader = {

@@ -10,7 +10,7 @@
 #include "format/verbatim.h"
 #include "object/demangle/js_name.h"
 
-enum { NANOS_PER_MICRO = 1000, SURVEY_BYTES = 4096 };
+enum { NANOS_PER_MICRO = 1000, SURVEY_BYTES = 4096, MOST_STAYS = 1 << 24 };
 enum { WEIGHT_SAMPLES, WEIGHT_TIME };
 
 struct v8 {
@@ -18,6 +18,8 @@ struct v8 {
 	frame_tree tree;
 	VEC(const struct json *) nodes; // Beside the tree.
 	struct number_map node_by_id;
+	frame_stay_vec stays;
+	index_vec first_lines; // By node, and one more: where its lines are in the tree.
 };
 
 static void v8_deinit(struct v8 *v8)
@@ -25,6 +27,8 @@ static void v8_deinit(struct v8 *v8)
 	builder_deinit(&v8->builder);
 	vec_deinit(&v8->tree);
 	vec_deinit(&v8->nodes);
+	vec_deinit(&v8->stays);
+	vec_deinit(&v8->first_lines);
 	number_map_deinit(&v8->node_by_id);
 }
 
@@ -154,6 +158,9 @@ static struct error *weigh_by_times(struct v8 *v8, const struct json *root,
 						  : (tick->time - ticks.items[0].time) / (double)i;
 		v8->tree.items[tick->node].weights[WEIGHT_SAMPLES]++;
 		v8->tree.items[tick->node].weights[WEIGHT_TIME] += micros * NANOS_PER_MICRO;
+		double from = (tick->time - ticks.items[0].time) * NANOS_PER_MICRO;
+		if (!v8->builder.profile->ignores_times)
+			vec_push(&v8->stays, {from, from + micros * NANOS_PER_MICRO, tick->node});
 	}
 	return NULL;
 }
@@ -224,6 +231,34 @@ static void spread_over_lines(struct v8 *v8, uint32_t index)
 	}
 }
 
+// Which tick fell on which line is not known, so each line gets its share of every tick.
+static void add_times(const struct v8 *v8)
+{
+	CLEANUP(vec_deinit) frame_stay_vec parts = {0};
+	const struct frame_node *tree = v8->tree.items;
+	vec_for_each (stay, &v8->stays) {
+		const uint32_t *lines = &v8->first_lines.items[stay->node];
+		long double own = tree[stay->node].weights[WEIGHT_TIME], whole = own, done = 0;
+		for (uint32_t i = lines[0]; i < lines[1]; i++)
+			whole += tree[i].weights[WEIGHT_TIME];
+		double from = stay->from;
+		for (uint32_t i = lines[0]; whole > 0 && i < lines[1]; i++) {
+			done += tree[i].weights[WEIGHT_TIME];
+			double until =
+				stay->from + (stay->until - stay->from) * (double)(done / whole);
+			vec_push(&parts, {from, MIN(until, stay->until), i});
+			from = vec_last(&parts).until;
+		}
+		vec_push(&parts, {from, stay->until, stay->node});
+		if (parts.len > MOST_STAYS)
+			return;
+	}
+	if (parts.len)
+		frame_tree_add_times(&v8->tree, &parts,
+				     vec_last(&parts).until / (double)v8->stays.len,
+				     v8->builder.profile);
+}
+
 static void weigh_memory(struct v8 *v8)
 {
 	profile_add_sample_type(v8->builder.profile, "inuse_space", "bytes");
@@ -252,9 +287,14 @@ static struct error *read_v8(struct span input, struct profile *profile, UNUSED 
 		weigh_memory(&v8);
 	else
 		TRY(weigh_time(&v8, root));
-	for (uint32_t i = 0; i < v8.nodes.len; i++)
+	for (uint32_t i = 0; i < v8.nodes.len; i++) {
+		vec_push(&v8.first_lines, (uint32_t)v8.tree.len);
 		spread_over_lines(&v8, i);
-	return frame_tree_add_samples(&v8.tree, &v8.builder);
+	}
+	vec_push(&v8.first_lines, (uint32_t)v8.tree.len);
+	TRY(frame_tree_add_samples(&v8.tree, &v8.builder));
+	add_times(&v8);
+	return NULL;
 }
 
 const struct reader v8_reader = {

@@ -22,6 +22,7 @@ void perf_tally_deinit(struct perf_tally *tally)
 	sample_queue_deinit(&tally->queue);
 	vec_deinit(&tally->events);
 	vec_deinit(&tally->origins);
+	vec_deinit(&tally->ticks);
 	hash_index_deinit(&tally->origin_index);
 }
 
@@ -47,8 +48,13 @@ struct error *perf_tally_add(struct perf_tally *tally, struct perf_origin origin
 		tally->first_time = MIN(tally->first_time, time);
 		tally->last_time = MAX(tally->last_time, time);
 	}
-	return sample_queue_add(&tally->queue, &tally->builder, stack, intern_origin(tally, origin),
-				(int64_t[DRAFT_VALUES]){[COUNT] = 1, [PERIOD] = (int64_t)period});
+	const int64_t values[DRAFT_VALUES] = {[COUNT] = 1, [PERIOD] = (int64_t)period};
+	uint32_t index = intern_origin(tally, origin);
+	if (tally->builder.profile->ignores_times)
+		return sample_queue_add(&tally->queue, &tally->builder, stack, index, values);
+	uint32_t sample = builder_sample(&tally->builder, stack->items, stack->len, index);
+	vec_push(&tally->ticks, {time, period, sample});
+	return builder_add_values(&tally->builder, sample, values);
 }
 
 static bool are_modifiers(struct span text)
@@ -137,6 +143,34 @@ static void spread_values(struct perf_tally *tally, const uint32_t *types)
 			profile_values(profile, i)[types[event]] =
 				draft.items[i * DRAFT_VALUES + PERIOD];
 	}
+}
+
+static void add_times(struct perf_tally *tally)
+{
+	struct profile *profile = tally->builder.profile;
+	uint32_t shown = NO_INDEX;
+	for (uint32_t i = 0; i < tally->events.len; i++) {
+		const struct perf_event *event = &tally->events.items[i];
+		// perf sums these up itself, and writes them with a time that is made up.
+		if (event->has_samples &&
+		    span_starts_with(profile_text(profile, event->name), "offcpu-time"))
+			return;
+		shown = event->has_samples ? MIN(shown, i) : shown;
+	}
+	CLEANUP(number_map_deinit) struct number_map threads = {0};
+	bool has_others = false;
+	vec_for_each (tick, &tally->ticks) {
+		const struct perf_origin *origin =
+			&tally->origins.items[profile->samples.items[tick->sample].label_set];
+		has_others |= origin->event != shown;
+		tick->thread = origin->event != shown
+				       ? NO_INDEX
+				       : number_map_intern(&threads, (uint32_t)origin->tid,
+							   (uint32_t)threads.count);
+	}
+	bool is_time = span_is(profile_text(profile, vec_last(&profile->sample_types).unit),
+			       "nanoseconds");
+	perf_ticks_add_times(&tally->ticks, threads.count, is_time && !has_others, profile);
 }
 
 // A process goes by the latest name of its main thread.
@@ -260,6 +294,7 @@ struct error *perf_tally_finish(struct perf_tally *tally, struct diag *diag)
 		return error_new("the recording holds no samples");
 	AUTO_FREE uint32_t *types = add_event_types(tally);
 	spread_values(tally, types);
+	add_times(tally);
 	label_samples(tally, types);
 	put_program_first(profile);
 	if (tally->last_time)

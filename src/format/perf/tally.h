@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/diag.h"
+#include "format/perf/ticks.h"
 #include "format/sample_queue.h"
 
 #define PERF_NO_ID (-1)
@@ -27,6 +28,7 @@ struct perf_tally {
 	VEC(struct perf_event) events; // The first that has samples is the default.
 	VEC(struct perf_origin) origins;
 	struct hash_index origin_index;
+	perf_tick_vec ticks; // Unless the profile ignores times.
 	uint64_t first_time, last_time;
 };
 

@@ -1,0 +1,108 @@
+#include "sampler/shed.h"
+
+#include "model/copier.h"
+
+enum { LEAST_SIZE = 1024 }; // Less is not worth the work.
+
+static void keep_string(struct copier *copier, str_id *id)
+{
+	*id = copier_string(copier, *id);
+}
+
+static void keep_stack(struct copier *copier, struct stack_ref *stack)
+{
+	if (stack->sample_plus_one)
+		stack->sample_plus_one = copier_sample(copier, stack->sample_plus_one - 1) + 1;
+}
+
+static void keep_thread(struct copier *copier, struct thread *thread)
+{
+	struct time_account *account = &thread->account;
+	keep_string(copier, &thread->id.name);
+	keep_string(copier, &thread->id.runtime_name);
+	keep_stack(copier, &account->blocked);
+	keep_stack(copier, &account->running);
+	keep_stack(copier, &account->set_aside);
+	keep_stack(copier, &account->outside_calls);
+	vec_for_each (sleep, &account->sleeps)
+		keep_stack(copier, &sleep->stack);
+}
+
+// A runtime names each of its frames only once.
+static void keep_script_frames(struct copier *copier, struct number_map *locations)
+{
+	for (size_t i = 0; locations->slots && i <= locations->mask; i++) {
+		uint32_t *plus_one = &locations->slots[i].value_plus_one;
+		if (*plus_one)
+			*plus_one = copier_location(copier, *plus_one - 1) + 1;
+	}
+}
+
+static void keep_process(struct copier *copier, struct process *process)
+{
+	keep_string(copier, &process->name);
+	keep_string(copier, &process->command.label);
+	vec_for_each (thread, &process->threads)
+		keep_thread(copier, *thread);
+	vec_for_each (slot, &process->goroutines.slots)
+		keep_stack(copier, &slot->stack);
+	for (size_t i = 0; i < ARRAY_LEN(process->reader.runtimes); i++)
+		keep_script_frames(copier, &process->reader.runtimes[i].locations);
+}
+
+static void renumber_outcomes(struct sink *sink, const struct copier *copier)
+{
+	outcome_vec outcomes = {0};
+	while (outcomes.len < copier->to.profile->samples.len)
+		vec_push(&outcomes, UNWIND_COMPLETE);
+	for (size_t i = 0; i < sink->outcomes.len; i++)
+		if (copier->samples[i] != NO_INDEX)
+			outcomes.items[copier->samples[i]] = sink->outcomes.items[i];
+	vec_deinit(&sink->outcomes);
+	sink->outcomes = outcomes;
+}
+
+static void shed(struct recorder *recorder)
+{
+	struct sink *sink = &recorder->sink;
+	CLEANUP(profile_destroyp) struct profile *old = sink_profile(sink);
+	CLEANUP(copier_deinit) struct copier copier;
+	copier_init(&copier, old, profile_create());
+	copier_add_weighty(&copier);
+	vec_for_each (process, &recorder->processes.items)
+		keep_process(&copier, *process);
+	renumber_outcomes(sink, &copier);
+
+	builder_deinit(&sink->stacks.builder);
+	sink->stacks.builder = copier.to;
+	copier.to = (struct builder){0};
+	sink->log.profile = sink_profile(sink);
+	interval_log_reindex(&sink->log);
+}
+
+static size_t size_of(const struct profile *profile)
+{
+	return profile->samples.len + profile->intervals.len + strtab_count(profile->strings);
+}
+
+void shed_if_due(struct recorder *recorder)
+{
+	struct profile *profile = sink_profile(&recorder->sink);
+	size_t size = size_of(profile);
+	// A long time to keep can fill the log, which must not be coarsened for what has expired.
+	bool is_due = size >= MAX(2 * recorder->shed_size, LEAST_SIZE) ||
+		      (profile->intervals.len >= INTERVAL_LOG_LIMIT - INTERVAL_LOG_LIMIT / 8 &&
+		       size >= recorder->shed_size + INTERVAL_LOG_LIMIT / 8);
+	if (!is_due)
+		return;
+	int64_t last = recorder->settings->last, expiry = recorder->clock.now.time - last;
+	if (last && expiry > profile->axis.from) {
+		times_cut(profile, (struct time_range){expiry, INT64_MAX}, NULL);
+		profile->axis.from = expiry;
+		profile->axis.until = MAX(profile->axis.until, expiry);
+	}
+	if (!profile->axis.from) // Nothing has been forgotten.
+		return;
+	shed(recorder);
+	recorder->shed_size = size_of(sink_profile(&recorder->sink));
+}
