@@ -47,7 +47,8 @@ void perf_ticks_add_times(const perf_tick_vec *ticks, size_t thread_count, bool 
 		int64_t end = MAX((int64_t)(tick->time - first), 1), start = end - 1;
 		if (tick->thread != NO_INDEX) {
 			int64_t gap = end - latest[tick->thread];
-			start = gap <= 2 * spacing ? MIN(latest[tick->thread], start) : end - spacing;
+			start = gap <= 2 * spacing ? MIN(latest[tick->thread], start)
+						   : end - spacing;
 			latest[tick->thread] = end;
 		}
 		interval_log_add(&log, (struct interval){start, end - start, (int64_t)tick->period,
