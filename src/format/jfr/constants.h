@@ -35,6 +35,15 @@ void jfr_constants_enter(struct jfr_constants *constants, const struct jfr_chunk
 // An index into `stacks`. An event without a stack has the one frame "[unknown]".
 uint32_t jfr_constants_stack(struct jfr_constants *constants, const struct jfr_record *event);
 
+// Starts loading what jfr_constants_stack() will need.
+static inline void jfr_constants_expect(const struct jfr_constants *constants,
+					const struct jfr_record *event)
+{
+	const struct number_map *known = &constants->stack_by_key;
+	prefetch_at(known->slots, (hash_mix(0, (uint64_t)event->values[JFR_STACK]) & known->mask) *
+					  sizeof(*known->slots));
+}
+
 struct jfr_thread jfr_constants_thread(struct jfr_constants *constants,
 				       const struct jfr_record *event, enum jfr_name field);
 

@@ -2,12 +2,8 @@
 // and labels, and to that sample's times.
 #include "format/jfr/jfr.h"
 
-#include <inttypes.h>
-
-#include "format/jfr/constants.h"
-#include "format/jfr/survey.h"
+#include "format/jfr/samples.h"
 #include "model/interval_log.h"
-#include "model/labels.h"
 
 enum column {
 	SAMPLES,
@@ -49,35 +45,21 @@ static const struct {
 static const enum column preferred_columns[] = {SAMPLES,     CPU,   WALL,	    ALLOC_SPACE,
 						INUSE_SPACE, DELAY, NATIVE_SAMPLES, PARK_DELAY};
 
-// What the labels of a sample are made from.
-struct origin {
-	uint32_t stack;
-	enum jfr_event event;
-	enum jfr_state state;
-	str_id class_name;
-	struct jfr_thread thread, holder;
-	uint64_t lock_address;
-};
-
 struct jfr {
 	struct jfr_constants constants;
 	struct jfr_survey survey;
-	struct hash_index sample_index;
-	VEC(struct origin) origins; // Beside the profile's samples.
+	struct jfr_samples samples;
 	bool has_column[COLUMN_COUNT];
 	struct interval_log times; // Its profile is NULL before the first chunk.
 	int64_t end_nanos;
-	struct buffer lock;
 };
 
 static void jfr_deinit(struct jfr *jfr)
 {
 	jfr_constants_deinit(&jfr->constants);
 	jfr_survey_deinit(&jfr->survey);
-	hash_index_deinit(&jfr->sample_index);
-	vec_deinit(&jfr->origins);
+	jfr_samples_deinit(&jfr->samples);
 	interval_log_deinit(&jfr->times);
-	buffer_deinit(&jfr->lock);
 }
 
 static bool recognizes_jfr(struct span input)
@@ -85,19 +67,14 @@ static bool recognizes_jfr(struct span input)
 	return span_equal(span_head(input, JFR_MAGIC.len), JFR_MAGIC);
 }
 
-static bool is_wait(enum jfr_event event)
-{
-	return event == JFR_MONITOR_ENTER || event == JFR_PARK;
-}
-
-static struct origin origin_of(struct jfr *jfr, enum jfr_event event,
-			       const struct jfr_record *record)
+static struct jfr_origin origin_of(struct jfr *jfr, enum jfr_event event,
+				   const struct jfr_record *record)
 {
 	struct jfr_constants *constants = &jfr->constants;
-	struct origin origin = {jfr_constants_stack(constants, record), event};
+	struct jfr_origin origin = {jfr_constants_stack(constants, record), event};
 	origin.thread = jfr_constants_thread(constants, record, JFR_THREAD);
 	origin.class_name = jfr_constants_class(constants, record);
-	if (is_wait(event)) {
+	if (jfr_event_is_wait(event)) {
 		origin.state = JFR_STATE_BLOCKED;
 		origin.holder = jfr_constants_thread(constants, record, JFR_PREVIOUS_OWNER);
 		origin.lock_address = (uint64_t)record->values[JFR_ADDRESS];
@@ -106,82 +83,6 @@ static struct origin origin_of(struct jfr *jfr, enum jfr_event event,
 		origin.state = jfr_constants_state(constants, record);
 	}
 	return origin;
-}
-
-static str_id lock_of(struct jfr *jfr, const struct origin *origin)
-{
-	struct profile *profile = jfr->constants.builder.profile;
-	if (!is_wait(origin->event) || !origin->class_name)
-		return 0;
-	jfr->lock.len = 0;
-	buffer_add(&jfr->lock, profile_text(profile, origin->class_name));
-	if (origin->lock_address)
-		buffer_printf(&jfr->lock, "@%" PRIx64, origin->lock_address);
-	return profile_intern(profile, buffer_span(&jfr->lock));
-}
-
-static uint32_t label_set_of(struct jfr *jfr, const struct origin *origin)
-{
-	static const char *const states[] = {[JFR_STATE_UNKNOWN] = "",
-					     [JFR_STATE_RUNNING] = "running",
-					     [JFR_STATE_BLOCKED] = "blocked"};
-	struct profile *profile = jfr->constants.builder.profile;
-	const struct {
-		const char *key;
-		str_id text;
-		int64_t number;
-	} given[] = {
-		{"event", profile_intern(profile, span_of(jfr_event_names[origin->event]))},
-		{"state", profile_intern(profile, span_of(states[origin->state]))},
-		{"thread", origin->thread.name},
-		{"tid", .number = origin->thread.tid},
-		{"class", origin->class_name},
-		{LOCK_LABEL_KEY, lock_of(jfr, origin)},
-		{HOLDER_LABEL_KEY, origin->holder.name},
-		{HOLDER_TID_LABEL_KEY, .number = origin->holder.tid},
-	};
-	struct label labels[ARRAY_LEN(given)];
-	size_t count = 0;
-	for (size_t i = 0; i < ARRAY_LEN(given); i++)
-		if (given[i].text || given[i].number)
-			labels[count++] =
-				(struct label){profile_intern(profile, span_of(given[i].key)),
-					       given[i].text, .number = given[i].number};
-	return labels_intern(profile, labels, count);
-}
-
-static bool are_equal(const struct origin *a, const struct origin *b)
-{
-	return a->stack == b->stack && a->event == b->event && a->state == b->state &&
-	       a->class_name == b->class_name && a->lock_address == b->lock_address &&
-	       a->thread.name == b->thread.name && a->thread.tid == b->thread.tid &&
-	       a->holder.name == b->holder.name && a->holder.tid == b->holder.tid;
-}
-
-// Samples share the frames of their stack, which builder_sample() would copy for each thread.
-static uint32_t sample_of(struct jfr *jfr, const struct origin *origin)
-{
-	const uint64_t parts[] = {number_pair(origin->stack, origin->class_name),
-				  number_pair(origin->thread.name, origin->holder.name),
-				  number_pair(origin->event, origin->state),
-				  (uint64_t)origin->thread.tid,
-				  (uint64_t)origin->holder.tid,
-				  origin->lock_address};
-	struct hash_probe probe =
-		hash_index_probe(&jfr->sample_index, hash_bytes(parts, sizeof(parts)));
-	for (uint32_t i; hash_index_next(&jfr->sample_index, &probe, &i);)
-		if (are_equal(&jfr->origins.items[i], origin))
-			return i;
-
-	struct profile *profile = jfr->constants.builder.profile;
-	uint32_t index = (uint32_t)profile->samples.len;
-	struct sample sample = jfr->constants.stacks.items[origin->stack];
-	sample.label_set = label_set_of(jfr, origin);
-	hash_index_insert(&jfr->sample_index, &probe, index);
-	vec_push(&jfr->origins, *origin);
-	vec_push(&profile->samples, sample);
-	vec_append(&profile->values, (int64_t[COLUMN_COUNT]){0}, COLUMN_COUNT);
-	return index;
 }
 
 struct weights {
@@ -207,7 +108,7 @@ static void weigh_execution(const struct jfr_settings *settings, enum jfr_state 
 		weights->nanos = settings->periods[JFR_EXECUTION_SAMPLE];
 }
 
-static struct weights weigh(const struct jfr *jfr, const struct origin *origin,
+static struct weights weigh(const struct jfr *jfr, const struct jfr_origin *origin,
 			    const struct jfr_record *record)
 {
 	const struct jfr_chunk *chunk = jfr->constants.chunk;
@@ -273,15 +174,36 @@ static void add_interval(struct jfr *jfr, uint32_t sample, int64_t ticks,
 	interval_log_add(&jfr->times, interval);
 }
 
-static struct error *add_event(struct jfr *jfr, enum jfr_event event,
-			       const struct jfr_record *record)
+// Events are added in batches, so that their misses of the cache overlap.
+struct batch {
+	size_t count;
+	enum jfr_event events[HASH_BATCH];
+	struct jfr_record records[HASH_BATCH];
+};
+
+static struct error *add_batch(struct jfr *jfr, struct batch *batch)
 {
-	struct origin origin = origin_of(jfr, event, record);
-	struct weights weights = weigh(jfr, &origin, record);
-	uint32_t sample = sample_of(jfr, &origin);
-	if (!jfr->constants.builder.profile->ignores_times)
-		add_interval(jfr, sample, record->values[JFR_START], &weights);
-	return builder_add_values(&jfr->constants.builder, sample, weights.values);
+	struct jfr_origin origins[HASH_BATCH] = {0};
+	uint32_t samples[HASH_BATCH];
+	size_t count = batch->count;
+	batch->count = 0;
+	for (size_t i = 0; i < count; i++)
+		origins[i] = origin_of(jfr, batch->events[i], &batch->records[i]);
+	jfr_samples_find(&jfr->samples, &jfr->constants, origins, count, samples);
+	const struct profile *profile = jfr->constants.builder.profile;
+	const index_vec *latest = &jfr->times.latest;
+	for (size_t i = 0; i < count; i++)
+		if (samples[i] < latest->len)
+			prefetch_at(profile->intervals.items,
+				    latest->items[samples[i]] * sizeof(struct interval));
+	for (size_t i = 0; i < count; i++) {
+		struct weights weights = weigh(jfr, &origins[i], &batch->records[i]);
+		if (!profile->ignores_times)
+			add_interval(jfr, samples[i], batch->records[i].values[JFR_START],
+				     &weights);
+		TRY(builder_add_values(&jfr->constants.builder, samples[i], weights.values));
+	}
+	return NULL;
 }
 
 static void note_settings(struct jfr *jfr)
@@ -320,6 +242,7 @@ static struct error *read_chunk(struct jfr *jfr, struct span input, struct jfr_h
 	jfr_constants_enter(&jfr->constants, &chunk);
 	note_settings(jfr);
 	note_times(jfr, &header);
+	struct batch batch = {0};
 	struct cursor cur = chunk.events, body;
 	for (uint64_t id; jfr_take_event(&cur, &id, &body);) {
 		const struct jfr_type *type = jfr_metadata_type(&chunk.metadata, id);
@@ -329,12 +252,15 @@ static struct error *read_chunk(struct jfr *jfr, struct span input, struct jfr_h
 		if (event == JFR_WALL_SAMPLE && !jfr->survey.settings.wall_period)
 			return error_new("it has wall-clock samples, but their interval is in an "
 					 "earlier chunk; read the whole recording");
-		struct jfr_record record;
-		jfr_record_read(&chunk, type, &body, &record);
+		struct jfr_record *record = &batch.records[batch.count];
+		jfr_record_read(&chunk, type, &body, record);
 		TRY(jfr_chunk_error(&body));
-		TRY(add_event(jfr, event, &record));
+		jfr_constants_expect(&jfr->constants, record);
+		batch.events[batch.count++] = event;
+		if (batch.count == HASH_BATCH)
+			TRY(add_batch(jfr, &batch));
 	}
-	return NULL;
+	return add_batch(jfr, &batch);
 }
 
 static struct error *read_chunks(struct jfr *jfr, struct span input, struct diag *diag)

@@ -23,6 +23,11 @@ enum jfr_event {
 
 extern const char *const jfr_event_names[JFR_EVENT_COUNT];
 
+static inline bool jfr_event_is_wait(enum jfr_event event)
+{
+	return event == JFR_MONITOR_ENTER || event == JFR_PARK;
+}
+
 // Periods are in nanoseconds, and 0 where there is none.
 struct jfr_settings {
 	bool is_enabled[JFR_EVENT_COUNT];
