@@ -44,6 +44,7 @@ demo:
 
 test:
 	@scripts/packages install $(test_lists)
+	@command -v npm >/dev/null || scripts/packages install unless-present/node
 	@$(call build_target,all unit_tests)
 	ctest --test-dir $(BUILD) --output-on-failure --parallel $$(nproc)
 	$(PYTHON) -m pytest --numprocesses=auto --dist=loadfile --ignore=tests/cluster
@@ -57,10 +58,10 @@ test-threads:
 	@$(MAKE) --no-print-directory all BUILD=$(BUILD)-tsan \
 		CMAKE_FLAGS="$(CMAKE_FLAGS) -DSTACKTOP_SANITIZE=thread"
 	STACKTOP=$(abspath $(BUILD))-tsan/stacktop $(PYTHON) -m pytest \
-		tests/collect tests/sampler tests/source
+		tests/collect tests/ingest tests/sampler tests/source
 
 test-cluster:
-	@scripts/packages install build test cluster
+	@scripts/packages install build test web cluster
 	@$(call build_target,all)
 	$(PYTHON) -m pytest tests/cluster
 

@@ -27,7 +27,8 @@ install(FILES ${share}/_stacktop DESTINATION "${CMAKE_INSTALL_DATADIR}/zsh/\${zs
 install(FILES README.md NOTICE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
 install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
-install(FILES packaging/stacktop-collect.service DESTINATION ${CMAKE_INSTALL_DOCDIR}/packaging)
+install(FILES packaging/stacktop-agent.service packaging/stacktop-collect.service
+	packaging/stacktop-serve.service DESTINATION ${CMAKE_INSTALL_DOCDIR}/packaging)
 # The notices of the libraries that are linked in.
 foreach(name absl bsd deflate edit iberty jansson lzma md ncurses re2 sqlite3 xxhash yaml zstd)
 	set(notice /usr/share/doc/lib${name}-dev/copyright)

@@ -14,7 +14,7 @@ import * as state from './state.js';
  * @property {string[]} choices
  */
 
-/** @type {{options: Option[], isStore?: boolean, now?: number}} */
+/** @type {{options: Option[], isStore?: boolean, hasOverview?: boolean, now?: number}} */
 export const setup = JSON.parse(document.getElementById('setup')?.textContent ?? '{"options": []}');
 
 const unsetParameters = () => state.get('unset').split(',').filter(Boolean);

@@ -2,128 +2,161 @@
 
 #include <inttypes.h>
 #include <pthread.h>
-#include <unistd.h>
+#include <stdatomic.h>
 
-#include "collect/packed_profile.h"
 #include "collect/spool.h"
 
-// Beyond this the store is too slow, or hangs, and the oldest in the spool make room.
+// Beyond this the store is too slow, or hangs. The oldest in the spool then make room for what is
+// collected, and pushes are refused.
 enum { MAX_QUEUED_BYTES = 48 << 20 };
 
 // ClickHouse wants few, large inserts, and SQLite waits for the disk at each.
 #define PAUSE_NANOS NANOS_PER_SECOND
 
+// While senders wait. A longer pause costs less CPU time, and holds more in memory.
+#define LOCAL_PUSH_PAUSE_NANOS (25 * NANOS_PER_MILLI)
+
+// The SDKs give up on an answer after ten seconds or more.
+#define PATIENCE_NANOS (3 * NANOS_PER_SECOND)
+
 // At the end, what is left of a backlog after this time stays in the spool.
 #define LAST_TURN_NANOS (2 * NANOS_PER_SECOND)
 
-struct delivery {
-	struct store_settings settings;
-	struct spool *spool;
-	char *spool_folder;
-	pthread_t thread;
-
-	pthread_mutex_t lock; // For the next four.
-	pthread_cond_t must_stop;
-	packed_profile_vec queue;
-	size_t queued_bytes;
-	bool is_stopping;
-
-	// These are the thread's own.
-	struct store *store;   // NULL after a failure.
-	struct error *failure; // Of the last write.
-	struct diag log;
-	struct delivery_counts counts;
+// All zeros is empty.
+struct queue {
+	packed_profile_vec collected, pushed;
+	size_t bytes;
 };
 
-static void report_failure(struct delivery *delivery, struct error *err)
+struct delivery {
+	struct spool *spool;
+	char *spool_folder;
+	int64_t push_pause;
+	pthread_t thread;
+
+	pthread_mutex_t lock; // For all up to the counts.
+	pthread_cond_t has_work, has_committed;
+	struct queue queue;
+	// Turns count from 1. What is queued goes with the one after the last that began.
+	uint64_t begun_turn, ended_turn, failed_turn;
+	bool is_stalled; // A sender has given up on the turn under way.
+	bool is_stopping;
+
+	_Atomic uint64_t stored_count, dropped_count, commit_count;
+	atomic_bool is_failing, is_spool_full;
+
+	// These are the thread's own.
+	struct destination *destination;
+	struct error *failure; // Of the last write.
+	struct diag log;
+};
+
+static void queue_deinit(struct queue *queue)
 {
-	if (!delivery->failure || strcmp(error_message(delivery->failure), error_message(err)) != 0)
-		diag_warn(&delivery->log, "%s; profiles wait in %s", error_message(err),
-			  delivery->spool_folder);
-	error_destroy(delivery->failure);
-	delivery->failure = err;
-	store_close(TAKE(delivery->store));
+	packed_profile_vec_deinit(&queue->collected);
+	packed_profile_vec_deinit(&queue->pushed);
 }
 
-// Empties the batch, and says whether it was stored.
-static bool put(struct delivery *delivery, struct store_batch *batch)
+// Takes over the outcome of a write, and says whether it was a success.
+static bool note_outcome(struct delivery *delivery, struct error *err)
 {
-	size_t new_count = 0, count = batch->profiles.len;
-	if (count == 0)
-		return true;
-	struct error *err = NULL;
-	if (!delivery->store)
-		err = store_open(&delivery->settings, STORE_CREATE, &delivery->store);
-	err = err ? err : store_put(delivery->store, batch, &new_count);
-	batch_deinit(batch);
-	if (err) {
-		report_failure(delivery, err);
-		return false;
-	}
-	if (delivery->failure)
-		diag_note(&delivery->log, "%s takes profiles again", store_name(delivery->store));
-	error_destroy(TAKE(delivery->failure));
-	delivery->counts.stored += new_count;
-	return true;
+	if (err && (!delivery->failure ||
+		    strcmp(error_message(delivery->failure), error_message(err)) != 0))
+		diag_warn(&delivery->log, "%s; profiles wait in %s", error_message(err),
+			  delivery->spool_folder);
+	if (!err && delivery->failure)
+		diag_note(&delivery->log, "%s takes profiles again",
+			  destination_name(delivery->destination));
+	error_destroy(delivery->failure);
+	delivery->failure = err;
+	delivery->is_failing = err != NULL;
+	delivery->commit_count += !err;
+	return !err;
 }
 
 static void report_dropped(struct delivery *delivery, size_t count, struct error *cause)
 {
-	delivery->counts.dropped += count;
+	uint64_t all = delivery->dropped_count += count;
 	if (count)
 		diag_warn(&delivery->log, "dropped %zu profile%s, %" PRIu64 " in all: %s", count,
-			  count == 1 ? "" : "s", delivery->counts.dropped, error_message(cause));
+			  count == 1 ? "" : "s", all, error_message(cause));
 	error_destroy(cause);
 }
 
-static void add_profile(struct delivery *delivery, const struct buffer *packed,
-			struct store_batch *batch)
-{
-	struct error *err = packed_profile_add_to_batch(buffer_span(packed), batch);
-	report_dropped(delivery, err != NULL, err);
-}
-
-static void deliver_queued(struct delivery *delivery, packed_profile_vec *profiles,
-			   bool tries_store)
+// Returns how many are stored, from the first on.
+static size_t deliver_all(struct delivery *delivery, const packed_profile_vec *profiles)
 {
 	size_t done = 0;
-	CLEANUP(batch_deinit) struct store_batch batch = {0};
-	for (size_t next = 0; tries_store && next < profiles->len;) {
-		add_profile(delivery, &profiles->items[next++], &batch);
-		if (next < profiles->len && !batch_is_full(&batch))
+	for (size_t next = 0; next < profiles->len;) {
+		struct error *damage = destination_add(delivery->destination,
+						       buffer_span(&profiles->items[next++]));
+		report_dropped(delivery, damage != NULL, damage);
+		if (next < profiles->len && !destination_is_full(delivery->destination))
 			continue;
-		tries_store = put(delivery, &batch);
-		done = tries_store ? next : done;
+		struct sending sending;
+		if (!note_outcome(delivery, destination_send(delivery->destination, &sending)))
+			break;
+		delivery->stored_count += sending.new_count;
+		done = next;
 	}
-	for (; done < profiles->len; done++)
-		spool_add(delivery->spool, buffer_span(&profiles->items[done]));
+	return done;
+}
+
+static void deliver_pushed(struct delivery *delivery, const packed_profile_vec *profiles)
+{
+	bool is_stored = deliver_all(delivery, profiles) == profiles->len;
+	pthread_mutex_lock(&delivery->lock);
+	delivery->ended_turn = delivery->begun_turn;
+	delivery->failed_turn = is_stored ? delivery->failed_turn : delivery->ended_turn;
+	delivery->is_stalled = false;
+	pthread_mutex_unlock(&delivery->lock);
+	pthread_cond_broadcast(&delivery->has_committed);
+}
+
+static void deliver_collected(struct delivery *delivery, const packed_profile_vec *profiles,
+			      bool tries_store)
+{
+	for (size_t i = tries_store ? deliver_all(delivery, profiles) : 0; i < profiles->len; i++)
+		spool_add(delivery->spool, buffer_span(&profiles->items[i]));
 }
 
 // Stores one batch, and says whether another can follow at once. While the store is down, one
 // profile is enough to learn whether it still is.
 static bool deliver_spooled(struct delivery *delivery)
 {
-	CLEANUP(batch_deinit) struct store_batch batch = {0};
-	bool has_more = true;
-	while (has_more && !batch_is_full(&batch) && !(delivery->failure && batch.profiles.len))
-		has_more = spool_lend(delivery->spool, &batch, &delivery->log);
-	bool is_stored = put(delivery, &batch);
-	spool_settle(delivery->spool, is_stored);
-	return is_stored && has_more;
+	struct spool_progress progress;
+	struct error *err =
+		spool_deliver(delivery->spool, delivery->destination,
+			      delivery->failure ? 1 : SIZE_MAX, &delivery->log, &progress);
+	delivery->stored_count += progress.new_count;
+	if ((err || progress.sent_count) && !note_outcome(delivery, err))
+		return false;
+	// Only a write can show that the store is back, so without a backlog the next push tries.
+	delivery->is_failing = false;
+	return progress.has_more;
 }
 
-// Waits until the time has come, and says whether this is the last turn.
-static bool take_queue(struct delivery *delivery, int64_t time, packed_profile_vec *parcels_out)
+static void wait_until(struct delivery *delivery, pthread_cond_t *condition, int64_t time)
 {
 	struct timespec until = {time / NANOS_PER_SECOND, time % NANOS_PER_SECOND};
+	pthread_cond_clockwait(condition, &delivery->lock, CLOCK_MONOTONIC, &until);
+}
+
+// Waits out the pause after the turn that began at `last_start`. It says whether this is the last.
+static bool begin_turn(struct delivery *delivery, int64_t last_start, struct queue *queue_out)
+{
 	pthread_mutex_lock(&delivery->lock);
-	while (!delivery->is_stopping && clock_monotonic() < time)
-		pthread_cond_clockwait(&delivery->must_stop, &delivery->lock, CLOCK_MONOTONIC,
-				       &until);
+	while (!delivery->is_stopping && delivery->queue.bytes < MAX_QUEUED_BYTES / 2) {
+		int64_t time = last_start +
+			       (delivery->queue.pushed.len ? delivery->push_pause : PAUSE_NANOS);
+		if (clock_monotonic() >= time)
+			break;
+		wait_until(delivery, &delivery->has_work, time);
+	}
 	bool is_last = delivery->is_stopping;
-	*parcels_out = delivery->queue;
-	delivery->queue = (packed_profile_vec){0};
-	delivery->queued_bytes = 0;
+	*queue_out = delivery->queue;
+	delivery->queue = (struct queue){0};
+	delivery->begun_turn++;
 	pthread_mutex_unlock(&delivery->lock);
 	return is_last;
 }
@@ -131,20 +164,23 @@ static bool take_queue(struct delivery *delivery, int64_t time, packed_profile_v
 static void *run(void *context)
 {
 	struct delivery *delivery = context;
-	int64_t next_turn = 0;
+	int64_t start = -PAUSE_NANOS, spool_time = 0;
 	for (bool is_last = false; !is_last;) {
-		CLEANUP(packed_profile_vec_deinit) packed_profile_vec profiles = {0};
-		is_last = take_queue(delivery, next_turn, &profiles);
-		next_turn = clock_monotonic() + PAUSE_NANOS;
+		CLEANUP(queue_deinit) struct queue queue = {0};
+		is_last = begin_turn(delivery, start, &queue);
+		start = clock_monotonic();
+		deliver_pushed(delivery, &queue.pushed);
 		// A store that hangs must not hold up the end.
-		deliver_queued(delivery, &profiles, !(is_last && delivery->failure));
-		bool has_more = !((is_last || profiles.len) && delivery->failure) &&
+		deliver_collected(delivery, &queue.collected, !(is_last && delivery->failure));
+		if (start < spool_time && !is_last)
+			continue;
+		bool has_more = !((is_last || queue.bytes) && delivery->failure) &&
 				deliver_spooled(delivery);
 		int64_t deadline = clock_monotonic() + LAST_TURN_NANOS;
 		while (is_last && has_more && clock_monotonic() < deadline)
 			has_more = deliver_spooled(delivery);
-		if (has_more)
-			next_turn = 0;
+		start -= has_more ? PAUSE_NANOS : 0;
+		spool_time = start + PAUSE_NANOS;
 
 		struct error *cause = NULL;
 		size_t lost_count = spool_take_losses(delivery->spool, &cause);
@@ -153,40 +189,28 @@ static void *run(void *context)
 	return NULL;
 }
 
-// Each store has a folder of its own, so that a profile never reaches another.
-static struct error *name_spool(const char *given, const char *store, char **folder_out)
-{
-	AUTO_FREE char *data = NULL;
-	if (!span_of(given).len)
-		TRY(error_wrap(store_default_folder(&data), "name a folder with -spool"));
-	AUTO_FREE char *real_path = realpath(store, NULL);
-	struct span name = span_of(real_path ? real_path : store);
-	*folder_out = memory_printf("%s/spool-%016" PRIx64, data ? data : given,
-				    hash_bytes(name.data, name.len));
-	return NULL;
-}
-
-struct error *delivery_start(const struct delivery_settings *settings,
+struct error *delivery_start(const struct destination_settings *settings, FILE *log,
 			     struct delivery **delivery_out)
 {
-	CLEANUP(store_closep) struct store *store = NULL;
-	TRY(store_open(&settings->store, STORE_CREATE, &store));
+	CLEANUP(destination_closep) struct destination *destination = NULL;
+	TRY(destination_open(settings, &destination));
 	char *folder = NULL;
-	TRY(name_spool(settings->spool_folder, store_name(store), &folder));
+	TRY(destination_spool_folder(destination, &folder));
 
+	bool is_local = !span_contains(span_of(destination_name(destination)), "://");
 	struct delivery *delivery = NEW(struct delivery);
 	*delivery = (struct delivery){
-		.settings = settings->store,
 		.spool = spool_create(folder, settings->spool_bytes),
 		.spool_folder = folder,
+		.push_pause = is_local ? LOCAL_PUSH_PAUSE_NANOS : PAUSE_NANOS / 2,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
-		.must_stop = PTHREAD_COND_INITIALIZER,
-		.store = TAKE(store),
-		.log.stream = settings->log,
+		.has_work = PTHREAD_COND_INITIALIZER,
+		.has_committed = PTHREAD_COND_INITIALIZER,
+		.destination = TAKE(destination),
+		.log.stream = log,
 	};
 	int failure = pthread_create(&delivery->thread, NULL, run, delivery);
 	if (failure) {
-		store_close(delivery->store);
 		delivery_destroy(delivery);
 		return error_errno(failure, "cannot start a thread");
 	}
@@ -201,10 +225,10 @@ void delivery_submit(struct delivery *delivery, struct buffer *packed)
 		return;
 	}
 	pthread_mutex_lock(&delivery->lock);
-	bool has_room = !delivery->is_stopping && delivery->queued_bytes < MAX_QUEUED_BYTES;
+	bool has_room = !delivery->is_stopping && delivery->queue.bytes < MAX_QUEUED_BYTES;
 	if (has_room) {
-		delivery->queued_bytes += packed->len;
-		vec_push(&delivery->queue, *packed);
+		delivery->queue.bytes += packed->len;
+		vec_push(&delivery->queue.collected, *packed);
 		*packed = (struct buffer){0};
 	}
 	pthread_mutex_unlock(&delivery->lock);
@@ -213,20 +237,72 @@ void delivery_submit(struct delivery *delivery, struct buffer *packed)
 	buffer_deinit(packed);
 }
 
-struct delivery_counts delivery_stop(struct delivery *delivery)
+// Under the lock. The queue gets copies, since their sender may stop waiting. It says whether they
+// were stored; if not they may be yet, and the store then knows them when they come again.
+static bool await_commit(struct delivery *delivery, const packed_profile_vec *profiles)
+{
+	struct queue *queue = &delivery->queue;
+	bool is_first = queue->pushed.len == 0;
+	vec_for_each (packed, profiles) {
+		vec_push(&queue->pushed, {0});
+		buffer_add(&vec_last(&queue->pushed), buffer_span(packed));
+		queue->bytes += packed->len;
+	}
+	if (is_first || queue->bytes >= MAX_QUEUED_BYTES / 2)
+		pthread_cond_signal(&delivery->has_work);
+
+	uint64_t turn = delivery->begun_turn + 1;
+	int64_t deadline = clock_monotonic() + PATIENCE_NANOS;
+	while (delivery->ended_turn < turn && clock_monotonic() < deadline)
+		wait_until(delivery, &delivery->has_committed, deadline);
+	delivery->is_stalled |= delivery->ended_turn < turn;
+	return delivery->ended_turn >= turn && delivery->failed_turn < turn;
+}
+
+struct error *delivery_commit(struct delivery *delivery, const packed_profile_vec *profiles)
+{
+	if (profiles->len == 0)
+		return NULL;
+	pthread_mutex_lock(&delivery->lock);
+	bool is_down = delivery->is_failing || delivery->is_stalled;
+	bool is_behind = !is_down && delivery->queue.bytes >= MAX_QUEUED_BYTES;
+	bool is_stored = !is_down && !is_behind && await_commit(delivery, profiles);
+	pthread_mutex_unlock(&delivery->lock);
+	if (is_behind)
+		return error_new("profiles come faster than the store takes them");
+	struct error *err = is_stored ? NULL : spool_keep(delivery->spool, profiles);
+	delivery->is_spool_full = err != NULL;
+	return error_wrap(err, "the store takes no profiles");
+}
+
+struct delivery_counts delivery_counts(struct delivery *delivery)
+{
+	pthread_mutex_lock(&delivery->lock);
+	bool is_up = !delivery->is_failing && !delivery->is_stalled;
+	pthread_mutex_unlock(&delivery->lock);
+	return (struct delivery_counts){
+		.stored = delivery->stored_count,
+		.spooled = spool_count(delivery->spool),
+		.dropped = delivery->dropped_count,
+		.commits = delivery->commit_count,
+		.is_store_up = is_up,
+		.is_spool_full = delivery->is_spool_full,
+	};
+}
+
+void delivery_stop(struct delivery *delivery)
 {
 	pthread_mutex_lock(&delivery->lock);
 	delivery->is_stopping = true;
-	pthread_cond_signal(&delivery->must_stop);
+	pthread_cond_signal(&delivery->has_work);
 	pthread_mutex_unlock(&delivery->lock);
 	pthread_join(delivery->thread, NULL);
-	store_close(TAKE(delivery->store));
-	delivery->counts.spooled = spool_count(delivery->spool);
-	return delivery->counts;
+	destination_close(TAKE(delivery->destination));
 }
 
 void delivery_destroy(struct delivery *delivery)
 {
+	destination_close(delivery->destination);
 	spool_destroy(delivery->spool);
 	free(delivery->spool_folder);
 	error_destroy(delivery->failure);

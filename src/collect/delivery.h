@@ -1,33 +1,41 @@
-// collect/delivery.h: a thread that takes packed profiles to the store in batches. They wait in the
-// spool, so that none is lost with the process, and in memory only if the spool has no room.
+// collect/delivery.h: a thread that takes packed profiles to their destination in batches.
+//
+// Collected ones wait in the spool, so that none is lost with the process, and in memory only if
+// the spool has no room. Pushed ones wait in memory, and their senders with them: all that come
+// during one commit share the next.
 #pragma once
 
-#include "store/store.h"
+#include <stdio.h>
+
+#include "collect/destination.h"
+#include "collect/packed_profile.h"
 
 struct delivery;
 
-// The strings are borrowed.
-struct delivery_settings {
-	struct store_settings store;
-	const char *spool_folder; // NULL or "" is the default.
-	uint64_t spool_bytes;
-	FILE *log;
-};
-
 // It is an error if the store is refused, but not if its server is down.
-struct error *delivery_start(const struct delivery_settings *settings,
+struct error *delivery_start(const struct destination_settings *settings, FILE *log,
 			     struct delivery **delivery_out);
 
 // Takes the profile over, and leaves the buffer empty. It never waits for the store.
 // Any thread may call it, up to delivery_destroy().
 void delivery_submit(struct delivery *delivery, struct buffer *packed);
 
+// Returns once the profiles are on disk: in the store, or in the spool if the store fails or is
+// slow. After an error the caller should try again. Any thread may call it, up to delivery_stop().
+struct error *delivery_commit(struct delivery *delivery, const packed_profile_vec *profiles);
+
 struct delivery_counts {
 	uint64_t stored, spooled, dropped;
+	uint64_t commits;
+	bool is_store_up;
+	bool is_spool_full; // The last profile that had to be kept there could not be.
 };
 
+// Any thread may call it.
+struct delivery_counts delivery_counts(struct delivery *delivery);
+
 // Stores or spools all that was submitted, and ends the thread.
-struct delivery_counts delivery_stop(struct delivery *delivery);
+void delivery_stop(struct delivery *delivery);
 
 // Only once it is stopped.
 void delivery_destroy(struct delivery *delivery);

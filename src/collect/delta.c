@@ -141,9 +141,24 @@ static const char *why_incomparable(const struct baseline *before, const struct 
 									      : NULL;
 }
 
+void delta_find_counters(const struct profile *profile, index_vec *counters)
+{
+	for (uint32_t i = 0; i < profile->sample_types.len; i++)
+		if (sample_kind_of(profile_text(profile, profile->sample_types.items[i].type)) ==
+		    SAMPLE_COUNTER)
+			vec_push(counters, i);
+}
+
 struct error *delta_apply(struct baseline *baseline, struct profile *profile, struct diag *diag)
 {
 	CLEANUP(vec_deinit) index_vec counters = {0};
+	delta_find_counters(profile, &counters);
+	return delta_apply_to(baseline, profile, &counters, diag);
+}
+
+struct error *delta_apply_to(struct baseline *baseline, struct profile *profile,
+			     const index_vec *counters, struct diag *diag)
+{
 	CLEANUP(vec_deinit) index_vec others = {0};
 	CLEANUP(baseline_deinit)
 	struct baseline now = {.layout = hash_layout(profile),
@@ -151,25 +166,23 @@ struct error *delta_apply(struct baseline *baseline, struct profile *profile, st
 			       .period = profile->period};
 	for (uint32_t i = 0; i < profile->sample_types.len; i++) {
 		struct value_type type = profile->sample_types.items[i];
-		index_vec *columns =
-			sample_kind_of(profile_text(profile, type.type)) == SAMPLE_COUNTER
-				? &counters
-				: &others;
-		vec_push(columns, i);
+		size_t passed = i - others.len;
+		if (passed == counters->len || counters->items[passed] != i)
+			vec_push(&others, i);
 		now.shape = mix_text(mix_text(now.shape, profile, type.type), profile, type.unit);
 	}
-	if (counters.len == 0)
+	if (counters->len == 0)
 		return NULL;
 	CLEANUP(vec_deinit) index_vec first_samples = {0};
-	TRY(take_counters(profile, &counters, &now, &first_samples));
+	TRY(take_counters(profile, counters, &now, &first_samples));
 
 	const char *change = why_incomparable(baseline, &now);
 	if (!change) {
 		CLEANUP(vec_deinit) i64_vec growth = {0};
 		vec_append(&growth, now.values.items, now.values.len);
 		bool has_run_on = baseline->layout == now.layout &&
-				  subtract(baseline, &now, counters.len, growth.items);
-		put_growth(profile, &counters, &first_samples,
+				  subtract(baseline, &now, counters->len, growth.items);
+		put_growth(profile, counters, &first_samples,
 			   has_run_on ? growth.items : now.values.items);
 		if (now.time > baseline->time && baseline->time > 0)
 			profile->duration_nanos = now.time - baseline->time;

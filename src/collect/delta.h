@@ -17,6 +17,9 @@ struct baseline {
 
 void baseline_deinit(struct baseline *baseline);
 
+// Appends the columns whose types are known to be counters.
+void delta_find_counters(const struct profile *profile, index_vec *counters);
+
 // Replaces the cumulative values of `profile`, and makes it the baseline. At the first look those
 // types are removed, which may leave none. So they are, with a warning, when the counters cannot be
 // compared with the last ones. After a restart, all that is shown is new.
@@ -25,3 +28,7 @@ void baseline_deinit(struct baseline *baseline);
 // program or its vDSO, or a counter that fell. Where addresses are not randomized and every counter
 // has caught up by the next look, it goes unseen, and that one round is too small.
 struct error *delta_apply(struct baseline *baseline, struct profile *profile, struct diag *diag);
+
+// The same for the given columns, which are in rising order.
+struct error *delta_apply_to(struct baseline *baseline, struct profile *profile,
+			     const index_vec *counters, struct diag *diag);

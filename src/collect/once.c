@@ -1,8 +1,8 @@
 #include "collect/once.h"
 
 #include "base/parallel.h"
+#include "collect/spool.h"
 #include "source/source.h"
-#include "source/stored.h"
 
 enum { MAX_WAITING_THREADS = 768, FILES_PER_CORE = 8 };
 
@@ -17,9 +17,12 @@ struct round {
 	string_vec sources;
 	VEC(struct one_scrape) scrapes; // One for each source.
 	bool waits;
-	struct store *store;
-	struct store_batch batch;
-	size_t read_count, new_count;
+	struct destination *destination;
+	packed_profile_vec batch; // What the destination was given, and has not sent.
+	struct error *failure;	  // Of the destination.
+	char *spool_folder;	  // NULL, like the next, if there is no place for a spool.
+	struct spool *spool;
+	size_t read_count, new_count, spooled_count, lost_count;
 };
 
 static void round_deinit(struct round *round)
@@ -31,8 +34,12 @@ static void round_deinit(struct round *round)
 	}
 	vec_deinit(&round->scrapes);
 	string_vec_deinit(&round->sources);
-	store_close(round->store);
-	batch_deinit(&round->batch);
+	destination_close(round->destination);
+	packed_profile_vec_deinit(&round->batch);
+	error_destroy(round->failure);
+	free(round->spool_folder);
+	if (round->spool)
+		spool_destroy(round->spool);
 }
 
 static struct error *plan(struct round *round, const target_vec *targets,
@@ -57,12 +64,46 @@ static void run_scrape(void *context, size_t index)
 	one->err = scrape(&one->request, one->diag ? one->diag : &one->own_diag, &one->packed);
 }
 
-static struct error *flush(struct round *round)
+static void flush(struct round *round)
 {
-	size_t new_count = 0;
-	TRY(store_put(round->store, &round->batch, &new_count));
-	round->new_count += new_count;
-	batch_deinit(&round->batch);
+	struct sending sending = {0};
+	if (!round->failure)
+		round->failure = destination_send(round->destination, &sending);
+	destination_clear(round->destination);
+	round->new_count += round->failure ? 0 : sending.new_count;
+	for (size_t i = 0; round->failure && i < round->batch.len; i++) {
+		bool is_kept = round->spool &&
+			       spool_add_if_room(round->spool, buffer_span(&round->batch.items[i]));
+		++*(is_kept ? &round->spooled_count : &round->lost_count);
+	}
+	packed_profile_vec_deinit(&round->batch);
+}
+
+static struct error *explain_failure(const struct round *round)
+{
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	if (round->spooled_count)
+		buffer_printf(&text, "; %zu profile%s in %s for the next collect",
+			      round->spooled_count, round->spooled_count == 1 ? " waits" : "s wait",
+			      round->spool_folder);
+	if (round->lost_count)
+		buffer_printf(&text, "; %zu could not be spooled", round->lost_count);
+	return error_new("%s%s", error_message(round->failure), buffer_string(&text));
+}
+
+static struct error *empty_spool(struct round *round, struct diag *diag)
+{
+	size_t count = 0;
+	for (struct spool_progress progress = {.has_more = round->spool}; progress.has_more;) {
+		TRY(spool_deliver(round->spool, round->destination, SIZE_MAX, diag, &progress));
+		count += progress.new_count;
+	}
+	if (count)
+		diag_note(diag, "Stored %zu more that waited in the spool", count);
+	CLEANUP(error_destroyp) struct error *cause = NULL;
+	size_t lost_count = round->spool ? spool_take_losses(round->spool, &cause) : 0;
+	if (lost_count)
+		diag_warn(diag, "dropped %zu from the spool: %s", lost_count, error_message(cause));
 	return NULL;
 }
 
@@ -75,19 +116,24 @@ static struct error *take_result(struct round *round, struct one_scrape *one, st
 		diag_warn(diag, "skipping %s", error_message(one->err));
 		return NULL;
 	}
-	TRY(packed_profile_add_to_batch(buffer_span(&one->packed), &round->batch));
-	buffer_deinit(&one->packed);
+	TRY(destination_add(round->destination, buffer_span(&one->packed)));
+	vec_push(&round->batch, one->packed);
+	one->packed = (struct buffer){0};
 	round->read_count++;
-	return batch_is_full(&round->batch) ? flush(round) : NULL;
+	if (destination_is_full(round->destination))
+		flush(round);
+	return NULL;
 }
 
 struct error *collect_once(const target_vec *targets, const struct scrape_settings *settings,
-			   struct diag *diag)
+			   const struct destination_settings *destination, struct diag *diag)
 {
 	CLEANUP(round_deinit) struct round round = {0};
 	TRY(plan(&round, targets, settings));
-	struct store_settings place = stored_settings(&settings->source);
-	TRY(store_open(&place, STORE_CREATE, &round.store));
+	TRY(destination_open(destination, &round.destination));
+	error_destroy(destination_spool_folder(round.destination, &round.spool_folder));
+	if (round.spool_folder)
+		round.spool = spool_create(round.spool_folder, destination->spool_bytes);
 
 	size_t count = round.scrapes.len, cores = parallel_cores();
 	size_t step = round.waits ? MAX_WAITING_THREADS : FILES_PER_CORE * cores;
@@ -101,14 +147,17 @@ struct error *collect_once(const target_vec *targets, const struct scrape_settin
 		for (size_t i = 0; i < len; i++)
 			TRY(take_result(&round, &scrapes[i], diag));
 	}
-	TRY(flush(&round));
+	flush(&round);
+	if (round.failure)
+		return explain_failure(&round);
 
 	size_t known_count = round.read_count - round.new_count;
 	AUTO_FREE char *known = memory_printf("; %zu %s there already", known_count,
 					      known_count == 1 ? "was" : "were");
 	diag_note(diag, "Stored %zu profile%s in %s%s", round.new_count,
-		  round.new_count == 1 ? "" : "s", store_name(round.store),
+		  round.new_count == 1 ? "" : "s", destination_name(round.destination),
 		  known_count ? known : "");
+	TRY(empty_spool(&round, diag));
 	return round.read_count == count ? NULL
 					 : error_new("%zu of %zu sources could not be read",
 						     count - round.read_count, count);

@@ -25,22 +25,34 @@ void packed_profile_pack(const struct profile *profile, const store_labels *labe
 	proto_write(profile, packed);
 }
 
-struct error *packed_profile_add_to_batch(struct span packed, struct store_batch *batch)
+void unpacked_profile_deinit(struct unpacked_profile *unpacked)
+{
+	vec_deinit(&unpacked->labels);
+	arena_deinit(&unpacked->texts);
+}
+
+struct error *packed_profile_unpack(struct span packed, struct unpacked_profile *unpacked)
 {
 	if (!span_strip_prefix(&packed, MAGIC))
 		return error_new("it is not a profile that was spooled");
 	struct cursor cur = cursor_over(packed);
-	struct hash128 id = {.low = cursor_u64(&cur)};
-	id.high = cursor_u64(&cur);
-	CLEANUP(arena_deinit) struct arena texts = {0};
-	CLEANUP(vec_deinit) store_labels labels = {0};
-	TRY(store_labels_parse(cursor_take(&cur, cursor_varint(&cur)), &texts, &labels));
+	unpacked->id.low = cursor_u64(&cur);
+	unpacked->id.high = cursor_u64(&cur);
+	TRY(store_labels_parse(cursor_take(&cur, cursor_varint(&cur)), &unpacked->texts,
+			       &unpacked->labels));
+	unpacked->proto = cursor_rest(&cur);
+	return NULL;
+}
 
+struct error *packed_profile_add_to_batch(struct span packed, struct store_batch *batch)
+{
+	CLEANUP(unpacked_profile_deinit) struct unpacked_profile unpacked = {0};
+	TRY(packed_profile_unpack(packed, &unpacked));
 	CLEANUP(profile_destroyp) struct profile *profile = profile_create();
 	CLEANUP(diag_deinit) struct diag unheard = {0};
-	TRY(proto_reader.read(cursor_rest(&cur), profile, &unheard));
+	TRY(proto_reader.read(unpacked.proto, profile, &unheard));
 	if (profile->sample_types.len == 0)
 		return error_new("the profile has no sample types");
-	batch_add(batch, profile, &labels, id);
+	batch_add(batch, profile, &unpacked.labels, unpacked.id);
 	return NULL;
 }

@@ -116,6 +116,7 @@ static void log_outcome(struct scraper *scraper)
 	scraper->context->failed_count += scraper->err != NULL;
 	error_destroy(scraper->last_err);
 	scraper->last_err = TAKE(scraper->err);
+	scraper->last_fetch = clock_wall();
 }
 
 // A fetch that lasts the interval ends a little after the next is due, which then starts at once.

@@ -25,7 +25,8 @@ struct scraper {
 	int64_t interval;		 // The context's, unless a fetch is meant to last longer.
 	int64_t due;			 // By clock_monotonic().
 	bool is_running;		 // Then all below is its thread's, until `is_done`.
-	bool is_retired;		 // The target is no longer listed.
+	int64_t last_fetch; // When the last fetch ended, by clock_wall(); 0 before the first.
+	bool is_retired;    // The target is no longer listed.
 
 	pthread_t thread;
 	atomic_bool is_done;

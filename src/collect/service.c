@@ -11,7 +11,6 @@
 #include "base/parallel.h"
 #include "codec/number.h"
 #include "collect/scraper.h"
-#include "source/stored.h"
 
 enum { STORE_TIMEOUT_SECONDS = 30 };
 
@@ -19,6 +18,7 @@ enum { STORE_TIMEOUT_SECONDS = 30 };
 
 struct service {
 	const struct service_settings *settings;
+	pthread_mutex_t lock; // For the next two, which other threads read.
 	struct scraper_context context;
 	VEC(struct scraper *) scrapers;
 	struct buffer listing; // What the file of targets last held.
@@ -26,7 +26,7 @@ struct service {
 	int signal_fd;
 };
 
-static void service_deinit(struct service *service)
+static void destroy(struct service *service)
 {
 	vec_for_each (scraper, &service->scrapers)
 		scraper_destroy(*scraper);
@@ -34,6 +34,7 @@ static void service_deinit(struct service *service)
 	buffer_deinit(&service->listing);
 	file_closep(&service->signal_fd);
 	file_closep(&service->context.done_fd);
+	free(service);
 }
 
 // A scraper that stays keeps its turn and its baseline. New ones are spread over the interval.
@@ -132,11 +133,13 @@ static void run_until_signal(struct service *service)
 {
 	struct pollfd waits[] = {{service->signal_fd, POLLIN}, {service->context.done_fd, POLLIN}};
 	for (int64_t next_reread = clock_monotonic() + REREAD_NANOS; !waits[0].revents;) {
+		pthread_mutex_lock(&service->lock);
 		if (clock_monotonic() >= next_reread) {
 			reread_targets(service);
 			next_reread = clock_monotonic() + REREAD_NANOS;
 		}
 		int64_t next_due = tend_scrapers(service);
+		pthread_mutex_unlock(&service->lock);
 		int64_t pause = MIN(next_due, next_reread) - clock_monotonic();
 		poll(waits, ARRAY_LEN(waits), pause < 0 ? 0 : (int)(pause / NANOS_PER_MILLI) + 1);
 		eventfd_t ended;
@@ -156,10 +159,11 @@ static void take_further_signal(int number, siginfo_t *info, UNUSED void *contex
 	raise(number);
 }
 
-static void stop(struct service *service)
+void service_finish(struct service *service)
 {
 	struct scraper_context *context = &service->context;
-	struct delivery_counts counts = delivery_stop(context->delivery);
+	delivery_stop(context->delivery);
+	struct delivery_counts counts = delivery_counts(context->delivery);
 	bool is_fetching = false;
 	vec_for_each (scraper, &service->scrapers) {
 		scraper_reap(*scraper);
@@ -175,44 +179,86 @@ static void stop(struct service *service)
 	if (is_fetching)
 		service->settings->exit_now();
 	delivery_destroy(context->delivery);
+	destroy(service);
 }
 
-struct error *service_run(const struct service_settings *settings, struct diag *diag)
+static sigset_t stop_signals(void)
 {
-	// Threads inherit the mask, so these signals come only through the descriptor.
 	sigset_t signals;
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGTERM);
 	sigaddset(&signals, SIGINT);
+	return signals;
+}
+
+static struct error *start(struct service *service)
+{
+	const struct service_settings *settings = service->settings;
+	if (service->signal_fd < 0 || service->context.done_fd < 0)
+		return error_errno(errno, "cannot start");
+	bool has_listing;
+	TRY(read_listing(service, &has_listing));
+	CLEANUP(target_vec_deinit) target_vec targets = {0};
+	TRY(list_targets(service, &targets));
+	struct destination_settings destination = settings->destination;
+	if (destination.store.timeout_seconds <= 0)
+		destination.store.timeout_seconds = STORE_TIMEOUT_SECONDS;
+	TRY(delivery_start(&destination, service->context.log->stream, &service->context.delivery));
+	if (targets.len || span_of(settings->targets_file).len)
+		adopt_targets(service, &targets);
+	return NULL;
+}
+
+struct error *service_create(const struct service_settings *settings, struct diag *diag,
+			     struct service **service_out)
+{
+	// Threads inherit the mask, so these signals come only through the descriptor.
+	sigset_t signals = stop_signals();
 	pthread_sigmask(SIG_BLOCK, &signals, NULL);
-	CLEANUP(service_deinit)
-	struct service service = {
+	struct service *service = NEW(struct service);
+	*service = (struct service){
 		.settings = settings,
+		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.context = {settings->scrape, settings->interval, .log = diag,
 			    .done_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)},
 		.signal_fd = signalfd(-1, &signals, SFD_CLOEXEC),
 	};
-	if (service.signal_fd < 0 || service.context.done_fd < 0)
-		return error_errno(errno, "cannot start");
+	struct error *err = start(service);
+	if (err)
+		destroy(TAKE(service));
+	*service_out = service;
+	return err;
+}
 
-	bool has_listing;
-	TRY(read_listing(&service, &has_listing));
-	CLEANUP(target_vec_deinit) target_vec targets = {0};
-	TRY(list_targets(&service, &targets));
-	struct delivery_settings delivery = {stored_settings(&settings->scrape.source),
-					     settings->spool_folder, settings->spool_bytes,
-					     diag->stream};
-	if (delivery.store.timeout_seconds <= 0)
-		delivery.store.timeout_seconds = STORE_TIMEOUT_SECONDS;
-	TRY(delivery_start(&delivery, &service.context.delivery));
-	adopt_targets(&service, &targets);
-
-	run_until_signal(&service);
+void service_run(struct service *service)
+{
+	run_until_signal(service);
 	struct sigaction further = {.sa_sigaction = take_further_signal,
 				    .sa_flags = SA_SIGINFO | SA_RESTART};
 	sigaction(SIGTERM, &further, NULL);
 	sigaction(SIGINT, &further, NULL);
+	sigset_t signals = stop_signals();
 	pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
-	stop(&service);
-	return NULL;
+}
+
+struct delivery *service_delivery(struct service *service)
+{
+	return service->context.delivery;
+}
+
+uint64_t service_visit_targets(struct service *service,
+			       void (*visit)(void *context, const struct target_health *health),
+			       void *context)
+{
+	pthread_mutex_lock(&service->lock);
+	vec_for_each (place, &service->scrapers) {
+		const struct scraper *scraper = *place;
+		const char *problem = scraper->last_err ? error_message(scraper->last_err) : NULL;
+		if (!scraper->is_retired)
+			visit(context, &(struct target_health){&scraper->target,
+							       scraper->last_fetch, problem});
+	}
+	uint64_t failed_count = service->context.failed_count;
+	pthread_mutex_unlock(&service->lock);
+	return failed_count;
 }

@@ -11,15 +11,17 @@
 #include "base/file.h"
 #include "base/output.h"
 #include "codec/compression.h"
-#include "collect/packed_profile.h"
 
 #define SUFFIX ".parcel.gz" // Fixed by version 1 of the spool.
+#define KEPT_SUFFIX "-kept" SUFFIX
 #define RETRY_NANOS NANOS_PER_SECOND
+#define REFUSED_RETRY_NANOS (60 * NANOS_PER_SECOND)
 
 struct spooled {
 	char *path;
 	uint64_t size;
-	int64_t retry_time; // Not 0 once reading it has failed.
+	int64_t retry_time; // Not 0 once it was put off.
+	bool goes_alone;    // It was in a batch that was refused.
 };
 
 struct spool {
@@ -89,55 +91,92 @@ static struct error *is_full(void)
 
 static void make_room(struct spool *spool, size_t size)
 {
-	while (size <= spool->max_bytes && spool->bytes + size > spool->max_bytes &&
-	       spool->files.len > spool->lent_count) {
-		forget_files(spool, spool->lent_count, 1, true);
+	for (size_t i = spool->lent_count; size <= spool->max_bytes &&
+					   spool->bytes + size > spool->max_bytes &&
+					   i < spool->files.len;) {
+		if (span_ends_with(span_of(spool->files.items[i].path), KEPT_SUFFIX)) {
+			i++;
+			continue;
+		}
+		forget_files(spool, i, 1, true);
 		note_loss(spool, is_full());
 	}
 }
 
-static struct error *write_file(struct spool *spool, struct span content)
+static struct error *sync_path(const char *path)
 {
-	if (spool->bytes + content.len > spool->max_bytes)
-		return is_full();
-	TRY(error_wrap(file_make_folders(spool->folder, 0700), "%s", spool->folder));
-	spool->last_stamp = MAX(spool->last_stamp + 1, clock_wall());
-	AUTO_FREE char *path = memory_printf("%s/%020" PRId64 "-%d" SUFFIX, spool->folder,
-					     spool->last_stamp, (int)getpid());
-	TRY(output_write_file(path, content));
-	vec_push(&spool->files, {TAKE(path), content.len});
-	spool->bytes += content.len;
-	return NULL;
+	CLEANUP(file_closep) int fd = open(path, O_RDONLY | O_CLOEXEC);
+	return fd >= 0 && fsync(fd) == 0 ? NULL : error_errno(errno, "cannot write %s", path);
 }
 
-static bool add(struct spool *spool, struct span packed, bool may_drop)
+static struct error *write_file(const struct spool *spool, const char *path, struct span content,
+				bool syncs)
+{
+	TRY(error_wrap(file_make_folders(spool->folder, 0700), "%s", spool->folder));
+	TRY(output_write_file(path, content));
+	struct error *err = syncs ? sync_path(path) : NULL;
+	if (err)
+		unlink(path);
+	return err;
+}
+
+enum manner { MAKING_ROOM, IF_ROOM, FOR_KEEPS };
+
+// The room is claimed first, so that threads write and sync side by side.
+static struct error *add(struct spool *spool, struct span packed, enum manner manner)
 {
 	CLEANUP(buffer_deinit) struct buffer gzipped = {0};
 	compression_add_gzip(&gzipped, packed);
 	pthread_mutex_lock(&spool->lock);
-	if (may_drop)
+	if (manner == MAKING_ROOM)
 		make_room(spool, gzipped.len);
-	CLEANUP(error_destroyp) struct error *err = write_file(spool, buffer_span(&gzipped));
-	bool is_added = !err;
-	if (err && may_drop)
-		note_loss(spool, TAKE(err));
+	bool has_room = spool->bytes + gzipped.len <= spool->max_bytes;
+	spool->bytes += has_room ? gzipped.len : 0;
+	int64_t stamp = spool->last_stamp = MAX(spool->last_stamp + 1, clock_wall());
 	pthread_mutex_unlock(&spool->lock);
-	return is_added;
+	if (!has_room)
+		return is_full();
+
+	AUTO_FREE char *path =
+		memory_printf("%s/%020" PRId64 "-%d%s", spool->folder, stamp, (int)getpid(),
+			      manner == FOR_KEEPS ? KEPT_SUFFIX : SUFFIX);
+	struct error *err = write_file(spool, path, buffer_span(&gzipped), manner == FOR_KEEPS);
+	pthread_mutex_lock(&spool->lock);
+	if (err)
+		spool->bytes -= gzipped.len;
+	else
+		vec_push(&spool->files, {TAKE(path), gzipped.len});
+	pthread_mutex_unlock(&spool->lock);
+	return err;
 }
 
 void spool_add(struct spool *spool, struct span packed)
 {
-	add(spool, packed, true);
+	struct error *err = add(spool, packed, MAKING_ROOM);
+	pthread_mutex_lock(&spool->lock);
+	if (err)
+		note_loss(spool, err);
+	pthread_mutex_unlock(&spool->lock);
 }
 
 bool spool_add_if_room(struct spool *spool, struct span packed)
 {
-	return add(spool, packed, false);
+	CLEANUP(error_destroyp) struct error *err = add(spool, packed, IF_ROOM);
+	return !err;
+}
+
+struct error *spool_keep(struct spool *spool, const packed_profile_vec *profiles)
+{
+	vec_for_each (packed, profiles)
+		TRY(add(spool, buffer_span(packed), FOR_KEEPS));
+	AUTO_FREE char *parent = memory_printf("%s/..", spool->folder); // The folder may be new.
+	TRY(sync_path(spool->folder));
+	return sync_path(parent);
 }
 
 struct unpacking {
 	struct span gzipped;
-	struct store_batch *batch;
+	struct destination *destination;
 	struct error *damage;
 };
 
@@ -148,21 +187,22 @@ static struct error *unpack(void *context)
 	if (compression_is_packed(file->gzipped))
 		file->damage = compression_unpack(file->gzipped, INT64_MAX, &packed);
 	if (!file->damage)
-		file->damage = packed_profile_add_to_batch(packed.bytes, file->batch);
+		file->damage = destination_add(file->destination, packed.bytes);
 	return NULL;
 }
 
 // It may be of a later release, or worth something to its owner, so it is not deleted.
-static void set_aside(struct spool *spool, size_t index, struct error *cause)
+static void set_aside(struct spool *spool, size_t index, const char *ending, struct error *cause)
 {
 	const char *path = spool->files.items[index].path;
-	AUTO_FREE char *new_path = memory_printf("%s.damaged", path);
+	AUTO_FREE char *new_path = memory_printf("%s.%s", path, ending);
 	note_loss(spool, error_wrap(cause, "%s", rename(path, new_path) == 0 ? new_path : path));
 	forget_files(spool, index, 1, false);
 }
 
 // Lends the file, puts it off, or forgets it.
-static void try_file(struct spool *spool, size_t index, struct store_batch *batch, struct diag *log)
+static void try_file(struct spool *spool, size_t index, struct destination *destination,
+		     struct diag *log)
 {
 	struct spooled *files = spool->files.items, file = files[index];
 	CLEANUP(blob_deinit) struct blob gzipped = {0};
@@ -171,12 +211,12 @@ static void try_file(struct spool *spool, size_t index, struct store_batch *batc
 		forget_files(spool, index, 1, false); // Another collector has stored it.
 		return;
 	}
-	struct unpacking unpacking = {gzipped.bytes, batch};
+	struct unpacking unpacking = {gzipped.bytes, destination};
 	bool was_read = !unread;
 	unread = was_read ? memory_try(unpack, &unpacking) : unread;
 	bool is_too_large = was_read && unread;
 	if (is_too_large) { // The batch is spoilt, so the other loans end too.
-		batch_deinit(batch);
+		destination_clear(destination);
 		spool->lent_count = 0;
 	}
 	if (unread) {
@@ -188,7 +228,7 @@ static void try_file(struct spool *spool, size_t index, struct store_batch *batc
 		return;
 	}
 	if (unpacking.damage) {
-		set_aside(spool, index, unpacking.damage);
+		set_aside(spool, index, "damaged", unpacking.damage);
 		return;
 	}
 	size_t place = spool->lent_count++;
@@ -196,28 +236,69 @@ static void try_file(struct spool *spool, size_t index, struct store_batch *batc
 	files[place] = file;
 }
 
-bool spool_lend(struct spool *spool, struct store_batch *batch, struct diag *log)
+// Adds the oldest profile to the batch, and says whether it did. `is_closed_out` is set if no other
+// may follow in this batch.
+static bool lend(struct spool *spool, struct destination *destination, struct diag *log,
+		 bool *is_closed_out)
 {
 	pthread_mutex_lock(&spool->lock);
 	size_t first = spool->lent_count;
 	int64_t now = clock_monotonic();
 	for (size_t i = first; spool->lent_count == first && i < spool->files.len;) {
-		if (spool->files.items[i].retry_time > now)
+		const struct spooled *file = &spool->files.items[i];
+		if (file->retry_time > now) {
 			i++;
-		else
-			try_file(spool, i, batch, log);
+			continue;
+		}
+		*is_closed_out = file->goes_alone;
+		if (file->goes_alone && first)
+			break;
+		try_file(spool, i, destination, log);
 	}
 	bool is_lent = spool->lent_count > first;
 	pthread_mutex_unlock(&spool->lock);
 	return is_lent;
 }
 
-void spool_settle(struct spool *spool, bool were_stored)
+// One profile must not hold up the others, so those of a refused batch go again one by one.
+static void take_refusal(struct spool *spool, enum refusal refusal, struct error *cause,
+			 struct diag *log)
 {
+	struct spooled *files = spool->files.items;
+	for (size_t i = 0; i < spool->lent_count; i++)
+		files[i].goes_alone = true;
+	if (spool->lent_count == 1 && refusal == REFUSAL_FOR_GOOD) {
+		set_aside(spool, 0, "refused", TAKE(cause));
+	} else if (spool->lent_count == 1) {
+		if (!files->retry_time)
+			diag_warn(log, "%s; %s stays in the spool", error_message(cause),
+				  files->path);
+		files->retry_time = clock_monotonic() + REFUSED_RETRY_NANOS;
+	}
+	error_destroy(cause);
+}
+
+struct error *spool_deliver(struct spool *spool, struct destination *destination, size_t max_count,
+			    struct diag *log, struct spool_progress *progress_out)
+{
+	bool is_closed = false;
+	for (size_t count = 1; !is_closed && lend(spool, destination, log, &is_closed); count++)
+		is_closed |= count == max_count || destination_is_full(destination);
+	struct sending sending;
+	struct error *err = destination_send(destination, &sending);
+
 	pthread_mutex_lock(&spool->lock);
-	forget_files(spool, 0, were_stored ? spool->lent_count : 0, true);
+	*progress_out = (struct spool_progress){.has_more = is_closed || sending.refusal};
+	if (sending.refusal) {
+		take_refusal(spool, sending.refusal, TAKE(err), log);
+	} else if (!err) {
+		progress_out->sent_count = spool->lent_count;
+		progress_out->new_count = sending.new_count;
+		forget_files(spool, 0, spool->lent_count, true);
+	}
 	spool->lent_count = 0;
 	pthread_mutex_unlock(&spool->lock);
+	return err;
 }
 
 size_t spool_count(struct spool *spool)

@@ -1,9 +1,10 @@
 // collect/spool.h: packed profiles that wait on disk for the store, a file each.
-// Any number of threads may use one.
+// Any number of threads may add to one, and one at a time may deliver.
 #pragma once
 
 #include "base/diag.h"
-#include "store/batch.h"
+#include "collect/destination.h"
+#include "collect/packed_profile.h"
 
 struct spool;
 
@@ -11,18 +12,25 @@ struct spool;
 struct spool *spool_create(const char *folder, uint64_t max_bytes);
 void spool_destroy(struct spool *spool);
 
-// When the spool is full, the oldest are dropped.
+// When the spool is full, the oldest are dropped, but for those of spool_keep().
 void spool_add(struct spool *spool, struct span packed);
 
 // Drops nothing, and says whether the profile is in the spool now.
 bool spool_add_if_room(struct spool *spool, struct span packed);
 
-// Adds the oldest profile to the batch, and says whether there was one. A file that cannot be read
-// stays, with a warning, and is tried again later. A damaged one is renamed, and counts as dropped.
-bool spool_lend(struct spool *spool, struct store_batch *batch, struct diag *log);
+// For profiles whose sender will be told that they are safe. They are synced, and never dropped.
+struct error *spool_keep(struct spool *spool, const packed_profile_vec *profiles);
 
-// Ends all loans. The profiles are removed if they were stored, and else wait again.
-void spool_settle(struct spool *spool, bool were_stored);
+struct spool_progress {
+	size_t sent_count, new_count;
+	bool has_more; // Another batch can follow at once.
+};
+
+// Sends the oldest profiles as one batch, and removes them once they are stored. A file that cannot
+// be read, or is refused for now, stays with a warning and is tried again later. One that is
+// damaged or refused for good is renamed, and counts as dropped.
+struct error *spool_deliver(struct spool *spool, struct destination *destination, size_t max_count,
+			    struct diag *log, struct spool_progress *progress_out);
 
 // How many wait.
 size_t spool_count(struct spool *spool);

@@ -14,7 +14,6 @@
 #include "source/url.h"
 #include "store/sample_kind.h"
 
-#define INSTANCE_LABEL "instance"
 #define CPU_PROFILE "profile"
 
 enum { READ_BYTES = 1 << 16 };
@@ -51,7 +50,10 @@ static void describe_url(struct target *target)
 		continue;
 	struct span kind = span_skip(url.path, span_find_last_char(url.path, '/') + 1);
 	kind = kind.len ? kind : SPAN(CPU_PROFILE);
-	set_label(target, SPAN(KIND_LABEL), kind);
+	AUTO_FREE char *alias =
+		memory_printf("path-%08x", (uint32_t)hash_bytes(kind.data, kind.len));
+	set_label(target, SPAN(KIND_LABEL),
+		  url_path_may_end_in_secret(url.path) ? span_of(alias) : kind);
 
 	// Given a time, Go's server answers with what changed in it.
 	bool has_own_time = false;

@@ -3,6 +3,8 @@
 
 #include "store/selector.h"
 
+#define INSTANCE_LABEL "instance"
+
 struct target {
 	const char *source; // As source_kind_of() takes it, or a folder.
 	store_labels labels;

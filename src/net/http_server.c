@@ -4,8 +4,10 @@
 #include <microhttpd.h>
 #include <netdb.h>
 #include <netinet/in.h>
+#include <poll.h>
 #include <pthread.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/library.h"
 #include "base/memory.h"
@@ -14,7 +16,8 @@ enum {
 	MAX_CONNECTIONS = 256,
 	IDLE_SECONDS = 120,
 	REQUEST_BYTES = 512 << 10, // A URL can hold the whole path to a deep frame.
-	BACKLOG = 128,
+	BACKLOG = 4096,
+	LINGER_MILLIS = 2000,
 	CHUNK_BYTES = 64 << 10,
 };
 
@@ -67,6 +70,19 @@ const char *server_request_cookie(const struct server_request *request, const ch
 	return look_up(request, MHD_COOKIE_KIND, name);
 }
 
+char *server_request_address(const struct server_request *request)
+{
+	struct sockaddr_storage peer;
+	socklen_t len = sizeof(peer);
+	char text[NI_MAXHOST] = "";
+	if (getpeername(request->socket, (struct sockaddr *)&peer, &len) == 0)
+		getnameinfo((struct sockaddr *)&peer, len, text, sizeof(text), NULL, 0,
+			    NI_NUMERICHOST);
+	struct span address = span_of(text);
+	span_strip_prefix(&address, "::ffff:");
+	return span_to_string(address);
+}
+
 struct parameter_walk {
 	parameter_visitor *visit;
 	void *context;
@@ -106,8 +122,11 @@ void server_response_add_header(struct server_response *response, const char *na
 struct call {
 	struct server_response response;
 	struct server_request request;
-	const struct http_server *server;
+	struct http_server *server;
+	struct buffer body;
+	size_t body_limit;
 	bool has_headers, is_running;
+	bool is_cut_short; // It was answered before its body came.
 	pthread_t thread;
 	int reader, writer; // The handler's thread closes the second as it ends.
 	char target[];	    // As it was sent, which the library does not keep.
@@ -203,6 +222,23 @@ static void *begin_request(UNUSED void *context, const char *target,
 	return call;
 }
 
+static void drop_body(struct call *call)
+{
+	if (call->body.len)
+		call->server->body_bytes -= call->body.len;
+	buffer_deinit(&call->body);
+}
+
+// Closing a socket that has unread bytes resets it, and the client might never see the answer.
+static void linger(int socket)
+{
+	int64_t deadline = clock_monotonic() + LINGER_MILLIS * NANOS_PER_MILLI;
+	struct pollfd wait = {socket, POLLIN};
+	while (clock_monotonic() < deadline && poll(&wait, 1, LINGER_MILLIS) > 0 &&
+	       recv(socket, NULL, INT32_MAX, MSG_TRUNC | MSG_DONTWAIT) > 0)
+		continue;
+}
+
 static void end_request(UNUSED void *context, UNUSED struct MHD_Connection *connection,
 			void **state, UNUSED enum MHD_RequestTerminationCode reason)
 {
@@ -213,6 +249,9 @@ static void end_request(UNUSED void *context, UNUSED struct MHD_Connection *conn
 	wait_for_handler(call);
 	buffer_deinit(&call->response.headers);
 	buffer_deinit(&call->response.body);
+	drop_body(call);
+	if (call->is_cut_short)
+		linger(call->request.socket);
 }
 
 static bool start_handler(struct call *call)
@@ -228,24 +267,60 @@ static bool start_handler(struct call *call)
 	return call->is_running;
 }
 
+static void take_headers(struct call *call, struct http_server *server,
+			 struct MHD_Connection *connection, const char *method)
+{
+	const union MHD_ConnectionInfo *info =
+		mhd.MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD);
+	struct server_request *request = &call->request;
+	*request = (struct server_request){method, .socket = info->connect_fd,
+					   .connection = connection};
+	span_cut(span_of(call->target), "?", &request->path, &request->query);
+	call->server = server;
+	call->has_headers = true;
+	if (!server->body_limit)
+		return;
+	call->body_limit = server->body_limit(server->context, request);
+	uint64_t size = 0;
+	span_to_u64(span_of(server_request_header(request, "Content-Length")), 10, &size);
+	call->is_cut_short = size > call->body_limit;
+	request->body_fault = call->is_cut_short ? BODY_TOO_LARGE : BODY_WHOLE;
+}
+
+// Room is taken as the bytes come, so a client cannot hold it by a promise.
+static void take_upload(struct call *call, struct span bytes)
+{
+	struct server_request *request = &call->request;
+	if (request->body_fault)
+		return;
+	if (bytes.len > call->body_limit - call->body.len) {
+		request->body_fault = BODY_TOO_LARGE;
+	} else {
+		buffer_add(&call->body, bytes);
+		if ((call->server->body_bytes += bytes.len) > call->server->max_body_bytes)
+			request->body_fault = BODY_NO_ROOM;
+	}
+	if (request->body_fault)
+		drop_body(call);
+}
+
 static enum MHD_Result continue_request(void *server, struct MHD_Connection *connection,
 					UNUSED const char *path, const char *method,
-					UNUSED const char *version, UNUSED const char *upload,
+					UNUSED const char *version, const char *upload,
 					size_t *upload_len, void **state)
 {
-	// An answer that comes before the end of the request would close the connection.
+	// An answer that comes before the end of the request closes the connection.
 	struct call *call = *state;
-	if (!call->has_headers || *upload_len) {
-		call->has_headers = true;
+	if (!call->has_headers) {
+		take_headers(call, server, connection, method);
+		if (!call->is_cut_short)
+			return MHD_YES;
+	} else if (*upload_len) {
+		take_upload(call, (struct span){upload, *upload_len});
 		*upload_len = 0;
 		return MHD_YES;
 	}
-	const union MHD_ConnectionInfo *info =
-		mhd.MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD);
-	call->server = server;
-	call->request = (struct server_request){method, .socket = info->connect_fd,
-						.connection = connection};
-	span_cut(span_of(call->target), "?", &call->request.path, &call->request.query);
+	call->request.body = buffer_span(&call->body);
 	call->response = (struct server_response){MHD_HTTP_OK, PLAIN_TEXT};
 	return start_handler(call) ? send_response(call) : MHD_NO;
 }
@@ -308,16 +383,22 @@ struct error *http_server_start(struct http_server *server, http_handler *handle
 	server->context = context;
 	struct MHD_OptionItem options[] = {
 		{MHD_OPTION_LISTEN_SOCKET, server->socket},
-		{MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS},
+		{MHD_OPTION_CONNECTION_LIMIT, MAX(server->max_connections, MAX_CONNECTIONS)},
 		{MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS},
 		{MHD_OPTION_CONNECTION_MEMORY_LIMIT, REQUEST_BYTES},
 		{MHD_OPTION_URI_LOG_CALLBACK, (intptr_t)begin_request},
 		{MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)end_request},
+		{server->key ? MHD_OPTION_HTTPS_MEM_KEY : MHD_OPTION_END, 0, (void *)server->key},
+		{MHD_OPTION_HTTPS_MEM_CERT, 0, (void *)server->certificate},
 		{MHD_OPTION_END},
 	};
-	unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC;
+	unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD |
+			 MHD_USE_ITC | (server->key ? MHD_USE_TLS : 0);
 	server->daemon = mhd.MHD_start_daemon(flags, 0, NULL, NULL, continue_request, server,
 					      MHD_OPTION_ARRAY, options, MHD_OPTION_END);
+	if (!server->daemon && server->key)
+		return error_new(
+			"cannot serve TLS: -tls_cert and -tls_key must be in PEM, belong together, and need no passphrase");
 	return server->daemon ? NULL : error_errno(errno, "cannot start the server");
 }
 

@@ -1,8 +1,12 @@
 // net/http_server.h: answers HTTP requests, with a thread for each connection.
 #pragma once
 
+#include <stdatomic.h>
+
 #include "base/buffer.h"
 #include "base/error.h"
+
+enum body_fault { BODY_WHOLE, BODY_TOO_LARGE, BODY_NO_ROOM };
 
 // The strings last until the handler returns. A header that is missing is "".
 struct server_request {
@@ -10,10 +14,15 @@ struct server_request {
 	struct span path, query; // As they were sent, without the "?".
 	int socket;		 // To learn who asks, and whether they still wait. Never read it.
 	struct MHD_Connection *connection;
+	struct span body; // Empty unless the server's body_limit() wanted it, and it is whole.
+	enum body_fault body_fault;
 };
 
 const char *server_request_header(const struct server_request *request, const char *name);
 const char *server_request_cookie(const struct server_request *request, const char *name);
+
+// The client's IP address, which the caller frees.
+char *server_request_address(const struct server_request *request);
 
 // Calls visit() for each parameter of the query, decoded. One without a value has "".
 typedef void parameter_visitor(void *context, const char *name, const char *value);
@@ -49,6 +58,14 @@ struct http_server {
 	uint16_t port;
 	bool is_loopback;
 
+	// These may be set before the start. Without body_limit(), which sees the headers and gets
+	// the handler's context, bodies are dropped.
+	size_t (*body_limit)(void *context, const struct server_request *request);
+	size_t max_body_bytes; // For all requests together.
+	unsigned max_connections;
+	const char *certificate, *key; // Borrowed PEM text, for TLS.
+
+	_Atomic size_t body_bytes;
 	http_handler *handler;
 	void *context;
 	struct MHD_Daemon *daemon;

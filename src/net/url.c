@@ -203,6 +203,14 @@ static void add_harmless_path(struct span path, struct buffer *out)
 	}
 }
 
+bool url_path_may_end_in_secret(struct span path)
+{
+	CLEANUP(buffer_deinit) struct buffer harmless = {0};
+	add_harmless_path(path, &harmless);
+	struct span shown = buffer_span(&harmless);
+	return span_contains(span_skip(shown, span_find_last_char(shown, '/') + 1), "***");
+}
+
 bool url_may_hold_secrets(const struct url *url)
 {
 	struct span rest = url->query;

@@ -40,6 +40,9 @@ void url_add_parameter(struct url *url, const char *name, struct span value);
 // Whether url_without_secrets() would hide anything.
 bool url_may_hold_secrets(const struct url *url);
 
+// The same, of the last part of the path alone.
+bool url_path_may_end_in_secret(struct span path);
+
 // The caller frees the results.
 char *url_to_string(const struct url *url);
 

@@ -1,5 +1,6 @@
 #include "store/assemble.h"
 
+#include "model/units.h"
 #include "store/parts.h"
 #include "store/sums.h"
 #include "transform/merge.h"
@@ -148,6 +149,16 @@ static struct error *merge_header(struct assembly *all, struct merger *merger,
 	if (all->request->is_trial && merger->input_count)
 		return NULL;
 
+	// Profilers differ in what they count their period in, and their values still add up.
+	struct value_type usual = all->profile->period_type;
+	if (merger->input_count &&
+	    (header->period_type.type != usual.type ||
+	     !units_are_convertible(profile_text(header, header->period_type.unit),
+				    profile_text(header, usual.unit)))) {
+		header->period_type = usual;
+		header->period = 0;
+		header->is_period_unknown = true;
+	}
 	const struct series *series = &selection_series(all->selection, entry->series)->series;
 	vec_push(&header->sample_types, {profile_intern(header, series->type),
 					 profile_intern(header, all->selection->unit)});

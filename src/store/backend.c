@@ -2,6 +2,14 @@
 
 #include <inttypes.h>
 
+void backend_closep(struct store **store)
+{
+	if (!*store)
+		return;
+	AUTO_FREE char *name = (*store)->name;
+	(*store)->backend->destroy(*store);
+}
+
 struct error *backend_check_version(int64_t version, int newest)
 {
 	if (version > newest)
@@ -32,4 +40,10 @@ bool backend_is_damage(const struct error *err)
 int backend_compare_keys(const void *left, const void *right, UNUSED void *context)
 {
 	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+int backend_compare_entries(const void *left, const void *right, UNUSED void *context)
+{
+	const struct entry *a = left, *b = right;
+	return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->rank, b->rank);
 }

@@ -4,8 +4,12 @@
 // A back end names the stacks and parts that it hands out by references of its own, other than 0.
 #pragma once
 
+#include "base/diag.h"
 #include "store/batch.h"
-#include "store/store.h"
+#include "store/query.h"
+#include "store/settings.h"
+
+struct store;
 
 // The profiles with the same labels, as far as one sample type goes.
 struct series {
@@ -98,6 +102,9 @@ struct store {
 	char *name; // For messages.
 };
 
+// As store_closep().
+void backend_closep(struct store **store);
+
 // The error for a store of another format, or NULL.
 struct error *backend_check_version(int64_t version, int newest);
 
@@ -111,3 +118,4 @@ bool backend_is_damage(const struct error *err);
 
 // For vec_sort().
 int backend_compare_keys(const void *left, const void *right, void *context);
+int backend_compare_entries(const void *left, const void *right, void *context); // Oldest first.

@@ -4,17 +4,6 @@
 
 #include "store/presence.h"
 
-void store_catalog_deinit(struct store_catalog *catalog)
-{
-	vec_for_each (type, &catalog->types) {
-		vec_for_each (label, &type->labels)
-			vec_deinit(&label->values);
-		vec_deinit(&type->labels);
-	}
-	vec_deinit(&catalog->types);
-	arena_deinit(&catalog->texts);
-}
-
 static int compare_pairs(const void *left, const void *right, UNUSED void *context)
 {
 	const struct store_label *a = left, *b = right;
@@ -55,12 +44,6 @@ void overview_catalog(const struct selection *selection, struct store_catalog *c
 {
 	for (size_t next = 0; next < selection->series.len;)
 		next = add_type(selection, next, catalog);
-}
-
-void store_totals_deinit(struct store_totals *totals)
-{
-	vec_deinit(&totals->buckets);
-	free(TAKE(totals->unit));
 }
 
 // The next round duration, in seconds. Beyond the table they double.

@@ -26,12 +26,3 @@ bool pin_rewind(const struct store_pin *pin, struct series *series)
 	series->last = pinned->last;
 	return true;
 }
-
-void store_pin_destroy(struct store_pin *pin)
-{
-	if (!pin)
-		return;
-	vec_deinit(&pin->series);
-	number_map_deinit(&pin->places);
-	free(pin);
-}

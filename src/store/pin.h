@@ -1,4 +1,4 @@
-// store/pin.h: see struct store_pin in store/store.h.
+// store/pin.h: see struct store_pin in store/query.h.
 #pragma once
 
 #include "store/backend.h"

@@ -55,15 +55,26 @@ static int compare_series(const void *left, const void *right, UNUSED void *cont
 	return order ? order : span_compare(a->unit, b->unit);
 }
 
-struct error *selection_find_series(struct selection *selection, struct store *store,
-				    const struct selector *selector)
+static struct error *find_series(struct selection *selection, struct store *store,
+				 const struct selector *selector, struct time_range range)
 {
 	struct search search = {selection, selector};
-	TRY(store->backend->read_series(store, selector ? &selector->type : NULL,
-					selector ? selector->range : ALL_TIME,
+	TRY(store->backend->read_series(store, selector ? &selector->type : NULL, range,
 					&(struct visitor){&search, .series = consider_series}));
 	vec_sort(&selection->series, compare_series, NULL);
 	return NULL;
+}
+
+struct error *selection_find_series(struct selection *selection, struct store *store,
+				    const struct selector *selector)
+{
+	return find_series(selection, store, selector, selector ? selector->range : ALL_TIME);
+}
+
+struct error *selection_find_all_series(struct selection *selection, struct store *store,
+					struct time_range range)
+{
+	return find_series(selection, store, NULL, range);
 }
 
 static double factor_between(struct span from, struct span to)
@@ -91,12 +102,6 @@ static struct error *settle_unit(struct selection *selection)
 	return NULL;
 }
 
-static int compare_entries(const void *left, const void *right, UNUSED void *context)
-{
-	const struct entry *a = left, *b = right;
-	return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->rank, b->rank);
-}
-
 struct error *selection_find_entries(struct selection *selection, struct store *store,
 				     struct time_range range)
 {
@@ -115,7 +120,7 @@ struct error *selection_find_entries(struct selection *selection, struct store *
 		if (!selection_series(selection, entry->series) || entry->time < range.from ||
 		    entry->time >= range.until)
 			return backend_damaged("it gave a profile that was not asked for");
-	vec_sort(&selection->entries, compare_entries, NULL);
+	vec_sort(&selection->entries, backend_compare_entries, NULL);
 	return NULL;
 }
 

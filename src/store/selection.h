@@ -28,6 +28,10 @@ void selection_deinit(struct selection *selection);
 struct error *selection_find_series(struct selection *selection, struct store *store,
 				    const struct selector *selector);
 
+// Of every type.
+struct error *selection_find_all_series(struct selection *selection, struct store *store,
+					struct time_range range);
+
 // Finds the profiles of the series, which are of one type, and settles the unit.
 struct error *selection_find_entries(struct selection *selection, struct store *store,
 				     struct time_range range);

@@ -5,6 +5,7 @@
 #include "store/check.h"
 #include "store/clickhouse/clickhouse.h"
 #include "store/combine.h"
+#include "store/costs.h"
 #include "store/overview.h"
 #include "store/pin.h"
 #include "store/sample_kind.h"
@@ -46,10 +47,7 @@ struct error *store_open(const struct store_settings *settings, enum store_acces
 
 void store_close(struct store *store)
 {
-	if (!store)
-		return;
-	AUTO_FREE char *name = store->name;
-	store->backend->destroy(store);
+	backend_closep(&store);
 }
 
 const char *store_name(const struct store *store)
@@ -127,6 +125,15 @@ struct error *store_pin_create(struct store *store, int64_t until, struct store_
 	return err;
 }
 
+void store_pin_destroy(struct store_pin *pin)
+{
+	if (!pin)
+		return;
+	vec_deinit(&pin->series);
+	number_map_deinit(&pin->places);
+	free(pin);
+}
+
 static struct error *find_profiles(struct selection *selection, struct store *store,
 				   const struct store_query *query, enum reach reach)
 {
@@ -147,6 +154,15 @@ struct error *store_read_totals(struct store *store, const struct store_query *q
 	TRY(named(store, selection_check_kinds(&selection, query->selector)));
 	return named(store,
 		     overview_totals(&selection, query->selector->range, max_buckets, totals));
+}
+
+struct error *store_read_costs(struct store *store, const struct cost_query *query,
+			       struct store_costs *costs)
+{
+	TRY(begin_reading(store));
+	struct selector searched = {.type = query->type, .range = costs_reach(query)};
+	struct error *err = check_listing(store, &searched);
+	return end_query(store, err ? err : costs_read(store, query, costs));
 }
 
 static struct error *explain_no_match(struct store *store, const struct selector *selector)

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "model/pushed.h"
 #include "object/demangle/printed_name.h"
 #include "object/elf/elf_file.h"
 #include "symbolize/local.h"
@@ -141,7 +142,10 @@ struct error *symbolize_profile(struct profile *profile, const struct symbolize_
 	CLEANUP(regex_destroyp) struct regex *skip = NULL;
 	TRY(compile_skip(settings->skip, &skip));
 
-	local_rename_mappings(profile, skip);
+	if (pushed_is_marked(profile))
+		mode.local = mode.remote = false;
+	else
+		local_rename_mappings(profile, skip);
 	CLEANUP(missing_symbols_deinit) struct missing_symbols gaps = {0};
 	if (mode.local) {
 		struct local_settings local = {skip, mode.fast, mode.force,

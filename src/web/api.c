@@ -4,6 +4,7 @@
 #include "report/page/parts.h"
 #include "report/registry.h"
 #include "web/configs.h"
+#include "web/overview.h"
 
 enum {
 	FINEST_PIXELS = 2500, // A frame is sent if it gets a pixel on a screen this wide.
@@ -135,15 +136,19 @@ static struct error *write_result(const struct endpoint *endpoint, struct web_se
 }
 
 // For the answers that need no profile.
-static struct error *write_choices(struct web_session *session, bool is_history,
+static struct error *write_choices(struct web_session *session, struct span name,
 				   const struct query *query, struct buffer *out)
 {
+	const struct options *options = session->shared.options;
 	struct json_writer json = {.out = out};
 	json_write_open(&json, '{');
 	json_write_key(&json, "result");
-	TRY(is_history
-		    ? store_history_write(&session->history, query, session->shared.options, &json)
-		    : configs_write_list(&json));
+	if (span_is(name, "history"))
+		TRY(store_history_write(&session->history, query, options, &json));
+	else if (span_is(name, "overview"))
+		TRY(overview_write(session->fleet, query, options, &json));
+	else
+		TRY(configs_write_list(&json));
 	json_write_close(&json, '}');
 	return NULL;
 }
@@ -164,8 +169,9 @@ bool api_answer(struct web_session *session, struct span name, const struct quer
 	CLEANUP(error_destroyp) struct error *err = NULL;
 	if (endpoint)
 		err = write_result(endpoint, session, query, out);
-	else if (span_is(name, "configs") || (span_is(name, "history") && !session->shared.profile))
-		err = write_choices(session, span_is(name, "history"), query, out);
+	else if (span_is(name, "configs") || (span_is(name, "overview") && session->fleet) ||
+		 (span_is(name, "history") && !session->shared.profile))
+		err = write_choices(session, name, query, out);
 	else
 		return false;
 	if (err) {
@@ -226,6 +232,7 @@ void api_write_setup(const struct web_session *session, struct buffer *out)
 	struct json_writer json = {.out = out};
 	json_write_open(&json, '{');
 	json_write_bool(json_write_key(&json, "isStore"), !session->shared.profile);
+	json_write_bool(json_write_key(&json, "hasOverview"), session->fleet);
 	json_write_integer(json_write_key(&json, "now"), clock_wall() / NANOS_PER_MILLI + 1);
 	json_write_open(json_write_key(&json, "options"), '[');
 	vec_for_each (option, &options_table)

@@ -7,6 +7,7 @@
 #include <sys/random.h>
 #include <unistd.h>
 
+#include "codec/base64.h"
 #include "net/local_peer.h"
 
 struct error *guard_make_secret(char text[TOKEN_CHARS + 1])
@@ -22,7 +23,10 @@ struct error *guard_make_secret(char text[TOKEN_CHARS + 1])
 struct error *guard_init(struct guard *guard, const char *host, const struct http_server *server,
 			 const struct options *options)
 {
-	*guard = (struct guard){host, &options->http_hosts, server->is_loopback};
+	*guard = (struct guard){host, &options->http_hosts, server->is_loopback,
+				.is_secure = server->key};
+	// The ports of a host share their cookies.
+	snprintf(guard->cookie, sizeof(guard->cookie), "stacktop_%u", server->port);
 	bool is_open = span_is(span_of(options->http_auth), "none");
 	bool is_locked = span_is(span_of(options->http_auth), "token");
 	if (*options->http_auth && !is_open && !is_locked)
@@ -30,16 +34,27 @@ struct error *guard_init(struct guard *guard, const char *host, const struct htt
 	// A proxy runs as a user of its own, and decides for itself whom it lets through.
 	guard->checks_user =
 		server->is_loopback && !is_open && !is_locked && options->http_hosts.len == 0;
-	if (is_open || (server->is_loopback && !is_locked))
-		return NULL;
-
-	TRY(guard_make_secret(guard->token));
-	// The ports of a host share their cookies.
-	snprintf(guard->cookie, sizeof(guard->cookie), "stacktop_%u", server->port);
-	return NULL;
+	return is_open || (server->is_loopback && !is_locked) ? NULL
+							      : guard_make_secret(guard->token);
 }
 
-bool guard_split_address(struct span address, struct span *host_out, struct span *port_out)
+void guard_require(struct guard *guard, const char *token)
+{
+	guard->given_token = token;
+	guard->checks_user = false;
+	*guard->token = '\0';
+}
+
+char *guard_url(const struct guard *guard, const struct http_server *server)
+{
+	bool is_ipv6 = strchr(guard->host, ':');
+	return memory_printf("http%s://%s%s%s:%u%s%s", guard->is_secure ? "s" : "",
+			     is_ipv6 ? "[" : "", guard->host, is_ipv6 ? "]" : "", server->port,
+			     *guard->token ? "/?token=" : "", guard->token);
+}
+
+// Splits "host:port" or "[::1]:port", and drops the brackets. Returns whether there was a colon.
+static bool split_address(struct span address, struct span *host_out, struct span *port_out)
 {
 	size_t colon = span_ends_with(address, "]") ? NOT_FOUND : span_find_last_char(address, ':');
 	*host_out = span_head(address, colon);
@@ -49,10 +64,22 @@ bool guard_split_address(struct span address, struct span *host_out, struct span
 	return colon != NOT_FOUND;
 }
 
+struct error *guard_parse_address(const char *address, char **host_out, char **port_out)
+{
+	struct span host, port;
+	uint64_t number = 0;
+	if (!split_address(span_of(address), &host, &port) ||
+	    (port.len && !span_to_u64(port, 10, &number)) || number > UINT16_MAX)
+		return error_new("expected [HOST]:[PORT], such as :8080");
+	*host_out = span_to_string(host.len ? host : SPAN("localhost"));
+	*port_out = memory_printf("%u", (unsigned)number);
+	return NULL;
+}
+
 static char *host_of(struct span address)
 {
 	struct span host, port;
-	guard_split_address(address, &host, &port);
+	split_address(address, &host, &port);
 	return span_to_string(host);
 }
 
@@ -84,14 +111,27 @@ static bool is_own_host(const struct guard *guard, const char *host)
 }
 
 // Its time does not tell how much of a guess was right.
-static bool is_token(const struct guard *guard, const char *guess)
+static bool is_token(const char *token, struct span guess)
 {
-	if (strlen(guess) != TOKEN_CHARS)
+	if (guess.len != strlen(token))
 		return false;
 	unsigned difference = 0;
-	for (size_t i = 0; i < TOKEN_CHARS; i++)
-		difference |= (uint8_t)(guess[i] ^ guard->token[i]);
+	for (size_t i = 0; i < guess.len; i++)
+		difference |= (uint8_t)(guess.data[i] ^ token[i]);
 	return difference == 0;
+}
+
+bool guard_has_credentials(const struct server_request *request, const char *token)
+{
+	struct span rest = span_of(server_request_header(request, "Authorization")), scheme, user;
+	if (!span_next_word(&rest, &scheme))
+		return false;
+	if (scheme.len == strlen("Bearer") && strncasecmp(scheme.data, "Bearer", scheme.len) == 0)
+		return is_token(token, span_trim(rest));
+	CLEANUP(buffer_deinit) struct buffer pair = {0};
+	return scheme.len == strlen("Basic") &&
+	       strncasecmp(scheme.data, "Basic", scheme.len) == 0 && base64_decode(rest, &pair) &&
+	       span_cut(buffer_span(&pair), ":", &user, &rest) && is_token(token, rest);
 }
 
 static bool is_starter(uid_t user)
@@ -113,9 +153,29 @@ static struct error *check_user(const struct server_request *request)
 			 "start it with -http_auth=token, or for a proxy with -http_host=NAME");
 }
 
+static bool has_token(const struct guard *guard, const char *token,
+		      const struct server_request *request, const struct query *query,
+		      struct server_response *response)
+{
+	if (is_token(token, span_of(server_request_cookie(request, guard->cookie))) ||
+	    guard_has_credentials(request, token))
+		return true;
+	if (!is_token(token, span_of(query_get(query, "token"))))
+		return false;
+	server_response_add_header(response, "Set-Cookie",
+				   "%s=%s; Path=/; HttpOnly; SameSite=Lax%s", guard->cookie, token,
+				   guard->is_secure ? "; Secure" : "");
+	return true;
+}
+
 struct error *guard_check(const struct guard *guard, const struct server_request *request,
 			  const struct query *query, struct server_response *response)
 {
+	if (guard->given_token)
+		return has_token(guard, guard->given_token, request, query, response)
+			       ? NULL
+			       : error_new(
+					 "reading needs the server's read token, as the password under any name, as a Bearer token, or in the URL as ?token=");
 	AUTO_FREE char *host = host_of(span_of(server_request_header(request, "Host")));
 	if (!is_own_host(guard, host) && !is_proxy(guard, host))
 		return error_new("this server does not answer to the host name \"%s\"; if that is "
@@ -123,13 +183,9 @@ struct error *guard_check(const struct guard *guard, const struct server_request
 				 host, *host ? host : "NAME");
 	if (guard->checks_user)
 		return check_user(request);
-	if (!*guard->token || is_token(guard, server_request_cookie(request, guard->cookie)))
-		return NULL;
-	if (!is_token(guard, query_get(query, "token")))
+	if (*guard->token && !has_token(guard, guard->token, request, query, response))
 		return error_new("this server needs a token: open the URL that stacktop printed, "
 				 "or start it with -http_auth=none");
-	server_response_add_header(response, "Set-Cookie", "%s=%s; Path=/; HttpOnly; SameSite=Lax",
-				   guard->cookie, guard->token);
 	return NULL;
 }
 

@@ -12,6 +12,7 @@ enum status {
 	MOVED = 301,
 	TEMPORARILY_MOVED = 307,
 	BAD_REQUEST = 400,
+	UNAUTHORIZED = 401,
 	FORBIDDEN = 403,
 	UNKNOWN_PATH = 404,
 	WRONG_METHOD = 405,
@@ -37,16 +38,28 @@ static struct error *fail(struct exchange *exchange, enum status status, struct 
 	return err;
 }
 
+static void write_page(struct exchange *exchange, const char *module)
+{
+	CLEANUP(buffer_deinit) struct buffer setup = {0};
+	api_write_setup(exchange->session, &setup);
+	document_write_served(&exchange->response->body, module, exchange->nonce,
+			      buffer_span(&setup));
+	exchange->response->type = "text/html; charset=utf-8";
+}
+
 // The page comes with a failing status too, since it is where the fault is shown and mended.
 static struct error *serve_page(struct exchange *exchange)
 {
 	if (exchange->query->parameters.len)
 		error_destroy(fail(exchange, BAD_REQUEST,
 				   api_check_query(exchange->session, exchange->query)));
-	CLEANUP(buffer_deinit) struct buffer setup = {0};
-	api_write_setup(exchange->session, &setup);
-	document_write_served(&exchange->response->body, exchange->nonce, buffer_span(&setup));
-	exchange->response->type = "text/html; charset=utf-8";
+	write_page(exchange, "main.js");
+	return NULL;
+}
+
+static struct error *serve_overview(struct exchange *exchange)
+{
+	write_page(exchange, "overview/main.js");
 	return NULL;
 }
 
@@ -94,10 +107,12 @@ static const struct route {
 	struct error *(*serve)(struct exchange *exchange);
 	const char *target; // Where it redirects to, if it serves nothing.
 	enum status status;
-	bool is_folder, makes_changes;
+	bool is_folder, makes_changes, needs_fleet;
 } all_routes[] = {
 	{"/", .target = "ui", TEMPORARILY_MOVED},
 	{"/ui", .target = "ui/", TEMPORARILY_MOVED},
+	{"/ui/", .target = "overview", TEMPORARILY_MOVED, .needs_fleet = true},
+	{"/ui/overview", serve_overview, .needs_fleet = true},
 	{"/ui/", .target = "flamegraph", MOVED},
 	{"/ui/flamegraph2", .target = "flamegraph", MOVED},
 	{"/ui/flamegraphold", .target = "flamegraph", MOVED},
@@ -144,13 +159,14 @@ static struct error *follow(struct exchange *exchange, const struct route *route
 
 static struct error *dispatch(struct exchange *exchange)
 {
-	TRY(fail(exchange, FORBIDDEN,
+	TRY(fail(exchange, exchange->guard->given_token ? UNAUTHORIZED : FORBIDDEN,
 		 guard_check(exchange->guard, exchange->request, exchange->query,
 			     exchange->response)));
 	for (const struct route *route = all_routes; route < all_routes + ARRAY_LEN(all_routes);
 	     route++) {
 		exchange->rest = exchange->request->path;
-		if (span_strip_prefix(&exchange->rest, route->path) &&
+		if ((exchange->session->fleet || !route->needs_fleet) &&
+		    span_strip_prefix(&exchange->rest, route->path) &&
 		    (route->is_folder || exchange->rest.len == 0))
 			return follow(exchange, route);
 	}
@@ -191,6 +207,8 @@ static void add_safeguards(struct server_response *response, const char *nonce)
 static void answer_with_error(struct server_response *response, const struct error *err)
 {
 	response->status = MAX(response->status, BAD_REQUEST);
+	if (response->status == UNAUTHORIZED)
+		server_response_add_header(response, "WWW-Authenticate", GUARD_CHALLENGE);
 	response->type = PLAIN_TEXT;
 	response->file_name = NULL;
 	buffer_deinit(&response->body);

@@ -10,6 +10,7 @@ sys.path[:0] = [str(TESTS / "support"), str(TESTS / "format")]
 
 import command_seeds  # noqa: E402
 import program_seeds  # noqa: E402
+import push_seeds  # noqa: E402
 from flight_records import with_every_event  # noqa: E402
 from pasting import WAYS  # noqa: E402
 from perf_data import FORMS  # noqa: E402
@@ -66,7 +67,8 @@ seeds += [make() for make in FORMS.values()]
 
 folder = Path(sys.argv[1]).resolve()
 folder.mkdir(exist_ok=True)
-by_target = {"profiles": seeds, **command_seeds.make(), **program_seeds.make(folder)}
+by_target = {"profiles": seeds, **command_seeds.make(), **program_seeds.make(folder),
+             **push_seeds.make()}
 for target, own in by_target.items():
     (folder / target).mkdir(exist_ok=True)
     for number, seed in enumerate(own):

@@ -6,6 +6,7 @@
 #include "cores.h"
 #include "format/reader_table.h"
 #include "programs.h"
+#include "pushes.h"
 #include "readers.h"
 #include "runtimes.h"
 #include "selector.h"
@@ -17,6 +18,8 @@ static const struct {
 	void (*run)(struct span input);
 } table[] = {
 	// One to a line.
+	{"ingest", fuzz_ingest},
+	{"connect", fuzz_connect},
 	{"any", fuzz_any_reader},
 	{"unwind", fuzz_unwind},
 	{"elf-file", fuzz_elf_file},

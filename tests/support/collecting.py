@@ -28,8 +28,8 @@ def cpu(weights, time=NOON, unit="nanoseconds"):
     return profile
 
 
-def heap(allocated, in_use=7, start=0x400000, vdso=0x7f0000000000, rate=1):
-    profile = Profile(*HEAP_TYPES, period=("space/bytes", rate))
+def heap(allocated, in_use=7, start=0x400000, vdso=0x7f0000000000, rate=1, time=0):
+    profile = Profile(*HEAP_TYPES, period=("space/bytes", rate), time=time)
     profile.mapping("/srv/shop", start, start + 0x1000, has_functions=True)
     profile.mapping("[vdso]", vdso, vdso + 0x2000)
     for name, size in allocated.items():

@@ -48,6 +48,7 @@ export function createHeader(toggleTheme, backend) {
     'header',
     'header',
     h('span', 'brand', h('i', 'logo'), 'stacktop'),
+    setup.hasOverview && h('a', { class: 'button', href: 'overview' }, '← Overview'),
     title,
     types,
     total,

@@ -3,13 +3,14 @@
 import { ask } from '../data/server.js';
 import { fill, h, refill } from '../dom.js';
 import { changesFor, setOptions, setup, valueOf } from '../options.js';
+import { printSelector } from '../selector.js';
 import * as state from '../state.js';
 import { stateLink } from '../widgets/link.js';
 import { Chart, formatRange } from './history_chart.js';
 
 /** @typedef {import('./history_chart.js').Range} Range */
 /** @typedef {import('./history_chart.js').When} When */
-/** @typedef {[key: string, test: string, value: string]} Matcher */
+/** @typedef {import('../selector.js').Matcher} Matcher */
 
 /**
  * @typedef {object} Choices
@@ -19,28 +20,6 @@ import { Chart, formatRange } from './history_chart.js';
  * @property {string[][]} labels Each is a key and then its values.
  * @typedef {Choices & import('./history_chart.js').Totals} History
  */
-
-/** @param {string} text */
-function quote(text) {
-  const escaped = text
-    .replace(/["\\]/g, '\\$&')
-    .replace(
-      /[^ -~\u0080-\uffff]/g,
-      (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, '0')}`,
-    );
-  return `"${escaped}"`;
-}
-
-/**
- * @param {string} type
- * @param {Matcher[]} matchers
- */
-function printSelector(type, matchers) {
-  /** @param {string} name */
-  const bare = (name) => (/^\w+$/.test(name) ? name : quote(name));
-  const tests = matchers.map(([key, test, value]) => `${bare(key)}${test}${quote(value)}`);
-  return bare(type) + (tests.length ? `{${tests.join(',')}}` : '');
-}
 
 /**
  * @param {string} label

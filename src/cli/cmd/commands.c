@@ -2,9 +2,11 @@
 
 #include "cli/cmd/collect.h"
 #include "cli/cmd/record.h"
+#include "cli/cmd/serve.h"
 #include "cli/cmd/store.h"
 
-static const struct command *const commands[] = {&record_command, &collect_command, &store_command};
+static const struct command *const commands[] = {&record_command, &collect_command, &serve_command,
+						 &store_command};
 
 const struct command *command_at(size_t index)
 {

@@ -1,5 +1,6 @@
 #include "report/annotate/code_search.h"
 
+#include "model/pushed.h"
 #include "object/demangle/demangle.h"
 
 // Where a mapping's addresses lead. Binaries are opened only when a location needs them.
@@ -57,7 +58,8 @@ static uint32_t open_binary(struct finder *finder, const struct mapping *mapping
 		&search->servers,
 		.needs_code = true,
 	};
-	opened.problem = binary_open(&request, &opened.binary);
+	opened.problem = pushed_is_marked(finder->view) ? error_new(PUSHED_REFUSAL)
+							: binary_open(&request, &opened.binary);
 	if (opened.binary && !binary_file(opened.binary)->has_code) {
 		opened.problem = error_new("only its debug file was found, which holds no code");
 		binary_close(TAKE(opened.binary));

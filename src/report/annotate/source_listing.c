@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/sort.h"
+#include "model/pushed.h"
 #include "report/annotate/source_fit.h"
 
 enum { MARGIN_LINES = 5, MAX_REMARKS = 5 };
@@ -142,8 +143,11 @@ static struct source_file *file_of(struct gathering *all, const struct node *nod
 	uint32_t next = (uint32_t)all->listing->files.len;
 	uint32_t index = number_map_intern(&all->files_by_name, recorded, next);
 	if (index == next) {
-		struct source_file file;
-		source_file_init(&file, &all->search, shown, profile_text(view, recorded));
+		struct source_file file = {0};
+		if (pushed_is_marked(view))
+			file.problem = memory_string(PUSHED_REFUSAL);
+		else
+			source_file_init(&file, &all->search, shown, profile_text(view, recorded));
 		vec_push(&all->listing->files, file);
 	}
 	return &all->listing->files.items[index];

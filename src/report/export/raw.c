@@ -4,6 +4,7 @@
 
 #include "base/utf8.h"
 #include "format/pprof/proto.h"
+#include "model/pushed.h"
 #include "report/text/label_text.h"
 
 // Adds a fixed text, and then one of the profile's.
@@ -163,6 +164,7 @@ struct error *raw_write_comments(struct report *report, struct buffer *out)
 struct error *raw_write_proto(struct report *report, struct buffer *out)
 {
 	drop_hidden_columns(report);
+	pushed_unmark(report->view);
 	if (report->settings.divide_by != 1) {
 		vec_own(&report->view->values);
 		vec_for_each (value, &report->view->values) {

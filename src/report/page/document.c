@@ -79,7 +79,7 @@ static void open_document(struct buffer *out)
 			       "<title>stacktop</title>\n");
 }
 
-static void finish_document(struct buffer *out, const char *nonce)
+static void finish_document(struct buffer *out, const char *module, const char *nonce)
 {
 	for (const struct asset *asset = assets; asset->name; asset++) {
 		if (has_extension(asset, ".css")) {
@@ -92,19 +92,19 @@ static void finish_document(struct buffer *out, const char *nonce)
 		}
 	}
 	add_import_map(out, nonce);
-	buffer_printf(
-		out,
-		"<script type=\"module\" nonce=\"%s\">import 'ui/main.js';</script>\n</head>\n"
-		"<body><noscript>This page needs JavaScript.</noscript></body>\n</html>\n",
-		nonce);
+	buffer_printf(out,
+		      "<script type=\"module\" nonce=\"%s\">import 'ui/%s';</script>\n</head>\n"
+		      "<body><noscript>This page needs JavaScript.</noscript></body>\n</html>\n",
+		      nonce, module);
 }
 
-void document_write_served(struct buffer *out, const char *nonce, struct span setup)
+void document_write_served(struct buffer *out, const char *module, const char *nonce,
+			   struct span setup)
 {
 	open_document(out);
 	buffer_printf(out, "<script type=\"application/json\" id=\"setup\">%.*s</script>\n",
 		      SPAN_ARG(setup));
-	finish_document(out, nonce);
+	finish_document(out, module, nonce);
 }
 
 void document_write_standalone(struct buffer *out, struct span report)
@@ -120,5 +120,5 @@ void document_write_standalone(struct buffer *out, struct span report)
 	buffer_add_string(out, "<script type=\"application/gzip\" id=\"report\">");
 	add_base64(out, buffer_span(&packed));
 	buffer_add_string(out, "</script>\n");
-	finish_document(out, "");
+	finish_document(out, "main.js", "");
 }

@@ -144,7 +144,7 @@ struct error *clickhouse_open(const struct store_settings *settings, enum store_
 {
 	struct client *client = NEW(struct client);
 	*client = (struct client){{&backend}, access};
-	CLEANUP(store_closep) struct store *store = &client->store;
+	CLEANUP(backend_closep) struct store *store = &client->store;
 	TRY(client_init(client, settings));
 	CLEANUP(error_destroyp) struct error *err = schema_prepare(store);
 	if (err && !(client->is_down && access == STORE_CREATE))

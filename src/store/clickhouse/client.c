@@ -38,7 +38,7 @@ static struct error *take_location(struct client *client, struct span location)
 	bool is_secure = span_strip_prefix(&location, "clickhouses://");
 	if (!is_secure && !span_strip_prefix(&location, "clickhouse://"))
 		return error_new(
-			"a store is a path, or starts with clickhouse:// or clickhouses://");
+			"a store is a path, or starts with clickhouse:// or clickhouses://; only collect takes the URL of stacktop serve");
 	if (span_contains(location, "@") || span_contains(location, "password="))
 		return error_new("give the user and password in CLICKHOUSE_USER and "
 				 "CLICKHOUSE_PASSWORD, where other users cannot see them");

@@ -220,7 +220,7 @@ struct error *sqlite_open(const struct store_settings *settings, enum store_acce
 	struct database *database = NEW(struct database);
 	database->store = (struct store){&backend, memory_string(settings->location)};
 	database->lock_fd = -1;
-	CLEANUP(store_closep) struct store *store = &database->store;
+	CLEANUP(backend_closep) struct store *store = &database->store;
 	TRY(error_wrap(open_file(database, settings, access), "%s", store->name));
 	*store_out = TAKE(store);
 	return NULL;
