@@ -133,3 +133,7 @@ def test_a_trace_of_node_equals_its_cpuprofile(stacktop, tmp_path):
                 found[stack] += sample.values[0]
         return found
     assert counts("node_trace.1.log") == counts("ferry.cpuprofile") != {}
+
+
+def test_times_are_kept(stacktop):
+    assert stacktop("-folded", "-time_range=4ms..6ms", "-", stdin=ARRAY).out == f"load {2 * MS}\n"

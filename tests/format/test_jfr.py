@@ -144,3 +144,9 @@ def patched(at, new):
 ], ids=lambda value: value if isinstance(value, str) else "")
 def test_damage_is_an_error(stacktop, data, message):
     assert message in stacktop.fails("-top", "-", stdin=data)
+
+
+def test_times_are_kept_across_chunks(stacktop):
+    data = with_every_event().encode() + with_every_event(1).encode()
+    late = totals(read(stacktop, data, "-time_range=1.5s..1.8s"))
+    assert (late["samples"], late["wall"], late["delay"]) == (1, 0, 100 * MS)
