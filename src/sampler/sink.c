@@ -44,7 +44,9 @@ void sink_add(struct sink *sink, const struct thread *thread, struct stack_ref s
 	while (sink->outcomes.len <= sample)
 		vec_push(&sink->outcomes, UNWIND_COMPLETE);
 	sink->outcomes.items[sample] = stack.outcome;
-	log_time(sink, thread, sample, weight);
+	// A bare count can share the times that its sample has already.
+	if (weight.nanos || !values[1])
+		log_time(sink, thread, sample, weight);
 }
 
 void sink_drain(struct sink *sink, int64_t now)

@@ -8,7 +8,13 @@
 
 enum { MAX_COLUMN_BYTES = 64 << 20 };
 
-// The columns, in the order of their fields. Each is a list of varints.
+// The message has a few numbers (proto_fields.h), and then these columns, each a zstd frame of
+// varints. All but the first go by sample, and then by start.
+//   MOMENTS     every time at which an interval starts or ends, less the one before
+//   COUNTS      how many intervals each sample has
+//   STARTS      an interval's place among the moments, less that of its sample's last
+//   LENGTHS     how many moments later it ends
+//   SHORTFALLS  its duration, or 0 if events are counted, less its weight; zigzag
 enum { MOMENTS, COUNTS, STARTS, LENGTHS, SHORTFALLS, COLUMN_COUNT };
 
 static uint64_t zigzag(int64_t number)

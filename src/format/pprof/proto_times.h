@@ -1,5 +1,5 @@
 // format/pprof/proto_times.h: the time axis, as a field of profile.proto that pprof passes over.
-// docs/formats.md has the layout. It is packed by itself, so that skipping it costs next to
+// proto_times.c has the layout. It is packed by itself, so that skipping it costs next to
 // nothing.
 #pragma once
 

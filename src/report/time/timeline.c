@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/time/lanes.h"
+#include "base/path.h"
 #include "base/utf8.h"
 #include "report/legend.h"
 
@@ -37,6 +38,16 @@ static void add_ruler(struct buffer *out, const struct lanes *lanes, const struc
 	buffer_add_string(out, "  running  waiting\n");
 }
 
+// The absolute paths of a command would fill the screen.
+static void add_name(struct buffer *out, struct span name)
+{
+	for (struct span word, rest; span_cut(name, " ", &word, &rest); name = rest) {
+		buffer_add(out, span_starts_with(word, "/") ? path_base(word) : word);
+		buffer_add_char(out, ' ');
+	}
+	buffer_add(out, name);
+}
+
 // A full bar is one thread that runs, or as many as the lane has at its busiest.
 static void add_lane(struct buffer *out, const struct lanes *lanes, const struct lane *lane,
 		     const struct profile *view)
@@ -55,7 +66,8 @@ static void add_lane(struct buffer *out, const struct lanes *lanes, const struct
 	}
 	add_time(out, lane->total.running, TIME_COLUMNS);
 	add_time(out, lane->total.waiting, TIME_COLUMNS);
-	buffer_printf(out, "  %s", profile_string(view, lane->name));
+	buffer_add_string(out, "  ");
+	add_name(out, profile_text(view, lane->name));
 	if (lane->tracks.len > 1)
 		buffer_printf(out, ", %zu threads", lane->tracks.len);
 	if (threads > 1)
