@@ -7,7 +7,7 @@
 // A kind of line that only one format has. It finds a dump anywhere in a log or a document, and
 // whatever stands before it on its line shows what was put before the other lines too.
 struct heading {
-	const char *landmarks[3];	   // Every such line holds one of these.
+	const char *landmarks[5];	   // Every such line holds one of these.
 	bool (*matches)(struct span line); // The line comes trimmed.
 };
 
@@ -19,5 +19,4 @@ struct reader {
 	struct error *(*read)(struct span input, struct profile *profile, struct diag *diag);
 	// Optional. A format that has no heading may name any line that it is known by.
 	struct heading heading;
-	const struct reader *has_lines_of; // Optional: a format whose heading is no news here.
 };

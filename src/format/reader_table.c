@@ -59,12 +59,12 @@ static const struct {
 	{&jstack_reader, HEADED},
 	{&hot_threads_reader, HEADED},
 	{&lldb_reader, HEADED},
+	{&leaks_reader, HEADED},
 	{&gdb_reader, HEADED},
 	{&eu_stack_reader, HEADED},
 	{&py_spy_reader, HEADED},
 	{&faulthandler_reader, HEADED},
 	{&pytest_timeout_reader, HEADED},
-	{&leaks_reader, HEADED},
 	// It only refuses, so it follows all that have such frames.
 	{&sanitizer_reader, HEADED},
 	{&call_tree_reader, HEADED},
@@ -111,13 +111,19 @@ static const struct reader *next_json(struct span *rest, size_t reach, struct sp
 	return reader;
 }
 
+// A leak's frames are those of any sanitizer's report.
+static bool has_lines_of(const struct reader *chosen, const struct reader *other)
+{
+	return chosen == &leaks_reader && other == &sanitizer_reader;
+}
+
 static void warn_of_other_dumps(const struct reader *chosen, size_t line_offset, struct span text,
 				struct diag *diag)
 {
 	for (size_t i = 0; i < ARRAY_LEN(table); i++) {
 		const struct reader *other = table[i].reader;
 		struct site site;
-		if (table[i].stage == HEADED && other != chosen && other != chosen->has_lines_of &&
+		if (table[i].stage == HEADED && other != chosen && !has_lines_of(chosen, other) &&
 		    locate_heading(&other->heading, span_head(text, SAMPLE_LEN), &site) &&
 		    site.line_offset != line_offset)
 			warn_of_other(chosen, other, diag);
@@ -230,9 +236,9 @@ static const struct reader *recognize_text(struct text *text, struct diag *diag)
 	decoration_remove(text, SAMPLE_LEN);
 	if ((reader = find_by_heading(HEADED, text, SAMPLE_LEN, diag)) ||
 	    (reader = find_by_heading(PLAIN, text, SAMPLE_LEN, diag)) ||
-	    (!foreign_format_of(text->span) && (reader = recognize_plain(text))) ||
 	    (reader = find_json(text, SAMPLE_LEN, diag)) ||
-	    (reader = find_by_heading(FRAMED, text, SAMPLE_LEN, diag)))
+	    (reader = find_by_heading(FRAMED, text, SAMPLE_LEN, diag)) ||
+	    (!foreign_format_of(text->span) && (reader = recognize_plain(text))))
 		return reader;
 
 	if (text->span.len > SAMPLE_LEN && may_be_log(text->span)) {

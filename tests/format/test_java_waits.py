@@ -63,10 +63,14 @@ INFO = '"waiter" Id=1 {} on shop.Till@ab owned by "pool" Id=2\n\tat {}(Native Me
     (PARKED + thread("pool", 2, PAY) + REPORT, ["pool;2"]),
     (TITLE + WAITER + TITLE + HOLDER, [None]),
     (WAITER + HOLDER + WAITER + thread("next", 4, PAY, f"locked {LOCK}"), ["next;4", "pool;2"]),
+    ('"waiter" id=1 state=BLOCKED\n - waiting to lock ' + f"{LOCK}\n owned by pool id=2\n{FRAMES}",
+     ["pool;2"]),
+    ("Deadlock Detection:\n" + REPORT.split("\n", 2)[2] + "Found a total of 1 deadlock.\n"
+     + thread("waiter", 1, PAY, f"locked {LOCK}", state="BLOCKED") + HOLDER, ["pool;2"]),
     (INFO.format("BLOCKED", PAY), ["pool;2"]),
     (INFO.format("WAITING", PARK), ["pool;2"]),
     (INFO.format("WAITING", WAIT), [None]),
-], ids=range(14))
+], ids=range(16))
 def test_holders(stacktop, text, holders):
     out = stacktop("-folded", "-tagfocus=thread=waiter", "-tagroot=lock,holder,holder_tid", "-",
                    stdin=text).out

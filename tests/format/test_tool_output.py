@@ -16,8 +16,8 @@ STACKS = {
     "hot_threads": ["java.lang.Thread.run;shop.Till.pay 9", f"{SAVE} 1"],
     "lldb": ["[libstdc++.so.6];Job::operator();Cart::add;Cart::weigh 1", "main;pause 1"],
     "leaks": ["main;[libcart.so];malloc 120", "main;operator new 72"],
-    "pytest_timeout": ["runpy:_run_module_as_main;till:test_pay 1",
-                       "till:serve;till:pay;till:pay;till:pay 1"],
+    "pytest_timeout": ["runpy:_run_module_as_main;srv.till:test_pay 1",
+                       "srv.till:serve;srv.till:pay;srv.till:pay;srv.till:pay 1"],
     "kernel": ["do_syscall_64;cart_spin 1", "ret_from_fork;cart_wait;schedule 1"],
     "kernel_arm": ["kthread;cart_wait;schedule;__schedule 1"],
     "proc_stack": [f"{SYSCALL};do_wait 1", f"{SYSCALL};futex_wait 2"],
@@ -28,6 +28,8 @@ STACKS = {
     "pt_pmp": ["clone;operator<<;[libaio] 4", "clone;start_thread;await;pthread_cond_wait 31",
                "main;poll 1"],
 }
+REFUSED = {("pt_pmp", "deep-in-a-log"), ("kernel_arm", "record-in-docker"),
+           ("proc_stack", "record-in-docker")}
 
 
 def text_of(tool):
@@ -49,7 +51,8 @@ def test_stacks_and_counts(fold, tool):
 
 @pytest.mark.parametrize("way", WAYS)
 def test_pasted(fold, way):
-    found = {tool: fold(WAYS[way](text_of(tool)))[0] for tool in STACKS if tool != "spring"}
+    found = {tool: fold(WAYS[way](text_of(tool)))[0] for tool in STACKS
+             if (tool, way) not in REFUSED}
     assert found == {tool: STACKS[tool] for tool in found}
 
 
@@ -62,7 +65,8 @@ def test_pasted(fold, way):
     ("bcc", "-tagroot=thread", "my shop;[Missed User Stack];schedule 30"),
     ("kernel", "-tagroot=thread,state", "kworker/u8:0;D;ret_from_fork;cart_wait;schedule 1"),
     ("kernel_arm", "-tagroot=thread,tid", "shop;812;kthread;cart_wait;schedule;__schedule 1"),
-    ("pytest_timeout", "-tagroot=thread", "till (1);till:serve;till:pay;till:pay;till:pay 1"),
+    ("pytest_timeout", "-tagroot=thread",
+     "till (1);srv.till:serve;srv.till:pay;srv.till:pay;srv.till:pay 1"),
     ("android", "-tagroot=lock,holder,holder_tid", f"shop.Till@734e62f;saver;14;{PAY}"),
     ("hadoop", "-tagroot=lock,holder,holder_tid", f"shop.Till@734e62f;saver;14;{PAY}"),
     ("spring", "-tagroot=lock,holder,holder_tid", f"shop.Till@734e62f;saver;14;{PAY}"),

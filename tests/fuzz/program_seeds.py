@@ -41,7 +41,7 @@ def make(scratch):
         if "-gdwarf" in build:
             output_of("objcopy", f"--dump-section=.debug_line={section}", library)
             lines.append(section.read_bytes())
-    names = re.findall(rb'"([^"\n]+)"', (TESTS / "unit/demangle_test.c").read_bytes())
+    names = re.findall(rb'"([^"\n]+)"', (TESTS / "object/demangle_test.c").read_bytes())
     standard_library = output_of("gcc", "-print-file-name=libstdc++.a").strip()
     names += re.findall(rb"_Z\S+", output_of("nm", "--quiet", standard_library))[::40]
     packed = subprocess.check_output(["zstd", "-c"], input=cores.small_core())

@@ -18,7 +18,8 @@ static bool parse_process(struct span line, struct span *name_out, int64_t *pid_
 		return false;
 	size_t bracket = span_find_last_char(line, has_dash ? '(' : '[');
 	*name_out = span_trim(span_head(line, bracket));
-	return bracket != NOT_FOUND && counted_parse_count(span_skip(line, bracket + 1), pid_out);
+	return bracket != NOT_FOUND && !span_starts_with(*name_out, "- ") &&
+	       counted_parse_count(span_skip(line, bracket + 1), pid_out);
 }
 
 static bool is_title(struct span line)
@@ -57,9 +58,11 @@ static struct span unquote(struct span text)
 // Only names of C++ and stand-ins such as "[Missed User Stack]" have blanks.
 static bool is_frame(struct span line)
 {
+	if (strchr(".,:!?", line.data[line.len - 1])) // As in "Detaching..."
+		return false;
 	return !span_contains(line, " ") || span_contains(line, "::") ||
 	       span_starts_with(line, "operator ") || span_ends_with(line, "]") ||
-	       (span_ends_with(line, ")") && !span_contains(line, " ("));
+	       (span_ends_with(line, ")") && span_find_char(line, '(') < span_find_char(line, ' '));
 }
 
 // "[0xADDRESS] NAME[+OFFSET] [[LIBRARY]]"
@@ -120,8 +123,6 @@ static struct error *read_bcc(struct span text, struct profile *profile, struct 
 			skipped_lines_skip(&dump.skipped, line);
 		}
 	}
-	if (dump.stack.len == 1 && !dump.labels.len && !lines_at_open_end(&dump.lines))
-		dump_discard(&dump); // "Detaching..."
 	return counted_finish(&dump, diag);
 }
 

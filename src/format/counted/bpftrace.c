@@ -67,6 +67,8 @@ static struct error *list_maps(struct span text, struct profile *profile, struct
 		maps->names[maps->count++] = name;
 		AUTO_FREE char *type = span_to_string(name.len ? name : SPAN("samples"));
 		profile_add_sample_type(profile, type, "count");
+		if (maps->count == 1)
+			profile->default_sample_type = profile_intern(profile, span_of(type));
 	}
 	return NULL;
 }

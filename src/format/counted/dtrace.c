@@ -13,7 +13,7 @@ struct dtrace {
 	struct dump dump;
 	struct span key;   // The line before the stack, if it is one word.
 	size_t user_depth; // Of the frames before the kernel's first.
-	bool has_kernel;
+	bool has_kernel, has_library;
 	int64_t count_before;
 };
 
@@ -61,7 +61,7 @@ static void open_stack(struct dtrace *dtrace)
 	dump_label(&dtrace->dump, "key", dtrace->key);
 	dtrace->key = SPAN("");
 	dtrace->user_depth = 0;
-	dtrace->has_kernel = false;
+	dtrace->has_kernel = dtrace->has_library = false;
 }
 
 static bool is_kernel(struct span module)
@@ -77,8 +77,11 @@ static void read_frame(struct dtrace *dtrace, struct span module, struct span sy
 	open_stack(dtrace);
 	if (!dtrace->has_kernel && is_kernel(module)) {
 		dtrace->has_kernel = true;
-		dtrace->user_depth = part_start;
+		// Logs drop blank lines, but no kernel calls a shared library.
+		dtrace->user_depth =
+			part_start || !dtrace->has_library ? part_start : dtrace->dump.stack.len;
 	}
+	dtrace->has_library |= span_contains(module, ".so") || span_ends_with(module, ".dylib");
 	counted_add_frame(&dtrace->dump, symbol, module);
 }
 

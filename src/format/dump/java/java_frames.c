@@ -55,13 +55,20 @@ bool java_frames_add(struct dump *dump, struct span call)
 	if (!split_call(call, &name, &place))
 		return false;
 	place = span_skip(place, span_find_last_char(place, '/') + 1);
+	place = span_head(place, span_find_char(place, '(')); // OpenJ9's "(Compiled Code)".
 	int64_t number = 0;
 	if (!token_strip_line_number(&place, &number))
 		place = span_head(place, span_find(place, SPAN(":-"))); // No line is known.
 	// Most names are plain, and need no copy.
 	if (span_find_char(name, '/') != NOT_FOUND || span_find_char(name, '$') != NOT_FOUND) {
 		dump->name.len = 0;
-		java_name_add_printed(&dump->name, name);
+		// OpenJ9 has slashes where others have dots.
+		struct span class_name, method;
+		if (span_cut(name, ".", &class_name, &method) && !span_contains(method, ".") &&
+		    !span_contains(class_name, "//") && !span_contains(class_name, "@"))
+			java_name_add(&dump->name, class_name, method);
+		else
+			java_name_add_printed(&dump->name, name);
 		name = buffer_span(&dump->name);
 	}
 	dump_final_frame(dump, name, span_contains(place, ".") ? place : SPAN(""), number);
@@ -71,14 +78,18 @@ bool java_frames_add(struct dump *dump, struct span call)
 bool java_frames_is_call(struct span text)
 {
 	struct span name, place;
-	return split_call(text, &name, &place) && span_contains(name, ".") &&
-	       !span_contains(name, " ") && !span_contains(name, "\"") && is_place(place) &&
-	       (span_ends_with(text, ")") || span_ends_with(text, "]"));
+	if (!split_call(text, &name, &place) || !span_contains(name, ".") ||
+	    span_contains(name, " ") || span_contains(name, "\"") || !is_place(place))
+		return false;
+	// Logging libraries add the jar: "~[shop.jar:1.0]".
+	struct span remark = span_skip(text, (size_t)(place.data - text.data) + place.len + 1);
+	return !remark.len || token_take(&remark, "[") || token_take(&remark, "~[");
 }
 
 bool java_frames_names_throwable(struct span line)
 {
-	if (span_contains(line, "Exception in thread ") || span_starts_with(line, "Caused by: "))
+	if (span_contains(line, "Exception in thread ") || span_starts_with(line, "Caused by: ") ||
+	    span_starts_with(line, "Suppressed: "))
 		return true;
 	struct span word;
 	for (bool is_first = true; span_next_word(&line, &word); is_first = false) {
@@ -108,7 +119,7 @@ static bool starts_other_stack(const struct dump *dump)
 	return false;
 }
 
-static bool has_odd_root(const struct dump *dump)
+bool java_frames_has_odd_root(const struct dump *dump)
 {
 	struct span root = last_stack_root(dump->builder.profile, &dump->stack);
 	return java_frames_judge_root(root, SPAN("")) == LAST_STACK_CUT;
@@ -119,7 +130,7 @@ void java_frames_read(struct dump *dump, struct span call)
 	if (dump->skipped.doubtful.count && starts_other_stack(dump)) {
 		if (!dump->stack.len)
 			dump_discard(dump);
-		else if (has_odd_root(dump))
+		else if (java_frames_has_odd_root(dump))
 			dump_mark_incomplete(dump);
 		dump_close(dump);
 	}
@@ -134,7 +145,8 @@ void java_frames_read(struct dump *dump, struct span call)
 // - shop.Cart.add(int) @bci=6, line=4 (Interpreted frame)
 static bool is_jhsdb_frame(struct span line)
 {
-	return span_starts_with(line, "- ") && span_contains(line, ") @bci=");
+	return span_strip_prefix(&line, "- ") && span_contains(line, ") @bci=") &&
+	       span_find_char(line, '(') < span_find_char(line, ' ');
 }
 
 static void read_jhsdb_frame(struct dump *dump, struct span line)
@@ -183,9 +195,17 @@ bool java_frames_is_frame(struct span line)
 	return java_frames_is_call(span_trim_left(line));
 }
 
+// Among such frames, any place will do.
+static bool goes_on_without_at(const struct dump *dump, struct span line)
+{
+	return dump->is_open && !span_contains(line, " ") && span_ends_with(line, ")") &&
+	       span_find_char(line, '.') < span_find_char(line, '(');
+}
+
 bool java_frames_read_line(struct dump *dump, struct span line)
 {
-	if (span_strip_prefix(&line, "at ") || java_frames_is_call(line))
+	if (span_strip_prefix(&line, "at ") || java_frames_is_call(line) ||
+	    goes_on_without_at(dump, line))
 		java_frames_read(dump, span_trim_left(line));
 	else if (is_jhsdb_frame(line))
 		read_jhsdb_frame(dump, line);
@@ -207,7 +227,7 @@ void java_frames_mark_depth_limit(struct dump *dump)
 	if (dump->stack.len < NEAR_LIMIT)
 		return;
 	struct span root = last_stack_root(dump->builder.profile, &dump->stack);
-	if (has_odd_root(dump) ||
+	if (java_frames_has_odd_root(dump) ||
 	    (dump->stack.len == LIMIT && !span_is(root, "java.lang.Thread.run")))
 		dump_mark_incomplete(dump);
 }

@@ -34,5 +34,8 @@ void java_frames_mark_depth_limit(struct dump *dump);
 // Whether the text ends in this line, and it is the start of a frame or of a line about a lock.
 bool java_frames_is_stump(const struct dump *dump, struct span line);
 
+// Whether the open thread's outermost frame is none that threads start in.
+bool java_frames_has_odd_root(const struct dump *dump);
+
 // Where a thread of HotSpot or a virtual one starts, unless native code has attached it.
 enum last_stack java_frames_judge_root(struct span name, struct span file);

@@ -14,11 +14,13 @@
 // HotSpot's dump runs from a title to a line about JNI. Other writers have the title alone.
 enum progress { OUTSIDE, AFTER_TITLE, IN_HOTSPOT_DUMP, IN_DEADLOCK_REPORT };
 
+enum { HADOOP_DEPTH = 20 }; // It prints no more frames, and does not say so.
+
 struct jstack {
 	struct dump dump;
 	enum progress progress;
 	size_t carrier_depth; // So many of the open thread's frames came before a virtual thread's.
-	bool has_virtual_threads, is_jhsdb;
+	bool has_virtual_threads, is_jhsdb, is_hadoop;
 	bool takes_any_heading; // The text has none of the sure ones.
 	bool is_in_exception;	// Between its name and its frames.
 	bool is_sure;		// That the open thread is one, though it has no frames yet.
@@ -53,6 +55,8 @@ static void close_thread(struct jstack *jstack)
 {
 	struct dump *dump = &jstack->dump;
 	java_frames_mark_depth_limit(dump);
+	if (jstack->is_hadoop && dump->stack.len == HADOOP_DEPTH && java_frames_has_odd_root(dump))
+		dump_mark_incomplete(dump);
 	if (!dump->stack.len && (!jstack->is_sure || jstack->progress == IN_DEADLOCK_REPORT))
 		dump_discard(dump);
 	else if (!dump->stack.len)
@@ -107,6 +111,10 @@ static bool is_detail(struct span line)
 					     "Compiling:",
 					     "(no managed",
 					     "kernel:",
+					     "group=",
+					     "sysTid=",
+					     "held mutexes=",
+					     "stack=",
 					     "|",
 					     "-",
 					     "=="};
@@ -126,6 +134,7 @@ static void read_detail(struct jstack *jstack, struct span line)
 {
 	struct dump *dump = &jstack->dump;
 	struct span state = java_heading_find_state(line);
+	jstack->is_hadoop |= span_starts_with(line, "Waited count: ");
 	if (!dump->is_open || dump->stack.len || !state.len)
 		return;
 	if (!has_state(dump))
@@ -144,9 +153,8 @@ static void read_unknown_line(struct jstack *jstack, struct span line)
 		return;
 	}
 	bool is_likely = java_heading_is_likely(line);
-	struct span root = last_stack_root(dump->builder.profile, &dump->stack);
-	bool is_inside = dump->stack.len ? java_frames_judge_root(root, SPAN("")) == LAST_STACK_CUT
-					 : dump->is_open && jstack->is_sure;
+	bool is_inside =
+		dump->stack.len ? java_frames_has_odd_root(dump) : dump->is_open && jstack->is_sure;
 	if (is_likely || (!is_inside && !jstack->is_in_exception)) {
 		struct java_heading heading = java_heading_parse_any(line);
 		read_heading(jstack, &heading, is_likely && (heading.id || heading.state.len));
@@ -261,7 +269,8 @@ static void read_line(struct jstack *jstack, struct span line)
 		read_heading(jstack, &heading, true);
 	} else if (span_ends_with(line, "Java-level deadlock:")) {
 		start_deadlock_report(jstack);
-	} else if (span_is(line, "Deadlock Detection:") || span_starts_with(line, "----- pid ")) {
+	} else if (span_is(line, "Deadlock Detection:") || span_starts_with(line, "----- pid ") ||
+		   span_starts_with(line, "Process Thread Dump")) {
 		jstack->is_jhsdb = line.data[0] == 'D';
 		start_moment(jstack, OUTSIDE);
 	} else if (span_starts_with(line, "Found a total of ")) {
@@ -341,7 +350,8 @@ static bool has_threads(struct span text)
 			is_exception = true;
 		} else if (line.len && line.data[0] != '-' && !span_starts_with(line, "at ") &&
 			   !java_frames_is_ellipsis(line)) {
-			has_line = true;
+			has_line = !span_contains(line, ": ") || java_heading_is_likely(line) ||
+				   is_detail(line);
 			is_likely |= java_heading_is_likely(line);
 		}
 	}
@@ -358,5 +368,6 @@ const struct reader java_stacks_reader = {
 	.name = "Java stacks",
 	.recognizes = has_threads,
 	.read = read_any_heading,
-	.heading = {{".java:", ".kt:", "@bci="}, java_frames_is_frame},
+	.heading = {{".java:", ".kt:", "@bci=", "(Native Method)", "(Unknown Source)"},
+		    java_frames_is_frame},
 };

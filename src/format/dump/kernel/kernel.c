@@ -116,7 +116,9 @@ static bool starts_trace(struct span line)
 static bool is_heading(struct span line)
 {
 	struct frame frame;
-	return starts_trace(line) || (span_starts_with(line, "[<") && parse_frame(line, &frame));
+	// A line with escapes is a whole trace, which has to be unfolded first.
+	return starts_trace(line) || (span_starts_with(line, "[<") && !span_contains(line, "\\n") &&
+				      parse_frame(line, &frame));
 }
 
 static bool has_frame(struct span text)
@@ -230,9 +232,10 @@ static void read_frame(struct kernel *kernel, struct frame frame)
 	struct dump *dump = &kernel->dump;
 	if (frame.is_stale && (dump->is_open || !frame.has_address))
 		return;
-	// Nothing else parts the files of /proc/PID/task/*/stack.
+	// The files of /proc/PID/task/*/stack have no heading, or one of the user's own.
 	bool is_next =
 		frame.has_address && is_at_entry(dump) && !kernel_entries_include(frame.name);
+	is_next |= span_contains(dump->lines.line, "[<0>]") && dump->skipped.doubtful.count;
 	if (is_next || (!dump->is_open && (frame.has_address || frame.caller.len)))
 		open_trace(kernel);
 	if (frame.is_stale)

@@ -106,5 +106,4 @@ const struct reader leaks_reader = {
 	.name = "a leak report",
 	.read = read_leaks,
 	.heading = {{"irect leak of "}, is_heading},
-	.has_lines_of = &sanitizer_reader,
 };

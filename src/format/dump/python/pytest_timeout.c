@@ -41,16 +41,19 @@ static void close_thread(struct dump *dump)
 	dump_close(dump);
 }
 
-static bool read_frame(struct dump *dump, struct span line)
+// Any other line is taken for source, of which a frame may have several.
+static void read_frame(struct dump *dump, struct span line)
 {
 	struct span file, name;
 	int64_t number;
-	if (!span_strip_prefix(&line, "File \"") || !span_cut(line, "\", line ", &file, &line) ||
+	if (!span_strip_prefix(&line, "File \""))
+		return;
+	if (!span_cut(line, "\", line ", &file, &line) ||
 	    !span_to_i64(token_take_digits(&line), &number) ||
 	    !span_cut(line, ", in ", &(struct span){0}, &name))
-		return false;
-	python_frames_add(dump, name, file, number);
-	return true;
+		dump_broken_frame(dump);
+	else
+		python_frames_add(dump, name, file, number);
 }
 
 static void repeat_last_frame(struct dump *dump, struct span times_text)
@@ -70,11 +73,9 @@ static bool ends_stack(struct span line)
 static struct error *read_stacks(struct span text, struct profile *profile, struct diag *diag)
 {
 	CLEANUP(dump_deinit) struct dump dump = dump_start(text, profile, "thread");
-	bool banner_is_due = false, source_is_due = false;
+	bool banner_is_due = false;
 	while (lines_next(&dump.lines)) {
 		struct span line = span_trim(dump.lines.line), name;
-		bool is_source = source_is_due;
-		source_is_due = false;
 		if (parse_thread(line, &name)) {
 			close_thread(&dump);
 			dump_open(&dump, name);
@@ -82,12 +83,10 @@ static struct error *read_stacks(struct span text, struct profile *profile, stru
 			if (span_contains(line, "+ Timeout +"))
 				banner_is_due = !banner_is_due && !dump.is_open;
 			close_thread(&dump);
-		} else if (dump.is_open && read_frame(&dump, line)) {
-			source_is_due = true;
 		} else if (span_strip_prefix(&line, "[Previous line repeated ")) {
 			repeat_last_frame(&dump, line);
-		} else if (line.len && !is_source) {
-			dump_foreign_line(&dump);
+		} else if (dump.is_open) {
+			read_frame(&dump, line);
 		}
 	}
 	// A cut takes the leaf, without which the stack would blame a caller.
