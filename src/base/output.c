@@ -18,10 +18,12 @@ static void drain(struct buffer *buffer)
 {
 	struct output *output = (struct output *)buffer;
 	struct span bytes = buffer_span(buffer);
-	if (output->is_text && isatty(output->fd)) {
+	if (output->is_text && (output->is_paged || isatty(output->fd))) {
 		utf8_add_printable(&output->escaped, bytes);
 		bytes = buffer_span(&output->escaped);
 	}
+	if (output->begin)
+		TAKE(output->begin)(output, bytes);
 	if (!output->failure)
 		output->failure = file_write_all(output->fd, bytes);
 	buffer->len = output->escaped.len = 0;

@@ -9,6 +9,9 @@ struct output {
 	struct buffer buffer; // Write here. Do not move the struct once it is open.
 	bool is_text;	      // If set, control characters are escaped on a terminal.
 	bool has_colour;      // Styles are shown. For text that goes to a terminal or its pager.
+	bool is_paged;	      // The descriptor leads to a terminal through a pager.
+	// If set, it is called once, before the first bytes go out, and may change `fd`.
+	void (*begin)(struct output *output, struct span first_bytes);
 
 	struct buffer escaped; // Ready for the terminal, with its styles.
 	int fd;

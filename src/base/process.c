@@ -142,3 +142,18 @@ struct error *process_start_detached(const char *const *argv)
 					  POSIX_SPAWN_SETSID, &pid);
 	return failure ? error_errno(failure, "cannot run %s", argv[0]) : NULL;
 }
+
+struct error *process_start_reader(const char *const *argv, pid_t *pid_out, int *fd_out)
+{
+	int ends[2];
+	if (pipe2(ends, O_CLOEXEC) != 0)
+		return error_errno(errno, "cannot run %s", argv[0]);
+	CLEANUP(file_closep) int input = ends[0];
+	int failure = spawn(argv, (int[]){input, STDOUT_FILENO, STDERR_FILENO}, 0, pid_out);
+	if (failure) {
+		close(ends[1]);
+		return error_errno(failure, "cannot run %s", argv[0]);
+	}
+	*fd_out = ends[1];
+	return NULL;
+}

@@ -1,6 +1,8 @@
 // base/process.h: runs other programs, from an argument vector and never through a shell.
 #pragma once
 
+#include <sys/types.h>
+
 #include "base/buffer.h"
 #include "base/error.h"
 
@@ -18,6 +20,10 @@ struct error *process_run(const struct process_request *request, struct buffer *
 
 // Starts a program, such as a viewer, and leaves it running with no input or output.
 struct error *process_start_detached(const char *const *argv);
+
+// Starts a program that reads what is written to `fd_out`, and writes where we do. The caller
+// closes that, and waits for it.
+struct error *process_start_reader(const char *const *argv, pid_t *pid_out, int *fd_out);
 
 // Whether a program of this name is on PATH.
 bool process_is_installed(const char *program);

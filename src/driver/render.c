@@ -1,5 +1,6 @@
 #include "driver/render.h"
 
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -7,6 +8,7 @@
 #include "base/file.h"
 #include "base/output.h"
 #include "base/path.h"
+#include "driver/pager.h"
 #include "driver/viewer.h"
 #include "report/legend.h"
 #include "report/registry.h"
@@ -117,6 +119,23 @@ static struct error *deliver_whole(const struct render_request *request, bool *r
 	return err;
 }
 
+static struct error *deliver_to_standard_output(const struct render_request *request,
+						bool *raises_alarm_out)
+{
+	struct options options = *request->options;
+	struct winsize window;
+	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) == 0)
+		options.report.terminal_columns = window.ws_col;
+	struct render_request fitted = *request;
+	fitted.options = &options;
+
+	CLEANUP(pager_deinit) struct pager pager;
+	pager_open(&pager, request->diag);
+	pager.output.is_text = !request->type->extension;
+	TRY(render_to_buffer(&fitted, &pager.output.buffer, raises_alarm_out));
+	return pager_commit(&pager);
+}
+
 struct error *render_and_deliver(const struct render_request *request, bool *raises_alarm_out)
 {
 	const struct report_type *type = request->type;
@@ -125,17 +144,16 @@ struct error *render_and_deliver(const struct render_request *request, bool *rai
 	if (!path && (type->viewer_package || (type->extension && is_for_a_person)))
 		return deliver_whole(request, raises_alarm_out);
 
+	if (!path)
+		return deliver_to_standard_output(request, raises_alarm_out);
+
 	CLEANUP(output_deinit) struct output output = {0};
-	if (path)
-		TRY(output_open_path(&output, path));
-	else
-		output_open_fd(&output, STDOUT_FILENO, "to standard output");
+	TRY(output_open_path(&output, path));
 	output.is_text = !type->extension;
 	output.has_colour = output.is_text && isatty(output.fd) && output_is_colour_wanted();
 	TRY(render_to_buffer(request, &output.buffer, raises_alarm_out));
 	TRY(output_commit(&output));
-	if (path)
-		diag_note(request->diag, "Generating report in %s", path);
+	diag_note(request->diag, "Generating report in %s", path);
 	return NULL;
 }
 

@@ -1,6 +1,7 @@
 #include "report/legend.h"
 
 #include "base/path.h"
+#include "base/utf8.h"
 
 enum { MAX_FILTER_BYTES = 80 };
 
@@ -37,6 +38,36 @@ static void describe_duration(struct report *report, struct buffer *text)
 	}
 }
 
+// The recording said all of it, remedies included. A reminder is enough.
+static void add_reminder(struct lines *lines, struct span warning, size_t others, size_t columns)
+{
+	AUTO_FREE char *hint = others ? memory_printf(" (and %zu more in -comments)", others)
+				      : memory_string(" (see -comments)");
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	if (!others && utf8_count(warning) <= columns && !span_contains(warning, "\n"))
+		hint[0] = '\0';
+	for (size_t used = strlen(hint);
+	     warning.len && *warning.data != '\n' && used + (*hint != '\0') < columns; used++)
+		utf8_add_character(&text, utf8_next(&warning));
+	buffer_printf(&text, "%s%s", warning.len ? "…" : "", hint);
+	add_line(lines, "", buffer_span(&text));
+}
+
+static void describe_comments(const struct report *report, struct lines *lines)
+{
+	size_t columns = report->settings.terminal_columns, warnings = 0;
+	struct span first = {0};
+	vec_for_each (comment, &report->view->comments) {
+		struct span text = profile_text(report->view, *comment);
+		if (columns && span_starts_with(text, "Warning: "))
+			first = warnings++ ? first : text;
+		else if (!span_starts_with(text, "#"))
+			add_line(lines, "", text);
+	}
+	if (warnings)
+		add_reminder(lines, first, warnings - 1, columns);
+}
+
 static void describe_profile(struct report *report, struct lines *lines)
 {
 	const struct profile *view = report->view;
@@ -45,9 +76,7 @@ static void describe_profile(struct report *report, struct lines *lines)
 		add_line(lines, "File: ", path_base(profile_text(view, program->file)));
 	if (program && program->build_id)
 		add_line(lines, "Build ID: ", profile_text(view, program->build_id));
-	vec_for_each (comment, &view->comments)
-		if (!span_starts_with(profile_text(view, *comment), "#"))
-			add_line(lines, "", profile_text(view, *comment));
+	describe_comments(report, lines);
 	if (report->sample_type.len)
 		add_line(lines, "Type: ", report->sample_type);
 	if (view->doc_url)

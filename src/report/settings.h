@@ -36,6 +36,8 @@ struct report_settings {
 	bool inverts;	      // A flame graph starts from the leaves.
 	bool keeps_unchanged; // In a diff, what has samples is shown even if they cancel out.
 
+	size_t terminal_columns; // 0 unless the report is text for a terminal.
+
 	bool split_threads; // Numbered threads of a pool get a tree each.
 	bool normalize;	    // Set only for a report that does this itself.
 	double fail_above;  // In percent; or NEVER_FAIL.

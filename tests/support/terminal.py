@@ -14,7 +14,8 @@ class Terminal:
         self.fd, inner = os.openpty()
         fcntl.ioctl(inner, termios.TIOCSWINSZ, struct.pack("4H", 50, 200, 0, 0))
         self.process = stacktop.start(
-            *args, env={"TERM": "xterm", **(env or {})}, stdin=inner, stdout=inner, stderr=inner,
+            *args, env={"TERM": "xterm", "PAGER": "", **(env or {})},
+            stdin=inner, stdout=inner, stderr=inner,
             start_new_session=True, preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0))
         os.close(inner)
         self.unread = b""

@@ -32,6 +32,7 @@ const struct term usage_environment[] = {
 	{"PPROF_TMPDIR", "Where copies of fetched profiles are saved; ~/pprof if unset"},
 	{"DEBUGINFOD_URLS", "Servers to ask for debug files; none is asked if unset"},
 	{"BROWSER", "The command that opens a page"},
+	{"PAGER", "The command that shows a long report on a terminal; less if unset"},
 	{"XDG_STATE_HOME",
 	 "The shell's history is stacktop/history in it; ~/.local/state if unset"},
 	{"NO_COLOR", "Turns off colour and progress bars"},

@@ -1,6 +1,7 @@
 #include "report/text/topdown.h"
 
 #include "analysis/stacks/call_tree.h"
+#include "analysis/stacks/nameless_runs.h"
 #include "base/sort.h"
 #include "report/legend.h"
 
@@ -140,6 +141,7 @@ static struct error *write_trees(struct report *report, struct buffer *out, bool
 	CLEANUP(thread_trees_deinit) struct thread_trees all = {report, .is_inverted = is_inverted};
 	struct node_detail detail = report_node_detail(report);
 	node_table_init(&all.nodes, report->view, &detail);
+	bool has_folded = nameless_runs_fold(report->view, &all.nodes);
 	all.threads =
 		thread_groups_find(report->view, report->measure, report->settings.split_threads);
 	build_trees(&all);
@@ -148,6 +150,9 @@ static struct error *write_trees(struct report *report, struct buffer *out, bool
 	if (labels_have_mark(report->view, MARK_BASE))
 		buffer_add_string(out,
 				  "A diff: values are changes. The order adds up both sides.\n");
+	if (has_folded)
+		buffer_add_string(out,
+				  "A run of nameless frames is one row; -addresses shows each.\n");
 	if (all.threads.len == 0)
 		buffer_add_string(out, "No samples\n");
 	for (size_t i = 0; i < all.threads.len; i++)
