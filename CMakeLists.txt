@@ -34,7 +34,7 @@ list(FILTER re2_STATIC_LIBRARIES INCLUDE REGEX "^(re2|absl_)")
 
 # Each shared library adds to the start-up time, so those whose licence allows it are linked in.
 set(libraries)
-foreach(name deflate zstd lzma ${re2_STATIC_LIBRARIES} iberty jansson yaml sqlite3 edit tinfo bsd md)
+foreach(name deflate zstd lzma ${re2_STATIC_LIBRARIES} iberty jansson yaml sqlite3 edit ncursesw tinfo bsd md)
 	find_library(${name}_library NAMES lib${name}.a ${name} REQUIRED)
 	list(APPEND libraries ${${name}_library})
 endforeach()

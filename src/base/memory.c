@@ -9,6 +9,8 @@
 #include <unistd.h>
 #include <unwind.h>
 
+#include "base/last_act.h"
+
 enum { PAGE_BYTES = 4096, HUGE_BLOCK_BYTES = 4 << 20 };
 
 static _Thread_local bool may_unwind, is_unwinding;
@@ -55,6 +57,13 @@ static _Unwind_Reason_Code go_on(UNUSED int version, _Unwind_Action actions,
 	return actions & _UA_END_OF_STACK ? _URC_END_OF_STACK : _URC_NO_REASON;
 }
 
+static void (*_Atomic last_act)(void);
+
+void last_act_set(void (*act)(void))
+{
+	last_act = act;
+}
+
 void memory_exhausted(void)
 {
 	static _Thread_local struct _Unwind_Exception exception;
@@ -62,6 +71,8 @@ void memory_exhausted(void)
 		is_unwinding = true;
 		_Unwind_ForcedUnwind(&exception, go_on, NULL);
 	}
+	if (last_act)
+		last_act();
 	fputs("stacktop: out of memory\n", stderr);
 	_exit(2);
 }

@@ -44,14 +44,15 @@ static bool starts_with_scheme(struct span text)
 	return len && span_starts_with(span_skip(text, len), ":");
 }
 
-static struct error *finish(struct profile *profile, const struct options *options,
-			    struct diag *diag)
+struct error *load_finish(struct profile *profile, const struct options *options,
+			  struct open_binaries *binaries, struct diag *diag)
 {
 	struct symbolize_settings settings = {
 		.mode = options->symbolize,
 		.skip = options->symbolize_skip,
 		.http = &options->source.http,
 		.timeout_seconds = options->source.timeout_seconds,
+		.binaries = binaries,
 	};
 	TRY(symbolize_profile(profile, &settings, diag));
 	idle_add_labels(profile);
@@ -88,7 +89,7 @@ static void explain_empty(const struct profile *profile, struct diag *diag)
 
 static void save_copy(const void *options, struct profile *profile, struct diag *diag)
 {
-	CLEANUP(error_destroyp) struct error *err = finish(profile, options, diag);
+	CLEANUP(error_destroyp) struct error *err = load_finish(profile, options, NULL, diag);
 	if (!err)
 		saved_copy_write(profile, diag);
 }
@@ -237,7 +238,7 @@ static struct error *load(const text_list *sources, const struct options *option
 		rescue(&source, options, diag);
 		return err;
 	}
-	TRY(finish(source.result.profile, options, diag));
+	TRY(load_finish(source.result.profile, options, NULL, diag));
 	*result = source.result;
 	source.result.profile = NULL;
 	return NULL;

@@ -29,6 +29,8 @@ static const char output[] = "Output", values[] = "Values", filters[] = "Filters
 
 static const struct option options[] = {
 	{"output", OPTION_TEXT, AT(output), "FILE", "Write the report to a file", output, VARIABLE},
+	{"tui", OPTION_BOOL, AT(tui), NULL, "Explore it on the full screen; a pid is shown live",
+	 output},
 	{SETTING(compact_labels, BOOL), NULL, "Leave out the lines that describe the profile",
 	 output, SAVED("compact")},
 

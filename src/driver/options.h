@@ -10,6 +10,7 @@
 struct options {
 	struct report_settings report;
 	const char *output;
+	bool tui;
 
 	// What to load.
 	text_list base, diff_base;

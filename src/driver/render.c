@@ -132,6 +132,8 @@ static struct error *deliver_to_standard_output(const struct render_request *req
 	CLEANUP(pager_deinit) struct pager pager;
 	pager_open(&pager, request->diag);
 	pager.output.is_text = !request->type->extension;
+	pager.output.has_colour =
+		pager.output.is_text && isatty(STDOUT_FILENO) && output_is_colour_wanted();
 	TRY(render_to_buffer(&fitted, &pager.output.buffer, raises_alarm_out));
 	return pager_commit(&pager);
 }

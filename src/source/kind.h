@@ -17,7 +17,11 @@ struct source_settings {
 	const atomic_int *stop; // Optional: a recording ends early once this is not 0.
 	bool native, kernel;	// As for stacktop record.
 	text_list binaries;	// Those of the command line, for a core to find its files among.
-	bool ignores_times;	// Nothing will ask for them, so readers may leave them out.
+	// For a live view: the recording goes on until `stop`, and keeps its last so many
+	// nanoseconds.
+	struct handover *handover;
+	int64_t last;
+	bool ignores_times; // Nothing will ask for them, so readers may leave them out.
 	struct http_settings http;
 	const char *store;
 	struct store_query query; // For every store: source, which brings its own selector.

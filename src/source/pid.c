@@ -60,7 +60,9 @@ static struct error *load(const char *name, const struct source_settings *source
 	struct sampler_settings settings = {
 		.mode = span_is(time, "cpu") ? SAMPLER_CPU : SAMPLER_WALL,
 		.hz = SAMPLER_DEFAULT_HZ,
-		.duration = seconds * NANOS_PER_SECOND,
+		.duration = source->handover ? 0 : seconds * NANOS_PER_SECOND,
+		.last = source->last,
+		.handover = source->handover,
 		.native = source->native,
 		.kernel = source->kernel,
 		.shows_progress = true,

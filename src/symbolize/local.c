@@ -6,6 +6,7 @@
 #include "object/loaded_code.h"
 #include "symbolize/jit_map.h"
 #include "symbolize/kernel.h"
+#include "symbolize/open_binaries.h"
 
 enum { MAX_DOUBTS = 3 };
 
@@ -225,8 +226,12 @@ static struct error *name_from_binary(struct run *run, const struct batch *batch
 {
 	struct binary_request request = request_for(run->profile, batch->mapping);
 	request.servers = run->settings->fast ? NULL : &run->servers;
-	CLEANUP(binary_closep) struct binary *binary = NULL;
-	TRY(binary_open(&request, &binary));
+	struct binary *binary = NULL;
+	if (run->settings->binaries)
+		TRY(open_binaries_get(run->settings->binaries, request, &binary));
+	else
+		TRY(binary_open(&request, &binary));
+	CLEANUP(binary_closep) struct binary *owned = run->settings->binaries ? NULL : binary;
 	// A file that was rebuilt would give wrong names. The user may know better.
 	const struct mapping *mapping = batch->mapping;
 	if (!mapping->build_id && !mapping->local_path && !run->settings->force &&

@@ -9,6 +9,7 @@ struct local_settings {
 	bool fast;		  // Symbol tables only, and no downloads.
 	bool force;		  // Locations that have names are looked up too.
 	int64_t timeout_seconds;
+	struct open_binaries *binaries; // Optional.
 };
 
 // Gives each mapping the name of its file under $PPROF_BINARY_PATH, if there is one.

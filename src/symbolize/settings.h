@@ -8,5 +8,6 @@ struct symbolize_settings {
 	const char *mode; // -symbolize: words joined by colons.
 	const char *skip; // -symbolize_skip: a regex for the files to leave alone.
 	const struct http_settings *http;
-	int64_t timeout_seconds; // For requests to servers; 0 or less means the default.
+	int64_t timeout_seconds;	// For requests to servers; 0 or less means the default.
+	struct open_binaries *binaries; // Optional: see symbolize/open_binaries.h.
 };

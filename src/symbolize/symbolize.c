@@ -149,7 +149,7 @@ struct error *symbolize_profile(struct profile *profile, const struct symbolize_
 	CLEANUP(missing_symbols_deinit) struct missing_symbols gaps = {0};
 	if (mode.local) {
 		struct local_settings local = {skip, mode.fast, mode.force,
-					       settings->timeout_seconds};
+					       settings->timeout_seconds, settings->binaries};
 		local_symbolize(profile, &local, &gaps, diag);
 	}
 	if (mode.remote)

@@ -9,6 +9,7 @@
 #include "report/registry.h"
 #include "shell/shell.h"
 #include "symbolize/symbolize.h"
+#include "tui/tui.h"
 #include "web/history.h"
 #include "web/web.h"
 
@@ -82,6 +83,11 @@ static struct error *check_combination(const struct wishes *wishes, const struct
 {
 	if (wishes->type && *options->http)
 		return error_new("-%s and -http conflict; choose one", wishes->type->name);
+	if (options->tui && (wishes->type || *options->http || span_of(options->output).len))
+		return error_new("-%s and -tui conflict; choose one", wishes->type
+									      ? wishes->type->name
+								      : *options->http ? "http"
+										       : "output");
 	if (options->no_browser && !*options->http)
 		return error_new("-no_browser needs -http");
 	if (options->base.len && options->diff_base.len)
@@ -115,6 +121,8 @@ static struct error *show(const struct wishes *wishes, const struct options *opt
 			  struct diag *diag, int *status_out)
 {
 	const text_list *sources = &options->sources;
+	if (options->tui)
+		return tui_run(sources, options, diag);
 	if (*options->http)
 		return web_run(sources, options, diag);
 	if (wishes->type && load_takes_time(sources, options))
