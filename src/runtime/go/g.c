@@ -51,7 +51,7 @@ static struct span name_start(const struct go_state *go, const struct g *g)
 {
 	struct go_function function, wrapped;
 	if (!go_find_function(go, g->start, &function))
-		return SPAN("[goroutine]");
+		return g->start ? SPAN("[goroutine]") : SPAN("[called from C]");
 	return span_of(go_table_find_wrapped(go->table, &function, &wrapped) ? wrapped.name
 									     : function.name);
 }
