@@ -273,10 +273,8 @@ static void read_line(struct jstack *jstack, struct span line)
 		   span_starts_with(line, "Process Thread Dump")) {
 		jstack->is_jhsdb = line.data[0] == 'D';
 		start_moment(jstack, OUTSIDE);
-	} else if (span_starts_with(line, "Found a total of ")) {
-		close_thread(jstack);
-		jstack->progress = OUTSIDE;
-	} else if (span_starts_with(line, "JNI global")) {
+	} else if (span_starts_with(line, "JNI global") ||
+		   span_starts_with(line, "Found a total of ")) {
 		close_thread(jstack);
 		jstack->progress = OUTSIDE;
 	} else if (span_starts_with(line, "Full thread dump")) {
