@@ -75,6 +75,8 @@ static const struct option options[] = {
 	 SAVED(NULL)},
 	{SETTING(tagleaf, TEXT), "KEYS", "Add these labels' values as frames at the leaf", rows,
 	 SAVED(NULL)},
+	{SETTING(blame, BOOL), NULL, "Below each wait, add the stack of the lock's holder", rows,
+	 SAVED("blame")},
 	{SETTING(split_threads, BOOL), NULL,
 	 "In call trees, keep the numbered threads of a pool apart", rows, VARIABLE},
 

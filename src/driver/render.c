@@ -167,6 +167,7 @@ struct error *render_summary(const struct profile *profile, const struct options
 	struct report_settings settings = options->report;
 	settings.filters = (struct filters){0};
 	settings.tagroot = settings.tagleaf = "";
+	settings.blame = false;
 	CLEANUP(diag_deinit) struct diag unheard = {0};
 	CLEANUP(report_deinit) struct report report;
 	TRY(report_init(&report, &summary, profile, NULL, &settings, &unheard));

@@ -48,9 +48,9 @@ void viewpoint_deinit(struct viewpoint *at)
 
 static struct error *apply_filters(void *context, void **value_out)
 {
-	static const struct report_type type = {"filters", .needs_no_stacks = true,
-						.tells_sides_apart = true,
-						.inlines = INLINES_ALWAYS};
+	static const struct report_type type = {
+		"filters", .needs_no_stacks = true, .tells_sides_apart = true,
+		.keeps_holder_stacks = true, .inlines = INLINES_ALWAYS};
 	const struct viewpoint *at = context;
 	struct filtered *filtered = *value_out = NEW(struct filtered);
 	filtered->loaded = lease_share(at->loaded);
@@ -87,6 +87,7 @@ struct error *session_start_report(struct session *session, struct viewpoint *at
 	rest.times = (struct time_ranges){0};
 	rest.filters = (struct filters){0};
 	rest.tagroot = rest.tagleaf = "";
+	rest.blame = false;
 	TRY(report_init(report, type, filtered->report.view, *pattern ? pattern : ".", &rest,
 			&at->diag));
 	report->whole = filtered->report.whole;

@@ -1,5 +1,7 @@
 #include "model/copier.h"
 
+#include "model/holder_stacks.h"
+
 str_id copier_string(struct copier *copier, str_id id)
 {
 	if (copier->strings[id] == NO_INDEX)
@@ -61,6 +63,8 @@ void copier_deinit(struct copier *copier)
 	free(copier->locations);
 	free(copier->label_sets);
 	free(copier->samples);
+	number_map_deinit(&copier->holders_from);
+	number_map_deinit(&copier->holders_to);
 	vec_deinit(&copier->stack);
 	vec_deinit(&copier->labels);
 	vec_deinit(&copier->lines);
@@ -90,11 +94,25 @@ uint32_t copier_location(struct copier *copier, uint32_t index)
 							   copier->lines.items, copier->lines.len);
 }
 
+static void copy_holder_stack(struct copier *copier, struct label_list labels)
+{
+	const struct holder_stack *stack =
+		holder_stacks_of(copier->from, &copier->holders_from, labels);
+	if (!stack || holder_stacks_find(copier->to.profile, &copier->holders_to, stack->key))
+		return;
+	copier->stack.len = 0;
+	vec_append(&copier->stack, holder_stacks_frames(copier->from, stack), stack->depth);
+	vec_for_each (location, &copier->stack)
+		*location = copier_location(copier, *location);
+	holder_stacks_add(copier->to.profile, stack->key, copier->stack.items, stack->depth);
+}
+
 static uint32_t copy_label_set(struct copier *copier, uint32_t set)
 {
 	if (copier->label_sets[set] != NO_INDEX)
 		return copier->label_sets[set];
 	struct label_list labels = labels_of(copier->from, set);
+	copy_holder_stack(copier, labels);
 	copier->labels.len = 0;
 	vec_append(&copier->labels, labels.items, labels.len);
 	vec_for_each (label, &copier->labels) {

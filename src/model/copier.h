@@ -9,6 +9,7 @@ struct copier {
 	struct builder to;
 	// By index in `from`: that in `to`, or NO_INDEX until it is copied.
 	uint32_t *strings, *functions, *locations, *label_sets, *samples;
+	struct number_map holders_from, holders_to; // Indexes of the holders' stacks.
 	index_vec stack;
 	label_vec labels;
 	VEC(struct line) lines;

@@ -28,6 +28,8 @@ struct profile *profile_create(void)
 		apply(&(profile)->labels);                                                         \
 		apply(&(profile)->label_sets);                                                     \
 		apply(&(profile)->intervals);                                                      \
+		apply(&(profile)->holder_stacks);                                                  \
+		apply(&(profile)->holder_frames);                                                  \
 		apply(&(profile)->comments);                                                       \
 	} while (0)
 

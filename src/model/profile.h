@@ -81,6 +81,13 @@ struct time_axis {
 	bool counts_events;  // The weights are not times.
 };
 
+// See model/holder_stacks.h.
+struct holder_stack {
+	int64_t key;
+	size_t first_frame;
+	uint32_t depth;
+};
+
 struct profile {
 	struct strtab *strings;
 	bool owns_strings;
@@ -98,6 +105,8 @@ struct profile {
 	VEC(struct label) labels;
 	VEC(struct label_set) label_sets;
 	struct hash_index label_set_index;
+	VEC(struct holder_stack) holder_stacks;
+	index_vec holder_frames;
 
 	struct time_axis axis;
 	interval_vec intervals; // In any order.

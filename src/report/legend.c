@@ -113,11 +113,16 @@ void legend_add_filters(const struct report *report, struct buffer *out)
 	const struct filters *filters = &report->settings.filters;
 	// pprof: prune_from, tagroot and tagleaf are not listed.
 	const char *const listed[][2] = {
-		{"focus=", filters->focus},	    {"ignore=", filters->ignore},
-		{"hide=", filters->hide},	    {"show=", filters->show},
-		{"show_from=", filters->show_from}, {"tagfocus=", filters->tagfocus},
-		{"tagignore=", filters->tagignore}, {"tagshow=", filters->tagshow},
+		{"focus=", filters->focus},
+		{"ignore=", filters->ignore},
+		{"hide=", filters->hide},
+		{"show=", filters->show},
+		{"show_from=", filters->show_from},
+		{"tagfocus=", filters->tagfocus},
+		{"tagignore=", filters->tagignore},
+		{"tagshow=", filters->tagshow},
 		{"taghide=", filters->taghide},
+		{"blame=", report->settings.blame ? "true" : ""},
 	};
 	const char *heading = "Active filters:\n";
 	for (size_t i = 0; i < ARRAY_LEN(listed); i++) {

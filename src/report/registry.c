@@ -51,7 +51,7 @@ static const struct report_type types[] = {
 	{"comments", "The profile's comments", raw_write_comments, .needs_no_stacks = true,
 	 .shows_no_sums = true},
 	{"raw", "Everything in the profile, as text", raw_write, WHOLE_PROFILE,
-	 .shows_no_sums = true},
+	 .keeps_holder_stacks = true, .shows_no_sums = true},
 
 	{"list", "The source of the matching functions, with values", list_write, ANNOTATED,
 	 .granularity = GRANULARITY_LINES},
@@ -83,7 +83,7 @@ static const struct report_type types[] = {
 	 .extension = "grind", .viewer_package = "kcachegrind", .viewer = "kcachegrind"},
 
 	{"proto", "The profile, as gzipped profile.proto", raw_write_proto, TIMED, READABLE,
-	 WHOLE_PROFILE, .shows_no_sums = true, .extension = "pb.gz"},
+	 WHOLE_PROFILE, .shows_no_sums = true, .keeps_holder_stacks = true, .extension = "pb.gz"},
 	{"topproto", "The rows of top, as gzipped profile.proto", topproto_write, READABLE,
 	 .needs_no_stacks = true, .extension = "pb.gz"},
 	{"callgrind", "The call graph in Callgrind's format", callgrind_write, WHOLE_PROFILE,

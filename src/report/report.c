@@ -2,6 +2,7 @@
 
 #include "base/utf8.h"
 #include "model/sample_index.h"
+#include "transform/blame.h"
 #include "transform/label_frames.h"
 #include "transform/prune.h"
 
@@ -85,6 +86,10 @@ static struct error *narrow_view(struct report *report)
 	const struct report_settings *settings = &report->settings;
 	label_units_init(&report->label_units, view);
 	warn_of_unit_clashes(report);
+	if (settings->blame)
+		blame_add_frames(view, report->diag);
+	if (!report->type->keeps_holder_stacks)
+		blame_hide_keys(view);
 	label_frames_add(view, settings->tagroot, settings->tagleaf, settings->unit, report->diag);
 	if (!settings->relative_percentages)
 		TRY(count_total(report));

@@ -20,6 +20,7 @@ struct report_settings {
 	struct time_ranges times;
 	struct filters filters;
 	const char *tagroot, *tagleaf;
+	bool blame;
 
 	enum granularity granularity;
 	bool noinlines, showcolumns;

@@ -141,6 +141,8 @@ void observe_begin(struct recorder *recorder, struct thread *thread)
 	thread->id.is_newborn =
 		recorder->clock.now.tick && thread->id.task.tid != thread->id.process->pid;
 	read_name(recorder, thread);
+	if (!is_cpu_mode(recorder))
+		waits_begin_thread(recorder, thread);
 	struct task_times times = {0};
 	if (task_read_times(&thread->id.task, &times) &&
 	    observe_predates_recording(recorder, times.run))
@@ -201,6 +203,7 @@ static void read_blocked_stack(struct recorder *recorder, struct thread *thread,
 	}
 	known_sleeps_add(&account->sleeps, call,
 			 is_read ? account->blocked : (struct stack_ref){0});
+	waits_find(recorder, thread, call);
 }
 
 // Leaves the stack of a blocked thread in `blocked`, where it is kept for as long as it holds.
@@ -248,7 +251,7 @@ static void place_awaiting(struct recorder *recorder, struct thread *thread)
 	// While it waits for a CPU, the scheduler has yet to count that.
 	bool is_blocked = !account->was_running && was_asleep(recorder, thread, account->awaiting);
 	sink_add(&recorder->sink, thread,
-		 is_blocked ? account->blocked
+		 is_blocked ? waits_labelled_stack(recorder, thread)
 			    : stack_table_as_running(&recorder->sink.stacks, account->blocked),
 		 weight_take(&account->awaiting));
 }
@@ -287,7 +290,7 @@ static void place_unwatched(struct recorder *recorder, struct thread *thread, in
 	}
 	int64_t watched = recorder->clock.now.time - recorder->clock.previous.time;
 	take_as_running(recorder, thread, &held, held.samples ? ran - watched : 0);
-	sink_add(&recorder->sink, thread, thread->account.blocked, held);
+	sink_add(&recorder->sink, thread, waits_labelled_stack(recorder, thread), held);
 }
 
 // `outcome` is as for stack_table_open().
@@ -312,6 +315,12 @@ static bool can_reuse_snapshot(const struct time_account *account)
 	       account->running_goroutine == account->seen_goroutine;
 }
 
+static int64_t tick_deadline(const struct recorder *recorder)
+{
+	const struct tick_clock *clock = &recorder->clock;
+	return clock->origin + clock->now.time + clock->period / 2;
+}
+
 static void request_snapshot(struct recorder *recorder, struct thread *thread)
 {
 	struct time_account *account = &thread->account;
@@ -320,10 +329,8 @@ static void request_snapshot(struct recorder *recorder, struct thread *thread)
 		return;
 	account->seen_goroutine = stack_reader_current_goroutine(&thread->id.process->reader,
 								 live_target(thread->id.task.tid));
-	const struct tick_clock *clock = &recorder->clock;
-	enum capture_answer answer =
-		capture_request(&recorder->capture, &thread->capture, account->times,
-				clock->origin + clock->now.time + clock->period / 2);
+	enum capture_answer answer = capture_request(&recorder->capture, &thread->capture,
+						     account->times, tick_deadline(recorder));
 	if (answer == CAPTURE_FAILED)
 		give_up_snapshot(recorder, thread, STACK_MISSED);
 	else if (answer == CAPTURE_SPARED)
@@ -333,6 +340,17 @@ static void request_snapshot(struct recorder *recorder, struct thread *thread)
 	else if (answer == CAPTURE_USE_LAST && can_reuse_snapshot(account))
 		sink_add(&recorder->sink, thread, account->running,
 			 weight_take(&account->awaiting));
+}
+
+static void request_holder_snapshot(struct recorder *recorder, struct thread *holder)
+{
+	struct task_call call;
+	struct task_times times;
+	if (holder && !holder->capture.is_awaited &&
+	    task_read_state(&holder->id.task, &call) == TASK_RUNNING &&
+	    task_read_times(&holder->id.task, &times))
+		capture_request(&recorder->capture, &holder->capture, times,
+				tick_deadline(recorder));
 }
 
 static enum task_state observe_wall(struct recorder *recorder, struct thread *thread,
@@ -360,7 +378,7 @@ static enum task_state observe_wall(struct recorder *recorder, struct thread *th
 		    -thread->account.surplus >
 			    weight.nanos + TOLERATED_STRAY * recorder->clock.period)
 			take_as_running(recorder, thread, &weight, weight.nanos);
-		sink_add(&recorder->sink, thread, thread->account.blocked, weight);
+		request_holder_snapshot(recorder, waits_charge(recorder, thread, weight));
 		place_awaiting(recorder, thread);
 	} else if (state == TASK_RUNNING) {
 		thread->account.surplus += weight.nanos;
@@ -378,6 +396,7 @@ static enum task_state observe_wall(struct recorder *recorder, struct thread *th
 	} else {
 		give_up_snapshot(recorder, thread, STACK_EXITING);
 	}
+	waits_pay(recorder, thread, NULL);
 	return state;
 }
 
@@ -479,8 +498,11 @@ static void place_snapshot(struct recorder *recorder, const struct captured *cap
 	}
 	stack_reader_read(&thread->id.process->reader, snapshot, &recorder->stack);
 	struct stack_ref stack = open_unwound(recorder, thread, snapshot, NULL);
+	// Only a hold shows for sure what a thread does under a lock that it keeps so briefly.
+	bool has_let_go = thread->waiting.has_let_go;
+	thread->waiting.has_let_go = false;
 	if (capture_note_reach(&recorder->capture, &thread->capture, snapshot,
-			       needs_hold(&recorder->stack, snapshot))) {
+			       has_let_go || needs_hold(&recorder->stack, snapshot))) {
 		account->set_aside = stack;
 		request_snapshot(recorder, thread);
 		return;
@@ -503,6 +525,7 @@ static void place_snapshot(struct recorder *recorder, const struct captured *cap
 	account->running = stack;
 	account->running_goroutine = recorder->stack.goroutine.id;
 	place_running(recorder, thread, stack);
+	waits_pay(recorder, thread, &stack);
 }
 
 void observe_snapshots(struct recorder *recorder)
@@ -531,6 +554,7 @@ void observe_end(struct recorder *recorder, struct thread *thread)
 {
 	capture_forget(&recorder->capture, &thread->capture);
 	observe_snapshots(recorder);
+	waits_end_thread(recorder, thread);
 	place_unwatched(recorder, thread, 0);
 	if (thread->id.is_gone)
 		give_up_snapshot(recorder, thread, STACK_EXITING);

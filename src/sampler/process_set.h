@@ -5,6 +5,7 @@
 #include "sampler/command_label.h"
 #include "sampler/goroutine_set.h"
 #include "sampler/known_sleeps.h"
+#include "sampler/waits.h"
 #include "sampler/weight.h"
 #include "target/live.h"
 
@@ -50,6 +51,7 @@ struct time_account {
 struct thread {
 	struct thread_identity id;
 	struct time_account account;
+	struct thread_wait waiting;
 	struct thread_capture capture;
 };
 

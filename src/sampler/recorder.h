@@ -9,6 +9,7 @@
 //	goroutines.c      looks at the goroutines that are on no thread
 //	cpu_totals.c      accounts for the CPU time that no thread has got
 //	observe.c         looks at one thread, and decides which stack its time goes to
+//	waits.c           adds the lock, its holder and the holder's stack to a blocked one
 //	sink.c            takes all weight, into the stack table
 //	capture/          gets snapshots of running threads
 #pragma once
@@ -24,6 +25,7 @@ struct recorder {
 	struct tick_clock clock;
 	struct process_set processes;
 	struct capture capture;
+	struct waits waits;
 	struct sink sink;
 	size_t shed_size; // Of the profile, when it last shed.
 

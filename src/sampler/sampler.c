@@ -271,6 +271,7 @@ static void recorder_deinit(struct recorder *recorder)
 {
 	stack_deinit(&recorder->stack);
 	snapshot_destroy(recorder->snapshot);
+	waits_deinit(&recorder->waits);
 	sink_deinit(&recorder->sink);
 	vec_deinit(&recorder->clock.cuts);
 	process_set_deinit(&recorder->processes);

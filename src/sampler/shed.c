@@ -20,6 +20,8 @@ static void keep_thread(struct copier *copier, struct thread *thread)
 	struct time_account *account = &thread->account;
 	keep_string(copier, &thread->id.name);
 	keep_string(copier, &thread->id.runtime_name);
+	keep_string(copier, &thread->waiting.lock);
+	keep_stack(copier, &thread->waiting.labelled);
 	keep_stack(copier, &account->blocked);
 	keep_stack(copier, &account->running);
 	keep_stack(copier, &account->set_aside);
@@ -64,6 +66,7 @@ static void renumber_outcomes(struct sink *sink, const struct copier *copier)
 
 static void shed(struct recorder *recorder)
 {
+	waits_reset(recorder);
 	struct sink *sink = &recorder->sink;
 	CLEANUP(profile_destroyp) struct profile *old = sink_profile(sink);
 	CLEANUP(copier_deinit) struct copier copier;

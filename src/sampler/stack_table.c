@@ -254,6 +254,20 @@ struct stack_ref stack_table_open_marked(struct stack_table *stack_table, unsign
 	return mark_and_open(stack_table, outcome, labels);
 }
 
+struct stack_ref stack_table_with_labels(struct stack_table *stack_table, struct stack_ref stack,
+					 const struct label *more, size_t count)
+{
+	const struct profile *profile = stack_table->builder.profile;
+	const struct sample *sample = &profile->samples.items[stack.sample_plus_one - 1];
+	vec_append(&stack_table->stack, profile_stack(profile, sample), sample->depth);
+	struct label_list labels = labels_of(profile, sample->label_set);
+	vec_append(&stack_table->labels, labels.items, labels.len);
+	for (size_t i = 0; i < count; i++)
+		if (!labels_find_text(labels, more[i].key))
+			vec_push(&stack_table->labels, more[i]);
+	return open_stack(stack_table, stack.outcome);
+}
+
 struct stack_ref stack_table_as_running(struct stack_table *stack_table, struct stack_ref stack)
 {
 	const struct profile *profile = stack_table->builder.profile;

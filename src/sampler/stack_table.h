@@ -66,6 +66,10 @@ void stack_table_locate(struct stack_table *stack_table, struct stack_reader *re
 struct stack_ref stack_table_open_marked(struct stack_table *stack_table, unsigned outcome,
 					 const struct sample_labels *labels);
 
+// The same stack, with those of these labels that it lacks.
+struct stack_ref stack_table_with_labels(struct stack_table *stack_table, struct stack_ref stack,
+					 const struct label *more, size_t count);
+
 // The same stack and labels, for a blocked thread that has woken but not yet moved.
 struct stack_ref stack_table_as_running(struct stack_table *stack_table, struct stack_ref stack);
 

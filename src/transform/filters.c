@@ -126,8 +126,9 @@ static bool is_label_shown(void *context, const struct label *label)
 	struct compiled_filters *compiled = context;
 	struct matcher *show = &compiled->tagshow, *hide = &compiled->taghide;
 	struct span key = profile_text((show->regex ? show : hide)->profile, label->key);
-	// Without its mark, a table's cum would be counted as flat.
-	if (span_starts_with(key, TABLE_LABEL_KEY) ||
+	// Without its mark, a table's cum would be counted as flat. Holders' stacks are no label to
+	// a user.
+	if (span_starts_with(key, TABLE_LABEL_KEY) || span_is(key, HOLDER_STACK_LABEL_KEY) ||
 	    (compiled->keeps_base_label &&
 	     (span_is(key, BASE_LABEL_KEY) || span_is(key, RUN_LABEL_KEY))))
 		return true;

@@ -1,5 +1,7 @@
 #include "transform/frame_filters.h"
 
+#include "model/holder_stacks.h"
+
 enum verdict { FOCUSED = 1, IGNORED = 2, HIDDEN = 4 };
 
 // Keeps the lines for which the matcher says `wanted`. A matching mapping speaks for all of them.
@@ -75,6 +77,20 @@ static bool filter_stack(void *context, struct sample *sample, UNUSED size_t ind
 	return sample->depth > 0;
 }
 
+// So that a filtered file is blamed without the hidden frames.
+static void hide_in_holder_stacks(struct profile *view, const uint8_t *verdicts)
+{
+	vec_own(&view->holder_stacks);
+	vec_own(&view->holder_frames);
+	vec_for_each (stack, &view->holder_stacks) {
+		uint32_t *frames = holder_stacks_frames(view, stack), kept = 0;
+		for (size_t i = 0; i < stack->depth; i++)
+			if (!(verdicts[frames[i]] & HIDDEN))
+				frames[kept++] = frames[i];
+		stack->depth = kept;
+	}
+}
+
 struct name_matches frame_filters_apply(struct profile *view, struct name_filters *filters)
 {
 	struct name_matches matches = {0};
@@ -96,6 +112,7 @@ struct name_matches frame_filters_apply(struct profile *view, struct name_filter
 	if (filter.hides) {
 		vec_deinit(&view->frames);
 		view->frames = filter.frames;
+		hide_in_holder_stacks(view, verdicts);
 	}
 	return matches;
 }

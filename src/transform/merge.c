@@ -1,6 +1,6 @@
 #include "transform/merge.h"
 
-#include "model/labels.h"
+#include "model/holder_stacks.h"
 #include "model/times.h"
 #include "transform/conform.h"
 
@@ -17,6 +17,7 @@ struct translation {
 	VEC(struct line) lines;
 	label_vec labels;
 	index_vec frames;
+	struct number_map holder_stacks;
 };
 
 static void translation_deinit(struct translation *to)
@@ -30,6 +31,7 @@ static void translation_deinit(struct translation *to)
 	vec_deinit(&to->lines);
 	vec_deinit(&to->labels);
 	vec_deinit(&to->frames);
+	number_map_deinit(&to->holder_stacks);
 }
 
 static inline str_id translate_string(struct translation *to, str_id id)
@@ -214,10 +216,24 @@ static void translate_known_parts(struct translation *to)
 	}
 }
 
+static void translate_holder_stack(struct translation *to, struct label_list labels)
+{
+	const struct holder_stack *stack = holder_stacks_of(to->input, &to->holder_stacks, labels);
+	if (!stack || holder_stacks_find(to->sum, &to->merger->holder_stacks, stack->key))
+		return;
+	CLEANUP(vec_deinit) index_vec frames = {0};
+	vec_append(&frames, holder_stacks_frames(to->input, stack), stack->depth);
+	vec_for_each (frame, &frames)
+		*frame = to->locations[*frame] != NO_INDEX ? to->locations[*frame]
+							   : translate_new_location(to, *frame);
+	holder_stacks_add(to->sum, stack->key, frames.items, frames.len);
+}
+
 static uint32_t translate_label_set(struct translation *to, uint32_t set)
 {
 	if (to->label_sets[set] == NO_INDEX) {
 		struct label_list labels = labels_of(to->input, set);
+		translate_holder_stack(to, labels);
 		to->labels.len = 0;
 		vec_append(&to->labels, labels.items, labels.len);
 		vec_for_each (label, &to->labels) {
@@ -400,6 +416,7 @@ void merger_deinit(struct merger *merger)
 	builder_deinit(&merger->builder);
 	hash_index_deinit(&merger->mappings);
 	number_map_deinit(&merger->comments);
+	number_map_deinit(&merger->holder_stacks);
 	*merger = (struct merger){0};
 }
 

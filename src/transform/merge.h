@@ -14,6 +14,7 @@ struct merger {
 	struct builder builder;
 	struct hash_index mappings;
 	struct number_map comments;
+	struct number_map holder_stacks;
 	// The default sample type depends on the types left at the end, and on these alone: the
 	// first input's, and the next that differs.
 	struct type_choice choices[2];

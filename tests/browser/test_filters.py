@@ -105,3 +105,12 @@ def test_hide_idle(served, tmp_path):
     page = served(profile.save(tmp_path / "wall.pb.gz"))
     assert page.click("[name=hide-idle]").text(".total") == "1s (25.00%) of 4s total"
     assert page.click("[name=hide-idle]").text(".total") == "4s total"
+
+
+def test_blame_is_offered_where_there_are_holders(served, tmp_path):
+    profile = web_profiles.cpu_profile()
+    web_profiles.add(profile, ["wait"], 300, holder="keeper")
+    page = served(profile.save(tmp_path / "wall.pb.gz"), at="/ui/top")
+    assert "held by" not in str(page.rows())
+    assert page.click("[name=blame]").text(".total") == "3s total"
+    assert "[held by keeper]" in str(page.rows())

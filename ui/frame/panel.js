@@ -143,6 +143,7 @@ export function createPanel() {
         h('h2', {}, 'Filters'),
         ...fieldsNamed(MAIN_FIELDS),
         idle.element,
+        ...fieldsNamed(['blame']),
         ...folds.map((fold) => fold.element),
       ),
     labels.element,
@@ -167,6 +168,8 @@ export function createPanel() {
   function show(summary, message) {
     const hasError = [...fields.values()].filter((field) => field.show(message)).length > 0;
     fields.get('mean')?.element.toggleAttribute('hidden', Boolean(summary?.isDiff));
+    const canBlame = summary?.labels.some(({ key }) => key === 'holder');
+    fields.get('blame')?.element.toggleAttribute('hidden', !canBlame && valueOf('blame') !== 'true');
     idle.show(summary);
     for (const fold of folds) fold.show();
     if (summary) labels.show(summary);

@@ -6,7 +6,7 @@
 #include "format/pprof/proto.h"
 #include "format/pprof/proto_fields.h"
 #include "format/pprof/proto_times.h"
-#include "model/labels.h"
+#include "model/holder_stacks.h"
 
 typedef VEC(struct span) span_vec;
 
@@ -23,6 +23,7 @@ struct decoder {
 	uint64_t numbers[PROFILE_FIELDS_END];
 	u64_vec comments;
 	struct span times;
+	span_vec holder_stacks;
 
 	index_vec strings;
 	struct id_map mappings, functions, locations;
@@ -35,6 +36,7 @@ static void decoder_deinit(struct decoder *decoder)
 	for (size_t i = 0; i < PROFILE_FIELDS_END; i++)
 		vec_deinit(&decoder->messages[i]);
 	vec_deinit(&decoder->comments);
+	vec_deinit(&decoder->holder_stacks);
 	vec_deinit(&decoder->strings);
 	vec_deinit(&decoder->labels);
 	number_map_deinit(&decoder->mappings.others);
@@ -112,6 +114,8 @@ static void sort_fields(struct decoder *decoder, struct span input)
 			vec_push(&decoder->messages[field.number], protobuf_bytes(&cur, &field));
 		else if (field.number == PROFILE_COMMENT)
 			READ_REPEATED(decoder, &cur, &field, &decoder->comments);
+		else if (field.number == PROFILE_HOLDER_STACK)
+			vec_push(&decoder->holder_stacks, field.bytes);
 		else if (field.number == PROFILE_TIMES)
 			decoder->times = field.bytes;
 		else if (field.number == PROFILE_TIME && decoder->numbers[PROFILE_TIME])
@@ -326,6 +330,27 @@ static void read_sample(struct decoder *decoder, struct span message)
 	vec_push(&profile->samples, sample);
 }
 
+static void read_holder_stack(struct decoder *decoder, struct span message,
+			      struct number_map *index)
+{
+	int64_t key = 0;
+	CLEANUP(vec_deinit) u64_vec ids = {0};
+	struct cursor cur = cursor_over(message);
+	for (struct field field; protobuf_next(&cur, &field);) {
+		if (field.number == HOLDER_STACK_KEY)
+			key = (int64_t)protobuf_number(&cur, &field);
+		else if (field.number == HOLDER_STACK_LOCATION)
+			READ_REPEATED(decoder, &cur, &field, &ids);
+	}
+	check_cursor(decoder, &cur);
+	CLEANUP(vec_deinit) index_vec frames = {0};
+	vec_for_each (id, &ids)
+		vec_push(&frames, find_location(decoder, *id));
+	if (holder_stacks_find(decoder->profile, index, key))
+		FAIL(decoder, "more than one holder's stack has the key %" PRId64, key);
+	holder_stacks_add(decoder->profile, key, frames.items, frames.len);
+}
+
 static inline void read_each(struct decoder *decoder, size_t field,
 			     void (*read)(struct decoder *decoder, struct span message))
 {
@@ -364,6 +389,9 @@ static struct error *read_proto(struct span input, struct profile *profile, stru
 	read_each(&decoder, PROFILE_FUNCTION, read_function);
 	read_each(&decoder, PROFILE_LOCATION, read_location);
 	read_each(&decoder, PROFILE_SAMPLE, read_sample);
+	CLEANUP(number_map_deinit) struct number_map holder_index = {0};
+	for (size_t i = 0; i < decoder.holder_stacks.len && !decoder.err; i++)
+		read_holder_stack(&decoder, decoder.holder_stacks.items[i], &holder_index);
 	if (decoder.times.len && !profile->ignores_times && !decoder.err)
 		proto_times_read(decoder.times, profile, diag);
 	return decoder.err;

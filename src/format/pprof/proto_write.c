@@ -3,7 +3,7 @@
 #include "format/pprof/proto.h"
 #include "format/pprof/proto_fields.h"
 #include "format/pprof/proto_times.h"
-#include "model/labels.h"
+#include "model/holder_stacks.h"
 
 struct encoder {
 	const struct profile *profile;
@@ -126,6 +126,17 @@ static void write_function(struct encoder *encoder, const struct function *funct
 	protobuf_add_message(encoder->out, PROFILE_FUNCTION, message);
 }
 
+static void write_holder_stack(struct encoder *encoder, const struct holder_stack *stack)
+{
+	const struct profile *profile = encoder->profile;
+	protobuf_add_number(&encoder->message, HOLDER_STACK_KEY, (uint64_t)stack->key);
+	const uint32_t *frames = holder_stacks_frames(profile, stack);
+	for (size_t i = 0; i < stack->depth; i++)
+		protobuf_add_varint(&encoder->part, profile->locations.items[frames[i]].id);
+	protobuf_add_message(&encoder->message, HOLDER_STACK_LOCATION, &encoder->part);
+	protobuf_add_message(encoder->out, PROFILE_HOLDER_STACK, &encoder->message);
+}
+
 static void write_header(struct encoder *encoder)
 {
 	const struct profile *profile = encoder->profile;
@@ -165,6 +176,8 @@ void proto_write(const struct profile *profile, struct buffer *out)
 	write_header(&encoder);
 	vec_for_each (id, &encoder.used_strings)
 		protobuf_add_bytes(out, PROFILE_STRING, profile_text(profile, *id));
+	vec_for_each (stack, &profile->holder_stacks)
+		write_holder_stack(&encoder, stack);
 	proto_times_write(profile, out);
 
 	buffer_deinit(&encoder.message);

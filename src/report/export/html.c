@@ -72,6 +72,7 @@ static void write_filters(struct json_writer *json, const struct report_settings
 		{"divide_by", settings->divide_by > 0 && settings->divide_by != 1 ? divisor : ""},
 		{"relative_percentages", settings->relative_percentages ? "true" : ""},
 		{"drop_negative", settings->drop_negative ? "true" : ""},
+		{"blame", settings->blame ? "true" : ""},
 		{"noinlines", settings->noinlines ? "true" : ""},
 	};
 	json_write_open(json_write_key(json, "filters"), '{');

@@ -1,0 +1,1 @@
+from recording import build, either_way, start  # noqa: F401
