@@ -168,8 +168,9 @@ export function createPanel() {
   function show(summary, message) {
     const hasError = [...fields.values()].filter((field) => field.show(message)).length > 0;
     fields.get('mean')?.element.toggleAttribute('hidden', Boolean(summary?.isDiff));
-    const canBlame = summary?.labels.some(({ key }) => key === 'holder');
-    fields.get('blame')?.element.toggleAttribute('hidden', !canBlame && valueOf('blame') !== 'true');
+    const hasHolders = summary?.labels.some(({ key }) => key === 'holder');
+    const canBlame = hasHolders || valueOf('blame') === 'true';
+    fields.get('blame')?.element.toggleAttribute('hidden', !canBlame);
     idle.show(summary);
     for (const fold of folds) fold.show();
     if (summary) labels.show(summary);
