@@ -9,6 +9,7 @@ import asyncio
 import contextlib
 import json
 import os
+import random
 import re
 import statistics
 import subprocess
@@ -31,6 +32,17 @@ RATE, CLUSTER_RATE, SERVICES, CLIENTS = 500, 200, 50, 500
 SECONDS = int(os.environ.get("DURATION", 60))
 MAX_PAGE_SECONDS, MAX_MEMORY_GROWTH = 1, 1.2
 HOSTS, HOST_INTERVAL = 10_000, 15
+
+
+def fleet() -> Path:
+    """The profiles are about the size that a Go service sends for ten busy seconds."""
+    folder = Path(os.environ.get("FLEET") or programs.input_folder("serve") / "fleet")
+    if not folder.exists():
+        folder.mkdir()
+        stacks, rng = workloads.make_stacks(400), random.Random(5)
+        for number in range(101):
+            workloads.save_cpu(folder / f"{number}.pb.gz", rng.sample(stacks, 150), rng)
+    return folder
 
 
 @dataclass
@@ -73,8 +85,7 @@ class Run:
 
     async def load(self, rate: int, clients: int, browses: bool) -> None:
         """Pushes keep to their schedule, however long the answers take."""
-        fleet = Path(os.environ.get("FLEET") or workloads.folder() / "fleet")
-        bodies = [file.read_bytes() for file in sorted(fleet.iterdir())]
+        bodies = [file.read_bytes() for file in sorted(fleet().iterdir())]
         browser = asyncio.create_task(self.browse() if browses else asyncio.sleep(0))
         start, pushes = time.monotonic(), []
         for number in range(rate * SECONDS):

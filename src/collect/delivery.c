@@ -6,15 +6,14 @@
 
 #include "collect/spool.h"
 
-// Beyond this the store is too slow, or hangs. The oldest in the spool then make room for what is
-// collected, and pushes are refused.
+// Beyond this the store is too slow, or hangs, and the oldest in the spool make room.
 enum { MAX_QUEUED_BYTES = 48 << 20 };
 
 // ClickHouse wants few, large inserts, and SQLite waits for the disk at each.
 #define PAUSE_NANOS NANOS_PER_SECOND
 
 // While senders wait. A longer pause costs less CPU time, and holds more in memory.
-#define LOCAL_PUSH_PAUSE_NANOS (25 * NANOS_PER_MILLI)
+#define LOCAL_PUSH_PAUSE_NANOS (50 * NANOS_PER_MILLI)
 
 // The SDKs give up on an answer after ten seconds or more.
 #define PATIENCE_NANOS (3 * NANOS_PER_SECOND)
@@ -24,8 +23,9 @@ enum { MAX_QUEUED_BYTES = 48 << 20 };
 
 // All zeros is empty.
 struct queue {
-	packed_profile_vec collected, pushed;
-	size_t bytes;
+	packed_profile_vec collected;
+	size_t collected_bytes;
+	VEC(struct store_batch) pushed;
 };
 
 struct delivery {
@@ -34,15 +34,18 @@ struct delivery {
 	int64_t push_pause;
 	pthread_t thread;
 
-	pthread_mutex_t lock; // For all up to the counts.
+	pthread_mutex_t lock; // For all up to the counts, but for the queue's batches.
+	pthread_mutex_t
+		batch_lock; // For those, since adding takes a while. A turn begins under both.
 	pthread_cond_t has_work, has_committed;
 	struct queue queue;
 	// Turns count from 1. What is queued goes with the one after the last that began.
 	uint64_t begun_turn, ended_turn, failed_turn;
-	bool is_stalled; // A sender has given up on the turn under way.
+	bool is_awaited;	// A sender waits for the next turn.
+	atomic_bool is_stalled; // A sender has given up on the turn under way.
 	bool is_stopping;
 
-	_Atomic uint64_t stored_count, dropped_count, commit_count;
+	_Atomic uint64_t stored_count, dropped_count;
 	atomic_bool is_failing, is_spool_full;
 
 	// These are the thread's own.
@@ -54,7 +57,9 @@ struct delivery {
 static void queue_deinit(struct queue *queue)
 {
 	packed_profile_vec_deinit(&queue->collected);
-	packed_profile_vec_deinit(&queue->pushed);
+	vec_for_each (batch, &queue->pushed)
+		batch_deinit(batch);
+	vec_deinit(&queue->pushed);
 }
 
 // Takes over the outcome of a write, and says whether it was a success.
@@ -70,7 +75,6 @@ static bool note_outcome(struct delivery *delivery, struct error *err)
 	error_destroy(delivery->failure);
 	delivery->failure = err;
 	delivery->is_failing = err != NULL;
-	delivery->commit_count += !err;
 	return !err;
 }
 
@@ -102,9 +106,16 @@ static size_t deliver_all(struct delivery *delivery, const packed_profile_vec *p
 	return done;
 }
 
-static void deliver_pushed(struct delivery *delivery, const packed_profile_vec *profiles)
+static void deliver_pushed(struct delivery *delivery, const struct queue *queue)
 {
-	bool is_stored = deliver_all(delivery, profiles) == profiles->len;
+	bool is_stored = true;
+	for (size_t i = 0; is_stored && i < queue->pushed.len; i++) {
+		size_t new_count = 0;
+		is_stored = note_outcome(delivery,
+					 destination_put(delivery->destination,
+							 &queue->pushed.items[i], &new_count));
+		delivery->stored_count += is_stored ? new_count : 0;
+	}
 	pthread_mutex_lock(&delivery->lock);
 	delivery->ended_turn = delivery->begun_turn;
 	delivery->failed_turn = is_stored ? delivery->failed_turn : delivery->ended_turn;
@@ -146,17 +157,20 @@ static void wait_until(struct delivery *delivery, pthread_cond_t *condition, int
 static bool begin_turn(struct delivery *delivery, int64_t last_start, struct queue *queue_out)
 {
 	pthread_mutex_lock(&delivery->lock);
-	while (!delivery->is_stopping && delivery->queue.bytes < MAX_QUEUED_BYTES / 2) {
-		int64_t time = last_start +
-			       (delivery->queue.pushed.len ? delivery->push_pause : PAUSE_NANOS);
+	while (!delivery->is_stopping) {
+		int64_t time =
+			last_start + (delivery->is_awaited ? delivery->push_pause : PAUSE_NANOS);
 		if (clock_monotonic() >= time)
 			break;
 		wait_until(delivery, &delivery->has_work, time);
 	}
 	bool is_last = delivery->is_stopping;
+	delivery->is_awaited = false;
+	pthread_mutex_lock(&delivery->batch_lock);
 	*queue_out = delivery->queue;
 	delivery->queue = (struct queue){0};
 	delivery->begun_turn++;
+	pthread_mutex_unlock(&delivery->batch_lock);
 	pthread_mutex_unlock(&delivery->lock);
 	return is_last;
 }
@@ -169,12 +183,13 @@ static void *run(void *context)
 		CLEANUP(queue_deinit) struct queue queue = {0};
 		is_last = begin_turn(delivery, start, &queue);
 		start = clock_monotonic();
-		deliver_pushed(delivery, &queue.pushed);
+		deliver_pushed(delivery, &queue);
 		// A store that hangs must not hold up the end.
 		deliver_collected(delivery, &queue.collected, !(is_last && delivery->failure));
 		if (start < spool_time && !is_last)
 			continue;
-		bool has_more = !((is_last || queue.bytes) && delivery->failure) &&
+		bool has_more = !((is_last || queue.collected.len || queue.pushed.len) &&
+				  delivery->failure) &&
 				deliver_spooled(delivery);
 		int64_t deadline = clock_monotonic() + LAST_TURN_NANOS;
 		while (is_last && has_more && clock_monotonic() < deadline)
@@ -204,6 +219,7 @@ struct error *delivery_start(const struct destination_settings *settings, FILE *
 		.spool_folder = folder,
 		.push_pause = is_local ? LOCAL_PUSH_PAUSE_NANOS : PAUSE_NANOS / 2,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.batch_lock = PTHREAD_MUTEX_INITIALIZER,
 		.has_work = PTHREAD_COND_INITIALIZER,
 		.has_committed = PTHREAD_COND_INITIALIZER,
 		.destination = TAKE(destination),
@@ -225,9 +241,10 @@ void delivery_submit(struct delivery *delivery, struct buffer *packed)
 		return;
 	}
 	pthread_mutex_lock(&delivery->lock);
-	bool has_room = !delivery->is_stopping && delivery->queue.bytes < MAX_QUEUED_BYTES;
+	bool has_room =
+		!delivery->is_stopping && delivery->queue.collected_bytes < MAX_QUEUED_BYTES;
 	if (has_room) {
-		delivery->queue.bytes += packed->len;
+		delivery->queue.collected_bytes += packed->len;
 		vec_push(&delivery->queue.collected, *packed);
 		*packed = (struct buffer){0};
 	}
@@ -237,55 +254,76 @@ void delivery_submit(struct delivery *delivery, struct buffer *packed)
 	buffer_deinit(packed);
 }
 
-// Under the lock. The queue gets copies, since their sender may stop waiting. It says whether they
-// were stored; if not they may be yet, and the store then knows them when they come again.
-static bool await_commit(struct delivery *delivery, const packed_profile_vec *profiles)
+// Returns the turn that will take it.
+static uint64_t enqueue(struct delivery *delivery, const struct labelled_profile *pushed)
 {
+	pthread_mutex_lock(&delivery->batch_lock);
 	struct queue *queue = &delivery->queue;
-	bool is_first = queue->pushed.len == 0;
-	vec_for_each (packed, profiles) {
+	if (!queue->pushed.len || batch_is_full(&vec_last(&queue->pushed)))
 		vec_push(&queue->pushed, {0});
-		buffer_add(&vec_last(&queue->pushed), buffer_span(packed));
-		queue->bytes += packed->len;
-	}
-	if (is_first || queue->bytes >= MAX_QUEUED_BYTES / 2)
-		pthread_cond_signal(&delivery->has_work);
-
+	batch_add(&vec_last(&queue->pushed), pushed->profile, &pushed->labels, NULL);
 	uint64_t turn = delivery->begun_turn + 1;
-	int64_t deadline = clock_monotonic() + PATIENCE_NANOS;
-	while (delivery->ended_turn < turn && clock_monotonic() < deadline)
-		wait_until(delivery, &delivery->has_committed, deadline);
-	delivery->is_stalled |= delivery->ended_turn < turn;
-	return delivery->ended_turn >= turn && delivery->failed_turn < turn;
+	pthread_mutex_unlock(&delivery->batch_lock);
+	return turn;
 }
 
-struct error *delivery_commit(struct delivery *delivery, const packed_profile_vec *profiles)
+// Says whether they were stored. If not they may be yet, and the store then knows them when they
+// come from the spool.
+static bool commit_to_store(struct delivery *delivery, const labelled_profile_vec *profiles)
+{
+	uint64_t first = enqueue(delivery, &profiles->items[0]), last = first;
+	for (size_t i = 1; i < profiles->len; i++)
+		last = enqueue(delivery, &profiles->items[i]);
+
+	pthread_mutex_lock(&delivery->lock);
+	if (delivery->begun_turn < last && !delivery->is_awaited) {
+		delivery->is_awaited = true;
+		pthread_cond_signal(&delivery->has_work);
+	}
+	int64_t deadline = clock_monotonic() + PATIENCE_NANOS;
+	while (delivery->ended_turn < last && clock_monotonic() < deadline)
+		wait_until(delivery, &delivery->has_committed, deadline);
+	delivery->is_stalled |= delivery->ended_turn < last;
+	bool is_stored = delivery->ended_turn >= last && delivery->failed_turn < first;
+	pthread_mutex_unlock(&delivery->lock);
+	return is_stored;
+}
+
+static struct error *commit_to_spool(struct delivery *delivery,
+				     const labelled_profile_vec *profiles)
+{
+	CLEANUP(packed_profile_vec_deinit) packed_profile_vec packed = {0};
+	vec_for_each (pushed, profiles) {
+		struct hash128 id;
+		TRY(batch_identify(pushed->profile, &pushed->labels, &id));
+		vec_push(&packed, {0});
+		packed_profile_pack(pushed->profile, &pushed->labels, id, &vec_last(&packed));
+	}
+	return spool_keep(delivery->spool, &packed);
+}
+
+static bool is_store_up(const struct delivery *delivery)
+{
+	return !delivery->is_failing && !delivery->is_stalled;
+}
+
+struct error *delivery_commit(struct delivery *delivery, const labelled_profile_vec *profiles)
 {
 	if (profiles->len == 0)
 		return NULL;
-	pthread_mutex_lock(&delivery->lock);
-	bool is_down = delivery->is_failing || delivery->is_stalled;
-	bool is_behind = !is_down && delivery->queue.bytes >= MAX_QUEUED_BYTES;
-	bool is_stored = !is_down && !is_behind && await_commit(delivery, profiles);
-	pthread_mutex_unlock(&delivery->lock);
-	if (is_behind)
-		return error_new("profiles come faster than the store takes them");
-	struct error *err = is_stored ? NULL : spool_keep(delivery->spool, profiles);
+	bool is_stored = is_store_up(delivery) && commit_to_store(delivery, profiles);
+	struct error *err = is_stored ? NULL : commit_to_spool(delivery, profiles);
 	delivery->is_spool_full = err != NULL;
 	return error_wrap(err, "the store takes no profiles");
 }
 
 struct delivery_counts delivery_counts(struct delivery *delivery)
 {
-	pthread_mutex_lock(&delivery->lock);
-	bool is_up = !delivery->is_failing && !delivery->is_stalled;
-	pthread_mutex_unlock(&delivery->lock);
 	return (struct delivery_counts){
 		.stored = delivery->stored_count,
 		.spooled = spool_count(delivery->spool),
 		.dropped = delivery->dropped_count,
-		.commits = delivery->commit_count,
-		.is_store_up = is_up,
+		.is_store_up = is_store_up(delivery),
 		.is_spool_full = delivery->is_spool_full,
 	};
 }

@@ -20,13 +20,21 @@ struct error *delivery_start(const struct destination_settings *settings, FILE *
 // Any thread may call it, up to delivery_destroy().
 void delivery_submit(struct delivery *delivery, struct buffer *packed);
 
-// Returns once the profiles are on disk: in the store, or in the spool if the store fails or is
-// slow. After an error the caller should try again. Any thread may call it, up to delivery_stop().
-struct error *delivery_commit(struct delivery *delivery, const packed_profile_vec *profiles);
+// It has passed batch_check().
+struct labelled_profile {
+	struct profile *profile;
+	store_labels labels;
+};
+
+typedef VEC(struct labelled_profile) labelled_profile_vec;
+
+// For a store. Returns once the profiles are on disk: in the store, or in the spool if the store
+// fails or is slow. After an error the caller should try again. Any thread may call it, up to
+// delivery_stop().
+struct error *delivery_commit(struct delivery *delivery, const labelled_profile_vec *profiles);
 
 struct delivery_counts {
 	uint64_t stored, spooled, dropped;
-	uint64_t commits;
 	bool is_store_up;
 	bool is_spool_full; // The last profile that had to be kept there could not be.
 };

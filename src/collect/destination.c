@@ -89,13 +89,14 @@ void destination_clear(struct destination *destination)
 	batch_deinit(&destination->batch);
 }
 
-static struct error *put(struct destination *destination, size_t *new_count_out)
+struct error *destination_put(struct destination *destination, const struct store_batch *batch,
+			      size_t *new_count_out)
 {
 	if (destination->has_failed)
 		store_close(TAKE(destination->store));
 	if (!destination->store)
 		TRY(store_open(&destination->settings.store, STORE_CREATE, &destination->store));
-	struct error *err = store_put(destination->store, &destination->batch, new_count_out);
+	struct error *err = store_put(destination->store, batch, new_count_out);
 	destination->has_failed = err != NULL;
 	return err;
 }
@@ -107,7 +108,8 @@ struct error *destination_send(struct destination *destination, struct sending *
 		return NULL;
 	struct error *err = destination->is_server
 				    ? pusher_send(&destination->pusher, &sending_out->refusal)
-				    : put(destination, &sending_out->new_count);
+				    : destination_put(destination, &destination->batch,
+						      &sending_out->new_count);
 	destination_clear(destination);
 	return err;
 }

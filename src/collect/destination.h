@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collect/pusher.h"
+#include "store/batch.h"
 
 // The strings are borrowed; NULL or "" means unset.
 struct destination_settings {
@@ -45,3 +46,7 @@ struct sending {
 
 // Empties the batch. Once this succeeds, all of it is durable.
 struct error *destination_send(struct destination *destination, struct sending *sending_out);
+
+// Stores a batch of the caller's. The destination must be a store.
+struct error *destination_put(struct destination *destination, const struct store_batch *batch,
+			      size_t *new_count_out);

@@ -53,6 +53,6 @@ struct error *packed_profile_add_to_batch(struct span packed, struct store_batch
 	TRY(proto_reader.read(unpacked.proto, profile, &unheard));
 	if (profile->sample_types.len == 0)
 		return error_new("the profile has no sample types");
-	batch_add(batch, profile, &unpacked.labels, unpacked.id);
+	batch_add(batch, profile, &unpacked.labels, &unpacked.id);
 	return NULL;
 }

@@ -8,7 +8,12 @@
 #include "net/http_client.h"
 #include "net/url.h"
 
-enum { FULL_BYTES = 4 << 20, MAX_ANSWER_BYTES = 1 << 20, DEFAULT_TIMEOUT_SECONDS = 30 };
+enum {
+	FULL_BYTES = 4 << 20,
+	FULL_COUNT = 1000,
+	MAX_ANSWER_BYTES = 1 << 20,
+	DEFAULT_TIMEOUT_SECONDS = 30
+};
 
 bool pusher_is_wanted(const char *location)
 {
@@ -79,7 +84,7 @@ struct error *pusher_add(struct pusher *pusher, struct span packed)
 
 bool pusher_is_full(const struct pusher *pusher)
 {
-	return pusher->unpacked_bytes >= FULL_BYTES;
+	return pusher->unpacked_bytes >= FULL_BYTES || pusher->count >= FULL_COUNT;
 }
 
 void pusher_clear(struct pusher *pusher)

@@ -2,6 +2,7 @@
 
 #include "collect/push_protocol.h"
 #include "collect/targets.h"
+#include "store/batch.h"
 
 enum { MAX_SAMPLE_TYPES = 32, MAX_NAME_BYTES = 8192, MAX_EXPANSION = 4 };
 
@@ -19,7 +20,7 @@ static void set_if_missing(store_labels *labels, const char *key, struct span va
 
 void admission_settle_labels(struct arrival *arrival, struct span sender)
 {
-	store_labels *labels = arrival->labels;
+	store_labels *labels = &arrival->labels;
 	// These two have the same sample types. Without a duration, only the prefix tells the store
 	// that they do not count from the program's start.
 	struct span name = store_labels_get(labels, SPAN(PUSH_NAME_LABEL));
@@ -69,7 +70,7 @@ static uint64_t stored_size(const struct profile *profile)
 static uint64_t name_size(const struct arrival *arrival)
 {
 	uint64_t size = 0;
-	vec_for_each (label, arrival->labels)
+	vec_for_each (label, &arrival->labels)
 		size += label->key.len + label->value.len;
 	vec_for_each (type, &arrival->profile->sample_types)
 		size += length(arrival->profile, type->type) + length(arrival->profile, type->unit);
@@ -94,6 +95,7 @@ struct error *admission_check(struct push *push, const struct arrival *arrival,
 	}
 	if (profile->duration_nanos < 0 || profile->duration_nanos > MAX_DURATION_NANOS)
 		return error_new("its duration is negative, or longer than a year");
+	TRY(batch_check(profile));
 	*stored_bytes += stored_size(profile) + names * profile->sample_types.len;
 	return *stored_bytes / MAX_EXPANSION > push->max_bytes ? push_too_large(push) : NULL;
 }

@@ -22,21 +22,18 @@ static struct error *add_label(store_labels *labels, struct span name, struct sp
 
 static struct error *take_profile(struct push *push, const store_labels *sent, struct span bytes)
 {
-	CLEANUP(profile_destroyp) struct profile *profile = profile_create();
+	CLEANUP(arrival_deinit) struct arrival arrival = {profile_create()};
+	struct profile *profile = arrival.profile;
 	TRY(push_read(push, &proto_reader, bytes, profile));
 	if (profile->time_nanos == 0)
 		profile->time_nanos = push->now;
-	CLEANUP(vec_deinit) store_labels labels = {0};
-	vec_append(&labels, sent->items, sent->len);
-	struct arrival arrival = {profile, &labels};
+	vec_append(&arrival.labels, sent->items, sent->len);
 	// Pyroscope's rule: an agent that has subtracted the last heap profile says so.
 	if (span_is(store_labels_get(sent, SPAN(PUSH_NAME_LABEL)), "memory") &&
 	    !span_is(store_labels_get(sent, SPAN(PUSH_DELTA_LABEL)), "false"))
 		delta_find_counters(profile, &arrival.counters);
 	arrival.is_cumulative = arrival.counters.len;
-	struct error *err = push->take(push->context, &arrival);
-	vec_deinit(&arrival.counters);
-	return err;
+	return push->take(push->context, &arrival);
 }
 
 static bool next_field(struct cursor *cur, unsigned number, struct span *bytes_out)

@@ -5,6 +5,13 @@
 
 #include "codec/compression.h"
 
+void arrival_deinit(struct arrival *arrival)
+{
+	profile_destroy(arrival->profile);
+	vec_deinit(&arrival->labels);
+	vec_deinit(&arrival->counters);
+}
+
 struct error *push_too_large(struct push *push)
 {
 	push->is_too_large = true;

@@ -9,13 +9,15 @@
 
 #define SERVICE_LABEL "service_name"
 
-// One profile of a push. Its taker may change all of it, and keeps none.
+// One profile of a push. Its taker may change all of it, and may TAKE the profile.
 struct arrival {
 	struct profile *profile;
-	store_labels *labels; // As they were sent, with those that start with __.
-	bool is_cumulative;   // Its counters run from the start of its program.
-	index_vec counters;   // If so, their columns.
+	store_labels labels; // As they were sent, with those that start with __.
+	bool is_cumulative;  // Its counters run from the start of its program.
+	index_vec counters;  // If so, their columns.
 };
+
+void arrival_deinit(struct arrival *arrival);
 
 // The texts are borrowed, and empty if they were not sent.
 struct push {

@@ -1,14 +1,15 @@
 #include "ingest/receiver.h"
 
-#include <errno.h>
-#include <unistd.h>
-
 #include "base/parallel.h"
 #include "ingest/admission.h"
 #include "model/pushed.h"
 
-// Fewer than the server's connections, so that the page can still be reached.
-enum { MAX_PUSHES = 1536 };
+enum {
+	MAX_WAITING = 1024, // Fewer than the server's connections, so that the page can be reached.
+	MAX_HELD_BYTES = 64 << 20,
+	PROFILE_OVERHEAD_BYTES = 16 << 10,
+	MAX_PROFILES = 4096, // In one push.
+};
 
 #define MAX_WAIT_NANOS (5 * NANOS_PER_SECOND)
 
@@ -17,34 +18,53 @@ struct intake {
 	struct push *push;
 	struct span sender;
 	uint64_t stored_bytes;
-	packed_profile_vec packed;
+	labelled_profile_vec profiles;
+	struct arena texts;
 	struct error *excess; // Why some series were left out.
 };
 
 static void intake_deinit(struct intake *intake)
 {
-	packed_profile_vec_deinit(&intake->packed);
+	vec_for_each (taken, &intake->profiles) {
+		profile_destroy(taken->profile);
+		vec_deinit(&taken->labels);
+	}
+	vec_deinit(&intake->profiles);
+	arena_deinit(&intake->texts);
 	error_destroy(intake->excess);
 }
 
 void receiver_init(struct receiver *receiver, struct delivery *delivery, size_t max_series)
 {
-	*receiver = (struct receiver){delivery, roster_create(max_series)};
-	sem_init(&receiver->readers, 0, (unsigned)MAX(parallel_cores(), 2));
+	*receiver = (struct receiver){delivery, roster_create(max_series),
+				      PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
+				      .free_readers = MAX(parallel_cores(), 2)};
 }
 
 void receiver_deinit(struct receiver *receiver)
 {
 	roster_destroy(receiver->roster);
-	sem_destroy(&receiver->readers);
+}
+
+static void keep(struct intake *intake, struct arrival *arrival)
+{
+	pushed_mark(arrival->profile);
+	struct labelled_profile kept = {TAKE(arrival->profile)};
+	vec_for_each (label, &arrival->labels)
+		vec_push(&kept.labels, {arena_copy(&intake->texts, label->key),
+					arena_copy(&intake->texts, label->value)});
+	vec_push(&intake->profiles, kept);
 }
 
 static struct error *take_arrival(void *context, struct arrival *arrival)
 {
 	struct intake *intake = context;
-	struct profile *profile = arrival->profile;
-	if (profile->sample_types.len == 0)
+	if (arrival->profile->sample_types.len == 0)
 		return NULL;
+	if (intake->profiles.len == MAX_PROFILES) {
+		intake->push->is_too_large = true;
+		return error_new("a push may hold at most %d profiles", MAX_PROFILES);
+	}
 	admission_settle_labels(arrival, intake->sender);
 	TRY(admission_check(intake->push, arrival, &intake->stored_bytes));
 	bool is_full;
@@ -55,51 +75,73 @@ static struct error *take_arrival(void *context, struct arrival *arrival)
 		intake->excess = err;
 		return NULL;
 	}
-	if (err || profile->sample_types.len == 0)
-		return err;
-
-	pushed_mark(profile);
-	struct hash128 id;
-	TRY(batch_identify(profile, arrival->labels, &id));
-	vec_push(&intake->packed, {0});
-	packed_profile_pack(profile, arrival->labels, id, &vec_last(&intake->packed));
-	return NULL;
+	if (!err && arrival->profile->sample_types.len)
+		keep(intake, arrival);
+	return err;
 }
 
-static bool await_turn(struct receiver *receiver)
+static bool has_room(const struct receiver *receiver)
 {
-	int64_t time = clock_monotonic() + MAX_WAIT_NANOS;
-	struct timespec until = {time / NANOS_PER_SECOND, time % NANOS_PER_SECOND};
-	return TEMP_FAILURE_RETRY(sem_clockwait(&receiver->readers, CLOCK_MONOTONIC, &until)) == 0;
+	return receiver->free_readers && receiver->held_bytes < MAX_HELD_BYTES;
 }
 
-static struct error *take(struct intake *intake, struct error *(*read)(struct push *push),
-			  enum verdict *verdict_out)
+// Each thread that changes the room wakes the next, if there is any for it.
+static void pass_on_and_unlock(struct receiver *receiver)
 {
-	struct receiver *receiver = intake->receiver;
-	*verdict_out = VERDICT_BUSY;
-	if (receiver->push_count > MAX_PUSHES || !await_turn(receiver))
-		return error_new("pushes come faster than the server reads them");
-	struct error *err = read(intake->push);
-	sem_post(&receiver->readers);
-	if (err) {
-		*verdict_out = intake->push->is_too_large ? VERDICT_TOO_LARGE : VERDICT_INVALID;
-		return err;
-	}
-	TRY(delivery_commit(receiver->delivery, &intake->packed));
-	*verdict_out = intake->excess ? VERDICT_TOO_MANY_SERIES : VERDICT_STORED;
-	return TAKE(intake->excess);
+	if (has_room(receiver))
+		pthread_cond_signal(&receiver->has_room);
+	pthread_mutex_unlock(&receiver->lock);
+}
+
+static bool begin_reading(struct receiver *receiver)
+{
+	int64_t deadline = clock_monotonic() + MAX_WAIT_NANOS;
+	struct timespec until = {deadline / NANOS_PER_SECOND, deadline % NANOS_PER_SECOND};
+	pthread_mutex_lock(&receiver->lock);
+	bool may_wait = receiver->waiting_count++ < MAX_WAITING;
+	while (!has_room(receiver) && may_wait && clock_monotonic() < deadline)
+		pthread_cond_clockwait(&receiver->has_room, &receiver->lock, CLOCK_MONOTONIC,
+				       &until);
+	receiver->waiting_count--;
+	bool may_read = has_room(receiver);
+	receiver->free_readers -= may_read;
+	pass_on_and_unlock(receiver);
+	return may_read;
+}
+
+static void end_reading(struct receiver *receiver, uint64_t held_bytes)
+{
+	pthread_mutex_lock(&receiver->lock);
+	receiver->free_readers++;
+	receiver->held_bytes += held_bytes;
+	pass_on_and_unlock(receiver);
+}
+
+static void release(struct receiver *receiver, uint64_t held_bytes)
+{
+	pthread_mutex_lock(&receiver->lock);
+	receiver->held_bytes -= held_bytes;
+	pass_on_and_unlock(receiver);
 }
 
 struct error *receiver_take(struct receiver *receiver, struct error *(*read)(struct push *push),
-			    struct push *push, struct span sender, enum verdict *verdict_out)
+			    struct push push, struct span sender, enum verdict *verdict_out)
 {
-	CLEANUP(intake_deinit) struct intake intake = {receiver, push, sender};
-	push->take = take_arrival;
-	push->context = &intake;
-	receiver->push_count++;
-	struct error *err = take(&intake, read, verdict_out);
-	receiver->push_count--;
-	push->context = NULL;
-	return err;
+	*verdict_out = VERDICT_BUSY;
+	if (!begin_reading(receiver))
+		return error_new("pushes come faster than the server stores them");
+	CLEANUP(intake_deinit) struct intake intake = {receiver, &push, sender};
+	push.take = take_arrival;
+	push.context = &intake;
+	struct error *err = read(&push);
+	uint64_t held_bytes = push.profile_bytes + intake.profiles.len * PROFILE_OVERHEAD_BYTES;
+	end_reading(receiver, held_bytes);
+	if (err)
+		*verdict_out = push.is_too_large ? VERDICT_TOO_LARGE : VERDICT_INVALID;
+	else
+		err = delivery_commit(receiver->delivery, &intake.profiles);
+	release(receiver, held_bytes);
+	TRY(err);
+	*verdict_out = intake.excess ? VERDICT_TOO_MANY_SERIES : VERDICT_STORED;
+	return TAKE(intake.excess);
 }

@@ -1,8 +1,7 @@
 // ingest/receiver.h: takes pushes from any number of threads, and brings their profiles to disk.
 #pragma once
 
-#include <semaphore.h>
-#include <stdatomic.h>
+#include <pthread.h>
 
 #include "collect/delivery.h"
 #include "ingest/roster.h"
@@ -18,8 +17,12 @@ enum verdict {
 struct receiver {
 	struct delivery *delivery; // Borrowed.
 	struct roster *roster;
-	sem_t readers; // Reading takes many times a body's memory, so few do it at once.
-	_Atomic size_t push_count; // Of those under way.
+
+	// A profile takes many times its body's memory, so pushes wait unread until there is room.
+	pthread_mutex_t lock;
+	pthread_cond_t has_room;
+	size_t waiting_count, free_readers;
+	uint64_t held_bytes; // Of the profiles that were read, and are not on disk yet.
 };
 
 void receiver_init(struct receiver *receiver, struct delivery *delivery, size_t max_series);
@@ -28,4 +31,4 @@ void receiver_deinit(struct receiver *receiver);
 // `read` is the push's protocol, and `sender` the client's address. It returns once the profiles
 // are on disk, or with an error that is meant for the client.
 struct error *receiver_take(struct receiver *receiver, struct error *(*read)(struct push *push),
-			    struct push *push, struct span sender, enum verdict *verdict_out);
+			    struct push push, struct span sender, enum verdict *verdict_out);

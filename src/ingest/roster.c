@@ -111,7 +111,7 @@ static uint64_t key_of(const struct arrival *arrival)
 	vec_for_each (type, &profile->sample_types)
 		key = hash_mix(key, batch_series_key(profile_text(profile, type->type),
 						     profile_text(profile, type->unit),
-						     arrival->labels));
+						     &arrival->labels));
 	return key;
 }
 
@@ -166,7 +166,7 @@ static struct error *enter(struct roster *roster, uint64_t key, struct arrival *
 		sweep(roster, now);
 	*is_full_out = true;
 	if (number_map_get(&roster->places, key) == NO_INDEX)
-		TRY(add_member(roster, key, arrival->labels));
+		TRY(add_member(roster, key, &arrival->labels));
 	struct member *member = &roster->members.items[number_map_get(&roster->places, key)];
 	if (arrival->is_cumulative && !member->history &&
 	    roster->baseline_bytes > MAX_BASELINE_BYTES)

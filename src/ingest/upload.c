@@ -18,15 +18,12 @@ struct upload {
 	struct push *push;
 	struct span service;
 	struct time_range range;
-	store_labels labels;
 	struct arrival arrival;
 };
 
 static void upload_deinit(struct upload *upload)
 {
-	vec_deinit(&upload->labels);
-	vec_deinit(&upload->arrival.counters);
-	profile_destroy(upload->arrival.profile);
+	arrival_deinit(&upload->arrival);
 }
 
 // As in shop.cpu{env=prod,region=eu}, which has no quotes and no escapes.
@@ -42,7 +39,7 @@ static struct error *read_name(struct upload *upload)
 			continue;
 		if (!span_cut(label, "=", &key, &value) || span_trim(key).len == 0)
 			return error_new("the label \"%.*s\" is not KEY=VALUE", SPAN_ARG(label));
-		store_labels_set(&upload->labels, span_trim(key), span_trim(value));
+		store_labels_set(&upload->arrival.labels, span_trim(key), span_trim(value));
 	}
 	return NULL;
 }
@@ -141,7 +138,7 @@ static struct error *read_text(struct upload *upload, struct span text)
 	profile_add_sample_type(profile, type->type, type->unit);
 	profile->period_type = profile->sample_types.items[0];
 	profile->period = type->counts_ticks ? NANOS_PER_SECOND / rate : 0;
-	store_labels_set(&upload->labels, SPAN(PUSH_NAME_LABEL), span_of(type->kind));
+	store_labels_set(&upload->arrival.labels, SPAN(PUSH_NAME_LABEL), span_of(type->kind));
 	return stack_text_read(text, !span_is(push->format, "lines"), MAX(profile->period, 1),
 			       profile);
 }
@@ -167,7 +164,7 @@ static index_vec apply_config(struct upload *upload, const struct json *config,
 		const struct json *rules = json_member(config, profile_string(profile, type->type));
 		struct span shown = json_text(json_member(rules, "display-name"));
 		if (span_starts_with(shown, "mutex_") || span_starts_with(shown, "block_"))
-			store_labels_set(&upload->labels, SPAN(PUSH_NAME_LABEL),
+			store_labels_set(&upload->arrival.labels, SPAN(PUSH_NAME_LABEL),
 					 shown.data[0] == 'm' ? SPAN("mutex") : SPAN("block"));
 		if (span_is(json_text(json_member(rules, "aggregation")), "average"))
 			name_as_snapshot(profile, type);
@@ -256,16 +253,16 @@ static struct error *read_body(struct upload *upload)
 struct error *upload_read(struct push *push)
 {
 	CLEANUP(upload_deinit)
-	struct upload upload = {push, .arrival = {profile_create(), &upload.labels}};
+	struct upload upload = {push, .arrival = {profile_create()}};
 	TRY(error_wrap(read_name(&upload), "name"));
 	TRY(read_range(&upload));
 	CLEANUP(blob_deinit) struct blob holder = {0};
 	TRY(push_decode_body(push, &holder));
 	TRY(read_body(&upload));
 
-	bool names_service = store_labels_get(&upload.labels, SPAN(SERVICE_LABEL)).len;
-	store_labels_set(&upload.labels, names_service ? SPAN("app_name") : SPAN(SERVICE_LABEL),
-			 upload.service);
+	bool names_service = store_labels_get(&upload.arrival.labels, SPAN(SERVICE_LABEL)).len;
+	store_labels_set(&upload.arrival.labels,
+			 names_service ? SPAN("app_name") : SPAN(SERVICE_LABEL), upload.service);
 	struct profile *profile = upload.arrival.profile;
 	if (profile->time_nanos < EARLIEST_TIME)
 		profile->time_nanos = upload.range.from;

@@ -173,54 +173,67 @@ static struct batch_profile split_profile(struct store_batch *batch, const struc
 	return split;
 }
 
-static struct error *check_column(const struct batch_profile *split, size_t index)
+static struct error *check_column(const struct profile *profile, size_t index)
 {
-	const struct batch_column *column = &split->columns.items[index];
+	str_id type = profile->sample_types.items[index].type;
 	for (size_t i = 0; i < index; i++)
-		if (span_equal(split->columns.items[i].type, column->type))
-			return error_new("two sample types are named %.*s, and no query could tell "
+		if (profile->sample_types.items[i].type == type)
+			return error_new("two sample types are named %s, and no query could tell "
 					 "them apart",
-					 SPAN_ARG(column->type));
+					 profile_string(profile, type));
 	__int128_t total = 0;
-	vec_for_each (sample, &column->samples)
-		total += sample->value;
-	if (total != column->total)
-		return error_new("the sum of the %.*s values overflows 64 bits",
-				 SPAN_ARG(column->type));
+	for (size_t i = 0; i < profile->samples.len; i++)
+		total += profile_values(profile, i)[index];
+	if (total != (int64_t)total)
+		return error_new("the sum of the %s values overflows 64 bits",
+				 profile_string(profile, type));
 	return NULL;
 }
 
-struct error *batch_identify(const struct profile *profile, const store_labels *labels,
-			     struct hash128 *id_out)
+struct error *batch_check(const struct profile *profile)
 {
 	if (profile->time_nanos == ALL_TIME.from || profile->time_nanos == ALL_TIME.until)
 		return error_new("its time lies beyond any range");
-	CLEANUP(profile_columns_deinit)
-	struct batch_profile split = split_profile(NULL, profile, labels);
+	for (size_t i = 0; i < profile->sample_types.len; i++)
+		TRY(check_column(profile, i));
+	return NULL;
+}
+
+static struct hash128 id_of(const struct batch_profile *split)
+{
 	CLEANUP(vec_deinit) u64_vec words = {0};
-	vec_push(&words, (uint64_t)split.time);
-	vec_push(&words, (uint64_t)split.duration);
-	vec_push(&words, split.header);
-	for (size_t i = 0; i < split.columns.len; i++) {
-		TRY(check_column(&split, i));
-		const struct batch_column *column = &split.columns.items[i];
+	vec_push(&words, (uint64_t)split->time);
+	vec_push(&words, (uint64_t)split->duration);
+	vec_push(&words, split->header);
+	vec_for_each (column, &split->columns) {
 		struct hash128 samples = hash_bytes_128(
 			column->samples.items, column->samples.len * sizeof(struct batch_sample));
 		vec_push(&words, column->series);
 		vec_push(&words, samples.low);
 		vec_push(&words, samples.high);
 	}
-	*id_out = hash_bytes_128(words.items, words.len * sizeof(uint64_t));
+	return hash_bytes_128(words.items, words.len * sizeof(uint64_t));
+}
+
+struct error *batch_identify(const struct profile *profile, const store_labels *labels,
+			     struct hash128 *id_out)
+{
+	TRY(batch_check(profile));
+	CLEANUP(profile_columns_deinit)
+	struct batch_profile split = split_profile(NULL, profile, labels);
+	*id_out = id_of(&split);
 	return NULL;
 }
 
 void batch_add(struct store_batch *batch, const struct profile *profile, const store_labels *labels,
-	       struct hash128 id)
+	       const struct hash128 *id)
 {
-	if (!is_new(&batch->profile_places, id.low, batch->profiles.len))
-		return;
 	struct batch_profile split = split_profile(batch, profile, labels);
-	split.id = id;
+	split.id = id ? *id : id_of(&split);
+	if (!is_new(&batch->profile_places, split.id.low, batch->profiles.len)) {
+		profile_columns_deinit(&split);
+		return;
+	}
 	CLEANUP(buffer_deinit) struct buffer text = {0};
 	store_labels_print(labels, &text);
 	split.labels = arena_copy(&batch->bytes, buffer_span(&text));

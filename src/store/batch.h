@@ -53,13 +53,17 @@ struct store_batch {
 // Leaves it empty.
 void batch_deinit(struct store_batch *batch);
 
-// A hash of the profile's content, labels and time. It is an error if it cannot be stored.
+// It is an error if the profile cannot be stored.
+struct error *batch_check(const struct profile *profile);
+
+// Checks the profile, and gives a hash of its content, labels and time.
 struct error *batch_identify(const struct profile *profile, const store_labels *labels,
 			     struct hash128 *id_out);
 
-// Copies what it needs. The profile must have passed batch_identify().
+// Copies what it needs. The profile must have passed the check. Without an id, it gets the one that
+// batch_identify() would give it now.
 void batch_add(struct store_batch *batch, const struct profile *profile, const store_labels *labels,
-	       struct hash128 id);
+	       const struct hash128 *id);
 
 uint64_t batch_series_key(struct span type, struct span unit, const store_labels *labels);
 

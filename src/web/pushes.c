@@ -105,7 +105,7 @@ static struct error *take(struct fleet *fleet, const struct server_request *requ
 	else
 		err = receiver_take(&fleet->receiver,
 				    span_is(request->path, PUSH_PATH) ? connect_read : upload_read,
-				    &push, span_of(sender), &verdict);
+				    push, span_of(sender), &verdict);
 	*outcome_out = outcomes[verdict];
 	return err;
 }

@@ -29,9 +29,9 @@ static struct error *take(void *context, struct arrival *arrival)
 		return NULL;
 	pushed_mark(arrival->profile);
 	struct hash128 id;
-	TRY(batch_identify(arrival->profile, arrival->labels, &id));
+	TRY(batch_identify(arrival->profile, &arrival->labels, &id));
 	CLEANUP(buffer_deinit) struct buffer packed = {0};
-	packed_profile_pack(arrival->profile, arrival->labels, id, &packed);
+	packed_profile_pack(arrival->profile, &arrival->labels, id, &packed);
 	CLEANUP(batch_deinit) struct store_batch batch = {0};
 	struct error *err = packed_profile_add_to_batch(buffer_span(&packed), &batch);
 	if (err) {

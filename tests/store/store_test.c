@@ -135,7 +135,7 @@ static void add_at(struct store_batch *batch, int64_t time, int64_t value)
 	profile->time_nanos = time;
 	struct hash128 id;
 	assert_succeeds(batch_identify(profile, &(store_labels){0}, &id));
-	batch_add(batch, profile, &(store_labels){0}, id);
+	batch_add(batch, profile, &(store_labels){0}, &id);
 }
 
 TEST(a_batch_spans_fewer_days_than_one_insert_may)

@@ -48,7 +48,7 @@ export function createHeader(toggleTheme, backend) {
     'header',
     'header',
     h('span', 'brand', h('i', 'logo'), 'stacktop'),
-    setup.hasOverview && h('a', { class: 'button', href: 'overview' }, '← Overview'),
+    setup.hasOverview && h('a', { class: 'button to-overview', href: 'overview' }, '← Overview'),
     title,
     types,
     total,

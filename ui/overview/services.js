@@ -22,8 +22,7 @@ import { notice } from '../widgets/cells.js';
 
 /**
  * @typedef {object} Costs
- * @property {number} now In milliseconds, like the next.
- * @property {number} period
+ * @property {number} period In milliseconds.
  * @property {string} type
  * @property {boolean} isSnapshot
  * @property {import('../data/types.js').Units} units
@@ -63,11 +62,21 @@ function chart({ levels }, costs) {
 }
 
 /**
+ * As a query gives a time, such as now-2h.
+ * @param {number} millis
+ */
+function ago(millis) {
+  const units = Object.entries({ d: 86400e3, h: 3600e3, m: 60e3, s: 1e3 });
+  const [unit, size] = units.find(([, length]) => millis % length === 0) ?? ['ms', 1];
+  return `now-${millis / size}${unit}`;
+}
+
+/**
  * @param {Service} service
  * @param {Costs} costs
  * @param {boolean} namesKind
  */
-function links({ key, name, kind }, { now, period, type, keys, services }, namesKind) {
+function links({ key, name, kind }, { period, type, keys, services }, namesKind) {
   const earlierKeys = keys
     .slice(0, key ? keys.indexOf(key) : undefined)
     .filter((earlier) => services.some((other) => other.key === earlier));
@@ -75,10 +84,10 @@ function links({ key, name, kind }, { now, period, type, keys, services }, names
   const matchers = earlierKeys.map((earlier) => [earlier, '=', '']);
   if (key) matchers.unshift([key, '=', name]);
   if (namesKind) matchers.push(['profile', '=', kind]);
-  const [before, from, until] = [2, 1, 0].map((back) => ((now - back * period) / 1000).toFixed(3));
+  const [before, from] = [2, 1].map((count) => ago(count * period));
   const shown = new URLSearchParams({
     store: printSelector(type, matchers),
-    range: `${from}..${until}`,
+    range: `${from}..`,
     window: `${before}..`,
   });
   if (state.get('theme')) shown.set('theme', state.get('theme'));

@@ -37,7 +37,7 @@ function row({ health, name, service, problem, pushes, time }, now) {
       { scope: 'row' },
       name,
       h('small', 'muted', service),
-      problem && h('p', 'problem', problem),
+      problem && h('p', 'cause', problem),
     ),
     h('td', 'wide muted', pushes ? 'pushes' : 'collected'),
     h('td', 'amount', h('span', `health ${health}`, health)),
