@@ -23,6 +23,16 @@ void times_drop(struct profile *profile)
 	vec_deinit(&profile->intervals);
 }
 
+void times_keep_column(struct profile *profile, size_t column)
+{
+	size_t kept = 0;
+	vec_own(&profile->intervals);
+	vec_for_each (interval, &profile->intervals)
+		if (profile_values(profile, interval->sample)[column])
+			profile->intervals.items[kept++] = *interval;
+	profile->intervals.len = kept;
+}
+
 // Of one sample's intervals.
 struct weights {
 	__int128_t before_from, before_until, all;

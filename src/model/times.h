@@ -26,6 +26,10 @@ int64_t interval_weight_before(const struct interval *interval, int64_t time);
 
 void times_drop(struct profile *profile);
 
+// Removes the intervals of the samples that have no value in this column. Where a profile has
+// several kinds of event, each kind covers the same time.
+void times_keep_column(struct profile *profile, size_t column);
+
 // Leaves each sample the part of its values that lies in the range, and clips its intervals.
 // Adjacent ranges add up to the whole, exactly. With `is_chosen`, which is by label set, only those
 // samples are cut. No sample is removed, and the axis stays.

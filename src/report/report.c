@@ -145,6 +145,9 @@ struct error *report_init(struct report *report, const struct report_type *type,
 	if (!type->needs_no_stacks)
 		TRY(require_stacks(report));
 	TRY(choose_measure(report));
+	// Two sample types are a count and a sum of the same events.
+	if (view->sample_types.len > 2 && !type->shows_no_sums)
+		times_keep_column(view, report->measure.column);
 	if (type->takes_pattern)
 		TRY(filters_compile(view, type->name, pattern, &report->pattern));
 

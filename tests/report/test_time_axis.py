@@ -97,6 +97,15 @@ def test_adjacent_ranges_add_up_to_the_whole(stacktop, events):
         assert sum(parts, collections.Counter()) == folded(stacktop, f"-sample_index={kind}", "in")
 
 
+def test_a_timeline_is_of_the_event_that_is_shown(stacktop):
+    (stacktop.folder / "in").write_text("\n".join(
+        f"app {tid} 1.00{i}000: 5 {event}:\n\t 1 f (/app)\n"
+        for i in range(9) for tid, event in ((7, "cycles"), (8, "faults"))))
+    for event, tid in ("cycles", 7), ("faults", 8):
+        out = stacktop("-timeline", f"-sample_index={event}", "in").out
+        assert out.count("(tid ") == 1 and f"(tid {tid})" in out
+
+
 def test_a_v8_profile_has_times_whatever_its_lines(stacktop):
     def node(number, name, **more):
         return {"id": number, "callFrame": {"functionName": name, "url": "a.js"}, **more}
