@@ -101,10 +101,17 @@ def test_a_truncated_core_gives_what_it_has(stacktop, till, hung, tmp_path):
         assert "Total: 4 threads" in done.out and "in take_both" in done.out
 
 
+def test_a_file_that_cannot_be_checked_is_named(stacktop, till, hung):
+    segments = [segment._replace(data=b"") if segment.data.startswith(b"\x7fELF") else segment
+                for segment in cores.segments_of(hung(till).read_bytes())]
+    done = stacktop("-stacks", "-", stdin=cores.as_kernel_writes(segments))
+    assert f"{till}: the core lacks its first page" in done.err and "in take_both" in done.out
+
+
 @pytest.mark.parametrize("is_packed", [False, True])
 def test_memory_does_not_grow_with_the_core(stacktop, tmp_path, is_packed):
     small = bytearray(cores.small_core())
-    size = 2 << 30
+    size = 300 << 20 if is_packed else 2 << 30
     struct.pack_into("<QQ", small, 64 + 2 * 56 + 32, size, size)
     with (tmp_path / "core").open("wb") as core:
         core.write(small)

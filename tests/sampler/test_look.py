@@ -65,6 +65,7 @@ def test_a_deadlock_in_java(stacktop, start, tmp_path):
     (tmp_path / "dump").write_text(tool("jstack", "-J-XX:TieredStopAtLevel=1", "-l", subject.pid))
     for out in live, *(stacktop("-stacks", source).out
                        for source in (gcore(subject, tmp_path), "dump")):
+        (tmp_path / f"core.{subject.pid}").unlink(missing_ok=True)  # It is large.
         [[buyer, seller]] = deadlocks(out)
         assert buyer[::2] == ("buyer", "seller") and seller[::2] == ("seller", "buyer")
         assert "ReentrantLock" in buyer[1] and "Till$Orders" in seller[1]

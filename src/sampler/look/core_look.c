@@ -37,9 +37,16 @@ static void warn_of_files(const struct look *look, const struct core *core, stru
 	for (uint32_t i = 0; i < look->table.mapping_files.len; i++) {
 		const struct code_file *code = look->table.mapping_files.items[i];
 		const struct core_file *file = code ? core_file_of(core, code->inode) : NULL;
-		if (file && file->problem && number_map_intern(&named, code->inode, i) == i)
+		if (!file || number_map_intern(&named, code->inode, i) != i)
+			continue;
+		if (file->problem)
 			diag_warn(diag, "%.*s: %s; stacks through it may be cut or lack frames",
 				  SPAN_ARG(file->path), file->problem);
+		else if (!file->head.len)
+			diag_warn(
+				diag,
+				"%.*s: the core lacks its first page, so nothing shows that this is the file that ran",
+				SPAN_ARG(file->path));
 	}
 }
 
