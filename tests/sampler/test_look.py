@@ -6,7 +6,7 @@ import pytest
 from hangs import HANGS, deadlocks, gcore, groups, line_of, look_until
 from native import tool
 from profiles import decode
-from recording import CAN_RECORD, names, thread_files
+from recording import CAN_RECORD, names, record, thread_files
 
 pytestmark = CAN_RECORD
 GUILTY = "take_both  " + line_of("till.cc", "The guilty line")
@@ -54,6 +54,21 @@ def test_a_deadlock_in_cpp(stacktop, till, start, tmp_path):
     for tid, name in re.findall(r"(?m)^(\d+) \((.*)\)", "".join(thread_files(subject.pid, "stat"))):
         dead.out = re.sub(rf"thread {tid}\b", f"{name} (tid {tid})", dead.out)
     assert sorted(deadlocks(dead.out)) == deadlocks(out) and holder in dead.out
+
+    record(stacktop, "-seconds=1.5", f"-pid={subject.pid}")
+    out = stacktop("-stacks", "out.pb.gz").out
+    assert sorted(deadlocks(out)) == sorted(deadlocks(dead.out))
+    assert re.search(r" in look_up  till.cc:\d+, 3 threads\n", out)
+    assert re.search(r"  3 threads waited [\d.]+m?s for prices, held by till", out)
+    assert sorted(deadlocks(stacktop("-stacks", "-blame", "out.pb.gz").out)) == sorted(
+        deadlocks(out))
+
+
+def test_in_a_recording_a_cycle_counts_once_it_has_lasted(stacktop, till, start):
+    record(stacktop, "-seconds=3.5", f"-pid={start(till, 'late').pid}")
+    assert len(deadlocks(stacktop("-stacks", "out.pb.gz").out)) == 1
+    out = stacktop("-stacks", "-time_range=3.2s..", "out.pb.gz").out
+    assert "held by seller" in out and not deadlocks(out)
 
 
 def test_a_deadlock_in_java(stacktop, start, tmp_path):
