@@ -11,6 +11,7 @@ import ssl
 import subprocess
 
 import pytest
+from cores import small_core
 
 from collecting import NOON, Target, cpu, leaves
 from profiles import Profile
@@ -95,6 +96,13 @@ def test_on_loopback_programs_may_push_and_web_pages_may_not(stacktop):
         served.ingest("shop", b"a 1")
         served.ingest("shop", b"a 1", 403, {"Origin": "http://elsewhere.example"})
         assert served.ask("/ui/api/overview", Host="elsewhere.example").status == 403
+
+
+def test_a_core_is_not_taken(stacktop):
+    with server(stacktop) as served:
+        served.ingest("shop", small_core(), 400)
+        served.push(({"a": "b"}, small_core()), status=400)
+    assert stacktop("store", "list").out == ""
 
 
 def test_tls_serves_clients_and_agents(stacktop, tmp_path):

@@ -99,7 +99,9 @@ void wait_table_init(struct wait_table *table, const struct profile *view, size_
 	*table = (struct wait_table){
 		view, column,
 		.counts_threads = span_is(type, "thread") || span_is(type, "goroutine"),
-		.is_wall_time = span_is(type, "wall") || (span_is(type, "samples") && span_is(profile_text(view, view->period_type.type), "wall"))};
+		.is_wall_time = span_is(type, "wall") ||
+				(span_is(type, "samples") &&
+				 span_is(profile_text(view, view->period_type.type), "wall"))};
 	struct table_maker maker = {
 		table,
 		.thread_key = strtab_find(view->strings, SPAN("thread")),
