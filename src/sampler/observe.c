@@ -346,9 +346,15 @@ static void request_holder_snapshot(struct recorder *recorder, struct thread *ho
 {
 	struct task_call call;
 	struct task_times times;
-	if (holder && !holder->capture.is_awaited &&
-	    task_read_state(&holder->id.task, &call) == TASK_RUNNING &&
-	    task_read_times(&holder->id.task, &times))
+	if (!holder || holder->capture.is_awaited ||
+	    task_read_state(&holder->id.task, &call) != TASK_RUNNING ||
+	    !task_read_times(&holder->id.task, &times))
+		return;
+	// Until it gets a CPU, it stands where it was last stopped.
+	if (times.slices == holder->capture.at_stop.slices &&
+	    holder->account.running.sample_plus_one)
+		waits_pay(recorder, holder, &holder->account.running);
+	else
 		capture_request(&recorder->capture, &holder->capture, times,
 				tick_deadline(recorder));
 }

@@ -161,8 +161,6 @@ def test_java(stacktop, start, java):
 @pytest.mark.parametrize("python", versions("python", "python3", sys.executable))
 def test_the_gil(stacktop, start, python):
     subject = start(python, FIXTURES / "convoy.py")
-    record_until(stacktop, lambda profile: sum(
-        sample.values[0] for sample in samples_of(profile, lock="GIL", holder="keep-gil")) > 20,
-        f"-pid={subject.pid}")
-    stacks = blamed(stacktop, "-tagfocus=lock=GIL")
-    assert stacks.most_common(1)[0][0] == "wait;[held by keep-gil];keep"
+    record_until(stacktop, lambda _: blamed(stacktop)["wait;[held by keep-gil];keep"] > 2e7,
+                 f"-pid={subject.pid}")
+    assert not blamed(stacktop, "-tagfocus=lock=GIL")["wait;[held by keep-gil];wait"]
