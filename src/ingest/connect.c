@@ -10,6 +10,9 @@
 // Setting a label takes time in proportion to their number.
 enum { MAX_SENT_LABELS = 256 };
 
+// As a tree, a small value takes a hundred times its text.
+enum { MAX_JSON_VALUES = 1 << 18 };
+
 static struct error *add_label(store_labels *labels, struct span name, struct span value)
 {
 	if (name.len == 0)
@@ -116,6 +119,15 @@ static struct error *read_json_series(struct push *push, const struct json *seri
 
 static struct error *read_json(struct push *push)
 {
+	size_t value_count = 0;
+	for (size_t i = 0; i < push->body.len; i++)
+		value_count += push->body.data[i] == ',' || push->body.data[i] == '[' ||
+			       push->body.data[i] == '{';
+	if (value_count > MAX_JSON_VALUES) {
+		push->is_too_large = true;
+		return error_new("it has more than %d values; send protobuf, or fewer profiles",
+				 MAX_JSON_VALUES);
+	}
 	CLEANUP(json_destroyp) struct json *request = NULL;
 	TRY(json_parse(push->body, &request));
 	const struct json *all = json_member(request, "series");

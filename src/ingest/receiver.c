@@ -48,6 +48,8 @@ void receiver_deinit(struct receiver *receiver)
 
 static void keep(struct intake *intake, struct arrival *arrival)
 {
+	// In a query, the first profile's patterns would cut the stacks of all clients.
+	arrival->profile->drop_frames = arrival->profile->keep_frames = 0;
 	pushed_mark(arrival->profile);
 	struct labelled_profile kept = {TAKE(arrival->profile)};
 	vec_for_each (label, &arrival->labels)

@@ -9,7 +9,7 @@
 #include "ingest/stack_text.h"
 #include "store/sample_kind.h"
 
-enum { DEFAULT_SAMPLE_RATE = 100, MAX_CONFIG_BYTES = 64 << 10 };
+enum { DEFAULT_SAMPLE_RATE = 100, MAX_NAME_BYTES = 16 << 10, MAX_CONFIG_BYTES = 64 << 10 };
 
 // Old SDKs give a profile's time in microseconds, which puts it in 1970.
 #define EARLIEST_TIME (INT64_C(365) * 86400 * NANOS_PER_SECOND)
@@ -29,6 +29,8 @@ static void upload_deinit(struct upload *upload)
 // As in shop.cpu{env=prod,region=eu}, which has no quotes and no escapes.
 static struct error *read_name(struct upload *upload)
 {
+	if (upload->push->name.len > MAX_NAME_BYTES)
+		return error_new("it is longer than %d bytes", MAX_NAME_BYTES);
 	struct span list = {0};
 	bool has_labels = span_cut(span_trim(upload->push->name), "{", &upload->service, &list);
 	upload->service = span_trim(upload->service);

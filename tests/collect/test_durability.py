@@ -104,3 +104,14 @@ def test_writers_take_turns_also_outside_of_transactions(stacktop, tmp_path):
             for args in ["collect", file], ["store", "prune", "-before=now"]:
                 assert "locked" in stacktop.fails(*args, "-store=a.db", "-timeout=1")
             assert leaves(stacktop, "-store=a.db", "store:cpu") == {"a": 1}
+
+
+def test_one_run_spools_while_the_store_is_locked_and_the_next_stores_it(stacktop, tmp_path):
+    collect = ["collect", "-store=a.db", "-spool=spool", "-timeout=1"]
+    first = cpu({"first": 1}).save(tmp_path / "first")
+    stacktop(*collect, first)
+    with locked(tmp_path / "a.db"), Target(ticks=ticks) as target:
+        assert "1 profile waits in spool/" in stacktop.fails(*collect, target.url("ticks"))
+    stacktop(*collect, first)
+    assert leaves(stacktop, "-store=a.db", "store:cpu") == {"first": 1, "f0": 1}
+    assert not spooled(tmp_path)

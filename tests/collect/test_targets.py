@@ -1,7 +1,9 @@
 """Files of targets, as people and their tools write them."""
+import re
+
 import pytest
 
-from collecting import cpu, leaves
+from collecting import Target, cpu, leaves
 
 
 @pytest.mark.parametrize("text", [
@@ -31,3 +33,12 @@ def test_each_spelling_gives_the_same_target(stacktop, tmp_path, text):
 def test_a_fault_is_named(stacktop, tmp_path, text, words):
     (tmp_path / "fleet").write_text(text)
     assert words in stacktop.fails("collect", "-targets=fleet")
+
+
+def test_the_end_of_a_path_is_no_label_if_it_may_be_a_secret(stacktop):
+    paths = ["/p/0ddba11c0ffee", "/p/5eedf00dfacade", "/0ddba11c0ffee/heap", "/debug/pprof/custom"]
+    pages = {path.removeprefix("/debug/pprof/"): lambda _: cpu({"a": 1}) for path in paths}
+    with Target(**pages) as target:
+        stacktop("collect", *(f"http://{target.address}{path}" for path in paths))
+    listed = stacktop("store", "list", "cpu").out
+    assert re.search(r"profile: custom heap path-\w{8} path-\w{8}\n", listed)

@@ -15,7 +15,7 @@ from cores import small_core
 
 from collecting import NOON, Target, cpu, leaves
 from profiles import Profile
-from serving import server
+from serving import PUSH, server
 
 TOKENS = {"STACKTOP_PUSH_TOKEN": "push-me", "STACKTOP_READ_TOKEN": "read-me"}
 
@@ -34,6 +34,18 @@ def test_too_large_a_push_gets_413_however_it_hides_its_size(stacktop):
                                  (wordy.encode(), {"format": "pprof"})]:
             assert b"-max_push" in served.ingest("shop", body, 413, **parameters).body
         served.ingest("shop", b"a 1\n" * 20_000)
+    with server(stacktop) as served:
+        served.push(({"a": "b"}, *[cpu({"a": 1}).encode()] * 5000), status=413)
+        lists = b"[" + b"[]," * 200_000
+        assert served.ask(PUSH, lists, Content_Type="application/json").status == 413
+
+
+def test_one_clients_header_does_not_change_the_stacks_of_another(stacktop):
+    odd = Profile("cpu/nanoseconds", period=("wall/ticks", 3), time=NOON - 1).sample(["odd"], 1)
+    with server(stacktop) as served:
+        served.ingest("odd", odd.set_text(7, "pay").encode(), format="pprof")
+        served.ingest("shop", cpu({"pay": 2}).encode(), format="pprof")
+    assert leaves(stacktop, "store:cpu") == {"odd": 1, "pay": 2}
 
 
 def test_clients_that_stall_disturb_no_other(stacktop):
