@@ -43,7 +43,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c src/*.cc)
 list(FILTER sources EXCLUDE REGEX "/src/cli/main\\.c$")
 add_library(core OBJECT ${sources})
 target_include_directories(core PUBLIC src)
-target_link_libraries(core PUBLIC ${libraries} dw elf m pthread dl)
+target_link_libraries(core PUBLIC ${libraries} isal dw elf m pthread dl)
 
 add_executable(stacktop src/cli/main.c)
 target_link_libraries(stacktop PRIVATE core)

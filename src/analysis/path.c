@@ -18,26 +18,6 @@ void step_map_end_location(struct step_map *map)
 	vec_reserve(&map->steps, BLOCK_STEPS);
 }
 
-void step_map_init_trimmed(struct step_map *trimmed, const struct step_map *whole,
-			   const bool *is_kept)
-{
-	*trimmed = (struct step_map){0};
-	vec_reserve(&trimmed->ends, whole->ends.len);
-	step_map_end_location(trimmed);
-	for (size_t location = 1; location < whole->ends.len; location++) {
-		bool is_in_gap = false;
-		for (size_t i = whole->ends.items[location - 1]; i < whole->ends.items[location];
-		     i++) {
-			path_step step = whole->steps.items[i];
-			bool is_gap = !is_kept[step_node(step)];
-			if (!is_gap || !is_in_gap)
-				vec_push(&trimmed->steps, is_gap ? STEP_GAP : step);
-			is_in_gap = is_gap;
-		}
-		step_map_end_location(trimmed);
-	}
-}
-
 void step_map_expand(const struct step_map *map, const uint32_t *stack, size_t depth,
 		     path_vec *path)
 {

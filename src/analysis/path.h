@@ -7,8 +7,7 @@
 typedef uint32_t path_step;
 typedef index_vec path_vec;
 
-// Stands for one or more frames that were trimmed away.
-#define STEP_GAP NO_INDEX
+#define NO_STEP NO_INDEX
 
 static inline uint32_t step_node(path_step step)
 {
@@ -35,10 +34,6 @@ void step_map_deinit(struct step_map *map);
 
 // Call this before the first location's steps are pushed, and after each location's.
 void step_map_end_location(struct step_map *map);
-
-// A map in which the steps to nodes that are not kept have become gaps.
-void step_map_init_trimmed(struct step_map *trimmed, const struct step_map *whole,
-			   const bool *is_kept);
 
 // Replaces the content of `path`. The stack is of locations, the leaf first.
 void step_map_expand(const struct step_map *map, const uint32_t *stack, size_t depth,

@@ -1,16 +1,19 @@
 #include "codec/compression.h"
 
+#include <isa-l/igzip_lib.h>
 #include <libdeflate.h>
 #include <zstd.h>
 
 #include "base/cursor.h"
+#include "base/parallel.h"
 
 enum {
 	MAX_DEFLATE_RATIO = 1032,
 	// A size trailer beyond this ratio is doubted: in a file that was cut off it is noise.
 	USUAL_RATIO = 32,
-	// Level 6 takes twice the time for 6% less.
-	GZIP_LEVEL = 1,
+	// ISA-L's. It packs twice as fast as libdeflate's fastest, into 5% more.
+	GZIP_LEVEL = 2,
+	GZIP_PIECE_BYTES = 1 << 20,
 };
 
 static bool is_gzip(struct span input)
@@ -125,15 +128,52 @@ struct error *compression_unpack(struct span input, uint64_t max_bytes, struct b
 	return NULL;
 }
 
+struct deflating {
+	struct span bytes;
+	size_t count;
+	struct buffer *pieces;
+};
+
+// A piece ends on a byte boundary and refers to no other, so together they make one stream.
+static void deflate_piece(void *context, size_t i)
+{
+	const struct deflating *job = context;
+	struct span piece =
+		span_head(span_skip(job->bytes, i * GZIP_PIECE_BYTES), GZIP_PIECE_BYTES);
+	AUTO_FREE struct isal_zstream *stream = memory_array(1, sizeof(*stream));
+	AUTO_FREE uint8_t *tables = memory_array(ISAL_DEF_LVL2_DEFAULT, 1);
+	struct buffer *out = &job->pieces[i];
+	set_capacity(out, piece.len + ISAL_DEF_MAX_HDR_SIZE); // What does not shrink is stored.
+	isal_deflate_stateless_init(stream);
+	stream->level = GZIP_LEVEL;
+	stream->level_buf = tables;
+	stream->level_buf_size = ISAL_DEF_LVL2_DEFAULT;
+	stream->end_of_stream = i + 1 == job->count;
+	stream->flush = FULL_FLUSH;
+	stream->next_in = (uint8_t *)piece.data;
+	stream->avail_in = (uint32_t)piece.len;
+	stream->next_out = (uint8_t *)out->data;
+	stream->avail_out = (uint32_t)out->cap;
+	if (isal_deflate_stateless(stream) != COMP_OK) // There is room, so nothing else can fail.
+		memory_exhausted();
+	set_capacity(out, out->len = stream->total_out);
+}
+
 void compression_add_gzip(struct buffer *out, struct span bytes)
 {
-	struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(GZIP_LEVEL);
-	if (!compressor)
-		memory_exhausted();
-	size_t bound = libdeflate_gzip_compress_bound(compressor, bytes.len);
-	char *room = buffer_reserve(out, bound);
-	out->len += libdeflate_gzip_compress(compressor, bytes.data, bytes.len, room, bound);
-	libdeflate_free_compressor(compressor);
+	size_t count = bytes.len / GZIP_PIECE_BYTES + 1;
+	AUTO_FREE struct buffer *pieces = NEW_ARRAY(struct buffer, count);
+	parallel_for(count, count > 1 ? parallel_cores() : 1, deflate_piece,
+		     &(struct deflating){bytes, count, pieces});
+
+	buffer_add(out, SPAN("\x1f\x8b\x08\0\0\0\0\0\0\xff")); // Deflate, with no name or time.
+	for (size_t i = 0; i < count; i++) {
+		buffer_add(out, buffer_span(&pieces[i]));
+		buffer_deinit(&pieces[i]);
+	}
+	uint32_t trailer[] = {htole32(libdeflate_crc32(0, bytes.data, bytes.len)),
+			      htole32((uint32_t)bytes.len)};
+	buffer_add(out, (struct span){(const char *)trailer, sizeof(trailer)});
 }
 
 void compression_add_zstd(struct buffer *out, struct span bytes)

@@ -16,7 +16,7 @@ struct field {
 };
 
 // Returns false at the end of the message, or on a fault, which the cursor keeps.
-static inline bool protobuf_next(struct cursor *cur, struct field *field)
+static ALWAYS_INLINE bool protobuf_next(struct cursor *cur, struct field *field)
 {
 	if (cur->pos == cur->end)
 		return false;
@@ -56,6 +56,18 @@ static inline char *protobuf_put_varint(char *at, uint64_t value)
 		*at++ = (char)(value | 0x80);
 	*at++ = (char)value;
 	return at;
+}
+
+// The same, but with no branch up to three bytes: the lengths of a stack's ids cannot be predicted.
+static inline char *protobuf_put_id(char *at, uint64_t id)
+{
+	if (UNLIKELY(id >> 21))
+		return protobuf_put_varint(at, id);
+	uint32_t has_second = id >= 1 << 7, has_third = id >= 1 << 14;
+	uint32_t groups = (uint32_t)(id + (id & ~UINT64_C(0x7f)) + 2 * (id & ~UINT64_C(0x3fff)));
+	memcpy(at, &(uint32_t){htole32(groups | has_second << 7 | has_third << 15)},
+	       sizeof(groups));
+	return at + 1 + has_second + has_third;
 }
 
 static inline void protobuf_add_varint(struct buffer *out, uint64_t value)

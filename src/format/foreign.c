@@ -161,6 +161,12 @@ static const struct foreign_format *otlp_format_of(struct span input)
 {
 	enum { RESOURCE = 1, DICTIONARY = 2, SCOPE = 2 };
 	struct span top[4] = {0}, resource[4] = {0};
+	// The first field alone tells a profile.proto, which may have millions.
+	struct cursor cur = cursor_over(input);
+	struct field first;
+	if (!protobuf_next(&cur, &first) ||
+	    (first.number == RESOURCE && !split_envelope(first.bytes, resource)))
+		return NULL;
 	if (!split_envelope(input, top) || !split_envelope(top[RESOURCE], resource) ||
 	    !resource[SCOPE].data)
 		return NULL;

@@ -11,58 +11,82 @@ size_t graph_thread_count(const struct graph *graph)
 	return worthwhile < 2 ? 1 : MIN(worthwhile, MIN(parallel_cores(), MAX_THREADS));
 }
 
-// The totals of a part of the samples, which one thread counts.
-struct totals_job {
+// Of one sample type, by node. Plain numbers, so that more of them stay in the cache.
+struct node_sums {
+	int64_t *flat, *cum;
+};
+
+struct sums_job {
 	const struct graph *graph;
 	const uint8_t *marks;
-	size_t parts;
-	struct vertex **totals; // By part, then by node.
+	size_t column, parts;
+	struct node_sums *sums; // One for each part of the samples.
 };
+
+// All sums are read before any is written, so a node that recurses gets the value once.
+static void add_once(int64_t *cum, const path_vec *path, int64_t value, int64_t *room)
+{
+	const path_step *steps = path->items;
+	size_t len = path->len;
+	for (size_t i = 0; i < len; i++)
+		room[i] = wrapping_add(cum[step_node(steps[i])], value);
+	for (size_t i = 0; i < len; i++)
+		cum[step_node(steps[i])] = room[i];
+}
 
 static void count_part(void *context, size_t part)
 {
-	const struct totals_job *job = context;
+	const struct sums_job *job = context;
 	const struct profile *profile = job->graph->profile;
-	struct vertex *totals = job->totals[part];
+	size_t count = job->graph->vertices.len;
+	struct node_sums sums = job->sums[part] =
+		(struct node_sums){NEW_ARRAY(int64_t, count), NEW_ARRAY(int64_t, count)};
 	CLEANUP(vec_deinit) path_vec path = {0};
+	CLEANUP(vec_deinit) i64_vec room = {0};
 	size_t end = parallel_split(profile->samples.len, job->parts, part + 1);
 	for (size_t i = parallel_split(profile->samples.len, job->parts, part); i < end; i++) {
 		const struct sample *sample = &profile->samples.items[i];
-		struct weight weight = measure_sample(job->graph->measure, profile, i);
-		if (weight_is_zero(weight) || sample->depth == 0)
+		int64_t value = profile_values(profile, i)[job->column];
+		if (value == 0 || sample->depth == 0)
 			continue;
 		node_table_path(job->graph->nodes, sample, &path);
-		uint32_t stamp = (uint32_t)i + 1;
-		for (const path_step *step = path.items, *last = &vec_last(&path); step <= last;
-		     step++) {
-			struct vertex *vertex = &totals[step_node(*step)];
-			weight_add(&vertex->cum, weight_if(vertex->last_sample != stamp, weight));
-			vertex->last_sample = stamp;
-		}
+		vec_reserve(&room, path.len);
+		add_once(sums.cum, &path, value, room.items);
+		int64_t *flat = &sums.flat[step_node(vec_last(&path))];
 		if (!(job->marks[sample->label_set] & MARK_CUM_ONLY))
-			weight_add(&totals[step_node(vec_last(&path))].flat, weight);
+			*flat = wrapping_add(*flat, value);
+	}
+}
+
+static void count_column(struct graph *graph, bool is_divisor)
+{
+	size_t parts = graph_thread_count(graph);
+	AUTO_FREE uint8_t *marks = labels_find_marks(graph->profile);
+	AUTO_FREE struct node_sums *sums = NEW_ARRAY(struct node_sums, parts);
+	parallel_for(parts, parts, count_part,
+		     &(struct sums_job){graph, marks, is_divisor ? 0 : graph->measure.column, parts,
+					sums});
+	for (const struct node_sums *part = sums; part < sums + parts; part++) {
+		vec_for_each (vertex, &graph->vertices) {
+			int64_t flat = part->flat[vertex->node], cum = part->cum[vertex->node];
+			weight_add(&vertex->flat,
+				   is_divisor ? (struct weight){0, flat} : (struct weight){flat});
+			weight_add(&vertex->cum,
+				   is_divisor ? (struct weight){0, cum} : (struct weight){cum});
+		}
+		free(part->flat);
+		free(part->cum);
 	}
 }
 
 static void count_graph(struct graph *graph)
 {
-	size_t count = graph->nodes->nodes.len, parts = graph_thread_count(graph);
-	vec_reserve(&graph->vertices, count);
-	for (uint32_t i = 0; i < count; i++)
+	vec_reserve(&graph->vertices, graph->nodes->nodes.len);
+	for (uint32_t i = 0; i < graph->nodes->nodes.len; i++)
 		vec_push(&graph->vertices, {.node = i});
-
-	AUTO_FREE uint8_t *marks = labels_find_marks(graph->profile);
-	AUTO_FREE struct vertex **totals = NEW_ARRAY(struct vertex *, parts);
-	for (size_t part = 0; part < parts; part++)
-		totals[part] = part ? NEW_ARRAY(struct vertex, count) : graph->vertices.items;
-	parallel_for(parts, parts, count_part, &(struct totals_job){graph, marks, parts, totals});
-	for (size_t part = 1; part < parts; part++) {
-		for (size_t i = 0; i < count; i++) {
-			weight_add(&graph->vertices.items[i].flat, totals[part][i].flat);
-			weight_add(&graph->vertices.items[i].cum, totals[part][i].cum);
-		}
-		free(totals[part]);
-	}
+	count_column(graph, false);
+	if (graph->measure.is_mean)
+		count_column(graph, true);
 }
 
 // Most of a tree is the unshared ends of stacks, where each vertex directly follows its parent.

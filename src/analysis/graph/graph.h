@@ -10,7 +10,6 @@
 struct vertex {
 	struct weight flat, cum; // A sample counts once, however deep it recurses.
 	uint32_t node;
-	uint32_t last_sample; // The last to be counted, plus one.
 };
 
 struct edge {
@@ -20,6 +19,8 @@ struct edge {
 	bool is_inlined;  // In every sample.
 	bool is_residual; // In some sample it passes over vertices that were trimmed.
 };
+
+typedef VEC(struct edge) edge_vec;
 
 struct graph {
 	const struct profile *profile;
@@ -31,7 +32,7 @@ struct graph {
 	// The vertices to show, in order. An edge can lead to one that is not among them, if its
 	// total came to zero or was negative and nothing has been trimmed.
 	index_vec shown;
-	VEC(struct edge) edges;
+	edge_vec edges;
 
 	// Once trimmed: by vertex, whether it is part of the graph at all. Else NULL.
 	bool *is_kept;

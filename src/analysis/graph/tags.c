@@ -1,5 +1,6 @@
 #include "analysis/graph/tags.h"
 
+#include "base/parallel.h"
 #include "base/sort.h"
 #include "codec/dot.h"
 #include "model/labels.h"
@@ -10,6 +11,8 @@ struct share {
 	uint32_t first_sample, last_sample;
 	struct weight flat, cum;
 };
+
+typedef VEC(struct share) share_vec;
 
 // One of the tags that a label set adds to. Those of one name have one kind.
 struct set_tag {
@@ -33,7 +36,7 @@ struct tagger {
 	VEC(struct set_tag) set_tags;
 	uint32_t *set_ends; // By label set: where its part of `set_tags` ends.
 	struct number_map kinds;
-	VEC(struct share) shares;
+	share_vec shares;
 };
 
 static int compare_strings(const void *left, const void *right, void *strings)
@@ -116,37 +119,71 @@ static index_vec find_tagged_samples(const struct tagger *tagger)
 	return tagged;
 }
 
+struct share_job {
+	const struct graph *graph;
+	const bool *is_shown;
+	index_vec tagged;
+	size_t parts;
+	share_vec *shares; // For each part of the tagged samples.
+};
+
+static void count_part(void *context, size_t part)
+{
+	enum { AHEAD = 4 };
+	const struct share_job *job = context;
+	const struct graph *graph = job->graph;
+	const struct profile *profile = graph->profile;
+	share_vec shares = {0};
+	AUTO_FREE uint32_t *latest_share = memory_no_indexes(graph->vertices.len);
+	CLEANUP(vec_deinit) path_vec path = {0};
+	size_t end = parallel_split(job->tagged.len, job->parts, part + 1);
+	for (size_t i = parallel_split(job->tagged.len, job->parts, part); i < end; i++) {
+		if (i + 2 * AHEAD < end) { // These samples lie far apart.
+			__builtin_prefetch(
+				&profile->samples.items[job->tagged.items[i + 2 * AHEAD]]);
+			__builtin_prefetch(profile_values(profile, job->tagged.items[i + AHEAD]));
+			profile_prefetch_stack(profile, job->tagged.items[i + AHEAD]);
+		}
+		uint32_t sample = job->tagged.items[i],
+			 set = profile->samples.items[sample].label_set;
+		struct weight weight = measure_sample(graph->measure, profile, sample);
+		if (weight_is_zero(weight))
+			continue;
+		graph_path(graph, &profile->samples.items[sample], &path);
+		vec_for_each (step, &path) {
+			uint32_t vertex = step_node(*step), *latest = &latest_share[vertex];
+			if (!job->is_shown[vertex])
+				continue;
+			if (*latest == NO_INDEX || shares.items[*latest].label_set != set) {
+				*latest = (uint32_t)shares.len;
+				vec_push(&shares, {vertex, set, sample, NO_INDEX});
+			}
+			struct share *share = &shares.items[*latest];
+			weight_add(&share->cum, weight_if(share->last_sample != sample, weight));
+			share->last_sample = sample;
+			if (step == &vec_last(&path))
+				weight_add(&share->flat, weight);
+		}
+	}
+	job->shares[part] = shares;
+}
+
 static void count_shares(struct tagger *tagger)
 {
 	const struct graph *graph = tagger->graph;
-	const struct profile *profile = graph->profile;
 	AUTO_FREE bool *is_shown = NEW_ARRAY(bool, graph->vertices.len);
 	vec_for_each (vertex, &graph->shown)
 		is_shown[*vertex] = true;
 
 	CLEANUP(vec_deinit) index_vec tagged = find_tagged_samples(tagger);
-	AUTO_FREE uint32_t *latest_share = memory_no_indexes(graph->vertices.len);
-	CLEANUP(vec_deinit) path_vec path = {0};
-	vec_for_each (sample, &tagged) {
-		uint32_t set = profile->samples.items[*sample].label_set;
-		struct weight weight = measure_sample(graph->measure, profile, *sample);
-		if (weight_is_zero(weight))
-			continue;
-		graph_path(graph, &profile->samples.items[*sample], &path);
-		vec_for_each (step, &path) {
-			uint32_t vertex = step_node(*step), *latest = &latest_share[vertex];
-			if (!is_shown[vertex])
-				continue;
-			if (*latest == NO_INDEX || tagger->shares.items[*latest].label_set != set) {
-				*latest = (uint32_t)tagger->shares.len;
-				vec_push(&tagger->shares, {vertex, set, *sample, NO_INDEX});
-			}
-			struct share *share = &tagger->shares.items[*latest];
-			weight_add(&share->cum, weight_if(share->last_sample != *sample, weight));
-			share->last_sample = *sample;
-			if (step == &vec_last(&path))
-				weight_add(&share->flat, weight);
-		}
+	size_t parts = tagged.len ? graph_thread_count(graph) : 1;
+	AUTO_FREE share_vec *shares = NEW_ARRAY(share_vec, parts);
+	parallel_for(parts, parts, count_part,
+		     &(struct share_job){graph, is_shown, tagged, parts, shares});
+	tagger->shares = shares[0];
+	for (size_t part = 1; part < parts; part++) {
+		vec_append(&tagger->shares, shares[part].items, shares[part].len);
+		vec_deinit(&shares[part]);
 	}
 }
 

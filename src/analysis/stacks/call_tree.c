@@ -47,7 +47,7 @@ struct tree_builder {
 	uint32_t *slot_by_node; // NO_INDEX between boxes.
 };
 
-// Returns STEP_GAP at the end of the path.
+// Returns NO_STEP at the end of the path.
 static inline path_step advance(const struct tree_builder *tree, struct walker *walker)
 {
 	if (walker->steps_left) {
@@ -56,7 +56,7 @@ static inline path_step advance(const struct tree_builder *tree, struct walker *
 		return tree->steps[walker->step];
 	}
 	if (walker->frames_left == 0)
-		return STEP_GAP;
+		return NO_STEP;
 	walker->frames_left--;
 	uint32_t location = tree->direction > 0 ? *--walker->frame : *walker->frame++;
 	uint32_t first = tree->ends[location], end = tree->ends[location + 1];
@@ -80,13 +80,13 @@ static bool reach_start(const struct tree_builder *tree, struct walker *walker)
 	const struct call_tree_request *request = tree->request;
 	for (bool is_seeking = request->has_pivot; is_seeking;) {
 		path_step step = advance(tree, walker);
-		if (step == STEP_GAP)
+		if (step == NO_STEP)
 			return false;
 		is_seeking = step_node(step) != request->pivot;
 	}
 	for (size_t i = 0; i < request->zoom_depth; i++) {
 		path_step step = advance(tree, walker);
-		if (step == STEP_GAP || step_node(step) != request->zoom[i])
+		if (step == NO_STEP || step_node(step) != request->zoom[i])
 			return false;
 	}
 	return true;
@@ -139,7 +139,7 @@ static void count_children(struct tree_builder *tree, struct task task)
 		if (i + LOOKAHEAD < task.first + task.count && walker[LOOKAHEAD].frames_left)
 			__builtin_prefetch(walker[LOOKAHEAD].frame - (tree->direction > 0));
 		path_step step = advance(tree, walker);
-		if (step == STEP_GAP) {
+		if (step == NO_STEP) {
 			walker->slot = NO_INDEX;
 			add_walker(tree, &parent->self, walker);
 			continue;

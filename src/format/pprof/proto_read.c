@@ -2,9 +2,11 @@
 // are then decoded in the order in which they depend on each other.
 #include <inttypes.h>
 
+#include "base/parallel.h"
 #include "codec/protobuf.h"
 #include "format/pprof/proto.h"
 #include "format/pprof/proto_fields.h"
+#include "format/pprof/proto_samples.h"
 #include "format/pprof/proto_times.h"
 #include "model/holder_stacks.h"
 
@@ -19,7 +21,8 @@ struct id_map {
 
 struct decoder {
 	struct profile *profile;
-	span_vec messages[PROFILE_FIELDS_END];
+	span_vec messages[PROFILE_FIELDS_END]; // But for the samples.
+	struct proto_samples samples;
 	uint64_t numbers[PROFILE_FIELDS_END];
 	u64_vec comments;
 	struct span times;
@@ -28,6 +31,7 @@ struct decoder {
 	index_vec strings;
 	struct id_map mappings, functions, locations;
 	label_vec labels;
+	u64_vec ids;
 	struct error *err; // The first one.
 };
 
@@ -35,10 +39,12 @@ static void decoder_deinit(struct decoder *decoder)
 {
 	for (size_t i = 0; i < PROFILE_FIELDS_END; i++)
 		vec_deinit(&decoder->messages[i]);
+	proto_samples_deinit(&decoder->samples);
 	vec_deinit(&decoder->comments);
 	vec_deinit(&decoder->holder_stacks);
 	vec_deinit(&decoder->strings);
 	vec_deinit(&decoder->labels);
+	vec_deinit(&decoder->ids);
 	number_map_deinit(&decoder->mappings.others);
 	number_map_deinit(&decoder->functions.others);
 	number_map_deinit(&decoder->locations.others);
@@ -109,8 +115,14 @@ static bool holds_bytes(uint64_t field)
 static void sort_fields(struct decoder *decoder, struct span input)
 {
 	struct cursor cur = cursor_over(input);
-	for (struct field field; protobuf_next(&cur, &field);) {
-		if (holds_bytes(field.number))
+	size_t start = 0;
+	for (struct field field; protobuf_next(&cur, &field); start = cursor_offset(&cur)) {
+		// Each field's place follows from the last one's, so nothing else loads ahead.
+		prefetch_at(cur.pos, 16 * CACHE_LINE_BYTES);
+		if (field.number == PROFILE_SAMPLE && field.type == WIRE_BYTES)
+			proto_samples_note(&decoder->samples,
+					   span_skip(span_head(input, cursor_offset(&cur)), start));
+		else if (holds_bytes(field.number))
 			vec_push(&decoder->messages[field.number], protobuf_bytes(&cur, &field));
 		else if (field.number == PROFILE_COMMENT)
 			READ_REPEATED(decoder, &cur, &field, &decoder->comments);
@@ -259,74 +271,49 @@ static void read_label(struct decoder *decoder, struct span message)
 		vec_push(&decoder->labels, label);
 }
 
-static inline uint32_t find_location(struct decoder *decoder, uint64_t id)
+// Other fields are passed over.
+static uint32_t read_labels(struct decoder *decoder, struct span fields)
 {
-	uint32_t index = find_id(&decoder->locations, id);
-	if (UNLIKELY(index == NO_INDEX))
-		FAIL(decoder, "a sample refers to the unknown location id %" PRIu64, id);
-	return index;
-}
-
-// Nearly all of a large profile passes through here. Whether an id takes one byte or three cannot
-// be predicted, so those are decoded without a branch.
-static void read_packed_stack(struct decoder *decoder, struct span packed)
-{
-	index_vec *frames = &decoder->profile->frames;
-	vec_reserve(frames, packed.len);
-	uint32_t *frame = frames->items + frames->len;
-	struct cursor cur = cursor_over(packed);
-	while (cursor_left(&cur) >= sizeof(uint64_t)) {
-		uint64_t word;
-		memcpy(&word, cur.pos, sizeof(word));
-		word = le64toh(word);
-		uint64_t ends = ~word & 0x8080808080808080;
-		unsigned used = 0; // Bits of the word.
-		for (; ends; ends &= ends - 1) {
-			unsigned end = (unsigned)__builtin_ctzll(ends) + 1;
-			if (UNLIKELY(end - used > 24))
-				break;
-			uint64_t id = word >> used & ((1U << (end - used)) - 1);
-			id = (id & 0x7f) | (id >> 1 & 0x3f80) | (id >> 2 & 0x1fc000);
-			*frame++ = find_location(decoder, id);
-			used = end;
-		}
-		cur.pos += used / 8;
-		if (UNLIKELY(used == 0))
-			*frame++ = find_location(decoder, cursor_varint(&cur));
-	}
-	while (cursor_left(&cur))
-		*frame++ = find_location(decoder, cursor_varint(&cur));
+	decoder->labels.len = 0;
+	struct cursor cur = cursor_over(fields);
+	for (struct field field; protobuf_next(&cur, &field);)
+		if (field.number == SAMPLE_LABEL)
+			read_label(decoder, protobuf_bytes(&cur, &field));
 	check_cursor(decoder, &cur);
-	frames->len = (size_t)(frame - frames->items);
+	return labels_intern(decoder->profile, decoder->labels.items, decoder->labels.len);
 }
 
+static uint32_t find_location(struct decoder *decoder, uint64_t id)
+{
+	uint32_t location = find_id(&decoder->locations, id);
+	if (location == NO_INDEX)
+		FAIL(decoder, "a sample refers to the unknown location id %" PRIu64, id);
+	return location;
+}
+
+// The plain way. proto_samples.h has the fast one.
 static void read_sample(struct decoder *decoder, struct span message)
 {
 	struct profile *profile = decoder->profile;
-	struct sample sample = {.first_frame = profile->frames.len};
 	size_t first_value = profile->values.len;
-	decoder->labels.len = 0;
-
+	decoder->ids.len = 0;
 	struct cursor cur = cursor_over(message);
 	for (struct field field; protobuf_next(&cur, &field);) {
-		if (field.number == SAMPLE_LOCATION && field.bytes.len)
-			read_packed_stack(decoder, field.bytes);
-		else if (field.number == SAMPLE_LOCATION && field.type != WIRE_BYTES)
-			vec_push(&profile->frames,
-				 find_location(decoder, protobuf_number(&cur, &field)));
+		if (field.number == SAMPLE_LOCATION)
+			READ_REPEATED(decoder, &cur, &field, &decoder->ids);
 		else if (field.number == SAMPLE_VALUE)
 			READ_REPEATED(decoder, &cur, &field, &profile->values);
-		else if (field.number == SAMPLE_LABEL)
-			read_label(decoder, protobuf_bytes(&cur, &field));
 	}
 	check_cursor(decoder, &cur);
 
+	struct sample sample = {profile->frames.len, (uint32_t)decoder->ids.len,
+				read_labels(decoder, message)};
+	vec_for_each (id, &decoder->ids)
+		vec_push(&profile->frames, find_location(decoder, *id));
 	size_t value_count = profile->values.len - first_value;
 	if (value_count != profile->sample_types.len || value_count == 0)
 		FAIL(decoder, "sample %zu has %zu values for %zu sample types",
 		     profile->samples.len + 1, value_count, profile->sample_types.len);
-	sample.depth = (uint32_t)(profile->frames.len - sample.first_frame);
-	sample.label_set = labels_intern(profile, decoder->labels.items, decoder->labels.len);
 	vec_push(&profile->samples, sample);
 }
 
@@ -351,6 +338,39 @@ static void read_holder_stack(struct decoder *decoder, struct span message,
 	holder_stacks_add(decoder->profile, key, frames.items, frames.len);
 }
 
+static void read_samples_plainly(struct decoder *decoder)
+{
+	vec_for_each (batch, &decoder->samples.batches) {
+		struct cursor cur = cursor_over(batch->fields);
+		for (struct field field; !decoder->err && protobuf_next(&cur, &field);)
+			if (field.number == PROFILE_SAMPLE)
+				read_sample(decoder, field.bytes);
+	}
+}
+
+// Most samples repeat the labels of a recent one, byte for byte.
+static void read_pending_labels(struct decoder *decoder)
+{
+	enum { RECENT = 1024, AHEAD = 8 };
+	struct recent_labels {
+		struct span fields;
+		uint32_t set;
+	} recent[RECENT] = {0};
+	vec_for_each (batch, &decoder->samples.batches) {
+		vec_for_each (labels, &batch->labels) {
+			if (&vec_last(&batch->labels) - labels >= AHEAD)
+				__builtin_prefetch(labels[AHEAD].fields.data);
+			struct recent_labels *known =
+				&recent[hash_bytes(labels->fields.data, labels->fields.len) %
+					RECENT];
+			if (!span_equal(known->fields, labels->fields))
+				*known = (struct recent_labels){
+					labels->fields, read_labels(decoder, labels->fields)};
+			decoder->profile->samples.items[labels->sample].label_set = known->set;
+		}
+	}
+}
+
 static inline void read_each(struct decoder *decoder, size_t field,
 			     void (*read)(struct decoder *decoder, struct span message))
 {
@@ -360,20 +380,43 @@ static inline void read_each(struct decoder *decoder, size_t field,
 	vec_deinit(messages);
 }
 
-// Growing large arrays step by step costs page faults.
-static void reserve_arrays(struct decoder *decoder)
+static struct error *read_code(void *context)
 {
+	struct decoder *decoder = context;
 	struct profile *profile = decoder->profile;
-	const span_vec *samples = &decoder->messages[PROFILE_SAMPLE];
-	size_t sample_bytes = 0;
-	vec_for_each (message, samples)
-		sample_bytes += message->len;
+	// Growing large arrays step by step costs page faults.
 	vec_reserve(&profile->functions, decoder->messages[PROFILE_FUNCTION].len);
 	vec_reserve(&profile->locations, decoder->messages[PROFILE_LOCATION].len);
 	vec_reserve(&profile->lines, decoder->messages[PROFILE_LOCATION].len * 3 / 2);
-	vec_reserve(&profile->samples, samples->len);
-	vec_reserve(&profile->values, MIN(samples->len * profile->sample_types.len, sample_bytes));
-	vec_reserve(&profile->frames, sample_bytes * 2 / 3);
+	read_each(decoder, PROFILE_MAPPING, read_mapping);
+	read_each(decoder, PROFILE_FUNCTION, read_function);
+	read_each(decoder, PROFILE_LOCATION, read_location);
+	return TAKE(decoder->err);
+}
+
+static void read_part(void *context, size_t part)
+{
+	struct decoder *decoder = context;
+	if (part == 0)
+		decoder->err = memory_try(read_code, decoder);
+	else
+		proto_samples_decode(&decoder->samples, part - 1);
+}
+
+static void read_body(struct decoder *decoder, struct span input)
+{
+	enum { BYTES_PER_THREAD = 512 << 10, MAX_THREADS = 8 };
+	size_t location_count = decoder->messages[PROFILE_LOCATION].len;
+	proto_samples_begin(&decoder->samples, decoder->profile, input, location_count);
+	size_t threads = MIN(input.len / BYTES_PER_THREAD, MAX_THREADS);
+	parallel_for(1 + decoder->samples.batches.len,
+		     threads > 1 ? MIN(threads, parallel_cores()) : 1, read_part, decoder);
+	if (decoder->err)
+		return;
+	if (decoder->locations.counted == location_count && proto_samples_end(&decoder->samples))
+		read_pending_labels(decoder);
+	else
+		read_samples_plainly(decoder);
 }
 
 static struct error *read_proto(struct span input, struct profile *profile, struct diag *diag)
@@ -384,11 +427,7 @@ static struct error *read_proto(struct span input, struct profile *profile, stru
 		return decoder.err;
 	read_strings(&decoder);
 	read_header(&decoder);
-	reserve_arrays(&decoder);
-	read_each(&decoder, PROFILE_MAPPING, read_mapping);
-	read_each(&decoder, PROFILE_FUNCTION, read_function);
-	read_each(&decoder, PROFILE_LOCATION, read_location);
-	read_each(&decoder, PROFILE_SAMPLE, read_sample);
+	read_body(&decoder, input);
 	CLEANUP(number_map_deinit) struct number_map holder_index = {0};
 	for (size_t i = 0; i < decoder.holder_stacks.len && !decoder.err; i++)
 		read_holder_stack(&decoder, decoder.holder_stacks.items[i], &holder_index);

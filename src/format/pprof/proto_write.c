@@ -42,9 +42,8 @@ static void write_sample(struct encoder *encoder, size_t index, const uint64_t *
 
 	const uint32_t *stack = profile_stack(profile, sample);
 	char *end = buffer_reserve(part, (size_t)sample->depth * MAX_VARINT_BYTES);
-	for (size_t i = 0; i < sample->depth; i++)
-		end = protobuf_put_varint(end,
-					  location_ids ? location_ids[stack[i]] : stack[i] + 1U);
+	for (size_t i = 0, depth = sample->depth; i < depth; i++)
+		end = protobuf_put_id(end, location_ids ? location_ids[stack[i]] : stack[i] + 1U);
 	part->len = (size_t)(end - part->data);
 	if (sample->depth)
 		protobuf_add_message(message, SAMPLE_LOCATION, part);

@@ -1,0 +1,22 @@
+// analysis/graph/edge_matrix.h: the fast way to count the edges of a trimmed graph. With few
+// vertices, a step takes 16 bits and a matrix finds an edge. count_plainly() in edges.c says what
+// the result must be.
+#pragma once
+
+#include "analysis/graph/graph.h"
+
+// What all threads share.
+struct edge_matrix {
+	const struct graph *graph;
+	uint64_t *locations;
+	VEC(uint16_t) long_runs;
+};
+
+// Whether the graph has so few vertices, and the profile so many frames, that it pays.
+bool edge_matrix_suits(const struct graph *graph);
+
+void edge_matrix_init(struct edge_matrix *matrix, const struct graph *graph);
+void edge_matrix_deinit(struct edge_matrix *matrix);
+
+// The edges of the samples from `first` up to `end`, in order of first use, and calls to self too.
+edge_vec edge_matrix_count(const struct edge_matrix *matrix, size_t first, size_t end);
