@@ -7,7 +7,8 @@ enum cpu_level { CPU_PORTABLE, CPU_AVX2, CPU_AVX512 };
 #ifdef __x86_64__
 
 #define FOR_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
-#define FOR_AVX512 __attribute__((target("avx512bw,avx512vbmi,avx512vbmi2,bmi,bmi2,popcnt")))
+#define FOR_AVX512                                                                                 \
+	__attribute__((target("avx512bw,avx512vl,avx512vbmi,avx512vbmi2,bmi,bmi2,popcnt")))
 
 static inline enum cpu_level cpu_level(void)
 {

@@ -1,129 +1,109 @@
 #include "analysis/graph/edge_matrix.h"
 
-enum { MAX_SIDE = 1024, SAMPLES_AHEAD = 6 };
+enum { MAX_SIDE = 1024 };
 
-// A hop is a step to a shown vertex: its place among those, shifted, and these flags.
-enum { HOP_CALLED = 1, HOP_AFTER_GAP = 2, HOP_SHIFT = 2 };
-
-// A location's word has its hops in the low 48 bits, then HOP_AFTER_GAP if it ends in trimmed
-// vertices, and at the top the number of hops. With more than fit, it says where they are instead.
-enum { WORD_HOPS = 3, GAP_SHIFT = 48, COUNT_SHIFT = 62 };
-#define WORD_IS_LONG (UINT64_C(1) << 61)
-#define END_OF_RUN UINT16_MAX
+// A step's code is the place of its vertex among the shown ones, shifted, and these flags. A call's
+// key is its cell of the matrix, shifted, and the same flags.
+enum {
+	IS_WANTED = 1,
+	IS_CALLED = 2, // And not inlined.
+	IS_GAP = 4,    // Of a code: vertices that were trimmed. Of a key: it passes over those.
+	FLAG_BITS = 3,
+};
 
 struct counter {
 	int64_t sum;
 	uint32_t last_sample;
-	uint32_t flags; // Of its hops, but only the first in each sample.
+	uint32_t flags; // Of its first call in each sample.
 };
 
-typedef VEC(uint16_t) hop_vec;
-
-bool edge_matrix_suits(const struct graph *graph)
-{
-	size_t side = graph->shown.len;
-	return __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && graph->is_kept &&
-	       !graph->measure.is_mean && side <= MAX_SIDE &&
-	       side * side <= graph->profile->frames.len;
-}
-
-static uint64_t pack_location(struct edge_matrix *matrix, const uint32_t *places, size_t location)
-{
-	const struct step_map *map = &matrix->graph->nodes->steps;
-	size_t start = matrix->long_runs.len;
-	uint64_t word = 0, gap = 0;
-	for (size_t i = map->ends.items[location]; i < map->ends.items[location + 1]; i++) {
-		path_step step = map->steps.items[i];
-		uint32_t place = places[step_node(step)];
-		if (place != NO_INDEX)
-			vec_push(&matrix->long_runs,
-				 (uint16_t)(place << HOP_SHIFT | gap | !step_is_inlined(step)));
-		gap = place == NO_INDEX ? HOP_AFTER_GAP : 0;
-	}
-	uint64_t count = matrix->long_runs.len - start;
-	if (count > WORD_HOPS) {
-		vec_push(&matrix->long_runs, END_OF_RUN);
-		return WORD_IS_LONG | gap << GAP_SHIFT | start;
-	}
-	while (matrix->long_runs.len > start)
-		word = word << 16 | matrix->long_runs.items[--matrix->long_runs.len];
-	return count << COUNT_SHIFT | gap << GAP_SHIFT | word;
-}
-
-void edge_matrix_init(struct edge_matrix *matrix, const struct graph *graph)
-{
-	AUTO_FREE uint32_t *places = memory_no_indexes(graph->vertices.len);
-	for (uint32_t i = 0; i < graph->shown.len; i++)
-		places[graph->shown.items[i]] = i;
-	size_t count = graph->nodes->steps.ends.len - 1;
-	*matrix = (struct edge_matrix){graph, memory_array(count, sizeof(uint64_t))};
-	for (size_t i = 0; i < count; i++)
-		matrix->locations[i] = pack_location(matrix, places, i);
-}
-
-void edge_matrix_deinit(struct edge_matrix *matrix)
-{
-	free(matrix->locations);
-	vec_deinit(&matrix->long_runs);
-}
-
-// Root first, with no branch on inlining or trimming, which cannot be predicted.
-static void list_hops(const struct edge_matrix *matrix, const uint32_t *stack, size_t depth,
-		      hop_vec *hops)
-{
-	const uint64_t *locations = matrix->locations;
-	hops->len = 0;
-	vec_reserve(hops, depth * WORD_HOPS + 1);
-	uint16_t *end = hops->items;
-	for (uint64_t gap = 0; depth--;) {
-		uint64_t word = locations[stack[depth]];
-		if (UNLIKELY(word & WORD_IS_LONG)) {
-			hops->len = (size_t)(end - hops->items);
-			for (const uint16_t *hop = matrix->long_runs.items +
-						   (word & ((UINT64_C(1) << GAP_SHIFT) - 1));
-			     *hop != END_OF_RUN; hop++, gap = 0)
-				vec_push(hops, (uint16_t)(*hop | gap));
-			vec_reserve(hops, depth * WORD_HOPS + 1);
-			end = hops->items + hops->len;
-		} else {
-			memcpy(end, &(uint64_t){word | gap}, sizeof(word));
-			end += word >> COUNT_SHIFT;
-		}
-		gap = word >> GAP_SHIFT & HOP_AFTER_GAP;
-	}
-	hops->len = (size_t)(end - hops->items);
-}
-
 struct tally {
-	size_t side;
 	uint32_t *cells; // By caller and callee: a counter's index, or 0.
 	VEC(struct counter) counters;
 	edge_vec edges; // Edge 0 has counter 1.
 };
 
-static void count_hops(const struct graph *graph, struct tally *tally, hop_vec hops, int64_t value,
-		       uint32_t stamp)
+bool edge_matrix_suits(const struct graph *graph)
 {
-	uint32_t *cells = tally->cells;
-	struct counter *counters = tally->counters.items;
-	size_t side = tally->side, callee = hops.len ? hops.items[0] >> HOP_SHIFT : 0;
-	for (size_t i = 1; i < hops.len; i++) {
-		size_t hop = hops.items[i], caller = callee;
-		callee = hop >> HOP_SHIFT;
-		uint32_t *cell = &cells[caller * side + callee];
-		if (UNLIKELY(!*cell)) {
-			vec_push(&tally->edges,
-				 {graph->shown.items[caller], graph->shown.items[callee]});
-			vec_push(&tally->counters, {0});
-			counters = tally->counters.items;
-			*cell = (uint32_t)tally->edges.len;
+	size_t side = graph->shown.len;
+	return graph->is_kept && !graph->measure.is_mean && side <= MAX_SIDE &&
+	       side * side <= graph->profile->frames.len;
+}
+
+void edge_matrix_init(struct edge_matrix *matrix, const struct graph *graph,
+		      const bool *is_wanted_callee)
+{
+	*matrix = (struct edge_matrix){graph};
+	AUTO_FREE uint16_t *by_vertex = memory_array(graph->vertices.len, sizeof(*by_vertex));
+	for (size_t i = 0; i < graph->vertices.len; i++)
+		by_vertex[i] = IS_GAP;
+	for (size_t place = 0; place < graph->shown.len; place++) {
+		uint32_t vertex = graph->shown.items[place];
+		by_vertex[vertex] = (uint16_t)(place << FLAG_BITS |
+					       (!is_wanted_callee || is_wanted_callee[vertex]));
+	}
+
+	const struct step_map *map = &graph->nodes->steps;
+	CLEANUP(vec_deinit) index_vec codes = {0};
+	vec_reserve(&matrix->codes.words, map->ends.len);
+	for (size_t location = 1; location < map->ends.len; location++) {
+		codes.len = 0;
+		for (size_t i = map->ends.items[location - 1]; i < map->ends.items[location]; i++) {
+			path_step step = map->steps.items[i];
+			uint32_t code = by_vertex[step_node(step)];
+			if (code != IS_GAP)
+				vec_push(&codes, code | (step_is_inlined(step) ? 0 : IS_CALLED));
+			else if (!codes.len || vec_last(&codes) != IS_GAP)
+				vec_push(&codes, code);
 		}
-		struct counter *counter = &counters[*cell];
-		if (UNLIKELY(counter->last_sample == stamp))
-			continue;
+		short_map_add(&matrix->codes, codes.items, codes.len);
+	}
+}
+
+void edge_matrix_deinit(struct edge_matrix *matrix)
+{
+	short_map_deinit(&matrix->codes);
+}
+
+// Turns a path's codes into the keys of its wanted calls. What is trimmed or wanted cannot be
+// predicted, so there is no branch on it.
+static void list_calls(index_vec *path, uint32_t side)
+{
+	uint32_t *key = path->items;
+	const uint32_t *code = path->items, *end = code + path->len;
+	while (code < end && *code == IS_GAP)
+		code++;
+	uint32_t row = code < end ? (*code++ >> FLAG_BITS) * side << FLAG_BITS : 0;
+	for (uint32_t gap = 0; code < end; code++) {
+		uint32_t callee = *code;
+		*key = row + callee + gap;
+		key += callee & IS_WANTED;
+		gap = callee & IS_GAP;
+		row = (row & -(gap / IS_GAP)) + (callee & -(1U << FLAG_BITS)) * side;
+	}
+	path->len = (size_t)(key - path->items);
+}
+
+static void add_edge(struct tally *tally, const index_vec *shown, size_t cell)
+{
+	vec_push(&tally->edges, {shown->items[cell / shown->len], shown->items[cell % shown->len]});
+	vec_push(&tally->counters, {0});
+	tally->cells[cell] = (uint32_t)tally->edges.len;
+}
+
+static void count_calls(struct tally *tally, const index_vec *shown, index_vec keys, int64_t value,
+			uint32_t stamp)
+{
+	const uint32_t *cells = tally->cells;
+	for (size_t i = 0; i < keys.len; i++) {
+		uint32_t key = keys.items[i];
+		if (UNLIKELY(!cells[key >> FLAG_BITS]))
+			add_edge(tally, shown, key >> FLAG_BITS);
+		struct counter *counter = &tally->counters.items[cells[key >> FLAG_BITS]];
+		int64_t if_first = -(int64_t)(counter->last_sample != stamp);
 		counter->last_sample = stamp;
-		counter->sum = wrapping_add(counter->sum, value);
-		counter->flags |= hop;
+		counter->sum = wrapping_add(counter->sum, value & if_first);
+		counter->flags |= key & (uint32_t)if_first;
 	}
 }
 
@@ -133,23 +113,23 @@ edge_vec edge_matrix_count(const struct edge_matrix *matrix, size_t first, size_
 	const struct profile *profile = graph->profile;
 	size_t side = graph->shown.len;
 	AUTO_FREE uint32_t *cells = NEW_ARRAY(uint32_t, side * side);
-	struct tally tally = {side, cells};
+	struct tally tally = {cells};
 	vec_push(&tally.counters, {0});
-	CLEANUP(vec_deinit) hop_vec hops = {0};
+	struct short_paths paths = {&matrix->codes, profile, first, end};
 	for (size_t i = first; i < end; i++) {
-		const struct sample *sample = &profile->samples.items[i];
+		index_vec path = short_paths_take(&paths);
 		int64_t value = measure_sample(graph->measure, profile, i).sum;
 		if (value == 0)
 			continue;
-		profile_prefetch_stack(profile, i + SAMPLES_AHEAD);
-		list_hops(matrix, profile_stack(profile, sample), sample->depth, &hops);
-		count_hops(graph, &tally, hops, value, (uint32_t)i + 1);
+		list_calls(&path, (uint32_t)side);
+		count_calls(&tally, &graph->shown, path, value, (uint32_t)i + 1);
 	}
+	vec_deinit(&paths.codes);
 	vec_for_each (edge, &tally.edges) {
 		const struct counter *counter = &tally.counters.items[edge - tally.edges.items + 1];
 		edge->weight.sum = counter->sum;
-		edge->is_inlined = !(counter->flags & HOP_CALLED);
-		edge->is_residual = counter->flags & HOP_AFTER_GAP;
+		edge->is_inlined = !(counter->flags & IS_CALLED);
+		edge->is_residual = counter->flags & IS_GAP;
 	}
 	vec_deinit(&tally.counters);
 	return tally.edges;

@@ -4,18 +4,20 @@
 #pragma once
 
 #include "analysis/graph/graph.h"
+#include "analysis/graph/short_map.h"
 
 // What all threads share.
 struct edge_matrix {
 	const struct graph *graph;
-	uint64_t *locations;
-	VEC(uint16_t) long_runs;
+	struct short_map codes;
 };
 
 // Whether the graph has so few vertices, and the profile so many frames, that it pays.
 bool edge_matrix_suits(const struct graph *graph);
 
-void edge_matrix_init(struct edge_matrix *matrix, const struct graph *graph);
+// If `is_wanted_callee` is set, by vertex, it counts only the edges to those.
+void edge_matrix_init(struct edge_matrix *matrix, const struct graph *graph,
+		      const bool *is_wanted_callee);
 void edge_matrix_deinit(struct edge_matrix *matrix);
 
 // The edges of the samples from `first` up to `end`, in order of first use, and calls to self too.

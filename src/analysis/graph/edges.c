@@ -10,7 +10,8 @@ struct edge_table {
 
 struct edge_job {
 	const struct graph *graph;
-	const bool *is_wanted;	   // By vertex. If set, an edge needs one such end.
+	// By vertex. If the first is set, an edge needs such a callee, or else such a caller.
+	const bool *is_wanted_callee, *is_wanted_caller;
 	struct edge_matrix matrix; // All zeros if it does not suit.
 	struct edge_table *tables; // One for each part of the samples.
 	size_t parts;
@@ -25,17 +26,23 @@ static inline struct edge *find_edge(struct edge_table *table, uint32_t caller, 
 	return &table->edges.items[index];
 }
 
+static inline bool is_wanted(const struct edge_job *job, uint32_t caller, uint32_t callee)
+{
+	return !job->is_wanted_callee || job->is_wanted_callee[callee] ||
+	       (job->is_wanted_caller && job->is_wanted_caller[caller]);
+}
+
 // Only the first use of an edge in a sample counts.
 static void count_calls(const struct edge_job *job, struct edge_table *table, const path_vec *path,
 			struct weight weight, uint32_t stamp)
 {
-	const bool *is_kept = job->graph->is_kept, *is_wanted = job->is_wanted;
+	const bool *is_kept = job->graph->is_kept;
 	const path_step *caller = NULL;
 	vec_for_each (step, path) {
 		uint32_t callee = step_node(*step);
 		if (is_kept && !is_kept[callee])
 			continue;
-		if (caller && (!is_wanted || is_wanted[step_node(*caller)] || is_wanted[callee])) {
+		if (caller && is_wanted(job, step_node(*caller), callee)) {
 			struct edge *edge = find_edge(table, step_node(*caller), callee);
 			bool is_first = edge->last_sample != stamp;
 			edge->last_sample = stamp;
@@ -96,14 +103,16 @@ static void join_tables(struct edge_job *job, struct graph *graph)
 			vec_push(&graph->edges, *edge);
 }
 
-void graph_count_edges_of(struct graph *graph, const bool *is_wanted)
+static void count_edges(struct graph *graph, const bool *is_wanted_callee,
+			const bool *is_wanted_caller)
 {
 	if (graph->is_tree)
 		return;
-	struct edge_job job = {graph, is_wanted, .parts = graph_thread_count(graph)};
+	struct edge_job job = {graph, is_wanted_callee, is_wanted_caller,
+			       .parts = graph_thread_count(graph)};
 	job.tables = NEW_ARRAY(struct edge_table, job.parts);
-	if (!is_wanted && edge_matrix_suits(graph))
-		edge_matrix_init(&job.matrix, graph);
+	if (!is_wanted_caller && edge_matrix_suits(graph))
+		edge_matrix_init(&job.matrix, graph, is_wanted_callee);
 
 	parallel_for(job.parts, job.parts, count_part, &job);
 	join_tables(&job, graph);
@@ -118,5 +127,22 @@ void graph_count_edges_of(struct graph *graph, const bool *is_wanted)
 
 void graph_count_edges(struct graph *graph)
 {
-	graph_count_edges_of(graph, NULL);
+	count_edges(graph, NULL, NULL);
+}
+
+void graph_count_edges_of(struct graph *graph, const bool *is_wanted)
+{
+	count_edges(graph, is_wanted, is_wanted);
+}
+
+void graph_count_edges_to_inlined(struct graph *graph)
+{
+	AUTO_FREE bool *is_inlined = NEW_ARRAY(bool, graph->nodes->nodes.len);
+	vec_for_each (step, &graph->nodes->steps.steps)
+		is_inlined[step_node(*step)] |= step_is_inlined(*step);
+	bool shows_any = false;
+	vec_for_each (vertex, &graph->shown)
+		shows_any |= is_inlined[graph->vertices.items[*vertex].node];
+	if (shows_any)
+		count_edges(graph, is_inlined, NULL);
 }

@@ -1,5 +1,6 @@
 #include "analysis/graph/graph.h"
 
+#include "analysis/graph/short_map.h"
 #include "base/parallel.h"
 #include "model/labels.h"
 
@@ -20,18 +21,44 @@ struct sums_job {
 	const struct graph *graph;
 	const uint8_t *marks;
 	size_t column, parts;
+	struct short_map nodes; // Empty if it does not suit.
 	struct node_sums *sums; // One for each part of the samples.
 };
 
 // All sums are read before any is written, so a node that recurses gets the value once.
-static void add_once(int64_t *cum, const path_vec *path, int64_t value, int64_t *room)
+static void add_once(int64_t *cum, index_vec nodes, int64_t value, int64_t *room)
 {
-	const path_step *steps = path->items;
-	size_t len = path->len;
-	for (size_t i = 0; i < len; i++)
-		room[i] = wrapping_add(cum[step_node(steps[i])], value);
-	for (size_t i = 0; i < len; i++)
-		cum[step_node(steps[i])] = room[i];
+	for (size_t i = 0; i < nodes.len; i++)
+		room[i] = wrapping_add(cum[nodes.items[i]], value);
+	for (size_t i = 0; i < nodes.len; i++)
+		cum[nodes.items[i]] = room[i];
+}
+
+static void shorten_steps(struct short_map *nodes, const struct graph *graph)
+{
+	enum { WORTHWHILE_USES = 4 }; // Of each location.
+	const struct step_map *map = &graph->nodes->steps;
+	if (graph->vertices.len > SHORT_MAP_MAX_CODE ||
+	    graph->profile->frames.len < WORTHWHILE_USES * map->ends.len)
+		return;
+	AUTO_FREE uint32_t *codes = memory_array(map->steps.len, sizeof(*codes));
+	for (size_t i = 0; i < map->steps.len; i++)
+		codes[i] = step_node(map->steps.items[i]);
+	vec_reserve(&nodes->words, map->ends.len);
+	for (const uint32_t *end = map->ends.items; end < &vec_last(&map->ends); end++)
+		short_map_add(nodes, codes + end[0], end[1] - end[0]);
+}
+
+// The nodes of the next sample, root first.
+static index_vec take_nodes(const struct sums_job *job, struct short_paths *paths)
+{
+	if (job->nodes.words.len)
+		return short_paths_take(paths);
+	node_table_path(job->graph->nodes, &paths->profile->samples.items[paths->next++],
+			&paths->codes);
+	vec_for_each (step, &paths->codes)
+		*step = step_node(*step);
+	return paths->codes;
 }
 
 static void count_part(void *context, size_t part)
@@ -41,21 +68,23 @@ static void count_part(void *context, size_t part)
 	size_t count = job->graph->vertices.len;
 	struct node_sums sums = job->sums[part] =
 		(struct node_sums){NEW_ARRAY(int64_t, count), NEW_ARRAY(int64_t, count)};
-	CLEANUP(vec_deinit) path_vec path = {0};
 	CLEANUP(vec_deinit) i64_vec room = {0};
-	size_t end = parallel_split(profile->samples.len, job->parts, part + 1);
-	for (size_t i = parallel_split(profile->samples.len, job->parts, part); i < end; i++) {
-		const struct sample *sample = &profile->samples.items[i];
-		int64_t value = profile_values(profile, i)[job->column];
-		if (value == 0 || sample->depth == 0)
+	struct short_paths paths = {&job->nodes, profile,
+				    parallel_split(profile->samples.len, job->parts, part),
+				    parallel_split(profile->samples.len, job->parts, part + 1)};
+	while (paths.next < paths.end) {
+		const struct sample *sample = &profile->samples.items[paths.next];
+		int64_t value = profile_values(profile, paths.next)[job->column];
+		index_vec path = take_nodes(job, &paths);
+		if (value == 0 || path.len == 0)
 			continue;
-		node_table_path(job->graph->nodes, sample, &path);
 		vec_reserve(&room, path.len);
-		add_once(sums.cum, &path, value, room.items);
-		int64_t *flat = &sums.flat[step_node(vec_last(&path))];
+		add_once(sums.cum, path, value, room.items);
+		int64_t *flat = &sums.flat[vec_last(&path)];
 		if (!(job->marks[sample->label_set] & MARK_CUM_ONLY))
 			*flat = wrapping_add(*flat, value);
 	}
+	vec_deinit(&paths.codes);
 }
 
 static void count_column(struct graph *graph, bool is_divisor)
@@ -63,9 +92,11 @@ static void count_column(struct graph *graph, bool is_divisor)
 	size_t parts = graph_thread_count(graph);
 	AUTO_FREE uint8_t *marks = labels_find_marks(graph->profile);
 	AUTO_FREE struct node_sums *sums = NEW_ARRAY(struct node_sums, parts);
-	parallel_for(parts, parts, count_part,
-		     &(struct sums_job){graph, marks, is_divisor ? 0 : graph->measure.column, parts,
-					sums});
+	struct sums_job job = {graph, marks, is_divisor ? 0 : graph->measure.column, parts,
+			       .sums = sums};
+	shorten_steps(&job.nodes, graph);
+	parallel_for(parts, parts, count_part, &job);
+	short_map_deinit(&job.nodes);
 	for (const struct node_sums *part = sums; part < sums + parts; part++) {
 		vec_for_each (vertex, &graph->vertices) {
 			int64_t flat = part->flat[vertex->node], cum = part->cum[vertex->node];

@@ -129,7 +129,7 @@ struct share_job {
 
 static void count_part(void *context, size_t part)
 {
-	enum { AHEAD = 4 };
+	enum { AHEAD = 6 };
 	const struct share_job *job = context;
 	const struct graph *graph = job->graph;
 	const struct profile *profile = graph->profile;

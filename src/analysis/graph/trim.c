@@ -144,6 +144,8 @@ void graph_trim(struct graph *graph, const struct trim_rules *rules, struct trim
 	}
 	graph_sort_vertices(graph, rules->order);
 
+	void (*count_edges)(struct graph *) =
+		rules->needs_only_inlining ? graph_count_edges_to_inlined : graph_count_edges;
 	bool has_edges = is_drawn;
 	if (rules->max_vertices > 0) {
 		// pprof: edges that go here are not counted as dropped, unless they are counted
@@ -152,14 +154,13 @@ void graph_trim(struct graph *graph, const struct trim_rules *rules, struct trim
 		size_t fitting = count_fitting(graph, &result->tags, rules->max_vertices);
 		if (fitting < graph->shown.len) {
 			graph_keep_first(graph, fitting);
-			if (!rules->omits_edges)
-				graph_count_edges(graph);
+			count_edges(graph);
 			graph_sort_vertices(graph, rules->order);
 			has_edges = true;
 		}
 	}
-	if (!has_edges && !rules->omits_edges)
-		graph_count_edges(graph);
+	if (!has_edges)
+		count_edges(graph);
 	result->dropped_edges = drop_light_edges(graph, edge_cutoff);
 	graph_sort_edges(graph);
 	if (is_drawn && !graph->is_tree)

@@ -10,8 +10,9 @@ enum { MAX_DRAWN_TAGS = 4 };
 struct trim_rules {
 	double node_fraction, edge_fraction; // Of the sum of the flat values.
 	int64_t max_vertices;		     // 0 or less means all.
-	bool drops_negative, omits_edges;
-	enum vertex_order order; // By interest it is for drawing: it gets tags, and fewer edges.
+	bool drops_negative;
+	bool needs_only_inlining; // Of the edges.
+	enum vertex_order order;  // By interest it is for drawing: it gets tags, and fewer edges.
 	struct scale tag_scale;
 };
 

@@ -15,14 +15,6 @@ static int64_t smallest_value(const struct graph *graph)
 	return (int64_t)smallest;
 }
 
-static bool has_inlined_calls(const struct profile *profile)
-{
-	vec_for_each (location, &profile->locations)
-		if (location->line_count > 1)
-			return true;
-	return false;
-}
-
 void report_graph_init(struct report_graph *result, struct report *report,
 		       enum graph_purpose purpose)
 {
@@ -43,7 +35,7 @@ void report_graph_init(struct report_graph *result, struct report *report,
 		.edge_fraction = settings->edgefraction,
 		.max_vertices = settings->nodecount,
 		.drops_negative = settings->drop_negative,
-		.omits_edges = purpose == GRAPH_FOR_TOP && !has_inlined_calls(view),
+		.needs_only_inlining = purpose == GRAPH_FOR_TOP,
 		.order = purpose == GRAPH_FOR_DRAWING ? ORDER_BY_INTEREST
 			 : settings->sort == SORT_CUM ? ORDER_BY_CUM
 						      : ORDER_BY_FLAT,
