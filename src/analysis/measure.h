@@ -20,16 +20,6 @@ static inline struct weight measure_sample(struct measure measure, const struct 
 	return (struct weight){values[measure.column], measure.is_mean ? values[0] : 0};
 }
 
-// Starts loading a sample's frames, or most of them, if there is such a sample.
-static inline void profile_prefetch_stack(const struct profile *profile, size_t sample)
-{
-	size_t first =
-		sample < profile->samples.len ? profile->samples.items[sample].first_frame : 0;
-	for (size_t line = 0; line < 3; line++)
-		prefetch_at(profile->frames.items,
-			    first * sizeof(uint32_t) + line * CACHE_LINE_BYTES);
-}
-
 // Sums of distinct samples cannot overflow once measure_total() has passed. Others wrap.
 static inline int64_t wrapping_add(int64_t a, int64_t b)
 {

@@ -178,6 +178,16 @@ static inline uint32_t *profile_stack(const struct profile *profile, const struc
 	return sample->depth ? profile->frames.items + sample->first_frame : NULL;
 }
 
+// Starts loading a sample's frames, or most of them, if there is such a sample.
+static inline void profile_prefetch_stack(const struct profile *profile, size_t sample)
+{
+	size_t first =
+		sample < profile->samples.len ? profile->samples.items[sample].first_frame : 0;
+	for (size_t line = 0; line < 3; line++)
+		prefetch_at(profile->frames.items,
+			    first * sizeof(uint32_t) + line * CACHE_LINE_BYTES);
+}
+
 static inline int64_t *profile_values(const struct profile *profile, size_t sample)
 {
 	return profile->values.items + sample * profile->sample_types.len;

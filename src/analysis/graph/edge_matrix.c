@@ -115,7 +115,8 @@ edge_vec edge_matrix_count(const struct edge_matrix *matrix, size_t first, size_
 	AUTO_FREE uint32_t *cells = NEW_ARRAY(uint32_t, side * side);
 	struct tally tally = {cells};
 	vec_push(&tally.counters, {0});
-	struct short_paths paths = {&matrix->codes, profile, first, end};
+	CLEANUP(short_paths_deinit)
+	struct short_paths paths = {&matrix->codes, profile, first, end, cpu_level()};
 	for (size_t i = first; i < end; i++) {
 		index_vec path = short_paths_take(&paths);
 		int64_t value = measure_sample(graph->measure, profile, i).sum;
@@ -124,7 +125,6 @@ edge_vec edge_matrix_count(const struct edge_matrix *matrix, size_t first, size_
 		list_calls(&path, (uint32_t)side);
 		count_calls(&tally, &graph->shown, path, value, (uint32_t)i + 1);
 	}
-	vec_deinit(&paths.codes);
 	vec_for_each (edge, &tally.edges) {
 		const struct counter *counter = &tally.counters.items[edge - tally.edges.items + 1];
 		edge->weight.sum = counter->sum;

@@ -69,9 +69,10 @@ static void count_part(void *context, size_t part)
 	struct node_sums sums = job->sums[part] =
 		(struct node_sums){NEW_ARRAY(int64_t, count), NEW_ARRAY(int64_t, count)};
 	CLEANUP(vec_deinit) i64_vec room = {0};
-	struct short_paths paths = {&job->nodes, profile,
-				    parallel_split(profile->samples.len, job->parts, part),
-				    parallel_split(profile->samples.len, job->parts, part + 1)};
+	CLEANUP(short_paths_deinit)
+	struct short_paths paths = {
+		&job->nodes, profile, parallel_split(profile->samples.len, job->parts, part),
+		parallel_split(profile->samples.len, job->parts, part + 1), cpu_level()};
 	while (paths.next < paths.end) {
 		const struct sample *sample = &profile->samples.items[paths.next];
 		int64_t value = profile_values(profile, paths.next)[job->column];
@@ -84,7 +85,6 @@ static void count_part(void *context, size_t part)
 		if (!(job->marks[sample->label_set] & MARK_CUM_ONLY))
 			*flat = wrapping_add(*flat, value);
 	}
-	vec_deinit(&paths.codes);
 }
 
 static void count_column(struct graph *graph, bool is_divisor)

@@ -1,10 +1,8 @@
 #include "analysis/graph/short_map.h"
 
-#include "analysis/measure.h"
-
 // A word has a code plus 1 in each of its low lanes, and 0 in the others. If there are more codes
 // than lanes, the top lane is all ones, and the rest says where they are.
-enum { LANES = 4, LANE_BITS = 16, GROUP = 8 };
+enum { LANES = 4, LANE_BITS = 16, GROUP = 8, BATCH_SAMPLES = 16 };
 #define LONG_WORD (UINT64_C(0xffff) << 48)
 
 void short_map_deinit(struct short_map *map)
@@ -26,103 +24,97 @@ void short_map_add(struct short_map *map, const uint32_t *codes, size_t count)
 	vec_push(&map->words, word);
 }
 
-// Expands the frames from `depth` down to `stop`. It needs and leaves room for a word of each.
-static void expand_portably(const struct short_map *map, const uint32_t *stack, size_t depth,
-			    size_t stop, index_vec *out)
+void short_paths_deinit(struct short_paths *paths)
 {
-	typedef uint16_t narrow __attribute__((vector_size(LANES * sizeof(uint16_t))));
-	typedef uint32_t wide __attribute__((vector_size(LANES * sizeof(uint32_t))));
-	const uint64_t *words = map->words.items;
-	uint32_t *end = out->items + out->len;
-	while (depth-- > stop) {
-		uint64_t word = words[stack[depth]];
+	vec_deinit(&paths->words);
+	vec_deinit(&paths->codes);
+}
+
+static void look_up_words(struct short_paths *paths)
+{
+	const struct profile *profile = paths->profile;
+	const uint64_t *table = paths->map->words.items;
+	paths->words.len = paths->taken = 0;
+	for (size_t i = paths->next; i < MIN(paths->end, paths->next + BATCH_SAMPLES); i++) {
+		profile_prefetch_stack(profile, i + BATCH_SAMPLES);
+		size_t depth = profile->samples.items[i].depth;
+		const uint32_t *stack = profile_stack(profile, &profile->samples.items[i]);
+		vec_reserve(&paths->words, depth + GROUP);
+		uint64_t *words = paths->words.items + paths->words.len;
+		paths->words.len += depth;
+#pragma GCC unroll 4
+		while (depth--)
+			*words++ = table[stack[depth]];
+	}
+}
+
+// `codes` must have room for full words, and a group more.
+static void unpack_portably(const struct short_map *map, const uint64_t *words, size_t count,
+			    index_vec *codes)
+{
+	uint32_t *end = codes->items + codes->len;
+	for (size_t i = 0; i < count; i++) {
+		uint64_t word = words[i];
 		if (UNLIKELY(word >= LONG_WORD)) {
 			const uint32_t *run = map->long_runs.items + (word - LONG_WORD);
-			out->len = (size_t)(end - out->items);
-			vec_append(out, run + 1, *run);
-			vec_reserve(out, (depth + GROUP) * LANES);
-			end = out->items + out->len;
+			codes->len = (size_t)(end - codes->items);
+			vec_append(codes, run + 1, *run);
+			vec_reserve(codes, (count - i + GROUP) * LANES);
+			end = codes->items + codes->len;
 			continue;
 		}
 		// All lanes are copied: a loop over the true number would often be mispredicted.
-		wide codes = __builtin_convertvector((narrow)word, wide) - 1;
+		typedef uint16_t narrow __attribute__((vector_size(LANES * sizeof(uint16_t))));
+		typedef uint32_t wide __attribute__((vector_size(LANES * sizeof(uint32_t))));
+		wide lanes = __builtin_convertvector((narrow)word, wide) - 1;
 		if (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
-			codes = (wide){codes[3], codes[2], codes[1], codes[0]};
-		memcpy(end, &codes, sizeof(codes));
+			lanes = (wide){lanes[3], lanes[2], lanes[1], lanes[0]};
+		memcpy(end, &lanes, sizeof(lanes));
 		end += LANES - (unsigned)__builtin_clzll(word) / LANE_BITS;
 	}
-	out->len = (size_t)(end - out->items);
+	codes->len = (size_t)(end - codes->items);
 }
 
 #ifdef __x86_64__
 #include <immintrin.h>
 
-FOR_AVX512 static void expand_avx512(const struct short_map *map, const uint32_t *stack,
-				     size_t depth, index_vec *out)
+// Returns how many words it did. It stops at a group with a long one.
+FOR_AVX512 static size_t unpack_avx512(const uint64_t *words, size_t count, index_vec *codes)
 {
-	const __m512i one = _mm512_set1_epi32(1);
-	const __m256i places = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
-	const uint64_t *table = map->words.items;
-	uint32_t *end = out->items + out->len;
-	for (size_t count; depth; depth -= count) {
-		count = MIN(depth, GROUP);
-		__mmask8 present = (__mmask8)_bzhi_u32(0xff, (unsigned)count);
-		__m256i frames = _mm256_permutexvar_epi32(
-			_mm256_sub_epi32(_mm256_set1_epi32((int)count - 1), places),
-			_mm256_maskz_loadu_epi32(present, stack + depth - count));
-		__m512i words = _mm512_mask_i64gather_epi64(_mm512_setzero_si512(), present,
-							    _mm512_cvtepu32_epi64(frames), table,
-							    sizeof(*table));
-		if (UNLIKELY(_mm512_cmpge_epu64_mask(words,
-						     _mm512_set1_epi64((int64_t)LONG_WORD)))) {
-			out->len = (size_t)(end - out->items);
-			expand_portably(map, stack, depth, depth - count, out);
-			end = out->items + out->len;
-			continue;
-		}
-		__mmask32 used = _mm512_test_epi16_mask(words, words);
-		__m512i lanes = _mm512_maskz_compress_epi16(used, words);
-		_mm512_storeu_si512(
-			end, _mm512_sub_epi32(_mm512_cvtepu16_epi32(_mm512_castsi512_si256(lanes)),
-					      one));
-		_mm512_storeu_si512(
-			end + 16,
-			_mm512_sub_epi32(_mm512_cvtepu16_epi32(_mm512_extracti64x4_epi64(lanes, 1)),
-					 one));
+	const __m512i one = _mm512_set1_epi32(1), long_word = _mm512_set1_epi64((int64_t)LONG_WORD);
+	uint32_t *end = codes->items + codes->len;
+	size_t done = 0;
+	for (; done < count; done += GROUP) {
+		__mmask8 present = (__mmask8)_bzhi_u32(0xff, (unsigned)MIN(count - done, GROUP));
+		__m512i group = _mm512_maskz_loadu_epi64(present, words + done);
+		if (UNLIKELY(_mm512_cmpge_epu64_mask(group, long_word)))
+			break;
+		__mmask32 used = _mm512_test_epi16_mask(group, group);
+		__m512i lanes = _mm512_maskz_compress_epi16(used, group);
+		__m512i low = _mm512_cvtepu16_epi32(_mm512_castsi512_si256(lanes));
+		__m512i high = _mm512_cvtepu16_epi32(_mm512_extracti64x4_epi64(lanes, 1));
+		_mm512_storeu_si512(end, _mm512_sub_epi32(low, one));
+		_mm512_storeu_si512(end + 16, _mm512_sub_epi32(high, one));
 		end += __builtin_popcount(used);
 	}
-	out->len = (size_t)(end - out->items);
+	codes->len = (size_t)(end - codes->items);
+	return MIN(done, count);
 }
 #endif
-
-void short_map_expand(const struct short_map *map, UNUSED enum cpu_level level,
-		      const uint32_t *stack, size_t depth, index_vec *out)
-{
-	vec_reserve(out, (depth + GROUP) * LANES);
-#ifdef __x86_64__
-	if (level == CPU_AVX512) {
-		expand_avx512(map, stack, depth, out);
-		return;
-	}
-#endif
-	expand_portably(map, stack, depth, 0, out);
-}
 
 index_vec short_paths_take(struct short_paths *paths)
 {
-	const struct profile *profile = paths->profile;
-	if (paths->taken == paths->filled) {
-		enum cpu_level level = cpu_level();
-		paths->codes.len = paths->taken = 0;
-		paths->filled = MIN(paths->end - paths->next, SHORT_PATHS_BATCH);
-		for (size_t i = 0; i < paths->filled; i++) {
-			const struct sample *sample = &profile->samples.items[paths->next + i];
-			short_map_expand(paths->map, level, profile_stack(profile, sample),
-					 sample->depth, &paths->codes);
-			paths->ends[i + 1] = paths->codes.len;
-		}
-	}
-	profile_prefetch_stack(profile, paths->next++ + SHORT_PATHS_BATCH);
-	const size_t *ends = &paths->ends[paths->taken++];
-	return (index_vec){paths->codes.items + ends[0], ends[1] - ends[0]};
+	if (paths->taken == paths->words.len)
+		look_up_words(paths);
+	size_t depth = paths->profile->samples.items[paths->next++].depth, done = 0;
+	const uint64_t *words = paths->words.items + paths->taken;
+	paths->taken += depth;
+	paths->codes.len = 0;
+	vec_reserve(&paths->codes, (depth + GROUP) * LANES);
+#ifdef __x86_64__
+	if (paths->level == CPU_AVX512)
+		done = unpack_avx512(words, depth, &paths->codes);
+#endif
+	unpack_portably(paths->map, words + done, depth - done, &paths->codes);
+	return (index_vec){paths->codes.items, paths->codes.len};
 }

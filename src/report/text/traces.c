@@ -1,5 +1,6 @@
 #include "report/text/traces.h"
 
+#include "base/arena.h"
 #include "base/utf8.h"
 #include "report/legend.h"
 #include "report/text/label_text.h"
@@ -25,17 +26,48 @@ static void add_label_group(struct report *report, struct buffer *out, struct la
 	buffer_add_char(out, '\n');
 }
 
-static void add_frames(struct buffer *out, struct node_table *nodes, const path_vec *path)
+#define INDENTATION "             "
+
+// Each frame's line is made once, with the indentation of the next.
+struct frame_lines {
+	struct node_table *nodes;
+	struct span *by_step;
+	struct arena text;
+	struct buffer scratch;
+};
+
+static void frame_lines_deinit(struct frame_lines *lines)
 {
-	buffer_add_string(out, "   ");
-	for (size_t i = path->len; i--;) {
-		buffer_add(out, node_table_name(nodes, step_node(path->items[i])));
-		if (step_is_inlined(path->items[i]))
-			buffer_add_string(out, " (inline)");
-		if (i)
-			buffer_add_string(out, "\n             ");
+	free(lines->by_step);
+	arena_deinit(&lines->text);
+	buffer_deinit(&lines->scratch);
+}
+
+static void make_line(struct frame_lines *lines, path_step step)
+{
+	lines->scratch.len = 0;
+	buffer_add(&lines->scratch, node_table_name(lines->nodes, step_node(step)));
+	buffer_add_string(&lines->scratch,
+			  step_is_inlined(step) ? " (inline)\n" INDENTATION : "\n" INDENTATION);
+	lines->by_step[step] = arena_copy(&lines->text, buffer_span(&lines->scratch));
+}
+
+static void add_frames(struct buffer *out, struct frame_lines *lines, const path_vec *path)
+{
+	size_t size = 0;
+	vec_for_each (step, path) {
+		if (UNLIKELY(!lines->by_step[*step].data))
+			make_line(lines, *step);
+		__builtin_prefetch(lines->by_step[*step].data);
+		size += lines->by_step[*step].len;
 	}
-	buffer_add_char(out, '\n');
+	buffer_add_string(out, "   ");
+	char *end = buffer_reserve(out, size);
+	for (size_t i = path->len; i--;) {
+		struct span line = lines->by_step[path->items[i]];
+		end = mempcpy(end, line.data, line.len);
+	}
+	out->len += size - strlen(INDENTATION);
 }
 
 struct error *traces_write(struct report *report, struct buffer *out)
@@ -52,6 +84,9 @@ struct error *traces_write(struct report *report, struct buffer *out)
 
 	CLEANUP(label_texts_deinit)
 	struct label_texts labels = {report, add_label_group, "", "", ""};
+	CLEANUP(frame_lines_deinit)
+	struct frame_lines lines = {
+		&nodes, NEW_ARRAY(struct span, step_to((uint32_t)nodes.nodes.len, false))};
 	CLEANUP(vec_deinit) path_vec path = {0};
 	for (size_t i = 0; i < view->samples.len; i++) {
 		const struct sample *sample = &view->samples.items[i];
@@ -62,7 +97,7 @@ struct error *traces_write(struct report *report, struct buffer *out)
 		report_add_value_column(report, out,
 					weight_value(measure_sample(report->measure, view, i)));
 		node_table_path(&nodes, sample, &path);
-		add_frames(out, &nodes, &path);
+		add_frames(out, &lines, &path);
 	}
 	buffer_add_string(out, rule);
 	return NULL;
