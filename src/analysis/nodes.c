@@ -12,12 +12,21 @@ struct resolver {
 	bool has_names, has_files, has_lines, has_addresses;
 	struct hash_index index;
 	uint32_t *files;	  // By str_id: the name to show.
+	uint32_t *named_nodes;	  // By str_id, for nodes that are only a name.
 	uint32_t *function_nodes; // By function, where that alone decides the node.
 };
 
 static uint32_t intern_node(struct resolver *resolver, struct node node)
 {
 	struct node_table *table = resolver->table;
+	if (node.name &&
+	    !(node.file | node.object | node.address | node.line | node.column | node.start_line)) {
+		if (resolver->named_nodes[node.name] == NO_INDEX) {
+			resolver->named_nodes[node.name] = (uint32_t)table->nodes.len;
+			vec_push(&table->nodes, node);
+		}
+		return resolver->named_nodes[node.name];
+	}
 	uint64_t hash = hash_mix(node.address, (uint64_t)node.line << 32 ^ node.object);
 	hash = hash_mix(hash, number_pair(node.name, node.file));
 	hash = hash_mix(hash, (uint64_t)node.column << 32 ^ (uint64_t)node.start_line);
@@ -104,9 +113,12 @@ void node_table_init(struct node_table *table, struct profile *view,
 		.has_lines = granularity >= GRANULARITY_LINES,
 		.has_addresses = granularity == GRANULARITY_ADDRESSES,
 		.files = memory_no_indexes(strtab_count(view->strings)),
+		.named_nodes = memory_no_indexes(strtab_count(view->strings)),
 		.function_nodes = memory_no_indexes(view->functions.len),
 	};
-	hash_index_reserve(&resolver.index, view->functions.len);
+	hash_index_reserve(&resolver.index, resolver.has_files ? view->functions.len : 0);
+	vec_reserve(&table->steps.ends, view->locations.len + 1);
+	vec_reserve(&table->steps.steps, view->lines.len);
 	vec_reserve(&table->nodes, view->functions.len);
 	step_map_end_location(&table->steps);
 	vec_for_each (location, &view->locations)
@@ -116,6 +128,7 @@ void node_table_init(struct node_table *table, struct profile *view,
 
 	hash_index_deinit(&resolver.index);
 	free(resolver.files);
+	free(resolver.named_nodes);
 	free(resolver.function_nodes);
 }
 

@@ -206,14 +206,25 @@ void builder_samples(struct builder *builder, const struct sample *samples, cons
 					       samples[i].depth, samples[i].label_set, hashes[i]);
 }
 
-struct error *builder_add_values(struct builder *builder, uint32_t sample, const int64_t *values)
+uint32_t builder_sum_values(struct builder *builder, uint32_t sample, const int64_t *values)
 {
 	struct profile *profile = builder->profile;
 	int64_t *sums = profile_values(profile, sample);
-	for (size_t i = 0; i < profile->sample_types.len; i++)
+	for (uint32_t i = 0; i < profile->sample_types.len; i++)
 		if (UNLIKELY(__builtin_add_overflow(sums[i], values[i], &sums[i])))
-			return error_new(
-				"the sum of the %s values overflows 64 bits",
-				profile_string(profile, profile->sample_types.items[i].type));
-	return NULL;
+			return i;
+	return NO_INDEX;
+}
+
+struct error *builder_overflow_error(const struct builder *builder, uint32_t type)
+{
+	const struct profile *profile = builder->profile;
+	if (type == NO_INDEX)
+		return NULL;
+	return error_new("the sum of the %s values overflows 64 bits", profile_string(profile, profile->sample_types.items[type].type));
+}
+
+struct error *builder_add_values(struct builder *builder, uint32_t sample, const int64_t *values)
+{
+	return builder_overflow_error(builder, builder_sum_values(builder, sample, values));
 }

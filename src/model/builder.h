@@ -30,6 +30,11 @@ uint32_t builder_sample(struct builder *builder, const uint32_t *stack, size_t d
 // Adds one value per sample type to a sample. A sum beyond 64 bits is an error.
 struct error *builder_add_values(struct builder *builder, uint32_t sample, const int64_t *values);
 
+// The same in two steps, of which the first reads no string. It returns the sample type whose sum
+// overflows, or NO_INDEX.
+uint32_t builder_sum_values(struct builder *builder, uint32_t sample, const int64_t *values);
+struct error *builder_overflow_error(const struct builder *builder, uint32_t type);
+
 static inline struct error *builder_add(struct builder *builder, const uint32_t *stack,
 					size_t depth, uint32_t label_set, const int64_t *values)
 {

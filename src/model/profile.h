@@ -178,6 +178,8 @@ static inline uint32_t *profile_stack(const struct profile *profile, const struc
 	return sample->depth ? profile->frames.items + sample->first_frame : NULL;
 }
 
+enum { SAMPLES_AHEAD = 8 }; // How far ahead a pass over the samples loads them.
+
 // Starts loading a sample's frames, or most of them, if there is such a sample.
 static inline void profile_prefetch_stack(const struct profile *profile, size_t sample)
 {

@@ -49,16 +49,18 @@ static uint8_t judge_location(struct profile *view, struct location *location,
 struct stack_filter {
 	const struct profile *view;
 	uint8_t *verdicts; // By location.
+	uint8_t decisive;  // The verdict after which the rest of a stack does not matter.
 	bool hides;
 	index_vec frames; // The new stacks, if it hides.
 };
 
-static bool filter_stack(void *context, struct sample *sample, UNUSED size_t index)
+static bool filter_stack(void *context, struct sample *sample, size_t index)
 {
 	struct stack_filter *filter = context;
 	const uint32_t *stack = profile_stack(filter->view, sample);
+	profile_prefetch_stack(filter->view, index + SAMPLES_AHEAD);
 	uint8_t seen = 0;
-	for (size_t i = 0; i < sample->depth; i++)
+	for (size_t i = 0; i < sample->depth && !(seen & filter->decisive); i++)
 		seen |= filter->verdicts[stack[i]];
 	if ((seen & (FOCUSED | IGNORED)) != FOCUSED)
 		return false;
@@ -104,6 +106,7 @@ struct name_matches frame_filters_apply(struct profile *view, struct name_filter
 
 	AUTO_FREE uint8_t *verdicts = NEW_ARRAY(uint8_t, view->locations.len);
 	struct stack_filter filter = {.view = view, .verdicts = verdicts};
+	filter.decisive = filters->ignore.regex ? IGNORED : FOCUSED;
 	for (size_t i = 0; i < view->locations.len; i++) {
 		verdicts[i] = judge_location(view, &view->locations.items[i], filters, &matches);
 		filter.hides |= verdicts[i] & HIDDEN;

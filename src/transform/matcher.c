@@ -7,6 +7,7 @@ void matcher_init(struct matcher *matcher, const struct profile *profile, struct
 	*matcher = (struct matcher){.regex = regex, .profile = profile};
 	if (!regex)
 		return;
+	matcher->function_verdicts = NEW_ARRAY(uint8_t, profile->functions.len);
 	matcher->nameless_verdicts = NEW_ARRAY(uint8_t, strtab_count(profile->strings));
 	matcher->verdicts = NEW_ARRAY(uint8_t, strtab_count(profile->strings));
 }
@@ -15,6 +16,7 @@ void matcher_deinit(struct matcher *matcher)
 {
 	regex_destroy(matcher->regex);
 	free(matcher->verdicts);
+	free(matcher->function_verdicts);
 	free(matcher->nameless_verdicts);
 	*matcher = (struct matcher){0};
 }
@@ -22,15 +24,16 @@ void matcher_deinit(struct matcher *matcher)
 bool matcher_matches_line(struct matcher *matcher, const struct line *line)
 {
 	const struct function *function = &matcher->profile->functions.items[line->function];
-	return matcher_matches(matcher, function->name) || matcher_matches(matcher, function->file);
+	uint8_t *verdict = &matcher->function_verdicts[line->function];
+	if (!*verdict)
+		*verdict = 1 + (matcher_matches(matcher, function->name) ||
+				matcher_matches(matcher, function->file));
+	return *verdict - 1;
 }
 
 bool matcher_matches_nameless(struct matcher *matcher, const struct location *location)
 {
 	const struct profile *profile = matcher->profile;
-	for (size_t i = 0; i < location->line_count; i++)
-		if (profile->functions.items[profile_lines(profile, location)[i].function].name)
-			return false;
 	str_id file =
 		location->mapping == NO_INDEX ? 0 : profile->mappings.items[location->mapping].file;
 	if (!matcher->nameless_verdicts[file]) {
@@ -41,7 +44,11 @@ bool matcher_matches_nameless(struct matcher *matcher, const struct location *lo
 			1 + (regex_search(matcher->regex, span_of(printed)) &&
 			     !regex_search(matcher->regex, bare));
 	}
-	return matcher->nameless_verdicts[file] - 1;
+	bool matches = matcher->nameless_verdicts[file] - 1;
+	for (size_t i = 0; matches && i < location->line_count; i++)
+		matches = !profile->functions.items[profile_lines(profile, location)[i].function]
+				   .name;
+	return matches;
 }
 
 bool matcher_matches_mapping(struct matcher *matcher, const struct location *location)

@@ -9,10 +9,12 @@ struct matcher {
 	struct regex *regex;
 	const struct profile *profile;
 	uint8_t *verdicts;	    // By str_id: 0 until tried, then 1 plus whether it matched.
+	uint8_t *function_verdicts; // Likewise, by function.
 	uint8_t *nameless_verdicts; // Likewise, by the file of a frame that has no name.
 };
 
-// Takes the regex over; NULL leaves the matcher unset. It serves the strings interned so far.
+// Takes the regex over; NULL leaves the matcher unset. It serves the strings and functions
+// that there are so far.
 void matcher_init(struct matcher *matcher, const struct profile *profile, struct regex *regex);
 void matcher_deinit(struct matcher *matcher);
 

@@ -1,10 +1,15 @@
 #include "transform/merge.h"
 
+#include "base/parallel.h"
 #include "model/holder_stacks.h"
+#include "model/labels.h"
 #include "model/times.h"
 #include "transform/conform.h"
 
 enum { PAGE_BYTES = 4096 };
+
+// A block stays in the cache, or else is worth starting a thread for.
+enum { BLOCK_FRAMES = 4 << 10, SHARED_BLOCK_FRAMES = 128 << 10 };
 
 // Where the parts of one input are in the sum. Each is translated when it is first needed.
 struct translation {
@@ -16,7 +21,6 @@ struct translation {
 	uint32_t *samples; // NULL unless the times are kept.
 	VEC(struct line) lines;
 	label_vec labels;
-	index_vec frames;
 	struct number_map holder_stacks;
 };
 
@@ -30,7 +34,6 @@ static void translation_deinit(struct translation *to)
 	free(to->samples);
 	vec_deinit(&to->lines);
 	vec_deinit(&to->labels);
-	vec_deinit(&to->frames);
 	number_map_deinit(&to->holder_stacks);
 }
 
@@ -254,45 +257,112 @@ static bool is_zero(const struct profile *profile, size_t sample)
 	return true;
 }
 
-// Its stack is appended to the scratch.
-static struct sample translate_sample(struct translation *to, const struct sample *sample)
+// Samples that have been translated, and are yet to be added.
+struct block {
+	VEC(struct sample) samples;
+	u64_vec originals;
+	index_vec frames;
+	char apart[CACHE_LINE_BYTES]; // From the other thread's.
+};
+
+// Translating and adding touch different arrays of the sum. So one thread can add a block while
+// another translates the next.
+struct pipeline {
+	struct translation *to;
+	bool keeps_zeros;
+	size_t next; // The sample to translate.
+	struct block *translating, *adding;
+	uint32_t overflowed; // A sample type, or NO_INDEX.
+};
+
+static void block_deinit(struct block *block)
 {
+	vec_deinit(&block->samples);
+	vec_deinit(&block->originals);
+	vec_deinit(&block->frames);
+}
+
+static void translate_sample(struct translation *to, size_t index, struct block *block)
+{
+	const struct sample *sample = &to->input->samples.items[index];
 	const uint32_t *stack = profile_stack(to->input, sample), *known = to->locations;
-	struct sample translated = {to->frames.len, sample->depth};
-	vec_reserve(&to->frames, translated.depth + 1);
-	uint32_t *frames = to->frames.items + translated.first_frame;
-	for (size_t i = 0; i < translated.depth; i++) {
+	size_t first = block->frames.len, depth = sample->depth;
+	vec_reserve(&block->frames, depth + 1);
+	uint32_t *frames = block->frames.items + first;
+	for (size_t i = 0; i < depth; i++) {
 		uint32_t location = known[stack[i]];
 		frames[i] = LIKELY(location != NO_INDEX) ? location
 							 : translate_new_location(to, stack[i]);
 	}
-	to->frames.len += translated.depth;
-	translated.label_set = translate_label_set(to, sample->label_set);
-	return translated;
+	block->frames.len += depth;
+	vec_push(&block->samples,
+		 {first, sample->depth, translate_label_set(to, sample->label_set)});
+	vec_push(&block->originals, index);
+}
+
+static void translate_block(struct pipeline *pipeline, size_t frame_count)
+{
+	const struct profile *input = pipeline->to->input;
+	struct block *block = pipeline->translating;
+	block->samples.len = block->originals.len = block->frames.len = 0;
+	size_t next = pipeline->next;
+	for (; next < input->samples.len && block->frames.len + block->samples.len < frame_count;
+	     next++) {
+		profile_prefetch_stack(input, next + SAMPLES_AHEAD);
+		if (pipeline->keeps_zeros || !is_zero(input, next))
+			translate_sample(pipeline->to, next, block);
+	}
+	pipeline->next = next;
+}
+
+// Returns the sample type whose sum overflows, or NO_INDEX.
+static uint32_t add_block(const struct translation *to, const struct block *block)
+{
+	struct builder *builder = &to->merger->builder;
+	for (size_t done = 0, count; (count = MIN(block->samples.len - done, HASH_BATCH));
+	     done += count) {
+		uint32_t indexes[HASH_BATCH];
+		builder_samples(builder, block->samples.items + done, block->frames.items, count,
+				indexes);
+		for (size_t i = 0; i < count; i++) {
+			size_t original = block->originals.items[done + i];
+			uint32_t overflowed = builder_sum_values(builder, indexes[i], profile_values(to->input, original));
+			if (overflowed != NO_INDEX)
+				return overflowed;
+			if (to->samples)
+				to->samples[original] = indexes[i];
+		}
+	}
+	return NO_INDEX;
+}
+
+static void run_stage(void *context, size_t stage)
+{
+	struct pipeline *pipeline = context;
+	if (stage == 0)
+		translate_block(pipeline, SHARED_BLOCK_FRAMES);
+	else
+		pipeline->overflowed = add_block(pipeline->to, pipeline->adding);
 }
 
 static struct error *add_samples(struct translation *to, bool keeps_zeros)
 {
-	const struct profile *input = to->input;
-	for (size_t next = 0; next < input->samples.len;) {
-		struct sample batch[HASH_BATCH];
-		size_t originals[HASH_BATCH], count = 0;
-		to->frames.len = 0;
-		for (; count < HASH_BATCH && next < input->samples.len; next++) {
-			if (!keeps_zeros && is_zero(input, next))
-				continue;
-			originals[count] = next;
-			batch[count++] = translate_sample(to, &input->samples.items[next]);
-		}
-		uint32_t indexes[HASH_BATCH];
-		builder_samples(&to->merger->builder, batch, to->frames.items, count, indexes);
-		for (size_t i = 0; i < count; i++)
-			TRY(builder_add_values(&to->merger->builder, indexes[i],
-					       profile_values(input, originals[i])));
-		for (size_t i = 0; to->samples && i < count; i++)
-			to->samples[originals[i]] = indexes[i];
+	CLEANUP(block_deinit) struct block even = {0};
+	CLEANUP(block_deinit) struct block odd = {0};
+	struct pipeline pipeline = {to, keeps_zeros, 0, &even, &odd, NO_INDEX};
+	bool is_shared = to->input->frames.len > 4 * SHARED_BLOCK_FRAMES && parallel_cores() > 1;
+	while (is_shared && pipeline.overflowed == NO_INDEX &&
+	       (pipeline.next < to->input->samples.len || pipeline.adding->samples.len)) {
+		parallel_for(2, 2, run_stage, &pipeline);
+		struct block *translated = pipeline.translating;
+		pipeline.translating = pipeline.adding;
+		pipeline.adding = translated;
 	}
-	return NULL;
+	while (pipeline.overflowed == NO_INDEX && pipeline.next < to->input->samples.len) {
+		translate_block(&pipeline, BLOCK_FRAMES);
+		pipeline.overflowed = add_block(to, pipeline.translating);
+	}
+	return builder_overflow_error(&to->merger->builder, pipeline.overflowed);
 }
 
 // Else a sample's values would be shared out by weights that do not stand for all of them.

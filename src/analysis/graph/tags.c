@@ -129,7 +129,6 @@ struct share_job {
 
 static void count_part(void *context, size_t part)
 {
-	enum { AHEAD = 6 };
 	const struct share_job *job = context;
 	const struct graph *graph = job->graph;
 	const struct profile *profile = graph->profile;
@@ -138,11 +137,12 @@ static void count_part(void *context, size_t part)
 	CLEANUP(vec_deinit) path_vec path = {0};
 	size_t end = parallel_split(job->tagged.len, job->parts, part + 1);
 	for (size_t i = parallel_split(job->tagged.len, job->parts, part); i < end; i++) {
-		if (i + 2 * AHEAD < end) { // These samples lie far apart.
+		if (i + 2 * SAMPLES_AHEAD < end) { // These samples lie far apart.
 			__builtin_prefetch(
-				&profile->samples.items[job->tagged.items[i + 2 * AHEAD]]);
-			__builtin_prefetch(profile_values(profile, job->tagged.items[i + AHEAD]));
-			profile_prefetch_stack(profile, job->tagged.items[i + AHEAD]);
+				&profile->samples.items[job->tagged.items[i + 2 * SAMPLES_AHEAD]]);
+			__builtin_prefetch(
+				profile_values(profile, job->tagged.items[i + SAMPLES_AHEAD]));
+			profile_prefetch_stack(profile, job->tagged.items[i + SAMPLES_AHEAD]);
 		}
 		uint32_t sample = job->tagged.items[i],
 			 set = profile->samples.items[sample].label_set;

@@ -380,10 +380,12 @@ static inline void read_each(struct decoder *decoder, size_t field,
 	vec_deinit(messages);
 }
 
-static struct error *read_code(void *context)
+static struct error *read_all_but_samples(void *context)
 {
 	struct decoder *decoder = context;
 	struct profile *profile = decoder->profile;
+	read_strings(decoder);
+	read_header(decoder);
 	// Growing large arrays step by step costs page faults.
 	vec_reserve(&profile->functions, decoder->messages[PROFILE_FUNCTION].len);
 	vec_reserve(&profile->locations, decoder->messages[PROFILE_LOCATION].len);
@@ -398,7 +400,7 @@ static void read_part(void *context, size_t part)
 {
 	struct decoder *decoder = context;
 	if (part == 0)
-		decoder->err = memory_try(read_code, decoder);
+		decoder->err = memory_try(read_all_but_samples, decoder);
 	else
 		proto_samples_decode(&decoder->samples, part - 1);
 }
@@ -407,7 +409,8 @@ static void read_body(struct decoder *decoder, struct span input)
 {
 	enum { BYTES_PER_THREAD = 512 << 10, MAX_THREADS = 8 };
 	size_t location_count = decoder->messages[PROFILE_LOCATION].len;
-	proto_samples_begin(&decoder->samples, decoder->profile, input, location_count);
+	proto_samples_begin(&decoder->samples, decoder->profile, input, location_count,
+			    decoder->messages[PROFILE_SAMPLE_TYPE].len);
 	size_t threads = MIN(input.len / BYTES_PER_THREAD, MAX_THREADS);
 	parallel_for(1 + decoder->samples.batches.len,
 		     threads > 1 ? MIN(threads, parallel_cores()) : 1, read_part, decoder);
@@ -425,8 +428,6 @@ static struct error *read_proto(struct span input, struct profile *profile, stru
 	sort_fields(&decoder, input);
 	if (decoder.err)
 		return decoder.err;
-	read_strings(&decoder);
-	read_header(&decoder);
 	read_body(&decoder, input);
 	CLEANUP(number_map_deinit) struct number_map holder_index = {0};
 	for (size_t i = 0; i < decoder.holder_stacks.len && !decoder.err; i++)

@@ -9,6 +9,7 @@ struct batch_decoder {
 	struct sample_batch *batch;
 	enum cpu_level level;
 	uint32_t max_id;
+	size_t types;
 	index_vec frames;
 };
 
@@ -20,14 +21,14 @@ void proto_samples_deinit(struct proto_samples *samples)
 }
 
 void proto_samples_begin(struct proto_samples *samples, struct profile *profile, struct span input,
-			 size_t location_count)
+			 size_t location_count, size_t types)
 {
 	samples->profile = profile;
 	samples->input = input;
 	samples->location_count = location_count;
+	samples->types = types;
 	// Each value and each frame takes a byte at least. Memory that is not used is never
 	// touched.
-	size_t types = profile->sample_types.len;
 	samples->has_given_up = types == 0 || samples->count > samples->bytes / types;
 	if (samples->has_given_up)
 		return;
@@ -67,8 +68,8 @@ static bool decode_sample(struct batch_decoder *decoder, struct span message, si
 {
 	struct profile *profile = decoder->profile;
 	size_t first_frame = decoder->frames.len;
-	int64_t *value = profile_values(profile, index),
-		*values_end = value + profile->sample_types.len;
+	int64_t *value = profile->values.items + index * decoder->types,
+		*values_end = value + decoder->types;
 	struct span labels = {0};
 	struct cursor cur = cursor_over(message);
 	size_t offset = 0;
@@ -99,8 +100,9 @@ void proto_samples_decode(struct proto_samples *samples, size_t index)
 		.batch = batch,
 		.level = beyond < PACKED_IDS_SLACK ? CPU_PORTABLE : cpu_level(),
 		.max_id = (uint32_t)MIN(samples->location_count, UINT32_MAX),
+		.types = samples->types,
 	};
-	vec_reserve(&decoder.frames, MIN(batch->fields.len, samples->bytes));
+	vec_reserve(&decoder.frames, MIN(batch->fields.len, samples->bytes) / 2);
 
 	bool is_sound = !samples->has_given_up;
 	size_t next = batch->first_sample;
@@ -129,7 +131,7 @@ bool proto_samples_end(struct proto_samples *samples)
 	if (samples->has_given_up || samples->count == 0)
 		return false;
 	profile->samples.len = samples->count;
-	profile->values.len = samples->count * profile->sample_types.len;
+	profile->values.len = samples->count * samples->types;
 	profile->frames.len = samples->frame_count;
 	profile->frames.cap = profile->frames.len + 1;
 	profile->frames.items =

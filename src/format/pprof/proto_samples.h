@@ -28,7 +28,7 @@ struct proto_samples {
 
 	struct profile *profile;
 	struct span input;
-	size_t location_count;
+	size_t location_count, types;
 	atomic_size_t frame_count;
 	atomic_bool has_given_up;
 };
@@ -47,9 +47,9 @@ static inline void proto_samples_note(struct proto_samples *samples, struct span
 	samples->bytes += field.len;
 }
 
-// Makes room in a profile that has its sample types.
+// Makes room in the profile.
 void proto_samples_begin(struct proto_samples *samples, struct profile *profile, struct span input,
-			 size_t location_count);
+			 size_t location_count, size_t types);
 
 // Several threads may decode a batch each, while another fills the profile's other arrays.
 void proto_samples_decode(struct proto_samples *samples, size_t batch);

@@ -1,6 +1,5 @@
 #include "report/text/traces.h"
 
-#include "base/arena.h"
 #include "base/utf8.h"
 #include "report/legend.h"
 #include "report/text/label_text.h"
@@ -28,44 +27,50 @@ static void add_label_group(struct report *report, struct buffer *out, struct la
 
 #define INDENTATION "             "
 
+// Lines are copied in whole blocks: a copy of the true length would often be mispredicted.
+enum { BLOCK_BYTES = 128 };
+
 // Each frame's line is made once, with the indentation of the next.
 struct frame_lines {
 	struct node_table *nodes;
-	struct span *by_step;
-	struct arena text;
-	struct buffer scratch;
+	struct frame_line {
+		size_t start, len;
+	} * by_step;
+	struct buffer text;
 };
 
 static void frame_lines_deinit(struct frame_lines *lines)
 {
 	free(lines->by_step);
-	arena_deinit(&lines->text);
-	buffer_deinit(&lines->scratch);
+	buffer_deinit(&lines->text);
 }
 
 static void make_line(struct frame_lines *lines, path_step step)
 {
-	lines->scratch.len = 0;
-	buffer_add(&lines->scratch, node_table_name(lines->nodes, step_node(step)));
-	buffer_add_string(&lines->scratch,
+	size_t start = lines->text.len;
+	buffer_add(&lines->text, node_table_name(lines->nodes, step_node(step)));
+	buffer_add_string(&lines->text,
 			  step_is_inlined(step) ? " (inline)\n" INDENTATION : "\n" INDENTATION);
-	lines->by_step[step] = arena_copy(&lines->text, buffer_span(&lines->scratch));
+	lines->by_step[step] = (struct frame_line){start, lines->text.len - start};
+	buffer_reserve(&lines->text, BLOCK_BYTES);
 }
 
 static void add_frames(struct buffer *out, struct frame_lines *lines, const path_vec *path)
 {
 	size_t size = 0;
 	vec_for_each (step, path) {
-		if (UNLIKELY(!lines->by_step[*step].data))
+		if (UNLIKELY(!lines->by_step[*step].len))
 			make_line(lines, *step);
-		__builtin_prefetch(lines->by_step[*step].data);
 		size += lines->by_step[*step].len;
 	}
 	buffer_add_string(out, "   ");
-	char *end = buffer_reserve(out, size);
+	char *end = buffer_reserve(out, size + BLOCK_BYTES);
+	const char *text = lines->text.data;
 	for (size_t i = path->len; i--;) {
-		struct span line = lines->by_step[path->items[i]];
-		end = mempcpy(end, line.data, line.len);
+		struct frame_line line = lines->by_step[path->items[i]];
+		for (size_t done = 0; done < line.len; done += BLOCK_BYTES)
+			memcpy(end + done, text + line.start + done, BLOCK_BYTES);
+		end += line.len;
 	}
 	out->len += size - strlen(INDENTATION);
 }
@@ -86,7 +91,7 @@ struct error *traces_write(struct report *report, struct buffer *out)
 	struct label_texts labels = {report, add_label_group, "", "", ""};
 	CLEANUP(frame_lines_deinit)
 	struct frame_lines lines = {
-		&nodes, NEW_ARRAY(struct span, step_to((uint32_t)nodes.nodes.len, false))};
+		&nodes, NEW_ARRAY(struct frame_line, step_to((uint32_t)nodes.nodes.len, false))};
 	CLEANUP(vec_deinit) path_vec path = {0};
 	for (size_t i = 0; i < view->samples.len; i++) {
 		const struct sample *sample = &view->samples.items[i];
