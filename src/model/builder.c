@@ -221,7 +221,8 @@ struct error *builder_overflow_error(const struct builder *builder, uint32_t typ
 	const struct profile *profile = builder->profile;
 	if (type == NO_INDEX)
 		return NULL;
-	return error_new("the sum of the %s values overflows 64 bits", profile_string(profile, profile->sample_types.items[type].type));
+	return error_new("the sum of the %s values overflows 64 bits",
+			 profile_string(profile, profile->sample_types.items[type].type));
 }
 
 struct error *builder_add_values(struct builder *builder, uint32_t sample, const int64_t *values)

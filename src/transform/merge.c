@@ -326,7 +326,8 @@ static uint32_t add_block(const struct translation *to, const struct block *bloc
 				indexes);
 		for (size_t i = 0; i < count; i++) {
 			size_t original = block->originals.items[done + i];
-			uint32_t overflowed = builder_sum_values(builder, indexes[i], profile_values(to->input, original));
+			uint32_t overflowed = builder_sum_values(
+				builder, indexes[i], profile_values(to->input, original));
 			if (overflowed != NO_INDEX)
 				return overflowed;
 			if (to->samples)
