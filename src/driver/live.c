@@ -4,7 +4,7 @@
 
 #include "base/thread.h"
 #include "driver/load.h"
-#include "sampler/handover.h"
+#include "sampler/sink/handover.h"
 #include "sampler/sampler.h"
 #include "source/pid.h"
 #include "symbolize/open_binaries.h"

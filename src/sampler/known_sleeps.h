@@ -1,7 +1,7 @@
 // sampler/known_sleeps.h: where a thread has lately been found asleep.
 #pragma once
 
-#include "sampler/stack_table.h"
+#include "sampler/sink/stack_table.h"
 #include "target/task.h"
 
 struct known_sleep {

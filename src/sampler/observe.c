@@ -1,6 +1,7 @@
 #include "sampler/observe.h"
 
 #include "base/clock.h"
+#include "sampler/waits.h"
 
 // After this long without running, a thread has to wait for its turn to be looked at.
 #define QUIET_AFTER (200 * NANOS_PER_MILLI)

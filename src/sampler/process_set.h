@@ -3,9 +3,9 @@
 
 #include "sampler/capture/capture.h"
 #include "sampler/command_label.h"
-#include "sampler/goroutine_set.h"
+#include "sampler/go/goroutine_set.h"
 #include "sampler/known_sleeps.h"
-#include "sampler/waits.h"
+#include "sampler/wait_state.h"
 #include "sampler/weight.h"
 #include "target/live.h"
 

@@ -2,22 +2,22 @@
 // Each of these calls only those below it:
 //
 //	sampler.c         starts that thread, and ticks
-//	handover.c        gives other threads an excerpt (excerpt.c) between two ticks
-//	shed.c            frees what a recording has forgotten
+//	sink/handover.c   gives other threads an excerpt (sink/excerpt.c) between two ticks
+//	sink/shed.c       frees what a recording has forgotten
 //	short_lived.c     samples threads that are too brief for ticks
 //	thread_tracker.c  keeps the process set up to date, and has its threads looked at
-//	goroutines.c      looks at the goroutines that are on no thread
+//	go/goroutines.c   looks at the goroutines that are on no thread
 //	cpu_totals.c      accounts for the CPU time that no thread has got
 //	observe.c         looks at one thread, and decides which stack its time goes to
 //	waits.c           adds the lock, its holder and the holder's stack to a blocked one
-//	sink.c            takes all weight, into the stack table
+//	sink/sink.c       takes all weight, into the stack table
 //	capture/          gets snapshots of running threads
 #pragma once
 
 #include "sampler/capture/capture.h"
 #include "sampler/process_set.h"
 #include "sampler/settings.h"
-#include "sampler/sink.h"
+#include "sampler/sink/sink.h"
 #include "sampler/tick_clock.h"
 
 struct recorder {

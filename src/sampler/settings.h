@@ -21,7 +21,7 @@ struct sampler_settings {
 	bool kernel; // The kernel's frames too.
 	bool shows_progress;
 	const atomic_int *stop;	   // Optional: the recording ends once this is not 0.
-	struct handover *handover; // Optional: see sampler/handover.h.
+	struct handover *handover; // Optional: see sampler/sink/handover.h.
 };
 
 // All zeros is empty.

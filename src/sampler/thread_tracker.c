@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "sampler/cpu_totals.h"
-#include "sampler/goroutines.h"
+#include "sampler/go/goroutines.h"
 #include "sampler/observe.h"
 
 static void find_children(struct recorder *recorder, struct thread *thread)

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "model/holder_stacks.h"
-#include "sampler/recorder.h"
 
 // After this long, a debt is closed with the holder's name alone.
 #define DEBT_KEPT_FOR NANOS_PER_SECOND

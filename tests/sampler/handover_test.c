@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "sampler/handover.h"
+#include "sampler/sink/handover.h"
 #include "sampler/sampler.h"
 
 struct taker {

@@ -5,7 +5,7 @@
 #include <pthread.h>
 
 #include "base/output.h"
-#include "sampler/handover.h"
+#include "sampler/sink/handover.h"
 
 // All zeros has not started. There can be one at a time.
 struct interim_files {

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "base/diag.h"
-#include "sampler/stack_table.h"
-#include "wait/wait.h"
+#include "sampler/sink/stack_table.h"
+#include "wait/finder.h"
 
 struct seen_thread {
 	pid_t tid;

@@ -1,4 +1,4 @@
-// sampler/shed.h: keeps a recording that forgets its past from growing.
+// sampler/sink/shed.h: keeps a recording that forgets its past from growing.
 //
 // The profile is built anew from what still has weight or is referred to. That renumbers its
 // samples, locations and strings, so whatever keeps one beyond a tick must be listed in shed.c.

@@ -1,4 +1,4 @@
-#include "wait/wait.h"
+#include "wait/finder.h"
 
 #include <inttypes.h>
 

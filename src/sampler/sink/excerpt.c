@@ -1,4 +1,4 @@
-#include "sampler/excerpt.h"
+#include "sampler/sink/excerpt.h"
 
 #include "model/copier.h"
 #include "target/access.h"

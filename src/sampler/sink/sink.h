@@ -1,4 +1,4 @@
-// sampler/sink.h: where all the time of a recording goes.
+// sampler/sink/sink.h: where all the time of a recording goes.
 #pragma once
 
 #include "model/interval_log.h"

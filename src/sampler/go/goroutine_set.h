@@ -1,7 +1,7 @@
-// sampler/goroutine_set.h: what a recording knows of the goroutines of one process.
+// sampler/go/goroutine_set.h: what a recording knows of the goroutines of one process.
 #pragma once
 
-#include "sampler/goroutine_labels.h"
+#include "sampler/go/goroutine_labels.h"
 #include "sampler/tick_clock.h"
 
 struct goroutine_slot {

@@ -1,4 +1,4 @@
-#include "sampler/goroutines.h"
+#include "sampler/go/goroutines.h"
 
 #include "sampler/observe.h"
 

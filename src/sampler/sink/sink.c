@@ -1,4 +1,4 @@
-#include "sampler/sink.h"
+#include "sampler/sink/sink.h"
 
 // A thread that ran for less than this part of a stretch must have slept in it.
 enum { SPARSE_RATIO = 3 };

@@ -1,8 +1,8 @@
-#include "sampler/handover.h"
+#include "sampler/sink/handover.h"
 
 #include <pthread.h>
 
-#include "sampler/excerpt.h"
+#include "sampler/sink/excerpt.h"
 
 // It lives on the stack of a taker, who waits for it.
 struct order {

@@ -1,4 +1,4 @@
-#include "sampler/stack_table.h"
+#include "sampler/sink/stack_table.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -1,11 +1,11 @@
-// sampler/goroutine_labels.h: the labels of a goroutine on the wall clock.
+// sampler/go/goroutine_labels.h: the labels of a goroutine on the wall clock.
 //
 // A server starts goroutines and makes channels without end, and each new label costs a sample. So
 // only the first few goroutines of a start function get their ids, and only the first few locks
 // that are waited for in one stack.
 #pragma once
 
-#include "sampler/stack_table.h"
+#include "sampler/sink/stack_table.h"
 
 // Lets the first few members of each group in, for good. All zeros is empty.
 struct quota {

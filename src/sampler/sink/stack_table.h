@@ -1,4 +1,4 @@
-// sampler/stack_table.h: the profile being recorded. It grows with distinct stacks, not with time.
+// sampler/sink/stack_table.h: the profile being recorded. It grows with distinct stacks, not with time.
 #pragma once
 
 #include "model/builder.h"

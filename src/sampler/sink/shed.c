@@ -1,6 +1,7 @@
-#include "sampler/shed.h"
+#include "sampler/sink/shed.h"
 
 #include "model/copier.h"
+#include "sampler/waits.h"
 
 enum { LEAST_SIZE = 1024 }; // Less is not worth the work.
 

@@ -1,4 +1,4 @@
-#include "sampler/goroutine_labels.h"
+#include "sampler/go/goroutine_labels.h"
 
 enum { QUOTA = 16 };
 

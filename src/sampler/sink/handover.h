@@ -1,4 +1,4 @@
-// sampler/handover.h: takes profiles out of a recording while it goes on.
+// sampler/sink/handover.h: takes profiles out of a recording while it goes on.
 //
 // Put a handover in the sampler's settings, and call handover_take() from any thread but the one
 // that samples. That one only copies its arrays, between two ticks; the rest is the taker's work.
