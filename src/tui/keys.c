@@ -60,9 +60,7 @@ static void toggle_idle(struct tui *tui)
 
 static void invert(struct tui *tui)
 {
-	zoom_reset(&tui->zoom);
-	zoom_clear(&tui->zoom);
-	tui->zoom.is_inverted = !tui->zoom.is_inverted;
+	zoom_invert(&tui->zoom);
 	tui_show(tui, tui->shown == VIEW_TREE ? VIEW_TREE : VIEW_FLAME);
 }
 

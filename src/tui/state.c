@@ -12,7 +12,7 @@ static void drop_derived(struct tui *tui)
 {
 	for (size_t i = 0; i < VIEW_COUNT; i++)
 		view_clear(&tui->views[i]);
-	zoom_clear(&tui->zoom);
+	zoom_leave_scene(&tui->zoom);
 	function_table_deinit(&tui->table);
 	scene_deinit(&tui->scene);
 	tui->has_scene = tui->has_table = false;

@@ -60,6 +60,13 @@ static struct error *load(struct tui *tui, const text_list *sources, struct diag
 	return tui_need_scene(tui);
 }
 
+// As part of the load, so that the first visit to each takes no time.
+static void build_costly_views(struct tui *tui)
+{
+	error_destroy(tui_need_table(tui));
+	view_build(&tui->views[VIEW_STACKS], tui);
+}
+
 struct error *tui_run(const text_list *sources, const struct options *options, struct diag *diag)
 {
 	TRY(terminal_check());
@@ -67,6 +74,8 @@ struct error *tui_run(const text_list *sources, const struct options *options, s
 	tui_init(&tui, options);
 	TRY(load(&tui, sources, diag));
 	tui_show(&tui, first_view(&tui));
+	if (!tui.live)
+		build_costly_views(&tui);
 	TRY(terminal_open());
 	frame_draw(&tui);
 	interact(&tui);

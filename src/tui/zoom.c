@@ -6,7 +6,7 @@
 
 enum { MIN_FINENESS = 200, COLUMNS_PER_PAGED_CHILD = 8, ROOT_ID = 2 };
 
-void zoom_clear(struct zoom *zoom)
+static void zoom_clear(struct zoom *zoom)
 {
 	vec_deinit(&zoom->path);
 	vec_deinit(&zoom->boxes);
@@ -15,9 +15,16 @@ void zoom_clear(struct zoom *zoom)
 	free(TAKE(zoom->searched));
 }
 
-void zoom_deinit(struct zoom *zoom)
+void zoom_leave_scene(struct zoom *zoom)
 {
 	zoom_clear(zoom);
+	for (size_t i = 0; i < KEPT_TREES; i++)
+		vec_deinit(&zoom->kept[i].boxes);
+}
+
+void zoom_deinit(struct zoom *zoom)
+{
+	zoom_leave_scene(zoom);
 	vec_deinit(&zoom->keys);
 }
 
@@ -48,6 +55,27 @@ static void name_boxes(struct zoom *zoom)
 	}
 }
 
+static const struct kept_tree *find_or_build(struct zoom *zoom)
+{
+	struct call_tree_request request = zoom->request;
+	uint64_t hash = hash_mix(
+		zoom->path.len ? hash_bytes(zoom->path.items, zoom->path.len * sizeof(uint32_t))
+			       : 0,
+		request.is_inverted);
+	hash = hash_mix(hash_mix(hash, request.first_child),
+			number_pair((uint32_t)request.child_limit,
+				    (uint32_t)MAX(zoom->columns, MIN_FINENESS)));
+	for (size_t i = 0; i < KEPT_TREES; i++)
+		if (zoom->kept[i].boxes.len && zoom->kept[i].request == hash)
+			return &zoom->kept[i];
+	struct kept_tree *kept = &zoom->kept[zoom->kept_count++ % KEPT_TREES];
+	vec_deinit(&kept->boxes);
+	kept->boxes = tree_zoom_build(&request);
+	kept->request = hash;
+	kept->zoom_depth = request.zoom_depth;
+	return kept;
+}
+
 static void build_boxes(struct zoom *zoom)
 {
 	resolve_keys(zoom);
@@ -61,9 +89,11 @@ static void build_boxes(struct zoom *zoom)
 		.child_limit =
 			zoom->is_paged ? (size_t)zoom->columns / COLUMNS_PER_PAGED_CHILD + 1 : 0,
 		.min_share = 1.0 / MAX(zoom->columns, MIN_FINENESS),
+		.may_share_work = true,
 	};
-	zoom->boxes = tree_zoom_build(&zoom->request);
-	zoom->path.len = zoom->request.zoom_depth;
+	const struct kept_tree *kept = find_or_build(zoom);
+	zoom->boxes = (tree_box_vec){kept->boxes.items, kept->boxes.len};
+	zoom->path.len = zoom->request.zoom_depth = kept->zoom_depth;
 	name_boxes(zoom);
 }
 
@@ -142,6 +172,13 @@ void zoom_to_thin_children(struct zoom *zoom, uint32_t box, size_t shown_childre
 	zoom_to_box(zoom, box);
 	zoom->is_paged = true;
 	zoom->skipped = skipped;
+}
+
+void zoom_invert(struct zoom *zoom)
+{
+	zoom->is_inverted = !zoom->is_inverted;
+	zoom->keys.len = zoom->cursor = 0;
+	start_over(zoom);
 }
 
 bool zoom_out(struct zoom *zoom)

@@ -6,6 +6,15 @@
 
 enum zoom_find { FOUND_THIN = 1, FOUND_BELOW = 2 };
 
+// The scene's latest trees are kept, so that going back costs nothing.
+enum { KEPT_TREES = 32 };
+
+struct kept_tree {
+	uint64_t request; // A hash.
+	size_t zoom_depth;
+	tree_box_vec boxes;
+};
+
 // All zeros is the whole tree, not yet built.
 struct zoom {
 	u64_vec keys;	// Of the nodes on the way to the root.
@@ -18,9 +27,11 @@ struct zoom {
 	int columns;
 	index_vec path;
 	struct call_tree_request request;
-	tree_box_vec boxes;
-	uint64_t *ids;	// By box: it names the whole path, so it outlasts a zoom or a filter.
-	uint8_t *finds; // By box, for the search.
+	struct kept_tree kept[KEPT_TREES];
+	size_t kept_count;
+	tree_box_vec boxes; // Borrowed from those.
+	uint64_t *ids;	    // By box: it names the whole path, so it outlasts a zoom or a filter.
+	uint8_t *finds;	    // By box, for the search.
 	char *searched;
 };
 
@@ -32,8 +43,8 @@ static inline uint64_t zoom_thin_id(uint64_t id)
 // Makes whatever is missing, fine enough for so many columns.
 struct error *zoom_build(struct zoom *zoom, struct scene *scene, int columns);
 
-// Releases what was made, and keeps the place.
-void zoom_clear(struct zoom *zoom);
+// Releases what was made from the scene, and keeps the place.
+void zoom_leave_scene(struct zoom *zoom);
 void zoom_deinit(struct zoom *zoom);
 
 // The cursor's box, or else the root.
@@ -42,9 +53,10 @@ uint32_t zoom_find_cursor(const struct zoom *zoom, bool *is_thin_out);
 // The name of a box. The unzoomed root is "all".
 struct span zoom_name(const struct zoom *zoom, uint32_t box);
 
-// These clear the zoom. The last two return false if there is nothing to undo.
+// After these it must be built again. The last two return false if there is nothing to undo.
 void zoom_to_box(struct zoom *zoom, uint32_t box);
 void zoom_to_thin_children(struct zoom *zoom, uint32_t box, size_t shown_children);
+void zoom_invert(struct zoom *zoom);
 bool zoom_out(struct zoom *zoom);
 bool zoom_reset(struct zoom *zoom);
 

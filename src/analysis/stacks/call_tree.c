@@ -1,10 +1,14 @@
 #include "analysis/stacks/call_tree.h"
 
+#include "base/parallel.h"
 #include "base/sort.h"
 #include "model/labels.h"
 
 // Each walker's next frame is a cache miss, so it is fetched this many walkers ahead.
 enum { LOOKAHEAD = 24 };
+
+// In a tree of so many samples, the branches with up to a part of them are grown side by side.
+enum { MIN_SHARED_WALKERS = 50000, BRANCH_PARTS = 4, MAX_THREADS = 8 };
 
 // A sample on its way along its path.
 struct walker {
@@ -250,7 +254,7 @@ static void divide(struct tree_builder *tree, struct task task)
 {
 	count_children(tree, task);
 	struct tree_box *parent = &tree->boxes.items[task.box];
-	if (task.box == 0 && tree->request->child_limit)
+	if (parent->depth == 0 && tree->request->child_limit)
 		keep_page_of_children(tree, parent);
 	else
 		drop_thin_children(tree, parent);
@@ -296,12 +300,78 @@ static void tree_builder_deinit(struct tree_builder *tree)
 	free(tree->slot_by_node);
 }
 
+// A box whose descendants one thread makes, in a tree of their own with that box as its root.
+struct branch {
+	struct task task;
+	tree_box_vec boxes;
+};
+
+struct branch_job {
+	const struct tree_builder *trunk;
+	VEC(struct branch) branches;
+	_Atomic size_t next;
+};
+
+static void grow_branches(void *context, UNUSED size_t thread)
+{
+	struct branch_job *job = context;
+	CLEANUP(tree_builder_deinit)
+	struct tree_builder tree = tree_builder_for(job->trunk->request);
+	tree.min_width = job->trunk->min_width;
+	tree.walkers.items = job->trunk->walkers.items; // Borrowed. No two tasks share any.
+	for (size_t i; (i = job->next++) < job->branches.len;) {
+		struct branch *branch = &job->branches.items[i];
+		tree.boxes = (tree_box_vec){0};
+		vec_reserve(&tree.spare, branch->task.count);
+		vec_push(&tree.boxes, job->trunk->boxes.items[branch->task.box]);
+		vec_push(&tree.tasks, {0, branch->task.first, branch->task.count});
+		while (tree.tasks.len)
+			divide(&tree, tree.tasks.items[--tree.tasks.len]);
+		branch->boxes = tree.boxes;
+	}
+}
+
+static void graft(tree_box_vec *tree, const struct branch *branch)
+{
+	uint32_t shift = (uint32_t)tree->len - 1;
+	vec_for_each (grown, &branch->boxes) {
+		struct tree_box box = *grown;
+		box.first_child += box.child_count ? shift : 0;
+		if (grown == branch->boxes.items) {
+			tree->items[branch->task.box] = box;
+			continue;
+		}
+		box.parent = box.parent ? box.parent + shift : branch->task.box;
+		vec_push(tree, box);
+	}
+}
+
 static tree_box_vec grow(struct tree_builder *tree, const index_vec *samples)
 {
 	tree->boxes = (tree_box_vec){0};
 	plant_root(tree, samples);
-	while (tree->tasks.len)
-		divide(tree, tree->tasks.items[--tree->tasks.len]);
+	bool is_shared = tree->request->may_share_work && tree->walkers.len >= MIN_SHARED_WALKERS;
+	struct branch_job job = {tree};
+	while (tree->tasks.len) {
+		struct task task = tree->tasks.items[--tree->tasks.len];
+		if (is_shared && task.count <= tree->walkers.len / BRANCH_PARTS)
+			vec_push(&job.branches, {task});
+		else
+			divide(tree, task);
+	}
+	if (!job.branches.len)
+		return tree->boxes;
+
+	// A name is made on first use, which must not happen in two threads.
+	for (uint32_t i = 0; i < tree->request->nodes->nodes.len; i++)
+		node_table_name(tree->request->nodes, i);
+	size_t threads = MIN(parallel_cores(), MAX_THREADS);
+	parallel_for(threads, threads, grow_branches, &job);
+	vec_for_each (branch, &job.branches) {
+		graft(&tree->boxes, branch);
+		vec_deinit(&branch->boxes);
+	}
+	vec_deinit(&job.branches);
 	return tree->boxes;
 }
 

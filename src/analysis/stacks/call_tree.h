@@ -30,6 +30,9 @@ struct call_tree_request {
 	double min_share; // Of the root's width, or of its page's.
 	uint64_t min_width;
 	bool drops_negative; // So is one whose total is below 0.
+
+	// A large tree may be grown on all cores. That changes only where its boxes are stored.
+	bool may_share_work;
 };
 
 struct tree_sums {

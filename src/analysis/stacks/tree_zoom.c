@@ -1,5 +1,9 @@
 #include "analysis/stacks/tree_zoom.h"
 
+#include "base/parallel.h"
+
+enum { SAMPLES_PER_PART = 20000, MAX_PARTS = 8 };
+
 // The longest start of the zoom that some sample has, given that none has all of it.
 static size_t reachable_depth(struct call_tree_request probe)
 {
@@ -56,26 +60,45 @@ static uint32_t find_thin_match(const struct call_tree_request *request,
 	return NO_INDEX;
 }
 
-bool *tree_zoom_find_thin_matches(const struct call_tree_request *request,
-				  const tree_box_vec *boxes, const struct search *search)
-{
-	CLEANUP(number_map_deinit) struct number_map children = {0};
-	for (uint32_t box = 0; (box = call_tree_next(boxes, box)) != NO_INDEX;)
-		number_map_intern(&children,
-				  number_pair(boxes->items[box].parent, boxes->items[box].node),
-				  box);
+struct thin_job {
+	const struct call_tree_request *request;
+	const struct search *search;
+	struct number_map children;
+	size_t parts, box_count;
+	bool *holds_match; // By part, then by box.
+};
 
+static void search_part(void *context, size_t part)
+{
+	const struct thin_job *job = context;
+	const struct call_tree_request *request = job->request;
 	const struct profile *view = request->nodes->profile;
-	bool *holds_match = NEW_ARRAY(bool, boxes->len);
 	CLEANUP(vec_deinit) path_vec path = {0};
-	for (size_t i = 0; i < view->samples.len; i++) {
-		if (!search->samples[i] ||
+	size_t end = parallel_split(view->samples.len, job->parts, part + 1);
+	for (size_t i = parallel_split(view->samples.len, job->parts, part); i < end; i++) {
+		if (!job->search->samples[i] ||
 		    weight_is_zero(measure_sample(request->measure, view, i)))
 			continue;
 		node_table_path(request->nodes, &view->samples.items[i], &path);
-		uint32_t box = find_thin_match(request, &children, &path, search->nodes);
+		uint32_t box = find_thin_match(request, &job->children, &path, job->search->nodes);
 		if (box != NO_INDEX)
-			holds_match[box] = true;
+			job->holds_match[part * job->box_count + box] = true;
 	}
-	return holds_match;
+}
+
+bool *tree_zoom_find_thin_matches(const struct call_tree_request *request,
+				  const tree_box_vec *boxes, const struct search *search)
+{
+	size_t parts = MIN(request->nodes->profile->samples.len / SAMPLES_PER_PART + 1, MAX_PARTS);
+	struct thin_job job = {request, search, .parts = parts, boxes->len,
+			       NEW_ARRAY(bool, parts * boxes->len)};
+	for (uint32_t box = 0; (box = call_tree_next(boxes, box)) != NO_INDEX;)
+		number_map_intern(&job.children,
+				  number_pair(boxes->items[box].parent, boxes->items[box].node),
+				  box);
+	parallel_for(parts, parallel_cores(), search_part, &job);
+	number_map_deinit(&job.children);
+	for (size_t i = boxes->len; i < parts * boxes->len; i++)
+		job.holds_match[i % boxes->len] |= job.holds_match[i];
+	return job.holds_match;
 }

@@ -98,6 +98,24 @@ static void choose_nodes(struct gathering *all, enum listing_match match)
 	}
 }
 
+static void count_location(struct gathering *all, const uint32_t *entry_of, uint32_t location,
+			   uint32_t sample, bool is_innermost)
+{
+	const struct step_map *map = &all->nodes.steps;
+	struct weight weight = measure_sample(all->report->measure, all->report->view, sample);
+	for (uint32_t at = map->ends.items[location], end = map->ends.items[location + 1]; at < end;
+	     at++) {
+		uint32_t index = entry_of[step_node(map->steps.items[at])];
+		if (index == NO_INDEX)
+			continue;
+		struct entry *entry = &all->entries.items[index];
+		bool is_leaf = is_innermost && at + 1 == end;
+		tally_count(&entry->tally, weight, sample, is_leaf);
+		tally_count(&all->listing->routines.items[entry->routine].tally, weight, sample,
+			    is_leaf);
+	}
+}
+
 static void count_samples(struct gathering *all)
 {
 	const struct profile *view = all->report->view;
@@ -105,22 +123,20 @@ static void count_samples(struct gathering *all)
 	for (uint32_t i = 0; i < all->entries.len; i++)
 		entry_of[all->entries.items[i].node - all->nodes.nodes.items] = i;
 
-	CLEANUP(vec_deinit) path_vec path = {0};
+	// Few locations have an entry, so only those are spelled out.
+	const struct step_map *map = &all->nodes.steps;
+	AUTO_FREE bool *has_entry = NEW_ARRAY(bool, view->locations.len);
+	for (size_t i = 0; i < view->locations.len; i++)
+		for (uint32_t at = map->ends.items[i]; at < map->ends.items[i + 1]; at++)
+			has_entry[i] |= entry_of[step_node(map->steps.items[at])] != NO_INDEX;
+
 	for (uint32_t i = 0; i < view->samples.len; i++) {
 		struct weight weight = measure_sample(all->report->measure, view, i);
-		if (weight_is_zero(weight))
-			continue;
-		node_table_path(&all->nodes, &view->samples.items[i], &path);
-		for (size_t depth = 0; depth < path.len; depth++) {
-			uint32_t index = entry_of[step_node(path.items[depth])];
-			if (index == NO_INDEX)
-				continue;
-			struct entry *entry = &all->entries.items[index];
-			bool is_leaf = depth + 1 == path.len;
-			tally_count(&entry->tally, weight, i, is_leaf);
-			tally_count(&all->listing->routines.items[entry->routine].tally, weight, i,
-				    is_leaf);
-		}
+		const uint32_t *stack = profile_stack(view, &view->samples.items[i]);
+		size_t depth = weight_is_zero(weight) ? 0 : view->samples.items[i].depth;
+		for (size_t frame = 0; frame < depth; frame++)
+			if (has_entry[stack[frame]])
+				count_location(all, entry_of, stack[frame], i, frame == 0);
 	}
 
 	size_t kept = 0;

@@ -28,13 +28,18 @@ void view_deinit(struct view *view)
 	free(view->own);
 }
 
-void view_prepare(struct view *view, struct tui *tui)
+void view_build(struct view *view, struct tui *tui)
 {
 	if (!view->err && !view->is_built) {
 		view->is_built = true;
 		view->sheet.scene = &tui->scene;
 		view->err = view->type->build ? view->type->build(view, tui) : NULL;
 	}
+}
+
+void view_prepare(struct view *view, struct tui *tui)
+{
+	view_build(view, tui);
 	if (!view->err && !view->is_arranged) {
 		view->is_arranged = true;
 		struct scene *scene = view->sheet.scene;

@@ -58,7 +58,8 @@ void view_init(struct view *view, enum view_index index);
 void view_clear(struct view *view);
 void view_deinit(struct view *view);
 
-// Builds and arranges it, as far as it is not.
+// Each does only what is still to be done. The second also arranges it.
+void view_build(struct view *view, struct tui *tui);
 void view_prepare(struct view *view, struct tui *tui);
 
 // In the sheet's scene, or NO_INDEX.
