@@ -4,8 +4,8 @@
 
 #include "base/thread.h"
 #include "driver/load.h"
-#include "sampler/sink/handover.h"
 #include "sampler/sampler.h"
+#include "sampler/sink/handover.h"
 #include "source/pid.h"
 #include "symbolize/open_binaries.h"
 

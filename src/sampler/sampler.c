@@ -13,15 +13,15 @@
 #include "base/clock.h"
 #include "base/thread.h"
 #include "sampler/capture/jitter.h"
+#include "sampler/observe.h"
+#include "sampler/short_lived.h"
 #include "sampler/sink/excerpt.h"
 #include "sampler/sink/handover.h"
-#include "sampler/observe.h"
 #include "sampler/sink/shed.h"
-#include "sampler/short_lived.h"
 #include "sampler/thread_tracker.h"
+#include "sampler/waits.h"
 #include "target/access.h"
 #include "target/launch.h"
-#include "sampler/waits.h"
 
 #define LONGEST_WAIT (50 * NANOS_PER_MILLI) // Between checks for a request to stop.
 #define LAST_SNAPSHOTS_WAIT (20 * NANOS_PER_MILLI)

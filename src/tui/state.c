@@ -5,7 +5,7 @@ void tui_init(struct tui *tui, const struct options *options)
 	*tui = (struct tui){.at.options = *options};
 	session_init(&tui->session, options);
 	for (enum view_index i = 0; i < VIEW_COUNT; i++)
-		view_init(&tui->views[i], i);
+		view_init(&tui->views[i], i, &tui->scene);
 }
 
 static void drop_derived(struct tui *tui)

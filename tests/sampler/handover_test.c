@@ -7,8 +7,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "sampler/sink/handover.h"
 #include "sampler/sampler.h"
+#include "sampler/sink/handover.h"
 
 struct taker {
 	struct handover *handover;

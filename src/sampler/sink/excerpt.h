@@ -1,4 +1,5 @@
-// sampler/sink/excerpt.h: what a recording holds at one moment, on its way to being a finished profile.
+// sampler/sink/excerpt.h: what a recording holds at one moment, on its way to being a finished
+// profile.
 #pragma once
 
 #include "base/diag.h"

@@ -1,4 +1,5 @@
-// sampler/sink/stack_table.h: the profile being recorded. It grows with distinct stacks, not with time.
+// sampler/sink/stack_table.h: the profile being recorded. It grows with distinct stacks, not with
+// time.
 #pragma once
 
 #include "model/builder.h"

@@ -1,13 +1,14 @@
-#include "tui/state.h"
+#include "tui/views/views.h"
 
 static const struct view_type *const types[VIEW_COUNT] = {
 	&flame_view,  &table_view,    &tree_view,    &calls_view, &source_view,
 	&stacks_view, &timeline_view, &filters_view, &keys_view,  &about_view,
 };
 
-void view_init(struct view *view, enum view_index index)
+void view_init(struct view *view, enum view_index index, struct scene *shared)
 {
-	*view = (struct view){types[index], memory_zeroed(1, types[index]->size), .node = NO_INDEX};
+	*view = (struct view){types[index], shared, memory_zeroed(1, types[index]->size),
+			      .node = NO_INDEX};
 }
 
 void view_clear(struct view *view)
@@ -32,7 +33,7 @@ void view_build(struct view *view, struct tui *tui)
 {
 	if (!view->err && !view->is_built) {
 		view->is_built = true;
-		view->sheet.scene = &tui->scene;
+		view->sheet.scene = view->shared;
 		view->err = view->type->build ? view->type->build(view, tui) : NULL;
 	}
 }

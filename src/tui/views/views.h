@@ -23,6 +23,7 @@ struct tui;
 
 struct view {
 	const struct view_type *type;
+	struct scene *shared;
 	void *own;	    // Of the type's size, and all zeros at first.
 	struct sheet sheet; // Its scene is the shared one, unless build() makes another.
 	uint32_t node;	    // For a view that draws itself: the one under the cursor.
@@ -54,7 +55,7 @@ struct view_type {
 extern const struct view_type flame_view, table_view, tree_view, calls_view, source_view,
 	stacks_view, timeline_view, filters_view, keys_view, about_view;
 
-void view_init(struct view *view, enum view_index index);
+void view_init(struct view *view, enum view_index index, struct scene *shared);
 void view_clear(struct view *view);
 void view_deinit(struct view *view);
 
