@@ -121,7 +121,8 @@ def test_thin_frames_can_be_found_and_reached(stacktop, tmp_path):
 
 def test_stacks_begin_with_the_deadlock(stacktop, tmp_path):
     (tmp_path / "dump").write_text(DEADLOCK)
-    first = next(line for line in stacktop("-stacks", "dump").out.splitlines() if "deadlock" in line.lower())
+    lines = stacktop("-stacks", "dump").out.splitlines()
+    first = next(line for line in lines if "deadlock" in line.lower())
     with Tmux(stacktop, "-tui", "dump", size=(200, 50)) as screen:
         screen.press("6").expect(rf"2 distinct stacks\n {re.escape(first)}", "› shop.Shop.buy")
         screen.press("Left").expect("50.00%.*shop.Shop.sell", without="›")
