@@ -19,7 +19,7 @@ Full thread dump OpenJDK 64-Bit Server VM (17 mixed mode):
 \tat shop.Shop.{name}(Shop.java:1{own})
 \t- waiting to lock <0x000000000000000{other}> (a java.lang.Object)
 \t- locked <0x000000000000000{own}> (a java.lang.Object)
-''' for name, own, other in [("buy", 1, 2), ("sell", 2, 1)])
+''' for name, own, other in [("buy", 1, 2), ("sell", 2, 1)]) + "\n"
 
 PHASES = """
 def first_phase():

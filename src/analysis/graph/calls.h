@@ -8,7 +8,8 @@ struct calls {
 	struct adjacency callers, callees; // Heaviest first.
 };
 
-// It narrows `view`, which is the table's profile, to the samples that pass one of the nodes.
+// It crops `view`, which is the table's profile, to the frames around these nodes. So only their
+// own sums and calls are right.
 void calls_init(struct calls *calls, struct profile *view, struct node_table *nodes,
 		struct measure measure, const index_vec *subjects);
 void calls_deinit(struct calls *calls);

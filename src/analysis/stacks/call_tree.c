@@ -4,8 +4,11 @@
 #include "base/sort.h"
 #include "model/labels.h"
 
-// Each walker's next frame is a cache miss, so it is fetched this many walkers ahead.
-enum { LOOKAHEAD = 24 };
+// Each walker's next frames are cache misses, so they are fetched this many walkers ahead.
+enum { LOOKAHEAD = 12 };
+
+// One pass over a box's walkers makes the boxes along at most so many steps of one walker's path.
+enum { GUIDE_STEPS = 32 };
 
 // In a tree of so many samples, the branches with up to a part of them are grown side by side.
 enum { MIN_SHARED_WALKERS = 50000, BRANCH_PARTS = 4, MAX_THREADS = 8 };
@@ -15,9 +18,9 @@ struct walker {
 	const uint32_t *frame; // The location that it is in.
 	uint32_t frames_left;  // After that one.
 	uint32_t step, steps_left;
-	uint32_t slot; // Among the children of the box being divided; NO_INDEX at the end of the
-		       // path.
+	path_step turn; // The step by which it left the guide, or NO_STEP if its path ended.
 	uint32_t sample;
+	uint8_t level; // How many of the guide's steps it took before that.
 	bool is_base;
 	int64_t value;
 };
@@ -28,10 +31,18 @@ struct task {
 	size_t first, count;
 };
 
+// The next steps of one walker. Most others go the same way for long, and are touched only once.
+struct guide {
+	size_t len;
+	path_step steps[GUIDE_STEPS]; // One is inlined if it is for all who took it.
+	// By level: the walkers that got at least so far.
+	size_t counts[GUIDE_STEPS + 2];
+	struct tree_sums sums[GUIDE_STEPS + 2];
+};
+
 struct child {
 	struct tree_box box;
-	size_t count;
-	uint32_t slot;
+	size_t count; // Of its walkers. 0 for the child that the guide goes on to.
 };
 
 struct tree_builder {
@@ -47,8 +58,8 @@ struct tree_builder {
 	VEC(struct walker) walkers, spare;
 	VEC(struct task) tasks;
 	VEC(struct child) children;
-	u64_vec places;		// By slot: where its next walker goes, or SIZE_MAX if it is thin.
-	uint32_t *slot_by_node; // NO_INDEX between boxes.
+	// By node, and NO_INDEX between boxes: its place in `children`, and its next walker's.
+	uint32_t *slots, *places;
 };
 
 // Returns NO_STEP at the end of the path.
@@ -69,6 +80,13 @@ static inline path_step advance(const struct tree_builder *tree, struct walker *
 	return tree->steps[walker->step];
 }
 
+static inline void prefetch_frames(const struct tree_builder *tree, const struct walker *walker)
+{
+	enum { LINES = GUIDE_STEPS * sizeof(*walker->frame) / CACHE_LINE_BYTES + 1 };
+	for (int line = 0; line < LINES; line++)
+		prefetch_at(walker->frame, (size_t)(-tree->direction * line * CACHE_LINE_BYTES));
+}
+
 static inline void add_walker(const struct tree_builder *tree, struct tree_sums *sums,
 			      const struct walker *walker)
 {
@@ -77,6 +95,13 @@ static inline void add_walker(const struct tree_builder *tree, struct tree_sums 
 	sums->width += magnitude(walker->value);
 	if (UNLIKELY(tree->request->measure.is_mean))
 		sums->total.divisor += profile_values(tree->profile, walker->sample)[0];
+}
+
+static void add_sums(struct tree_sums *to, const struct tree_sums *more)
+{
+	weight_add(&to->total, more->total);
+	to->base += more->base;
+	to->width += more->width;
 }
 
 static bool reach_start(const struct tree_builder *tree, struct walker *walker)
@@ -111,6 +136,8 @@ static void plant_root(struct tree_builder *tree, const index_vec *samples)
 	for (uint32_t i = 0; i < count; i++) {
 		uint32_t index = samples ? samples->items[i] : i;
 		const struct sample *sample = &profile->samples.items[index];
+		if (!samples && (request->zoom_depth || request->has_pivot))
+			profile_prefetch_stack(profile, i + LOOKAHEAD);
 		struct weight weight = measure_sample(request->measure, profile, index);
 		struct walker walker = {
 			.frame = profile_stack(profile, sample),
@@ -134,34 +161,68 @@ static void plant_root(struct tree_builder *tree, const index_vec *samples)
 		MAX((uint64_t)((double)root.all.width * share), MAX(request->min_width, 1));
 }
 
-static void count_children(struct tree_builder *tree, struct task task)
+// Takes each walker along the guide until it turns off. They end up in `spare`, the deepest first.
+static void follow_guide(struct tree_builder *tree, struct task task, struct guide *guide)
 {
-	struct tree_box *parent = &tree->boxes.items[task.box];
+	struct walker *walkers = tree->walkers.items + task.first, leader = walkers[task.count / 2];
+	for (path_step step;
+	     guide->len < GUIDE_STEPS && (step = advance(tree, &leader)) != NO_STEP;)
+		guide->steps[guide->len++] = step;
+
+	for (size_t i = 0; i < task.count; i++) {
+		if (i + LOOKAHEAD < task.count)
+			prefetch_frames(tree, &walkers[i + LOOKAHEAD]);
+		struct walker walker = walkers[i];
+		size_t level = 0;
+		for (; (walker.turn = advance(tree, &walker)) != NO_STEP && level < guide->len &&
+		       step_node(walker.turn) == step_node(guide->steps[level]);
+		     level++)
+			guide->steps[level] &= walker.turn;
+		walker.level = (uint8_t)level;
+		guide->counts[level]++;
+		add_walker(tree, &guide->sums[level], &walker);
+		walkers[i] = walker;
+	}
+
+	size_t places[GUIDE_STEPS + 1];
+	for (size_t level = guide->len + 1; level--;) {
+		places[level] = guide->counts[level + 1];
+		guide->counts[level] += guide->counts[level + 1];
+		add_sums(&guide->sums[level], &guide->sums[level + 1]);
+	}
+	for (size_t i = 0; i < task.count; i++)
+		tree->spare.items[places[walkers[i].level]++] = walkers[i];
+}
+
+// Of the box at this level of the guide.
+static void count_children(struct tree_builder *tree, uint32_t box, const struct guide *guide,
+			   size_t level)
+{
+	struct tree_box *parent = &tree->boxes.items[box];
 	tree->children.len = 0;
-	for (size_t i = task.first; i < task.first + task.count; i++) {
-		struct walker *walker = &tree->walkers.items[i];
-		if (i + LOOKAHEAD < task.first + task.count && walker[LOOKAHEAD].frames_left)
-			__builtin_prefetch(walker[LOOKAHEAD].frame - (tree->direction > 0));
-		path_step step = advance(tree, walker);
-		if (step == NO_STEP) {
-			walker->slot = NO_INDEX;
+	if (level < guide->len)
+		vec_push(&tree->children, {{step_node(guide->steps[level]), box, parent->depth + 1,
+					    .is_inlined = step_is_inlined(guide->steps[level]),
+					    .all = guide->sums[level + 1]}});
+	for (size_t i = guide->counts[level + 1]; i < guide->counts[level]; i++) {
+		const struct walker *walker = &tree->spare.items[i];
+		if (walker->turn == NO_STEP) {
 			add_walker(tree, &parent->self, walker);
 			continue;
 		}
-		uint32_t *slot = &tree->slot_by_node[step_node(step)];
+		uint32_t *slot = &tree->slots[step_node(walker->turn)];
 		if (*slot == NO_INDEX) {
 			*slot = (uint32_t)tree->children.len;
-			vec_push(&tree->children, {{step_node(step), task.box, parent->depth + 1,
-						    .is_inlined = true},
-						   .slot = *slot});
+			vec_push(&tree->children, {{step_node(walker->turn), box, parent->depth + 1,
+						    .is_inlined = true}});
 		}
-		struct child *child = &tree->children.items[walker->slot = *slot];
+		struct child *child = &tree->children.items[*slot];
 		child->count++;
-		child->box.is_inlined &= step_is_inlined(step);
+		child->box.is_inlined &= step_is_inlined(walker->turn);
 		add_walker(tree, &child->box.all, walker);
 	}
 	vec_for_each (child, &tree->children)
-		tree->slot_by_node[child->box.node] = NO_INDEX;
+		tree->slots[child->box.node] = NO_INDEX;
 }
 
 static uint64_t widest_first(const void *child, UNUSED void *nodes)
@@ -188,17 +249,13 @@ static void sort_children(struct tree_builder *tree)
 static void count_as_thin(struct tree_box *parent, const struct tree_sums *sums)
 {
 	parent->thin_count += sums->width > 0; // It can be 0 in a mean.
-	weight_add(&parent->thin.total, sums->total);
-	parent->thin.base += sums->base;
-	parent->thin.width += sums->width;
+	add_sums(&parent->thin, sums);
 }
 
 static void drop_thin_children(struct tree_builder *tree, struct tree_box *parent)
 {
 	size_t kept = 0;
-	tree->places.len = 0;
 	vec_for_each (child, &tree->children) {
-		vec_push(&tree->places, SIZE_MAX);
 		if (child->box.all.width >= tree->min_width &&
 		    !(tree->request->drops_negative && child->box.all.total.sum < 0))
 			tree->children.items[kept++] = *child;
@@ -212,12 +269,10 @@ static void keep_page_of_children(struct tree_builder *tree, struct tree_box *ro
 {
 	const struct call_tree_request *request = tree->request;
 	sort_children(tree);
-	size_t kept = 0;
+	size_t kept = 0, seen = 0;
 	uint64_t width = 0;
-	tree->places.len = 0;
 	vec_for_each (child, &tree->children) {
-		vec_push(&tree->places, SIZE_MAX);
-		if (tree->places.len <= request->first_child)
+		if (++seen <= request->first_child)
 			continue;
 		if (kept < request->child_limit && child->box.all.width) {
 			width += child->box.all.width;
@@ -230,49 +285,50 @@ static void keep_page_of_children(struct tree_builder *tree, struct tree_box *ro
 	tree->min_width = MAX((uint64_t)((double)width * request->min_share), 1);
 }
 
-// The widest child usually has most of the walkers, so its own stay, and the others move aside.
-static void regroup_walkers(struct tree_builder *tree, struct task task)
+// Makes a box of each child, and a task of those off the guide, with walkers from `place` on.
+// Returns the box that the guide goes on to, or NO_INDEX.
+static uint32_t add_children(struct tree_builder *tree, const struct guide *guide, size_t level,
+			     size_t place)
 {
-	const struct child *widest = tree->children.items;
-	if (widest->count == task.count)
-		return;
-	struct walker *walkers = tree->walkers.items + task.first;
-	size_t stayed = 0, moved = 0;
-	for (size_t i = 0; i < task.count; i++) {
-		uint32_t slot = walkers[i].slot;
-		if (slot == widest->slot) {
-			walkers[stayed++] = walkers[i];
-		} else if (slot != NO_INDEX && tree->places.items[slot] != SIZE_MAX) {
-			tree->spare.items[tree->places.items[slot]++ - widest->count] = walkers[i];
-			moved++;
+	uint32_t guided = NO_INDEX;
+	vec_for_each (child, &tree->children) {
+		if (child->count) {
+			tree->places[child->box.node] = (uint32_t)place;
+			vec_push(&tree->tasks, {(uint32_t)tree->boxes.len, place, child->count});
+			place += child->count;
+		} else {
+			guided = (uint32_t)tree->boxes.len;
 		}
+		vec_push(&tree->boxes, child->box);
 	}
-	memcpy(walkers + stayed, tree->spare.items, moved * sizeof(*walkers));
+	for (size_t i = guide->counts[level + 1]; i < guide->counts[level]; i++) {
+		const struct walker *walker = &tree->spare.items[i];
+		if (walker->turn != NO_STEP && tree->places[step_node(walker->turn)] != NO_INDEX)
+			tree->walkers.items[tree->places[step_node(walker->turn)]++] = *walker;
+	}
+	vec_for_each (child, &tree->children)
+		tree->places[child->box.node] = NO_INDEX;
+	return guided;
 }
 
 static void divide(struct tree_builder *tree, struct task task)
 {
-	count_children(tree, task);
-	struct tree_box *parent = &tree->boxes.items[task.box];
-	if (parent->depth == 0 && tree->request->child_limit)
-		keep_page_of_children(tree, parent);
-	else
-		drop_thin_children(tree, parent);
-	if (tree->children.len == 0)
+	if (!task.count)
 		return;
-	sort_children(tree);
-	parent->first_child = (uint32_t)tree->boxes.len;
-	parent->child_count = (uint32_t)tree->children.len;
-
-	size_t place = 0;
-	vec_for_each (child, &tree->children) {
-		tree->places.items[child->slot] = place;
-		vec_push(&tree->tasks,
-			 {(uint32_t)tree->boxes.len, task.first + place, child->count});
-		vec_push(&tree->boxes, child->box);
-		place += child->count;
+	struct guide guide = {0};
+	follow_guide(tree, task, &guide);
+	for (uint32_t box = task.box, level = 0; box != NO_INDEX; level++) {
+		count_children(tree, box, &guide, level);
+		struct tree_box *parent = &tree->boxes.items[box];
+		if (parent->depth == 0 && tree->request->child_limit)
+			keep_page_of_children(tree, parent);
+		else
+			drop_thin_children(tree, parent);
+		sort_children(tree);
+		parent->first_child = tree->children.len ? (uint32_t)tree->boxes.len : 0;
+		parent->child_count = (uint32_t)tree->children.len;
+		box = add_children(tree, &guide, level, task.first + guide.counts[level + 1]);
 	}
-	regroup_walkers(tree, task);
 }
 
 static struct tree_builder tree_builder_for(const struct call_tree_request *request)
@@ -285,7 +341,8 @@ static struct tree_builder tree_builder_for(const struct call_tree_request *requ
 		.ends = nodes->steps.ends.items,
 		.steps = nodes->steps.steps.items,
 		.direction = request->is_inverted ? -1 : 1,
-		.slot_by_node = memory_no_indexes(nodes->nodes.len),
+		.slots = memory_no_indexes(nodes->nodes.len),
+		.places = memory_no_indexes(nodes->nodes.len),
 	};
 }
 
@@ -296,8 +353,8 @@ static void tree_builder_deinit(struct tree_builder *tree)
 	vec_deinit(&tree->spare);
 	vec_deinit(&tree->tasks);
 	vec_deinit(&tree->children);
-	vec_deinit(&tree->places);
-	free(tree->slot_by_node);
+	free(tree->places);
+	free(tree->slots);
 }
 
 // A box whose descendants one thread makes, in a tree of their own with that box as its root.

@@ -1,6 +1,7 @@
 #include "analysis/stacks/stack_groups.h"
 
 #include "analysis/names/go_spelling.h"
+#include "analysis/stacks/path_hashes.h"
 #include "base/sort.h"
 #include "codec/number.h"
 #include "model/labels.h"
@@ -29,6 +30,7 @@ static const char *const alarm_keys[] = {
 
 struct grouper {
 	struct hash_index index;
+	uint32_t *hashes; // By sample.
 	path_vec path, known_path;
 	str_id alarm_keys[ARRAY_LEN(alarm_keys)], idle_key;
 };
@@ -52,11 +54,12 @@ static uint32_t find_group(struct stack_groups *groups, struct grouper *grouper,
 {
 	struct alarm alarm = find_alarm(groups, grouper,
 					groups->nodes->profile->samples.items[sample].label_set);
-	find_nodes(groups->nodes, sample, &grouper->path);
-	size_t bytes = grouper->path.len * sizeof(path_step);
-	uint64_t hash = hash_mix(hash_bytes(grouper->path.items, bytes), alarm.message);
-	struct hash_probe probe = hash_index_probe(&grouper->index, hash);
+	uint32_t hash = grouper->hashes[sample];
+	struct hash_probe probe = hash_index_probe(
+		&grouper->index, alarm.message ? hash_mix(hash, alarm.message) : hash);
 	for (uint32_t i; hash_index_next(&grouper->index, &probe, &i);) {
+		find_nodes(groups->nodes, sample, &grouper->path);
+		size_t bytes = grouper->path.len * sizeof(path_step);
 		find_nodes(groups->nodes, groups->groups.items[i].sample, &grouper->known_path);
 		if (groups->groups.items[i].alarm.key == alarm.key &&
 		    groups->groups.items[i].alarm.message == alarm.message &&
@@ -169,11 +172,17 @@ void stack_groups_init(struct stack_groups *groups, struct node_table *nodes, si
 	// The label sets outlast the filters, which may have left nothing of the base.
 	groups->is_diff = labels_have_mark(profile, MARK_BASE);
 	wait_graph_init(&groups->waits, nodes, column);
-	struct grouper grouper = {.idle_key = strtab_find(profile->strings, SPAN("idle"))};
+	AUTO_FREE uint32_t *hashes = path_hashes_create(nodes);
+	struct grouper grouper = {.hashes = hashes,
+				  .idle_key = strtab_find(profile->strings, SPAN("idle"))};
 	for (size_t i = 0; i < ARRAY_LEN(alarm_keys); i++)
 		grouper.alarm_keys[i] = strtab_find(profile->strings, span_of(alarm_keys[i]));
 	AUTO_FREE uint32_t *group_of = memory_no_indexes(profile->samples.len);
+	hash_index_reserve(&grouper.index, profile->samples.len);
+	vec_reserve(&groups->groups, profile->samples.len);
 	for (uint32_t i = 0; i < profile->samples.len; i++) {
+		if (i + SAMPLES_AHEAD < profile->samples.len)
+			hash_index_prefetch(&grouper.index, hashes[i + SAMPLES_AHEAD]);
 		int64_t value = profile_values(profile, i)[column];
 		if (value == 0)
 			continue;

@@ -34,11 +34,28 @@ static uint32_t node_at(const path_vec *path, size_t depth, bool is_inverted)
 	return step_node(path->items[is_inverted ? path->len - 1 - depth : depth]);
 }
 
-// The box among whose thin children the path has a match, or NO_INDEX.
-static uint32_t find_thin_match(const struct call_tree_request *request,
-				const struct number_map *children, const path_vec *path,
-				const bool *matches)
+struct thin_job {
+	const struct call_tree_request *request;
+	const struct search *search;
+	const struct tree_box *boxes;
+	struct number_map children;
+	size_t parts, box_count;
+	bool *holds_match; // By part, then by box.
+};
+
+// Most paths go on to the widest child, which needs no look-up.
+static inline uint32_t find_child(const struct thin_job *job, uint32_t box, uint32_t node)
 {
+	uint32_t widest = job->boxes[box].first_child;
+	return widest && job->boxes[widest].node == node
+		       ? widest
+		       : number_map_get(&job->children, number_pair(box, node));
+}
+
+// The box among whose thin children the path has a match, or NO_INDEX.
+static uint32_t find_thin_match(const struct thin_job *job, const path_vec *path)
+{
+	const struct call_tree_request *request = job->request;
 	bool is_inverted = request->is_inverted;
 	size_t depth = 0;
 	for (bool is_seeking = request->has_pivot; is_seeking && depth < path->len;)
@@ -48,25 +65,16 @@ static uint32_t find_thin_match(const struct call_tree_request *request,
 			return NO_INDEX;
 	uint32_t box = 0;
 	for (; depth < path->len; depth++) {
-		uint32_t child = number_map_get(
-			children, number_pair(box, node_at(path, depth, is_inverted)));
+		uint32_t child = find_child(job, box, node_at(path, depth, is_inverted));
 		if (child == NO_INDEX)
 			break;
 		box = child;
 	}
 	for (; depth < path->len; depth++)
-		if (matches[node_at(path, depth, is_inverted)])
+		if (job->search->nodes[node_at(path, depth, is_inverted)])
 			return box;
 	return NO_INDEX;
 }
-
-struct thin_job {
-	const struct call_tree_request *request;
-	const struct search *search;
-	struct number_map children;
-	size_t parts, box_count;
-	bool *holds_match; // By part, then by box.
-};
 
 static void search_part(void *context, size_t part)
 {
@@ -80,7 +88,7 @@ static void search_part(void *context, size_t part)
 		    weight_is_zero(measure_sample(request->measure, view, i)))
 			continue;
 		node_table_path(request->nodes, &view->samples.items[i], &path);
-		uint32_t box = find_thin_match(request, &job->children, &path, job->search->nodes);
+		uint32_t box = find_thin_match(job, &path);
 		if (box != NO_INDEX)
 			job->holds_match[part * job->box_count + box] = true;
 	}
@@ -90,8 +98,8 @@ bool *tree_zoom_find_thin_matches(const struct call_tree_request *request,
 				  const tree_box_vec *boxes, const struct search *search)
 {
 	size_t parts = MIN(request->nodes->profile->samples.len / SAMPLES_PER_PART + 1, MAX_PARTS);
-	struct thin_job job = {request, search, .parts = parts, boxes->len,
-			       NEW_ARRAY(bool, parts * boxes->len)};
+	struct thin_job job = {request,	       search,	   boxes->items,
+			       .parts = parts, boxes->len, NEW_ARRAY(bool, parts * boxes->len)};
 	for (uint32_t box = 0; (box = call_tree_next(boxes, box)) != NO_INDEX;)
 		number_map_intern(&job.children,
 				  number_pair(boxes->items[box].parent, boxes->items[box].node),
