@@ -39,8 +39,10 @@ static size_t distance_to(const struct spelling *spelling, struct span candidate
 	size_t edits = longer - shorter <= allowed ? count_edits(typed, candidate) : NOT_FOUND;
 	bool is_stem = spelling->completes && (shorter == typed.len || shorter >= SHORTEST_STEM) &&
 		       memcmp(typed.data, candidate.data, shorter) == 0;
-	// A shared start ranks between one edit and two.
-	return MIN(edits <= allowed ? 2 * edits : NOT_FOUND, is_stem ? 3 : NOT_FOUND);
+	// A shared start ranks between one edit and two. The first letter is seldom the wrong one.
+	bool starts_apart = folded(typed.data[0]) != folded(candidate.data[0]);
+	return MIN(edits <= allowed ? 2 * (edits + starts_apart) : NOT_FOUND,
+		   is_stem ? 3 : NOT_FOUND);
 }
 
 bool spelling_offer(struct spelling *spelling, struct span candidate)

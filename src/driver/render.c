@@ -50,9 +50,9 @@ static struct error *check_outside_folder(const struct report_type *type, const 
 		!path.len && fstat(STDOUT_FILENO, &status) == 0 && S_ISREG(status.st_mode);
 	if ((has_file && !is_hidden && file_is_same(parent, folder)) ||
 	    (is_redirected && is_in_folder("/dev/stdout", folder)))
-		return error_new("the output would be read as an input next time, since all files "
+		return error_new("%s would be read as an input next time, since all files "
 				 "in %s are read; put it elsewhere",
-				 folder);
+				 path.len ? output : "the output", folder);
 	return NULL;
 }
 

@@ -67,10 +67,10 @@ def test_the_place_in_a_view_is_in_the_url(either, tmp_path):
     assert page.open(link).text("[aria-selected=true] .function") == "f298"
 
 
-def test_the_warnings_of_loading_and_filtering(either, tmp_path):
+def test_the_warnings_of_loading_and_filtering(served, tmp_path):
     for name in ["<b>a", "b\nc"]:
         (tmp_path / name).write_text("main;work 3\n!\nmain;rest 1\n")
-    page = either("-hide=absent", "<b>a", "missing", "b\nc")
+    page = served("-hide=absent", "<b>a", "missing", "b\nc")
     expected = [
         "the result holds only 2 of 3 sources",
         "hide=absent matched no samples",
@@ -80,6 +80,14 @@ def test_the_warnings_of_loading_and_filtering(either, tmp_path):
     assert page.texts(".warning") == expected[:3]
     assert page.click(".warnings button", "Show all 5 warnings").texts(".warning") == expected
     assert page.click(".warnings button").reload().text(".warnings") == "Show 5 warnings"
+
+
+def test_a_saved_page_has_only_the_kinds_of_warnings(saved, tmp_path):
+    (tmp_path / "a").write_text("main;work 3\n!secret\nmain;rest 1\n")
+    assert saved("a", "missing").texts(".warning") == [
+        "skipping …",
+        "the result holds only 1 of 2 sources",
+        "skipped 1 line among the stacks: …"]
 
 
 def test_no_samples(either, tmp_path):

@@ -267,7 +267,7 @@ class StoreSuite:
         store.add(cpu({"a": 2}, unit="bytes"), kind="odd")
         assert "incompatible" in store.fails("-top", "store:cpu")
         store.add(Profile(time=NOON).sample(["a"], 1), kind="fine")
-        assert "incompatible" in store.fails("-top", 'store:samples{kind="fine"}')
+        assert store.leaves('store:samples{kind="fine"}') == {"a": 2}
         assert "4 profiles" in store("store", "check").out
 
     def test_extreme_values_are_exact_or_an_error(self, store):
