@@ -129,6 +129,25 @@ void blob_deinit(struct blob *blob)
 	*blob = (struct blob){0};
 }
 
+struct blob blob_borrow(struct blob whole, struct span text)
+{
+	bool is_inside = (uintptr_t)text.data - (uintptr_t)whole.bytes.data < whole.bytes.len;
+	return (struct blob){text, whole.is_mapped && is_inside};
+}
+
+void blob_release(struct blob blob, size_t from, size_t until)
+{
+	// A fault maps the pages around it too, but none beyond a multiple of this.
+	enum { STEP = 2 << 20 };
+	size_t lead = (uintptr_t)blob.bytes.data % STEP;
+	from = MAX((lead + from) / STEP * STEP, lead);
+	until = (lead + MIN(until, blob.bytes.len)) / STEP * STEP;
+	if (!blob.is_mapped || from >= until)
+		return;
+	from -= from % (size_t)getpagesize();
+	madvise((char *)blob.bytes.data - lead + from, until - from, MADV_DONTNEED);
+}
+
 struct error *blob_too_large(uint64_t max_bytes)
 {
 	return error_new("more than %" PRIu64 " bytes unpacked; -max_input=SIZE raises this limit",

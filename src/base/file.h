@@ -37,6 +37,13 @@ struct blob {
 
 void blob_deinit(struct blob *blob);
 
+// `text` as a blob that is only borrowed. It is mapped if it lies in a mapped `whole`.
+struct blob blob_borrow(struct blob whole, struct span text);
+
+// Says that reading has moved on from one offset to another. A mapped blob gives the memory behind
+// it back, in large steps. The bytes stay valid: they are fetched again if they are touched.
+void blob_release(struct blob blob, size_t from, size_t until);
+
 // Reads to the end of a file, pipe or terminal. More than `max_bytes` is an error.
 struct error *blob_read_fd(struct blob *blob, int fd, uint64_t max_bytes);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/diag.h"
+#include "base/file.h"
 #include "model/profile.h"
 
 // A kind of line that only one format has. It finds a dump anywhere in a log or a document, and
@@ -19,4 +20,13 @@ struct reader {
 	struct error *(*read)(struct span input, struct profile *profile, struct diag *diag);
 	// Optional. A format that has no heading may name any line that it is known by.
 	struct heading heading;
+	// In place of `read`, for text that comes in gigabytes: see format/text/scan.h.
+	struct error *(*read_blob)(struct blob input, struct profile *profile, struct diag *diag);
 };
+
+static inline struct error *reader_read(const struct reader *reader, struct blob input,
+					struct profile *profile, struct diag *diag)
+{
+	return reader->read ? reader->read(input.bytes, profile, diag)
+			    : reader->read_blob(input, profile, diag);
+}

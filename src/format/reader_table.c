@@ -283,9 +283,9 @@ static struct error *refuse(const struct foreign_format *foreign)
 			 foreign->remedy ? ": " : "", foreign->remedy ? foreign->remedy : "");
 }
 
-static struct error *read_decoded(struct span input, struct profile *profile, struct diag *diag)
+static struct error *read_decoded(struct blob input, struct profile *profile, struct diag *diag)
 {
-	CLEANUP(text_deinit) struct text text = {input};
+	CLEANUP(text_deinit) struct text text = {input.bytes};
 	const struct foreign_format *foreign = foreign_format_of(text.span);
 	if (foreign && !foreign->may_hold_stacks)
 		return refuse(foreign);
@@ -304,7 +304,8 @@ static struct error *read_decoded(struct span input, struct profile *profile, st
 		return refuse(inside && !is_page ? inside : foreign);
 	}
 	// No second guess: this reader's complaint is the one the user can act on.
-	return error_wrap(reader->read(text.span, profile, diag), "reading %s", reader->name);
+	return error_wrap(reader_read(reader, blob_borrow(input, text.span), profile, diag),
+			  "reading %s", reader->name);
 }
 
 static bool find_export(struct span text, struct log_export *export)
@@ -317,15 +318,15 @@ static bool find_export(struct span text, struct log_export *export)
 	return log_export_find(export, &unwrap_json_key);
 }
 
-struct error *reader_read_any(struct span input, uint64_t max_bytes, struct profile *profile,
+struct error *reader_read_any(struct blob input, uint64_t max_bytes, struct profile *profile,
 			      struct diag *diag)
 {
 	CLEANUP(blob_deinit) struct blob unpacked = {0};
-	if (compression_is_packed(input)) {
-		TRY(compression_unpack(input, max_bytes, &unpacked));
-		input = unpacked.bytes;
+	if (compression_is_packed(input.bytes)) {
+		TRY(compression_unpack(input.bytes, max_bytes, &unpacked));
+		input = unpacked;
 	}
-	CLEANUP(text_deinit) struct text text = {input};
+	CLEANUP(text_deinit) struct text text = {input.bytes};
 	TRY(encoding_to_utf8(&text));
 	if (text.span.len == 0)
 		return error_new("the input is empty");
@@ -335,7 +336,7 @@ struct error *reader_read_any(struct span input, uint64_t max_bytes, struct prof
 		CLEANUP(buffer_deinit) struct buffer log = {0};
 		TRY(log_export_write(&export, export.heading == &folded_reader.heading, &log,
 				     diag));
-		return read_decoded(buffer_span(&log), profile, diag);
+		return read_decoded((struct blob){buffer_span(&log)}, profile, diag);
 	}
-	return read_decoded(text.span, profile, diag);
+	return read_decoded(blob_borrow(input, text.span), profile, diag);
 }

@@ -5,7 +5,7 @@
 
 // Unpacks the input if need be, to at most `max_bytes`, and reads it into an empty profile.
 // Several threads may read at once.
-struct error *reader_read_any(struct span input, uint64_t max_bytes, struct profile *profile,
+struct error *reader_read_any(struct blob input, uint64_t max_bytes, struct profile *profile,
 			      struct diag *diag);
 
 // The rows of the table, then NULL.

@@ -62,7 +62,8 @@ struct error *push_read(struct push *push, const struct reader *reader, struct s
 	if (!reader->recognizes(bytes))
 		return error_new("expected %s", reader->name);
 	CLEANUP(diag_deinit) struct diag unheard = {0};
-	return error_wrap(reader->read(bytes, profile, &unheard), "reading %s", reader->name);
+	return error_wrap(reader_read(reader, (struct blob){bytes}, profile, &unheard),
+			  "reading %s", reader->name);
 }
 
 bool push_has_type(const struct push *push, const char *type)

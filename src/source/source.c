@@ -37,7 +37,7 @@ static struct error *load_file(const char *name, const struct source_settings *s
 	TRY(blob_read_fd(&content, fd, core_file_limit(fd, settings->max_input)));
 	if (core_recognizes(content.bytes))
 		return core_file_load(&content, settings, profile, diag);
-	return reader_read_any(content.bytes, settings->max_input, profile, diag);
+	return reader_read_any(content, settings->max_input, profile, diag);
 }
 
 static char *display_file_name(const char *name)

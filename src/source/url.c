@@ -202,7 +202,8 @@ static struct error *load_url(const char *name, const struct source_settings *se
 	TRY(refuse_index_page(content));
 	if (span_starts_with(content, "num_symbols:")) // It would pass for a folded stack.
 		return error_new("this is the server's page of symbols, not a profile");
-	struct error *err = reader_read_any(content, settings->max_input, profile, diag);
+	struct error *err =
+		reader_read_any((struct blob){content}, settings->max_input, profile, diag);
 	// Many services answer any path with a page of their own.
 	if (err && !strstr(fetch.origin, "/pprof/") &&
 	    span_starts_with(http_response_header(&response, "Content-Type"), "text/"))

@@ -126,7 +126,7 @@ static void check_output(const struct report_type *type, struct span output)
 	if (span_is(span_of(type->name), "json") || span_ends_with(extension, ".json"))
 		err = json_parse(output, &json);
 	else if (span_is(extension, "pb.gz"))
-		err = reader_read_any(output, UINT32_MAX, copy, &diag);
+		err = reader_read_any((struct blob){output}, UINT32_MAX, copy, &diag);
 	if (err) {
 		fprintf(stderr, "-%s cannot be read back: %s\n", type->name, error_message(err));
 		abort();

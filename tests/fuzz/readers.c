@@ -17,7 +17,7 @@ static bool read_with(const struct reader *reader, struct span input, struct pro
 			   unwrap_dump(&text, &reader->heading, &site);
 	if (reader->recognizes ? !reader->recognizes(text.span) : !has_heading)
 		return false;
-	return succeeded(reader->read(text.span, profile, diag));
+	return succeeded(reader_read(reader, (struct blob){text.span}, profile, diag));
 }
 
 // Writing follows every index, and reading back checks every id and count.
@@ -39,7 +39,7 @@ void fuzz_reader(const struct reader *reader, struct span input)
 	CLEANUP(profile_destroyp) struct profile *profile = profile_create();
 	CLEANUP(diag_deinit) struct diag diag = {0};
 	if (reader ? read_with(reader, input, profile, &diag)
-		   : succeeded(reader_read_any(input, MAX_UNPACKED, profile, &diag)))
+		   : succeeded(reader_read_any((struct blob){input}, MAX_UNPACKED, profile, &diag)))
 		check_round_trip(profile, &diag);
 }
 

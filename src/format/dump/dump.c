@@ -1,5 +1,6 @@
 #include "format/dump/dump.h"
 
+#include "base/file.h"
 #include "format/verbatim.h"
 #include "unwind/unwind.h"
 
@@ -150,7 +151,10 @@ bool dump_breaks_off_in(const struct dump *dump, struct span tail)
 		return false;
 	struct lines earlier = {span_head(dump->text, (size_t)(tail.data - dump->text.data))};
 	bool went_on = false;
-	while (lines_next(&earlier)) {
+	for (size_t start = 0; lines_next(&earlier);) {
+		size_t previous = start;
+		start = (size_t)(earlier.line.data - dump->text.data);
+		blob_release((struct blob){dump->text, dump->is_mapped}, previous, start);
 		struct span line = span_trim_right(earlier.line);
 		size_t at = span_find(line, tail);
 		if (at != NOT_FOUND && at + tail.len == line.len)
@@ -219,7 +223,7 @@ void dump_final_frame(struct dump *dump, struct span name, struct span file, int
 bool dump_repeat_frame(struct dump *dump)
 {
 	struct text_map *known = &dump->location_by_line;
-	uint32_t location = text_map_get(known, text_map_key(known, dump->lines.line));
+	uint32_t location = text_map_get(known, text_map_key(dump->lines.line));
 	if (location != NO_INDEX && takes_frame(dump))
 		vec_push(&dump->stack, location);
 	return location != NO_INDEX;
@@ -229,7 +233,7 @@ void dump_remember_frame(struct dump *dump)
 {
 	struct text_map *known = &dump->location_by_line;
 	if (dump->is_open)
-		text_map_put(known, text_map_key(known, dump->lines.line), vec_last(&dump->stack));
+		text_map_put(known, text_map_key(dump->lines.line), vec_last(&dump->stack));
 }
 
 void dump_reverse_frames(struct dump *dump, size_t from, size_t until)

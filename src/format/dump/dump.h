@@ -23,6 +23,7 @@ struct dump {
 	label_vec labels;
 	uint32_t counted; // Its sample once it is closed, and NO_INDEX until then.
 
+	bool is_mapped;	  // The text is that of a file: see blob_release().
 	size_t frameless; // Threads that were seen, and left out for lack of frames.
 };
 

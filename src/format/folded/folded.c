@@ -6,6 +6,7 @@
 #include "format/paste/log_prefix.h"
 #include "format/sample_queue.h"
 #include "format/text/lines.h"
+#include "format/text/scan.h"
 #include "format/text/skipped_lines.h"
 #include "format/text/text_map.h"
 #include "format/verbatim.h"
@@ -14,7 +15,6 @@ enum {
 	SURVEY_LINES = 200,
 	SURVEY_BYTES = 128 * 1024,
 	MOST_COUNTS = SAMPLE_QUEUE_VALUES,
-	BATCH_NAMES = 256
 };
 
 // What the first lines say about the whole text. Comments and blank lines are not counted.
@@ -28,12 +28,29 @@ struct survey {
 	bool is_foreign;
 };
 
+// A line that is neither blank nor a comment.
+struct record {
+	struct span line, stack; // The stack is what the counts leave of the line.
+	int64_t values[MOST_COUNTS];
+	bool is_counted;
+	bool is_whole;			 // The counts are whole numbers, which `values` holds.
+	uint32_t number;		 // Of the line in its piece, from 1.
+	uint32_t first_name, name_count; // Among the piece's names.
+};
+
+struct piece {
+	VEC(struct record) records;
+	text_field_vec names;
+	size_t line_count;
+};
+
 struct folded {
+	struct span input;
 	struct builder builder;
 	struct survey survey;
 	size_t counts_per_line;
 	struct text_map location_by_name;
-	VEC(struct text_piece) names; // Of the current line.
+	bool is_prose; // The current line stands outside the code blocks.
 	index_vec stack;
 	struct sample_queue queue;
 	VEC(double) fractions;	    // Beside the profile's values, as far as any has one.
@@ -45,7 +62,6 @@ static void folded_deinit(struct folded *folded)
 {
 	builder_deinit(&folded->builder);
 	text_map_deinit(&folded->location_by_name);
-	vec_deinit(&folded->names);
 	vec_deinit(&folded->stack);
 	sample_queue_deinit(&folded->queue);
 	vec_deinit(&folded->fractions);
@@ -178,10 +194,54 @@ bool folded_has_sure_stack(struct span text)
 	return false;
 }
 
-static bool has_known_name(const struct folded *folded)
+static void piece_deinit(void *result)
 {
-	vec_for_each (name, &folded->names)
-		if (text_map_get(&folded->location_by_name, name->key) != NO_INDEX)
+	struct piece *piece = result;
+	vec_deinit(&piece->records);
+	vec_deinit(&piece->names);
+}
+
+// Takes the counts off the line.
+static bool strip_counts(struct span *line, size_t count, struct span counts_out[MOST_COUNTS])
+{
+	while (count-- > 0)
+		if (!strip_count(line, &counts_out[count]))
+			return false;
+	return true;
+}
+
+static void scan_line(struct piece *piece, const struct lines *lines, size_t counts_per_line)
+{
+	vec_push(&piece->records, {lines->line, lines->line, .number = (uint32_t)lines->number});
+	struct record *record = &vec_last(&piece->records);
+	struct span counts[MOST_COUNTS];
+	record->is_counted = record->is_whole =
+		strip_counts(&record->stack, counts_per_line, counts);
+	if (!record->is_counted)
+		return;
+	for (size_t i = 0; i < counts_per_line; i++)
+		record->is_whole &= span_to_i64(counts[i], &record->values[i]);
+	record->first_name = (uint32_t)piece->names.len;
+	text_map_split(record->stack, ';', &piece->names);
+	record->name_count = (uint32_t)piece->names.len - record->first_name;
+}
+
+static void scan_piece(const void *counts_per_line, struct span text, void *result)
+{
+	struct piece *piece = result;
+	piece->records.len = piece->names.len = 0;
+	struct lines lines = {text};
+	while (lines_next(&lines))
+		if (!is_blank_or_comment(lines.line))
+			scan_line(piece, &lines, *(const size_t *)counts_per_line);
+	piece->line_count = lines.number;
+}
+
+static bool has_known_name(const struct folded *folded, const struct text_field *names,
+			   size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (text_map_get(&folded->location_by_name, text_field_key(names[i])) != NO_INDEX)
 			return true;
 	return false;
 }
@@ -210,45 +270,45 @@ static struct verbatim_frame parse_frame(struct span name)
 	return (struct verbatim_frame){name, file, line, column};
 }
 
-// Returns NO_INDEX for a suspect: a line that reads as text, and shares no name with a stack so
-// far.
-static uint32_t add_name(struct folded *folded, struct span stack, const struct text_piece *name)
+static uint32_t add_name(struct folded *folded, struct span name, struct text_key key)
 {
-	if (!folded->stack.len && reads_as_text(stack) && !has_known_name(folded))
-		return NO_INDEX;
 	// The name is new, so the builder need not look for an equal frame.
 	struct profile *profile = folded->builder.profile;
-	struct verbatim_frame frame = parse_frame(name->text);
+	struct verbatim_frame frame = parse_frame(name);
 	struct function function = {.name = profile_intern(profile, frame.name)};
 	function.file = profile_intern(profile, frame.file);
 	struct line line = {profile_add_function(profile, function), frame.line, frame.column};
 	uint32_t location =
 		profile_add_location(profile, (struct location){.mapping = NO_INDEX}, &line, 1);
-	return text_map_put(&folded->location_by_name, name->key, location);
+	return text_map_put(&folded->location_by_name, key, location);
 }
 
-// Returns false for a suspect.
-static bool find_locations(struct folded *folded, struct span stack)
+// Returns false for a suspect: a line that reads as text, and shares no name with a stack so far.
+static bool find_locations(struct folded *folded, const struct piece *piece,
+			   const struct record *record)
 {
-	folded->names.len = folded->stack.len = 0;
-	for (struct span rest = stack; rest.len;) {
-		vec_reserve(&folded->names, BATCH_NAMES);
-		folded->names.len +=
-			text_map_split(&folded->location_by_name, &rest, ';',
-				       folded->names.items + folded->names.len, BATCH_NAMES);
+	const struct text_field *names =
+		record->name_count ? &piece->names.items[record->first_name] : NULL;
+	for (size_t i = 0; i < record->name_count; i++)
+		text_map_prefetch(&folded->location_by_name, text_field_key(names[i]));
+	folded->stack.len = 0;
+	vec_reserve(&folded->stack, record->name_count);
+	size_t depth = 0;
+	for (size_t i = record->name_count; i-- > 0;) {
+		uint32_t location =
+			text_map_get(&folded->location_by_name, text_field_key(names[i]));
+		if (UNLIKELY(location == NO_INDEX)) {
+			struct span name = text_field_text(record->stack, names, i);
+			if (!name.len)
+				continue;
+			if (!depth && reads_as_text(record->stack) &&
+			    !has_known_name(folded, names, record->name_count))
+				return false;
+			location = add_name(folded, name, text_field_key(names[i]));
+		}
+		folded->stack.items[depth++] = location;
 	}
-	vec_reserve(&folded->stack, folded->names.len);
-	for (size_t i = folded->names.len; i-- > 0;) {
-		const struct text_piece *name = &folded->names.items[i];
-		if (!name->text.len)
-			continue;
-		uint32_t location = text_map_get(&folded->location_by_name, name->key);
-		if (UNLIKELY(location == NO_INDEX))
-			location = add_name(folded, stack, name);
-		if (location == NO_INDEX)
-			return false;
-		folded->stack.items[folded->stack.len++] = location;
-	}
+	folded->stack.len = depth;
 	return true;
 }
 
@@ -261,17 +321,19 @@ static void add_fraction(struct folded *folded, size_t column, double fraction)
 	folded->fractions.items[at] += fraction;
 }
 
-static struct error *add_stack(struct folded *folded, const struct lines *lines, struct span stack,
-			       const struct span *counts)
+// Counts the stack that find_locations() has left.
+static struct error *add_stack(struct folded *folded, const struct lines *lines,
+			       const struct record *record)
 {
-	if (!find_locations(folded, stack)) {
-		vec_push(&folded->suspects, *lines);
-		return NULL;
-	}
+	if (LIKELY(record->is_whole))
+		return sample_queue_add(&folded->queue, &folded->builder, &folded->stack, 0,
+					record->values);
+	struct span stack = record->line, counts[MOST_COUNTS];
+	strip_counts(&stack, folded->counts_per_line, counts);
 	int64_t values[MOST_COUNTS] = {0};
 	for (size_t i = 0; i < folded->counts_per_line; i++) {
 		double real;
-		if (LIKELY(span_to_i64(counts[i], &values[i])))
+		if (span_to_i64(counts[i], &values[i]))
 			continue;
 		if (!span_to_double(counts[i], &real) || fabs(real) >= 0x1p63)
 			return lines_blame(lines, error_new("a value overflows 64 bits"));
@@ -282,32 +344,56 @@ static struct error *add_stack(struct folded *folded, const struct lines *lines,
 	return sample_queue_add(&folded->queue, &folded->builder, &folded->stack, 0, values);
 }
 
-static struct error *read_line(struct folded *folded, const struct lines *lines, bool is_prose)
+static struct error *read_record(struct folded *folded, const struct piece *piece,
+				 const struct record *record, size_t lines_before)
 {
-	struct span stack = lines->line, counts[MOST_COUNTS];
-	bool is_counted = true;
-	for (size_t i = folded->counts_per_line; i-- > 0;)
-		is_counted = is_counted && strip_count(&stack, &counts[i]);
-
-	if (is_counted && !is_prose)
-		return add_stack(folded, lines, stack, counts);
-	if (!is_counted && !is_prose && lines_at_last(lines) && span_contains(stack, ";"))
+	size_t end = (size_t)(record->line.data - folded->input.data) + record->line.len;
+	struct lines lines = {span_skip(folded->input, end), record->line,
+			      lines_before + record->number};
+	if (folded->survey.is_fenced && line_is_fence(span_trim_left(lines.line))) {
+		folded->is_prose = !folded->is_prose;
+	} else if (folded->is_prose) {
+		if (record->is_counted)
+			skipped_lines_skip(&folded->skipped, lines.line);
+	} else if (record->is_counted) {
+		if (find_locations(folded, piece, record))
+			return add_stack(folded, &lines, record);
+		vec_push(&folded->suspects, lines);
+	} else if (lines_at_last(&lines) && span_contains(record->stack, ";")) {
 		folded->skipped.is_cut_off = true;
-	else if (is_counted || !is_prose)
-		skipped_lines_skip(&folded->skipped, lines->line);
+	} else {
+		skipped_lines_skip(&folded->skipped, lines.line);
+	}
+	return NULL;
+}
+
+static struct error *read_lines(struct folded *folded, struct blob input)
+{
+	static const struct scanner scanner = {sizeof(struct piece), scan_piece, piece_deinit};
+	CLEANUP(scan_destroyp)
+	struct scan *scan = scan_start(input, &scanner, &folded->counts_per_line);
+	size_t lines_before = 0;
+	for (const struct piece *piece; (piece = scan_next(scan));
+	     lines_before += piece->line_count)
+		vec_for_each (record, &piece->records)
+			TRY(read_record(folded, piece, record, lines_before));
 	return NULL;
 }
 
 // Each gets a second try, now that all names are known.
-static struct error *settle_suspects(struct folded *folded)
+static struct error *settle_suspects(struct folded *folded, struct blob input)
 {
-	size_t count = folded->suspects.len;
-	for (size_t i = 0; i < count; i++) {
-		struct lines suspect = folded->suspects.items[i];
-		TRY(read_line(folded, &suspect, false));
-		if (folded->suspects.len > count)
-			skipped_lines_skip(&folded->skipped, suspect.line);
-		folded->suspects.len = count;
+	CLEANUP(piece_deinit) struct piece piece = {0};
+	size_t offset = 0;
+	vec_for_each (suspect, &folded->suspects) {
+		size_t previous = offset;
+		offset = (size_t)(suspect->line.data - input.bytes.data);
+		blob_release(input, previous, offset);
+		scan_piece(&folded->counts_per_line, suspect->line, &piece);
+		if (find_locations(folded, &piece, piece.records.items))
+			TRY(add_stack(folded, suspect, piece.records.items));
+		else
+			skipped_lines_skip(&folded->skipped, suspect->line);
 	}
 	return NULL;
 }
@@ -350,18 +436,14 @@ static void add_sample_types(struct folded *folded, struct diag *diag)
 	folded->counts_per_line = profile->sample_types.len;
 }
 
-static struct error *read_folded(struct span input, struct profile *profile, struct diag *diag)
+static struct error *read_folded(struct blob input, struct profile *profile, struct diag *diag)
 {
-	CLEANUP(folded_deinit) struct folded folded = {{profile}, survey_text(input)};
+	CLEANUP(folded_deinit)
+	struct folded folded = {input.bytes, {profile}, survey_text(input.bytes)};
 	add_sample_types(&folded, diag);
-	bool is_prose = folded.survey.is_fenced;
-	for (struct lines lines = {input}; lines_next(&lines);) {
-		if (folded.survey.is_fenced && line_is_fence(span_trim_left(lines.line)))
-			is_prose = !is_prose;
-		else if (!is_blank_or_comment(lines.line))
-			TRY(read_line(&folded, &lines, is_prose));
-	}
-	TRY(settle_suspects(&folded));
+	folded.is_prose = folded.survey.is_fenced;
+	TRY(read_lines(&folded, input));
+	TRY(settle_suspects(&folded, input));
 	TRY(sample_queue_flush(&folded.queue, &folded.builder));
 	if (!profile->samples.len)
 		return error_new("the text holds no stack with a count");
@@ -374,6 +456,6 @@ static struct error *read_folded(struct span input, struct profile *profile, str
 const struct reader folded_reader = {
 	.name = "folded stacks",
 	.recognizes = recognizes_folded,
-	.read = read_folded,
+	.read_blob = read_folded,
 	.heading = {{";"}, is_deep_stack},
 };

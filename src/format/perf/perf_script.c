@@ -5,16 +5,30 @@
 #include "format/perf/tally.h"
 #include "format/text/last_stack.h"
 #include "format/text/lines.h"
+#include "format/text/scan.h"
 #include "format/text/skipped_lines.h"
 #include "format/text/text_map.h"
 
-enum { SURVEY_BYTES = 128 * 1024, BATCH_LINES = 64, ADDRESS_PLACES = 16 };
+enum { SURVEY_BYTES = 128 * 1024, LINES_AHEAD = 16, ADDRESS_PLACES = 16 };
 
 enum layout {
 	LAYOUT_NONE,
 	LAYOUT_HEADED, // Each sample's first line can be told by its shape.
 	LAYOUT_BARE,   // Fields were left out, so only blank lines part the samples.
 	LAYOUT_FLAT,   // Fields were left out, and each line is a sample.
+};
+
+// A line that follows a blank one, as script_parse_heading() reads it.
+struct opening {
+	size_t line; // Its index in the piece.
+	struct script_heading heading;
+	bool is_heading;
+};
+
+struct piece {
+	struct span text;
+	text_field_vec lines;
+	VEC(struct opening) openings;
 };
 
 struct script {
@@ -141,7 +155,7 @@ static uint32_t find_mapping(struct script *script, struct span file)
 {
 	if (!file.len || span_is(file, "[unknown]") || span_is(file, "inlined"))
 		return NO_INDEX;
-	struct hash128 key = text_map_key(&script->mapping_by_file, file);
+	struct text_key key = text_map_key(file);
 	uint32_t index = text_map_get(&script->mapping_by_file, key);
 	if (index != NO_INDEX)
 		return index;
@@ -160,7 +174,7 @@ static struct line verbatim_line(struct builder *builder, struct span name)
 static struct line native_line(struct script *script, struct span name)
 {
 	struct profile *profile = script->tally.builder.profile;
-	struct hash128 key = text_map_key(&script->function_by_name, name);
+	struct text_key key = text_map_key(name);
 	uint32_t function = text_map_get(&script->function_by_name, key);
 	if (function == NO_INDEX) {
 		str_id id = profile_intern(profile, name);
@@ -216,7 +230,7 @@ static uint32_t add_location(struct script *script, struct script_frame frame)
 // `text` is what the frame was parsed from.
 static uint32_t find_location(struct script *script, struct span text, struct script_frame frame)
 {
-	struct hash128 key = text_map_key(&script->location_by_line, text);
+	struct text_key key = text_map_key(text);
 	uint32_t location = text_map_get(&script->location_by_line, key);
 	return location != NO_INDEX
 		       ? location
@@ -387,7 +401,9 @@ static struct error *read_flat_line(struct script *script, struct span line, boo
 	return NULL;
 }
 
-static struct error *read_new_line(struct script *script, struct span line)
+// The opening may be NULL.
+static struct error *read_new_line(struct script *script, struct span line,
+				   const struct opening *opening)
 {
 	bool is_open_end = line.data + line.len == script->input.data + script->input.len;
 	if (script->layout == LAYOUT_FLAT)
@@ -405,7 +421,9 @@ static struct error *read_new_line(struct script *script, struct span line)
 		return close_last_sample(script);
 	if (is_bookkeeping(line))
 		return close_sample(script);
-	bool is_heading = script_parse_heading(line, &heading);
+	if (opening)
+		heading = opening->heading;
+	bool is_heading = opening ? opening->is_heading : script_parse_heading(line, &heading);
 	if (line.data[0] == '#' && !heading.has_time)
 		return NULL;
 	// "dd" and "cc1" are names as well as addresses.
@@ -424,27 +442,66 @@ static struct error *read_new_line(struct script *script, struct span line)
 	return NULL;
 }
 
-// Nearly every line is a frame that has been seen before.
-static struct error *read_batch(struct script *script, struct span *rest)
+static void piece_deinit(void *result)
 {
-	struct text_piece batch[BATCH_LINES];
-	size_t count = text_map_split(&script->location_by_line, rest, '\n', batch, BATCH_LINES);
-	for (size_t i = 0; i < count; i++) {
-		uint32_t location = text_map_get(&script->location_by_line, batch[i].key);
+	struct piece *piece = result;
+	vec_deinit(&piece->lines);
+	vec_deinit(&piece->openings);
+}
+
+static void scan_piece(UNUSED const void *context, struct span text, void *result)
+{
+	struct piece *piece = result;
+	piece->text = text;
+	piece->lines.len = piece->openings.len = 0;
+	text_map_split(text, '\n', &piece->lines);
+	for (size_t i = 1; i < piece->lines.len; i++) {
+		struct span line = text_field_text(text, piece->lines.items, i);
+		if (text_field_text(text, piece->lines.items, i - 1).len > strlen("\r") ||
+		    line.len <= strlen("\r"))
+			continue;
+		struct opening opening = {i};
+		opening.is_heading = script_parse_heading(line, &opening.heading);
+		vec_push(&piece->openings, opening);
+	}
+}
+
+// Nearly every line is a frame that has been seen before.
+static struct error *read_piece(struct script *script, const struct piece *piece)
+{
+	const struct text_field *lines = piece->lines.items;
+	const struct opening *openings = piece->openings.items;
+	for (size_t i = 0, next = 0; i < piece->lines.len; i++) {
+		if (i + LINES_AHEAD < piece->lines.len)
+			text_map_prefetch(&script->location_by_line,
+					  text_field_key(lines[i + LINES_AHEAD]));
+		bool opens = next < piece->openings.len && openings[next].line == i;
+		uint32_t location =
+			text_map_get(&script->location_by_line, text_field_key(lines[i]));
 		if (LIKELY(location != NO_INDEX && script->is_open && script->has_chains))
 			push_frame(script, location);
 		else
-			TRY(read_new_line(script, batch[i].text));
+			TRY(read_new_line(script, text_field_text(piece->text, lines, i),
+					  opens ? &openings[next] : NULL));
+		next += opens;
 	}
 	return NULL;
 }
 
-static struct error *read_perf_script(struct span input, struct profile *profile, struct diag *diag)
+static struct error *read_lines(struct script *script, struct blob input)
+{
+	static const struct scanner scanner = {sizeof(struct piece), scan_piece, piece_deinit};
+	CLEANUP(scan_destroyp) struct scan *scan = scan_start(input, &scanner, NULL);
+	for (const struct piece *piece; (piece = scan_next(scan));)
+		TRY(read_piece(script, piece));
+	return NULL;
+}
+
+static struct error *read_perf_script(struct blob input, struct profile *profile, struct diag *diag)
 {
 	CLEANUP(script_deinit)
-	struct script script = {input, find_layout(input), perf_tally_start(profile)};
-	while (input.len)
-		TRY(read_batch(&script, &input));
+	struct script script = {input.bytes, find_layout(input.bytes), perf_tally_start(profile)};
+	TRY(read_lines(&script, input));
 	TRY(close_last_sample(&script));
 	if (!script.tally.origins.len && script.skipped.is_cut_off)
 		return error_new("the text is cut off in its first stack");
@@ -455,6 +512,6 @@ static struct error *read_perf_script(struct span input, struct profile *profile
 const struct reader perf_script_reader = {
 	.name = "perf script text",
 	.recognizes = recognizes_perf_script,
-	.read = read_perf_script,
+	.read_blob = read_perf_script,
 	.heading = {{" (/", " (["}, is_telltale},
 };

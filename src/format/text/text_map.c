@@ -1,8 +1,8 @@
 #include "format/text/text_map.h"
 
-#include "base/memory.h"
+#include "format/text/separators.h"
 
-enum { FIRST_SLOTS = 256, PAGE_BYTES = 4096 };
+enum { FIRST_SLOTS = 256 };
 
 void text_map_deinit(struct text_map *map)
 {
@@ -17,35 +17,35 @@ static void grow(struct text_map *map)
 	map->mask = slot_count - 1;
 	for (size_t i = 0; old.slots && i <= old.mask; i++)
 		if (old.slots[i].value_plus_one)
-			*text_map_slot(map, (struct hash128){old.slots[i].low, old.slots[i].high}) =
-				old.slots[i];
+			*text_map_slot(map, (struct text_key){old.slots[i].high,
+							      old.slots[i].low}) = old.slots[i];
 	free(old.slots);
 }
 
-uint32_t text_map_put(struct text_map *map, struct hash128 key, uint32_t value)
+uint32_t text_map_put(struct text_map *map, struct text_key key, uint32_t value)
 {
 	if (map->count++ >= map->mask / 2)
 		grow(map);
-	*text_map_slot(map, key) = (struct text_slot){key.high, (uint32_t)key.low, value + 1};
+	*text_map_slot(map, key) = (struct text_slot){key.high, key.low, value + 1};
 	return value;
 }
 
-size_t text_map_split(const struct text_map *map, struct span *rest, char separator,
-		      struct text_piece *pieces_out, size_t most)
+static inline void add_field(text_field_vec *fields, struct span text, struct span field)
 {
-	const char *start = rest->data;
-	size_t left = rest->len, count = 0;
-	for (; left && count < most; count++) {
-		const char *end = memchr(start, separator, left);
-		size_t len = end ? (size_t)(end - start) : left, step = len + (end != NULL);
-		// The processor does not fetch across pages by itself.
-		__builtin_prefetch(start + MIN(left, PAGE_BYTES));
-		__builtin_prefetch(start + MIN(left, PAGE_BYTES + CACHE_LINE_BYTES));
-		pieces_out[count].text = (struct span){start, len};
-		pieces_out[count].key = text_map_key(map, (struct span){start, len});
-		start += step;
-		left -= step;
-	}
-	*rest = (struct span){start, left};
-	return count;
+	struct text_key key = text_map_key(field);
+	vec_reserve(fields, 1);
+	fields->items[fields->len++] = (struct text_field){
+		key.high, key.low, (uint32_t)(field.data + field.len - text.data)};
+}
+
+void text_map_split(struct span text, char separator, text_field_vec *fields)
+{
+	if (text.len >= UINT32_MAX)
+		memory_exhausted();
+	struct splitter splitter;
+	splitter_init(&splitter, text, separator);
+	for (struct span field; splitter_next(&splitter, &field);)
+		add_field(fields, text, field);
+	if (splitter.rest.len)
+		add_field(fields, text, splitter.rest);
 }

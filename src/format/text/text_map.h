@@ -6,6 +6,12 @@
 
 #include "base/hash.h"
 #include "base/span.h"
+#include "base/vec.h"
+
+struct text_key {
+	uint64_t high;
+	uint32_t low;
+};
 
 // All zeros is empty.
 struct text_map {
@@ -19,39 +25,57 @@ struct text_map {
 
 void text_map_deinit(struct text_map *map);
 
-static inline struct text_slot *text_map_slot(const struct text_map *map, struct hash128 hash)
+static inline struct text_slot *text_map_slot(const struct text_map *map, struct text_key key)
 {
-	size_t at = (uint32_t)hash.low & map->mask;
+	size_t at = key.low & map->mask;
 	while (map->slots[at].value_plus_one &&
-	       (map->slots[at].high != hash.high || map->slots[at].low != (uint32_t)hash.low))
+	       (map->slots[at].high != key.high || map->slots[at].low != key.low))
 		at = (at + 1) & map->mask;
 	return &map->slots[at];
 }
 
-// Also starts to fetch the key's slot. Make many keys before looking them up, and the waits
-// overlap.
-static inline struct hash128 text_map_key(const struct text_map *map, struct span text)
+static inline struct text_key text_map_key(struct span text)
 {
-	struct hash128 key = hash_bytes_128(text.data, text.len);
-	if (LIKELY(map->slots))
-		__builtin_prefetch(&map->slots[(uint32_t)key.low & map->mask]);
-	return key;
+	struct hash128 hash = hash_bytes_128(text.data, text.len);
+	return (struct text_key){hash.high, (uint32_t)hash.low};
 }
 
-struct text_piece {
-	struct span text;
-	struct hash128 key;
+// Starts to fetch the key's slot. Do so some keys ahead, and the waits overlap.
+static inline void text_map_prefetch(const struct text_map *map, struct text_key key)
+{
+	prefetch_at(map->slots, (key.low & map->mask) * sizeof(*map->slots));
+}
+
+// It is small, since it may travel from one core to another.
+struct text_field {
+	uint64_t high;
+	uint32_t low;
+	uint32_t end; // Its offset in the text that was split.
 };
 
-// Takes up to `most` fields off `rest`, as span_next_field() does, and makes their keys.
-size_t text_map_split(const struct text_map *map, struct span *rest, char separator,
-		      struct text_piece *pieces_out, size_t most);
+typedef VEC(struct text_field) text_field_vec;
+
+// Appends the fields that span_next_field() would give.
+void text_map_split(struct span text, char separator, text_field_vec *fields);
+
+static inline struct text_key text_field_key(struct text_field field)
+{
+	return (struct text_key){field.high, field.low};
+}
+
+// `fields` are those of `text` alone.
+static inline struct span text_field_text(struct span text, const struct text_field *fields,
+					  size_t i)
+{
+	size_t start = i ? fields[i - 1].end + 1 : 0;
+	return (struct span){text.data + start, fields[i].end - start};
+}
 
 // Returns NO_INDEX for an unknown key.
-static inline uint32_t text_map_get(const struct text_map *map, struct hash128 key)
+static inline uint32_t text_map_get(const struct text_map *map, struct text_key key)
 {
 	return LIKELY(map->slots) ? text_map_slot(map, key)->value_plus_one - 1 : NO_INDEX;
 }
 
 // The key must be new. Returns `value`.
-uint32_t text_map_put(struct text_map *map, struct hash128 key, uint32_t value);
+uint32_t text_map_put(struct text_map *map, struct text_key key, uint32_t value);

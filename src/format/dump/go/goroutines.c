@@ -6,6 +6,8 @@
 //		/src/shop/main.go:66 +0xd5
 #include "format/dump/dump.h"
 #include "format/dump/go/go_frames.h"
+#include "format/dump/go/go_heading.h"
+#include "format/dump/go/go_scan.h"
 #include "format/dump/go/waits.h"
 #include "format/dump/readers.h"
 #include "format/paste/locate.h"
@@ -18,8 +20,10 @@ struct traceback {
 	struct dump dump;
 	struct go_frames frames;
 	struct waits waits;
+	struct text_map sample_by_record;
 	str_id state_key, creator_key, creator_place_key;
 
+	uint32_t sample;  // Of the last goroutine that was counted, without its wait.
 	uint32_t minutes; // That the open goroutine has waited.
 	struct span call; // The name of a frame whose second line is yet to come.
 	struct span previous_line;
@@ -36,53 +40,19 @@ static void traceback_deinit(struct traceback *traceback)
 	dump_deinit(&traceback->dump);
 	go_frames_deinit(&traceback->frames);
 	waits_deinit(&traceback->waits);
+	text_map_deinit(&traceback->sample_by_record);
 	buffer_deinit(&traceback->panic);
-}
-
-// Gives what follows the opening bracket.
-static bool parse_heading(struct span line, struct span *status_out)
-{
-	if (!span_strip_prefix(&line, "goroutine ") || !token_take_digits(&line).len ||
-	    !(span_strip_suffix(&line, "]:") || span_ends_with(line, "}:")))
-		return false;
-	if (token_take(&line, "gp="))
-		line = span_skip(line, span_find_char(line, '['));
-	*status_out = line;
-	return token_take(status_out, "[");
 }
 
 static bool is_heading(struct span line)
 {
-	return parse_heading(line, &(struct span){0});
+	return go_heading_parse(line, &(struct go_heading){0});
 }
 
 static void add_text_label(struct dump *dump, str_id key, struct span text)
 {
 	if (text.len)
 		vec_push(&dump->labels, {key, profile_intern(dump->builder.profile, text)});
-}
-
-// "STATE[, N minutes][, locked to thread][ labels:{...}]"
-static void read_status(struct traceback *traceback, struct span status)
-{
-	struct dump *dump = &traceback->dump;
-	size_t brace = span_find_char(status, '{');
-	if (brace != NOT_FOUND) {
-		go_labels_parse(span_skip(status, brace), dump->builder.profile, &dump->labels);
-		status = span_trim_right(span_head(status, brace));
-		if (span_strip_suffix(&status, "labels:") || span_strip_suffix(&status, "]"))
-			status = span_trim_right(status);
-	}
-	traceback->minutes = 0;
-	struct span state = SPAN(""), remark;
-	span_next_field(&status, ',', &state);
-	while (span_next_field(&status, ',', &remark)) {
-		uint64_t minutes;
-		if (span_to_u64(token_take_digits(&remark), 10, &minutes) &&
-		    token_take(&remark, "minute") && minutes <= UINT32_MAX)
-			traceback->minutes = (uint32_t)minutes;
-	}
-	add_text_label(dump, traceback->state_key, state);
 }
 
 // A call without its second line is a damaged frame if the stack goes on, and else just text.
@@ -93,17 +63,24 @@ static void abandon_call(struct traceback *traceback)
 	traceback->call = SPAN("");
 }
 
+static void count_goroutine(struct traceback *traceback, uint32_t sample, uint32_t minutes)
+{
+	traceback->sample = sample;
+	if (minutes)
+		waits_add(&traceback->waits, sample, minutes);
+	else
+		++*profile_values(traceback->dump.builder.profile, sample);
+}
+
 static void end_stack(struct traceback *traceback, bool other_follows)
 {
 	if (traceback->call.len && traceback->dump.is_open && span_contains(traceback->call, "."))
 		skipped_lines_skip(&traceback->dump.skipped, traceback->call);
 	traceback->call = SPAN("");
 	traceback->in_other_stack = other_follows;
-	if (traceback->dump.is_open && traceback->minutes) {
-		waits_add(&traceback->waits, dump_sample(&traceback->dump), traceback->minutes);
-		dump_discard(&traceback->dump);
-	}
-	dump_close(&traceback->dump);
+	if (traceback->dump.is_open)
+		count_goroutine(traceback, dump_sample(&traceback->dump), traceback->minutes);
+	dump_discard(&traceback->dump);
 }
 
 // Go names the creator of all goroutines but the main one, the scheduler's, those that call from C,
@@ -163,14 +140,16 @@ static void place_panic(struct dump *dump, struct span message)
 		vec_push(&profile->comments, comment);
 }
 
-static void start_goroutine(struct traceback *traceback, struct span status)
+static void start_goroutine(struct traceback *traceback, const struct go_heading *heading)
 {
 	struct dump *dump = &traceback->dump;
 	end_stack(traceback, false);
 	dump_open(dump, SPAN(""));
 	traceback->heading = dump->lines.line;
 	traceback->goroutines++;
-	read_status(traceback, status);
+	traceback->minutes = heading->minutes;
+	go_labels_parse(heading->labels, dump->builder.profile, &dump->labels);
+	add_text_label(dump, traceback->state_key, heading->state);
 	if (traceback->panic.len && traceback->lines_since_panic <= PANIC_REACH)
 		place_panic(dump, buffer_span(&traceback->panic));
 	traceback->panic.len = 0;
@@ -197,12 +176,7 @@ static void read_creator(struct traceback *traceback, struct span creator)
 	if (lines_at_last(&dump->lines)) {
 		dump->skipped.is_cut_off |= dump->is_open;
 	} else if (dump->is_open) {
-		// The name ends where " in goroutine N" starts, if that is there.
-		struct span name = creator;
-		while (name.len && char_is_digit(name.data[name.len - 1]))
-			name.len--;
-		add_text_label(dump, traceback->creator_key,
-			       span_strip_suffix(&name, " in goroutine ") ? name : creator);
+		add_text_label(dump, traceback->creator_key, go_heading_creator(creator));
 		label_creator_place(traceback);
 		skipped_lines_stack_goes_on(&dump->skipped);
 		traceback->creators++;
@@ -307,7 +281,8 @@ static void read_other_line(struct traceback *traceback, struct span line)
 {
 	struct dump *dump = &traceback->dump;
 	struct span name = go_frames_name(line), rest;
-	size_t heading;
+	struct go_heading heading;
+	size_t start;
 	if (go_frames_is_place(line)) {
 		read_place(traceback, line);
 	} else if (lines_at_last(&dump->lines) && is_stump(traceback, line)) {
@@ -323,9 +298,9 @@ static void read_other_line(struct traceback *traceback, struct span line)
 	} else if (find_panic_message(line, &rest)) {
 		dump_foreign_line(dump);
 		read_panic(traceback, rest);
-	} else if ((heading = locate_in_line(&goroutines_reader.heading, line)) != NOT_FOUND) {
-		parse_heading(span_skip(line, heading), &rest);
-		start_goroutine(traceback, rest);
+	} else if ((start = locate_in_line(&goroutines_reader.heading, line)) != NOT_FOUND) {
+		go_heading_parse(span_skip(line, start), &heading);
+		start_goroutine(traceback, &heading);
 	} else if (line_is_fence(line)) {
 		end_traceback(traceback);
 	} else if (!span_ends_with(line, " elided...") &&
@@ -338,28 +313,86 @@ static void read_other_line(struct traceback *traceback, struct span line)
 	}
 }
 
-static struct error *read_goroutines(struct span text, struct profile *profile, struct diag *diag)
+static void read_line(struct traceback *traceback)
+{
+	lines_next(&traceback->dump.lines);
+	struct span line = span_trim(traceback->dump.lines.line), rest = line;
+	struct go_heading heading;
+	if (!line.len)
+		end_stack(traceback, false);
+	else if (span_strip_prefix(&rest, "created by "))
+		read_creator(traceback, rest);
+	else if (go_heading_parse(line, &heading))
+		start_goroutine(traceback, &heading);
+	else
+		read_other_line(traceback, line);
+	traceback->previous_line = line;
+}
+
+// It goes further if the lines there belong to those before.
+static void read_until(struct traceback *traceback, const char *end)
+{
+	while (traceback->dump.lines.rest.data < end)
+		read_line(traceback);
+}
+
+static void read_new_record(struct traceback *traceback, const struct go_record *record)
+{
+	read_line(traceback);
+	if (traceback->dump.lines.rest.data != record->frames_end)
+		return; // A frame is damaged, so the key may have left out what matters.
+	read_until(traceback, record->text.data + record->text.len);
+	text_map_put(&traceback->sample_by_record, record->key, traceback->sample);
+}
+
+// It leaves all as reading the record's lines would.
+static void repeat_record(struct traceback *traceback, const struct go_record *record,
+			  uint32_t sample)
+{
+	struct lines *lines = &traceback->dump.lines;
+	end_stack(traceback, false);
+	count_goroutine(traceback, sample, record->minutes);
+	traceback->goroutines++;
+	traceback->creators += record->has_creator;
+	traceback->previous_line = SPAN("");
+	*lines = (struct lines){span_skip(lines->rest, record->text.len), SPAN(""),
+				lines->number + record->line_count};
+}
+
+static void read_piece(struct traceback *traceback, const struct go_piece *piece)
+{
+	vec_for_each (record, &piece->records)
+		text_map_prefetch(&traceback->sample_by_record, record->key);
+	vec_for_each (record, &piece->records) {
+		read_until(traceback, record->text.data);
+		if (traceback->dump.lines.rest.data != record->text.data || traceback->panic.len)
+			continue;
+		uint32_t sample = text_map_get(&traceback->sample_by_record, record->key);
+		if (sample == NO_INDEX)
+			read_new_record(traceback, record);
+		else
+			repeat_record(traceback, record, sample);
+	}
+	read_until(traceback, piece->text.data + piece->text.len);
+}
+
+static void read_lines(struct traceback *traceback, struct blob input)
+{
+	CLEANUP(scan_destroyp) struct scan *scan = scan_start(input, &go_scanner, NULL);
+	for (const struct go_piece *piece; (piece = scan_next(scan));)
+		read_piece(traceback, piece);
+}
+
+static struct error *read_goroutines(struct blob input, struct profile *profile, struct diag *diag)
 {
 	CLEANUP(traceback_deinit)
-	struct traceback traceback = {.dump = dump_start(text, profile, "goroutine")};
+	struct traceback traceback = {.dump = dump_start(input.bytes, profile, "goroutine")};
+	traceback.dump.is_mapped = input.is_mapped;
 	traceback.state_key = profile_intern(profile, SPAN("state"));
 	traceback.creator_key = profile_intern(profile, SPAN("created_by"));
 	traceback.creator_place_key = profile_intern(profile, SPAN("created_at"));
 
-	struct lines *lines = &traceback.dump.lines;
-	while (lines_next(lines)) {
-		struct span line = span_trim(lines->line), rest = line;
-		if (!line.len) {
-			end_stack(&traceback, false);
-		} else if (span_strip_prefix(&rest, "created by ")) {
-			read_creator(&traceback, rest);
-		} else if (parse_heading(line, &rest)) {
-			start_goroutine(&traceback, rest);
-		} else {
-			read_other_line(&traceback, line);
-		}
-		traceback.previous_line = line;
-	}
+	read_lines(&traceback, input);
 	end_traceback(&traceback);
 	waits_finish(&traceback.waits, profile);
 	return dump_finish(&traceback.dump, diag);
@@ -367,6 +400,6 @@ static struct error *read_goroutines(struct span text, struct profile *profile, 
 
 const struct reader goroutines_reader = {
 	.name = "a goroutine dump",
-	.read = read_goroutines,
+	.read_blob = read_goroutines,
 	.heading = {{"goroutine "}, is_heading},
 };
