@@ -1,4 +1,5 @@
-// An HTTP server that encodes, compresses and hashes a catalog for each request. It prints its address.
+// An HTTP server that encodes, compresses and hashes a catalog for each request. It prints its port,
+// and ends with its input. An argument names a file for Go's own CPU profile.
 package main
 
 import (
@@ -9,7 +10,8 @@ import (
 	"log"
 	"net"
 	"net/http"
-	_ "net/http/pprof"
+	"os"
+	"runtime/pprof"
 	"sync"
 )
 
@@ -40,6 +42,15 @@ func main() {
 		log.Fatal(err)
 	}
 	http.HandleFunc("/", catalog)
-	fmt.Println(listener.Addr())
-	log.Fatal(http.Serve(listener, nil))
+	if len(os.Args) > 1 {
+		file, err := os.Create(os.Args[1])
+		if err != nil {
+			log.Fatal(err)
+		}
+		pprof.StartCPUProfile(file)
+		defer pprof.StopCPUProfile()
+	}
+	go http.Serve(listener, nil)
+	fmt.Println(listener.Addr().(*net.TCPAddr).Port)
+	fmt.Scanln()
 }
