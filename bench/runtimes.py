@@ -25,8 +25,10 @@ class Peer(NamedTuple):
     name: str
     suffix: str
     wrap: Callable[[Words, Path], Words]  # Makes a command write the peer's profile to a file.
-    # The function that a stack of either profiler counts for. None if the peer is blind to it.
-    leaf: Callable[[list[str]], str | None]
+    mode: str  # Most peers sample a thread that waits for a CPU too.
+    filters: Words  # They leave of both profiles what the peer can see.
+    name_pattern: str = "(.*)"  # Finds what both call a function. Other leaves do not count.
+    labels: Words = ("-tagignore=state=blocked",)  # Which of our samples count.
     is_tracer: bool = False  # Then it cannot share a run with us.
 
 
@@ -36,21 +38,10 @@ class Program(NamedTuple):
     is_server: bool
 
 
-def last_match(pattern: str) -> Callable[[list[str]], str | None]:
-    def leaf(stack: list[str]) -> str | None:
-        return next((match[1] for name in reversed(stack)
-                     if (match := re.search(pattern, name))), None)
-    return leaf
-
-
-def java_leaf(stack: list[str]) -> str | None:
-    """JFR samples a thread only while it runs Java."""
-    return stack[-1] if re.fullmatch(r"[a-zA-Z][\w.$]+\.[\w$<>]+", stack[-1]) else None
-
-
 def with_py_spy(command: Words, output: Path) -> Words:
-    return [runtimes.py_spy(), "record", "--format=raw", "--function", f"--output={output}",
-            "--", *command]
+    """Its stops wake sleeping threads, which it then takes for active. The GIL is a surer sign."""
+    return [runtimes.py_spy(), "record", "--format=raw", "--function", "--gil",
+            f"--output={output}", "--", *command]
 
 
 def with_jfr(command: Words, output: Path) -> Words:
@@ -64,10 +55,13 @@ def with_cpu_prof(command: Words, output: Path) -> Words:
             f"--cpu-prof-name={output.name}", *command[1:]]
 
 
-PY_SPY = Peer("py-spy", "folded", with_py_spy, last_match(r"(<?\w+>?)( \(.*\))?$"), True)
-JFR = Peer("JFR", "jfr", with_jfr, java_leaf)
-CPU_PROF = Peer("--cpu-prof", "cpuprofile", with_cpu_prof, last_match(r"(.*)"))
-GO = Peer("Go's own", "pb.gz", lambda command, output: [*command, output], last_match(r"(.*)"))
+PY_SPY = Peer("py-spy", "folded", with_py_spy, "wall", ["-show=^[^:]+:[^:]+$"],
+              r"(?:.*[.:])?(<?\w+>?)(?: \(.*)?", ["-tagfocus=gil=held"], is_tracer=True)
+JFR = Peer("JFR", "jfr", with_jfr, "cpu", [], r"([a-zA-Z][\w.$]+\.[\w$<>]+)")
+CPU_PROF = Peer("--cpu-prof", "cpuprofile", with_cpu_prof, "wall",
+                [r"-show=\.c?js$|^node:\w", "-ignore=Heap::CollectGarbage"])
+GO = Peer("Go's own", "pb.gz", lambda command, output: [*command, output], "cpu",
+          ["-ignore=runtime.sysmon"])
 
 
 def javac() -> Words:
@@ -118,17 +112,17 @@ def whole_share(stacks: Stacks) -> float:
     return 100 * (1 - lost / runtimes.weight(stacks))
 
 
-def flat_shares(stacks: Stacks, peer: Peer) -> dict[str, float]:
+def flat_shares(peer: Peer, *arguments: str | Path) -> dict[str, float]:
     flat: Counter[str] = Counter()
-    for stack, value in stacks:
-        if leaf := peer.leaf(stack):
-            flat[leaf] += round(value)
+    for stack, value in runtimes.read(*peer.filters, *arguments):
+        if leaf := re.fullmatch(peer.name_pattern, stack[-1]):
+            flat[leaf[1]] += round(value)
     return {name: 100 * value / flat.total() for name, value in flat.most_common()}
 
 
-def compare(ours: Stacks, theirs: Stacks, peer: Peer) -> float:
+def compare(ours: Path, theirs: Path, peer: Peer) -> float:
     """Prints the flat shares of both sides' top functions, and returns the largest difference."""
-    shares = flat_shares(ours, peer), flat_shares(theirs, peer)
+    shares = flat_shares(peer, *peer.labels, ours), flat_shares(peer, theirs)
     table = measure.Table("flat time", "stacktop", peer.name, first_width=70)
     differences = []
     for name in dict.fromkeys([*shares[1]][:TOP] + [*shares[0]][:TOP]):
@@ -144,15 +138,13 @@ def measure_program(name: str) -> tuple[float, float, float]:
     command, peer = program.command(), program.peer
     wall, cpu = (record(command, program.is_server, FOLDER / f"{name}.{mode}.pb.gz",
                         f"-mode={mode}") for mode in ("wall", "cpu"))
-    theirs, ours = FOLDER / f"{name}.peer.{peer.suffix}", cpu
+    theirs = FOLDER / f"{name}.peer.{peer.suffix}"
     if peer.is_tracer:
         run(peer.wrap(command, theirs), program.is_server)
-    else:
-        ours = record(peer.wrap(command, theirs), program.is_server,
-                      FOLDER / f"{name}.shared.pb.gz", "-mode=cpu", "-hz=499")
+    ours = record(command if peer.is_tracer else peer.wrap(command, theirs), program.is_server,
+                  FOLDER / f"{name}.compared.pb.gz", f"-mode={peer.mode}", "-hz=499")
     return (whole_share(runtimes.read("-tagignore=idle=true", wall)),
-            whole_share(runtimes.read(cpu)),
-            compare(runtimes.read(ours), runtimes.read(theirs), peer))
+            whole_share(runtimes.read(cpu)), compare(ours, theirs, peer))
 
 
 def main(names: Sequence[str]) -> int:

@@ -84,6 +84,7 @@ struct runtime {
 	enum unwind_step (*step)(void *state, struct snapshot *snapshot, struct walker *walker,
 				 unwind_frame_vec *frames);
 	void (*walk)(void *state, struct snapshot *snapshot, struct stack *stack);
+	bool needs_no_registers; // Without any, walk() gives all but the innermost native callees.
 
 	// Appends the lines of a script frame, the innermost inlined call first. The key is the
 	// frame's address, and means the same for as long as the state lives. It is asked for

@@ -149,6 +149,16 @@ void stack_reader_read(struct stack_reader *reader, struct snapshot *snapshot, s
 	}
 }
 
+bool stack_reader_needs_no_registers(struct stack_reader *reader, struct target target)
+{
+	follow_runtimes(reader, target);
+	for (size_t row = 0; row < RUNTIME_MAX_ROWS; row++)
+		if (reader->runtimes[row].runtime &&
+		    reader->runtimes[row].runtime->needs_no_registers)
+			return true;
+	return false;
+}
+
 static const struct attached_runtime *find_goroutines(const struct stack_reader *reader)
 {
 	for (size_t row = 0; row < RUNTIME_MAX_ROWS; row++)

@@ -33,6 +33,9 @@ void stack_reader_read(struct stack_reader *reader, struct snapshot *snapshot, s
 void stack_reader_read_mapped(struct stack_reader *reader, struct snapshot *snapshot,
 			      struct stack *stack);
 
+// Whether a snapshot without registers may give a stack.
+bool stack_reader_needs_no_registers(struct stack_reader *reader, struct target target);
+
 // How many slots for goroutines the process has: 0 unless it runs a Go that we know. Call it before
 // each round of the two below.
 size_t stack_reader_count_goroutines(struct stack_reader *reader, struct target target);

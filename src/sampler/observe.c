@@ -1,6 +1,7 @@
 #include "sampler/observe.h"
 
 #include "base/clock.h"
+#include "sampler/unstopped.h"
 #include "sampler/waits.h"
 
 // After this long without running, a thread has to wait for its turn to be looked at.
@@ -322,6 +323,25 @@ static int64_t tick_deadline(const struct recorder *recorder)
 	return clock->origin + clock->now.time + clock->period / 2;
 }
 
+// For a thread that is not being stopped. If a perf event's snapshot is on its way, that can add
+// the native callees. Returns whether the thread's time has or will get a stack.
+static bool read_unstopped(struct recorder *recorder, struct thread *thread)
+{
+	struct time_account *account = &thread->account;
+	if (unstopped_read(recorder, thread, tick_deadline(recorder))) {
+		account->unstopped = open_unwound(recorder, thread, recorder->snapshot, NULL);
+		account->running = account->unstopped;
+		thread->capture.follows_ticks = thread->capture.long_calls.are_made;
+	}
+	if (account->unstopped.sample_plus_one && !thread->capture.is_awaited) {
+		if (is_cpu_mode(recorder))
+			weight_add(&account->unplaced,
+				   (struct weight){1, 0, account->times_at, account->times_at});
+		place_running(recorder, thread, account->running);
+	}
+	return account->unstopped.sample_plus_one;
+}
+
 static void request_snapshot(struct recorder *recorder, struct thread *thread)
 {
 	struct time_account *account = &thread->account;
@@ -332,6 +352,9 @@ static void request_snapshot(struct recorder *recorder, struct thread *thread)
 								 live_target(thread->id.task.tid));
 	enum capture_answer answer = capture_request(&recorder->capture, &thread->capture,
 						     account->times, tick_deadline(recorder));
+	if (answer != CAPTURE_USE_LAST && !thread->capture.is_stopping &&
+	    read_unstopped(recorder, thread))
+		return;
 	if (answer == CAPTURE_FAILED)
 		give_up_snapshot(recorder, thread, STACK_MISSED);
 	else if (answer == CAPTURE_SPARED)
@@ -514,6 +537,9 @@ static void place_snapshot(struct recorder *recorder, const struct captured *cap
 		request_snapshot(recorder, thread);
 		return;
 	}
+	if (account->unstopped.sample_plus_one && snapshot->memory.is_changing &&
+	    !stack_table_refines(&recorder->sink.stacks, stack, account->unstopped))
+		stack = account->unstopped;
 	// Go preempts a goroutine that has waited long for a CPU, just before its snapshot comes.
 	if (!is_cpu_mode(recorder) && !recorder->stack.goroutine.id && account->seen_goroutine &&
 	    can_reuse_snapshot(account)) {

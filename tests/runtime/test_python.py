@@ -64,6 +64,20 @@ def test_running_frames_are_whole(stacktop, start, python, either_way, mode):
                                 r"(;runtime\.subject:fibonacci){0,12}(;[^:]*)?", folded(sample))
 
 
+@pytest.mark.parametrize("mode", ["wall", "cpu"])
+def test_a_thread_that_must_not_be_stopped_has_stacks(stacktop, start, python, either_way, mode):
+    subject = start(python, SUBJECT, "reply")
+    wanted = re.compile(r"[^:]*start_thread;(threading:Thread\.\w+;)+runtime\.subject:reply;"
+                        r"[^;]*<lambda>(;runtime\.subject:fibonacci)+")
+
+    def is_mostly_whole(profile):
+        samples = [sample for sample in samples_of(profile, thread="reply")
+                   if sample.labels.get("state") != "blocked"]
+        whole = sum(sample.values[1] for sample in samples if wanted.fullmatch(folded(sample)))
+        return whole > 0.8 * sum(sample.values[1] for sample in samples)
+    record_until(stacktop, is_mostly_whole, "-seconds=1", f"-mode={mode}", f"-pid={subject.pid}")
+
+
 def test_the_gil_is_held_or_waited_for(stacktop, start):
     subject = start("/usr/bin/python3", SUBJECT, "spin", "rival", "deep")
     profile = record_until(

@@ -11,6 +11,7 @@ struct python {
 	struct python_threads threads;
 	struct python_functions functions;
 	struct python_splicer splicer;
+	struct python_foothold foothold; // The latest, for a thread that has none.
 	python_frame_vec frames;
 	unwind_frame_vec scripts;
 };
@@ -84,10 +85,35 @@ static bool place_frames(struct python *python)
 	return true;
 }
 
-static enum unwind_stop add_frames(struct python *python, const struct python_thread *thread,
+// Whole stacks show where unwinding can start for a snapshot without registers.
+static void use_foothold(struct python *python, struct python_thread *thread,
+			 const struct snapshot *snapshot, struct stack *stack)
+{
+	struct registers registers;
+	if (stack->stop == UNWIND_COMPLETE && !snapshot->memory.is_changing) {
+		python_foothold_learn(&thread->foothold, &python->splicer, &python->frames,
+				      thread->pthread, stack);
+		if (thread->foothold.pc)
+			python->foothold = thread->foothold;
+	} else if (!registers_has(&snapshot->registers, REGISTER_PC) &&
+		   python_foothold_registers(thread->foothold.pc ? thread->foothold
+								 : python->foothold,
+					     &python->frames, thread->pthread, &registers)) {
+		// The callers stay in place for as long as the chain does.
+		struct unwind_memory memory = snapshot->memory;
+		memory.is_changing = false;
+		stack->stop = unwind(stack->space, &registers, &memory, &stack->frames);
+		if (stack->stop != UNWIND_COMPLETE)
+			stack->frames.len = 0;
+	}
+}
+
+static enum unwind_stop add_frames(struct python *python, struct python_thread *thread,
 				   const struct snapshot *snapshot, struct stack *stack)
 {
 	enum unwind_stop stop = python_read_frames(&python->heap, thread->state, &python->frames);
+	if (stop == UNWIND_COMPLETE && python->frames.len)
+		use_foothold(python, thread, snapshot, stack);
 	if (snapshot->memory.is_changing && !has_stood_still(python, thread, snapshot, stack))
 		return UNWIND_INCONSISTENT;
 	if (!place_frames(python))
@@ -151,6 +177,7 @@ const struct runtime python_runtime = {
 	.attach = attach,
 	.detach = detach,
 	.walk = walk,
+	.needs_no_registers = true,
 	.name_frame = name_frame,
 	.find_lock = find_lock,
 };

@@ -53,6 +53,11 @@ bool python_splicer_is_needed(const struct python_splicer *splicer, const struct
 	return has_frame_in(splicer->code, stack);
 }
 
+bool python_splicer_is_loop(const struct python_splicer *splicer, const struct unwind_frame *frame)
+{
+	return holds(splicer->loop, frame);
+}
+
 bool python_splicer_has_loop(const struct python_splicer *splicer, const struct stack *stack)
 {
 	return has_frame_in(splicer->loop, stack);

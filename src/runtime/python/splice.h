@@ -25,6 +25,7 @@ void python_splicer_deinit(struct python_splicer *splicer);
 bool python_splicer_is_needed(const struct python_splicer *splicer, const struct stack *stack);
 
 // Whether a native frame runs bytecode, so that Python frames are to be expected.
+bool python_splicer_is_loop(const struct python_splicer *splicer, const struct unwind_frame *frame);
 bool python_splicer_has_loop(const struct python_splicer *splicer, const struct stack *stack);
 
 // Each of `scripts` has as its stack pointer an address in the native frame that runs it, or all

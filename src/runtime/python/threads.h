@@ -2,11 +2,12 @@
 #pragma once
 
 #include "base/hash.h"
-#include "runtime/python/objects.h"
+#include "runtime/python/foothold.h"
 
 struct python_thread {
 	pid_t inner_tid;
 	uint64_t interpreter, state, pthread; // All 0 while it has no state.
+	struct python_foothold foothold;
 	struct buffer name;
 	int64_t next_naming; // On the monotonic clock.
 };

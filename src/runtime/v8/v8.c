@@ -251,11 +251,9 @@ static enum unwind_step step_unconfirmed(const struct step *step, bool is_shown,
 	if (is_builtin && !step->v8->builtins.shown.len) // There is no symbol to name it.
 		add_frame(step, v8_functions_frame(&reader->functions, &reader->objects, shared,
 						   V8_NO_POSITION, NO_INDEX));
-	// A builtin that makes a call has a frame, so this one is its own.
-	bool is_caller = !step->walker->was_interrupted;
-	if (is_builtin || (is_shown && is_caller))
+	if (is_builtin)
 		return leave_stub(step);
-	if (is_shown || is_caller)
+	if (is_shown || !step->walker->was_interrupted)
 		return give_up(step);
 	// A function is being entered, or is passing its arguments on.
 	return add_and_leave(step, v8_code_interpreted_frame(reader, shared, -1));
@@ -267,7 +265,8 @@ static enum unwind_step step_builtin(const struct step *step, uint64_t builtin)
 	bool is_shown = symbol_table_find(&step->v8->builtins.shown, builtin);
 	if (is_shown)
 		add_builtin(step, builtin);
-	if (!has_closure(step))
+	// A builtin that makes a call has a frame, so this one is its own.
+	if (!has_closure(step) || (is_shown && !step->walker->was_interrupted))
 		return leave_stub(step);
 	uint64_t closure = step->slots[SLOT_CLOSURE], bytecode = frame_bytecode(step);
 	uint64_t owner = bytecode ? v8_code_find_shared(reader, bytecode, closure) : 0;

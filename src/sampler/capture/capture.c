@@ -5,7 +5,6 @@
 
 #include "base/clock.h"
 #include "sampler/capture/jitter.h"
-#include "sampler/capture/preempt.h"
 #include "target/arch.h"
 #include "target/live.h"
 
@@ -129,7 +128,7 @@ static void collect_perf(struct capture *capture, struct thread_capture *thread)
 		return;
 	// CPU samples are spaced by CPU time alone. Tied to ticks, they would favour the start of
 	// each burst of work.
-	if (capture->is_cpu_mode)
+	if (capture->is_cpu_mode && !thread->follows_ticks)
 		arm(capture, thread,
 		    capture->period / 2 + jitter(&capture->random, capture->period));
 	else
@@ -209,6 +208,17 @@ static bool preempt(struct capture *capture, struct thread_capture *thread,
 	} while (preemption_follow(preemption, thread->task));
 	capture->slow_preemptions += clock_monotonic() - start > SLOW_PREEMPTION;
 	return task_read_times(thread->task, &after) && after.run != before.run;
+}
+
+void capture_take_cpu(struct capture *capture, struct thread_capture *thread, int64_t deadline,
+		      struct preemption *preemption)
+{
+	struct task_usage usage;
+	// On its CPU, it was our waking for this tick that preempted it.
+	if (capture->slow_preemptions < MOST_SLOW_PREEMPTIONS && clock_monotonic() <= deadline &&
+	    task_read_usage(thread->task, &usage) && usage.cpu != sched_getcpu() &&
+	    !usage.is_real_time)
+		preempt(capture, thread, preemption);
 }
 
 static bool is_safe_to_stop(struct capture *capture, struct thread_capture *thread,
@@ -293,7 +303,7 @@ enum capture_answer capture_request(struct capture *capture, struct thread_captu
 
 bool capture_request_later(struct capture *capture, struct thread_capture *thread)
 {
-	if (thread->is_stopping || wants_hold(capture, thread) || !open_perf(capture, thread))
+	if (thread->is_stopping || thread->follows_ticks || wants_hold(capture, thread) || !open_perf(capture, thread))
 		return false;
 	arm(capture, thread, jitter(&capture->random, capture->period));
 	return true;

@@ -9,6 +9,7 @@
 #include "sampler/capture/inherited_events.h"
 #include "sampler/capture/long_calls.h"
 #include "sampler/capture/perf_probe.h"
+#include "sampler/capture/preempt.h"
 #include "sampler/capture/stop_probe.h"
 
 struct thread;
@@ -29,6 +30,7 @@ struct thread_capture {
 
 	struct perf_probe perf;
 	bool lacks_perf;
+	bool follows_ticks; // Its perf event never goes on by itself. The caller sets this.
 
 	bool is_stopping;
 	unsigned hold_credit; // See capture_note_reach().
@@ -107,6 +109,10 @@ enum capture_answer capture_request(struct capture *capture, struct thread_captu
 // Asks for a snapshot within the thread's next period on a CPU. That takes perf events, and
 // returns false without them.
 bool capture_request_later(struct capture *capture, struct thread_capture *thread);
+
+// Moves us to the thread's CPU, as far as that is possible, until the preemption is ended.
+void capture_take_cpu(struct capture *capture, struct thread_capture *thread, int64_t deadline,
+		      struct preemption *preemption);
 
 // A snapshot has this much of the stack. The rest of memory is true to its moment only if the
 // thread is held until it has been read, which takes a stop even where there are perf events.

@@ -26,6 +26,7 @@ static void keep_thread(struct copier *copier, struct thread *thread)
 	keep_stack(copier, &account->blocked);
 	keep_stack(copier, &account->running);
 	keep_stack(copier, &account->set_aside);
+	keep_stack(copier, &account->unstopped);
 	keep_stack(copier, &account->outside_calls);
 	vec_for_each (sleep, &account->sleeps)
 		keep_stack(copier, &sleep->stack);

@@ -282,6 +282,19 @@ struct stack_ref stack_table_as_running(struct stack_table *stack_table, struct 
 	return open_stack(stack_table, stack.outcome);
 }
 
+bool stack_table_refines(const struct stack_table *stack_table, struct stack_ref stack,
+			 struct stack_ref other)
+{
+	if (stack.outcome != UNWIND_COMPLETE || other.outcome != UNWIND_COMPLETE)
+		return stack.outcome == UNWIND_COMPLETE;
+	const struct profile *profile = stack_table->builder.profile;
+	const struct sample *longer = &profile->samples.items[stack.sample_plus_one - 1];
+	const struct sample *shorter = &profile->samples.items[other.sample_plus_one - 1];
+	return longer->depth >= shorter->depth &&
+	       memcmp(profile_stack(profile, longer) + longer->depth - shorter->depth,
+		      profile_stack(profile, shorter), shorter->depth * sizeof(uint32_t)) == 0;
+}
+
 void stack_table_close_map(struct stack_table *stack_table, struct code_map *map)
 {
 	const struct code_region *generated = &map->regions.items[GENERATED_REGION];

@@ -74,6 +74,10 @@ struct stack_ref stack_table_with_labels(struct stack_table *stack_table, struct
 // The same stack and labels, for a blocked thread that has woken but not yet moved.
 struct stack_ref stack_table_as_running(struct stack_table *stack_table, struct stack_ref stack);
 
+// Whether `stack` is whole, and the other is not or lacks only some innermost frames of it.
+bool stack_table_refines(const struct stack_table *stack_table, struct stack_ref stack,
+			 struct stack_ref other);
+
 // Call this for each map before the two below. A process may start to name its generated code at
 // any time.
 void stack_table_close_map(struct stack_table *stack_table, struct code_map *map);
