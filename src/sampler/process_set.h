@@ -41,7 +41,7 @@ struct time_account {
 	struct stack_ref blocked;	// Where it was when last seen, if it was blocked.
 	struct stack_ref running;	// Its last snapshot.
 	struct stack_ref set_aside;	// A first snapshot that fell short, in case no other comes.
-	struct stack_ref unstopped; // Its last stack from unstopped_read().
+	struct stack_ref unstopped;	// Its last stack from unstopped_read().
 	struct stack_ref outside_calls; // Its last snapshot that was in no system call.
 	struct weight overcounted;	// Waits for the first such.
 	struct weight awaiting;		// It was seen running, and a snapshot has been asked for.

@@ -184,7 +184,7 @@ static void fuzz_subject(struct subject *subject, struct span input)
 void fuzz_python(struct span input)
 {
 	static struct subject subject = {
-		"exec ${STACKTOP_FUZZ_PYTHON:-/usr/bin/python3} tests/fixtures/runtime/subject.py"};
+		"exec ${STACKTOP_FUZZ_PYTHON:-/usr/bin/python3} tests/fixtures/runtime/src/shop/subject.py"};
 	fuzz_subject(&subject, input);
 }
 

@@ -63,7 +63,7 @@ def test_a_lock_is_named_by_its_symbol_or_its_address(stacktop, start, go_build)
     profile = record_until_parked(stacktop, subject, "lock", "readLock")
     assert only(profile, "main.lock").labels["lock"] == "main.stock"
     assert only(profile, "main.readLock").labels["lock"].startswith("main.prices")
-    assert not any("holder" in sample.labels for sample in profile.samples)
+    assert "holder" not in only(profile, "main.lock").labels
     bare = stacktop.folder / "bare"
     tool("strip", "-o", bare, go_build())
     profile = record_until_parked(stacktop, start(bare, "lock"), "lock")

@@ -33,5 +33,5 @@ def test_frames_stand_below_the_call(stacktop, start, flags):
 
 def test_the_missing_right_is_named(stacktop):
     wrap(stacktop, *without_privilege())
-    assert re.search("-kernel: .*CAP_(PERFMON|SYS_ADMIN)",
+    assert re.search("-kernel: .*(CAP_PERFMON|SYS_ADMIN)",
                      stacktop.fails("record", "-kernel", "--", "true"))

@@ -9,7 +9,7 @@ from native import tool
 from recording import BRIEFLY, names, record, seconds
 from runtimes import SUBJECTS, folded, record_until, samples_of, versions
 
-SUBJECT = SUBJECTS / "subject.py"
+SUBJECT = SUBJECTS / "src/shop/subject.py"  # Its module is named from below src.
 SOURCE = SUBJECT.read_text().splitlines()
 
 
@@ -20,7 +20,7 @@ def python(request):
 
 def own(sample):
     """The subject's frames, root first, each with the text of its line."""
-    return [(frame.name.removeprefix("runtime.subject:"), SOURCE[frame.line - 1].strip())
+    return [(frame.name.removeprefix("shop.subject:"), SOURCE[frame.line - 1].strip())
             for frame in reversed(sample.frames) if frame.file == str(SUBJECT)]
 
 
@@ -54,21 +54,21 @@ def test_running_frames_are_whole(stacktop, start, python, either_way, mode):
     subject = start(python, SUBJECT, "spin", "squeeze")
 
     def has_both(profile):
-        return (seconds(profile, "runtime.subject:fibonacci")
+        return (seconds(profile, "shop.subject:fibonacci")
                 and any(re.search(r"subject:squeeze;.*(deflate|libz)", folded(sample))
                         for sample in profile.samples))
     profile = record_until(stacktop, has_both, f"-mode={mode}", f"-pid={subject.pid}")
     for sample in samples_of(profile, thread="spin"):
         if not names(sample)[-1].startswith("["):
-            assert re.fullmatch(r"[^:]*;(threading:Thread\.\w+;)+runtime\.subject:spin"
-                                r"(;runtime\.subject:fibonacci){0,12}(;[^:]*)?", folded(sample))
+            assert re.fullmatch(r"[^:]*;(threading:Thread\.\w+;)+shop\.subject:spin"
+                                r"(;shop\.subject:fibonacci){0,12}(;[^:]*)?", folded(sample))
 
 
 @pytest.mark.parametrize("mode", ["wall", "cpu"])
 def test_a_thread_that_must_not_be_stopped_has_stacks(stacktop, start, python, either_way, mode):
     subject = start(python, SUBJECT, "reply")
-    wanted = re.compile(r"[^:]*start_thread;(threading:Thread\.\w+;)+runtime\.subject:reply;"
-                        r"[^;]*<lambda>(;runtime\.subject:fibonacci)+")
+    wanted = re.compile(r"[^:]*start_thread;(threading:Thread\.\w+;)+shop\.subject:reply;"
+                        r"[^;]*<lambda>(;shop\.subject:fibonacci)+")
 
     def is_mostly_whole(profile):
         samples = [sample for sample in samples_of(profile, thread="reply")
@@ -127,7 +127,7 @@ def test_in_a_pid_namespace(stacktop, start):
     outer = start("unshare", *user, "--pid", "--fork", "--mount-proc", "/usr/bin/python3", SUBJECT,
                   "deep")
     profile = record(stacktop, *BRIEFLY, "-children", f"-pid={outer.pid}").profile
-    assert seconds(profile, "runtime.subject:descend", thread="deep")
+    assert seconds(profile, "shop.subject:descend", thread="deep")
 
 
 @pytest.mark.parametrize("is_static", [False, True], ids=["libpython", "static"])

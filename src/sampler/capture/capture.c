@@ -303,7 +303,8 @@ enum capture_answer capture_request(struct capture *capture, struct thread_captu
 
 bool capture_request_later(struct capture *capture, struct thread_capture *thread)
 {
-	if (thread->is_stopping || thread->follows_ticks || wants_hold(capture, thread) || !open_perf(capture, thread))
+	if (thread->is_stopping || thread->follows_ticks || wants_hold(capture, thread) ||
+	    !open_perf(capture, thread))
 		return false;
 	arm(capture, thread, jitter(&capture->random, capture->period));
 	return true;
