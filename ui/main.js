@@ -11,7 +11,7 @@ import { createPanel } from './frame/panel.js';
 import { createSearch } from './frame/search.js';
 import { createStatus } from './frame/status.js';
 import { startTheme } from './frame/theme.js';
-import { setup } from './options.js';
+import { setup, valueOf } from './options.js';
 import { followPlace } from './place.js';
 import * as state from './state.js';
 import { currentViewType, viewChanges, viewTypes } from './views/views.js';
@@ -47,6 +47,7 @@ const orError = (promise) => promise.catch((/** @type {Error} */ error) => error
 
 /** @param {Summary} summary */
 function emptyNotice({ total, types }) {
+  if (total === 0 && valueOf('time_range')) return notice('No samples', 'The time range has none.');
   return notice(
     'No samples',
     total === 0 && types.length > 1
@@ -54,6 +55,14 @@ function emptyNotice({ total, types }) {
       : total === 0
         ? 'There is nothing in this profile to show.'
         : 'The filters leave nothing.',
+  );
+}
+
+function noTimesNotice() {
+  return notice(
+    'This profile has no times',
+    'It says where the time went, but not when. Recordings have times, as do files from perf, V8 ' +
+      'and speedscope. Stores and -base drop them.',
   );
 }
 
@@ -108,7 +117,9 @@ async function refresh() {
   status.show(summary);
   search.show(found, summary);
   panel.show(summary, error?.message ?? '');
-  if (summary?.isEmpty) {
+  if (type.spansAllTime && summary && !summary.hasTimes) {
+    putOnStage(noTimesNotice());
+  } else if (summary?.isEmpty && !(type.spansAllTime && valueOf('time_range'))) {
     putOnStage(emptyNotice(summary));
   } else if (error) {
     putOnStage(errorNotice(error));

@@ -14,8 +14,22 @@ import * as state from './state.js';
  * @property {string[]} choices
  */
 
+/** @type {Option} The only one that a one-file report has. */
+const TIME_RANGE = {
+  name: 'time_range',
+  parameter: 'tr',
+  help: '',
+  hint: '',
+  isFlag: false,
+  given: '',
+  usual: '',
+  choices: [],
+};
+
 /** @type {{options: Option[], isStore?: boolean, hasOverview?: boolean, now?: number}} */
-export const setup = JSON.parse(document.getElementById('setup')?.textContent ?? '{"options": []}');
+export const setup = JSON.parse(document.getElementById('setup')?.textContent ?? 'null') ?? {
+  options: [TIME_RANGE],
+};
 
 const unsetParameters = () => state.get('unset').split(',').filter(Boolean);
 
@@ -25,7 +39,7 @@ export function optionNamed(name) {
 }
 
 /**
- * The value in force. In a one-file report every option is empty.
+ * The value in force. An option that the page lacks is empty.
  * @param {string} name
  */
 export function valueOf(name) {

@@ -66,6 +66,18 @@ static struct error *write_stacks(struct page *page, const struct visit *visit)
 	return page_write_stacks(page, query_get(visit->query, "q"), count);
 }
 
+static struct error *write_timeline(struct page *page, UNUSED const struct visit *visit)
+{
+	TRY(time_range_require_times(page->report->view, "timeline"));
+	json_write_open(&page->json, '{');
+	json_write_key(&page->json, "samples");
+	page_write_samples(page);
+	json_write_key(&page->json, "times");
+	page_write_times(page);
+	json_write_close(&page->json, '}');
+	return NULL;
+}
+
 static struct error *write_graph(struct page *page, UNUSED const struct visit *visit)
 {
 	CLEANUP(buffer_deinit) struct buffer picture = {0};
@@ -92,6 +104,7 @@ static const struct endpoint {
 	const char *like; // The report whose settings it has; without one, `type` gives them.
 	struct report_type type;
 	enum granularity granularity; // Unless the user chose one.
+	bool spans_all_time;	      // The time ranges are left aside.
 } endpoints[] = {
 	{"summary", write_summary, .type = {"summary", SIDES, .needs_no_stacks = true}},
 	{"search", write_search, .type = {"search", SIDES, .needs_no_stacks = true}},
@@ -103,6 +116,8 @@ static const struct endpoint {
 	{"source", write_source, "list"},
 	{"disasm", write_disassembly, "disasm"},
 	{"stacks", write_stacks, .type = {"stacks", SIDES}, GRANULARITY_LINES},
+	{"timeline", write_timeline, .type = {"timeline", SIDES}, .spans_all_time = true},
+	{"timeline_search", write_search, .type = {"search", SIDES}, .spans_all_time = true},
 };
 
 static struct error *start_report(const struct endpoint *endpoint, struct visit *visit,
@@ -113,6 +128,8 @@ static struct error *start_report(const struct endpoint *endpoint, struct visit 
 	struct report_settings *settings = &visit->at.options.report;
 	if (settings->granularity == GRANULARITY_DEFAULT)
 		settings->granularity = endpoint->granularity;
+	if (endpoint->spans_all_time)
+		settings->times = (struct time_ranges){0};
 	return visit_start_report(visit, type, report);
 }
 

@@ -124,6 +124,7 @@ static const struct route {
 	{"/ui/source", serve_page},
 	{"/ui/disasm", serve_page},
 	{"/ui/stacks", serve_page},
+	{"/ui/timeline", serve_page},
 	{"/ui/download", serve_download},
 	{"/ui/saveconfig", save_config, .makes_changes = true},
 	{"/ui/deleteconfig", delete_config, .makes_changes = true},

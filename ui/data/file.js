@@ -2,9 +2,12 @@
 
 import { describePattern } from '../names.js';
 import * as state from '../state.js';
+import { cutValues, stacksOf, summaryOf, tableOf, treeOf } from './cut.js';
+import { parseRange } from './offsets.js';
 import { gatherAround } from './pivot.js';
 import { compileRegex } from './regex.js';
 import { addUp, findRows } from './search.js';
+import { readIntervals, readSamples, readTimeline } from './times.js';
 import { descend, pathTo } from './tree.js';
 import { readFunctions, readSummary, readTable, readTree } from './wire.js';
 
@@ -17,6 +20,17 @@ import { readFunctions, readSummary, readTable, readTree } from './wire.js';
  * @property {import('./wire.js').WireTable} table
  * @property {WireTree} tree
  * @property {WireTree} inverted
+ * @property {number[]} [values] By sample. It and the rest are there if the file holds times.
+ * @property {import('./times.js').WireSamples} samples Only the first has them.
+ * @property {import('./times.js').WireTimes} [times] Without them, the first's count.
+ * @property {number[]} [unfilteredValues] If shares are of more samples than the filters leave.
+ * @property {number[]} unfilteredIntervals Only the first has them.
+ */
+
+/**
+ * One sample type, over all time or a range.
+ * @typedef {{summary: import('./types.js').Summary, table: () => import('./types.js').Table,
+ *   tree: () => Tree, inverted: () => Tree}} Views
  */
 
 /**
@@ -57,6 +71,51 @@ function findPivots(rows, { pattern, key }) {
   return found.sort((a, b) => Math.abs(b.cum.value) - Math.abs(a.cum.value));
 }
 
+/** @param {import('./types.js').Summary} summary */
+const canCut = ({ isDiff, isMean }) => !isDiff && !isMean;
+
+/**
+ * @param {Views & {wire: WireType, timeline: () => import('./times.js').Timeline}} type
+ * @param {() => import('./times.js').Intervals} unfilteredIntervals
+ * @param {string} text
+ * @returns {Views}
+ */
+function cutRange({ summary, wire, timeline }, unfilteredIntervals, text) {
+  const { intervals, extent, samples } = timeline();
+  const range = parseRange(text);
+  if (!range) throw new Error('time_range: expected two offsets in order, as in 1.5s..2s');
+  if (!canCut(summary))
+    throw new Error('time_range: for a diff or for means, give it on the command line');
+  const values = cutValues(wire.values ?? [], intervals, range, extent);
+  const unfiltered = wire.unfilteredValues
+    ? cutValues(wire.unfilteredValues, unfilteredIntervals(), range, extent)
+    : values;
+  const stacks = once(() => stacksOf(samples, values));
+  return {
+    summary: summaryOf(summary, timeline(), range, { values, unfiltered }),
+    table: once(() => tableOf(stacks(), samples)),
+    tree: once(() => treeOf(stacks(), samples, false)),
+    inverted: once(() => treeOf(stacks(), samples, true)),
+  };
+}
+
+/**
+ * Remembers the answer to the latest question.
+ * @template {unknown[]} Question
+ * @template T
+ * @param {(...question: Question) => T} answer
+ * @returns {(...question: Question) => T}
+ */
+function latestOf(answer) {
+  /** @type {{question: Question, answer: T} | undefined} */
+  let latest;
+  return (...question) => {
+    if (!latest || question.some((part, i) => part !== latest?.question[i]))
+      latest = { question, answer: answer(...question) };
+    return latest.answer;
+  };
+}
+
 /** @returns {Promise<import('./types.js').Backend>} */
 export async function openFileBackend() {
   const report = await unpack();
@@ -67,17 +126,43 @@ export async function openFileBackend() {
     const [func, ...names] = report.filesOf.slice(i, i + 3);
     files.get(functions[func])?.push(names.map((name) => report.files[name]));
   }
+  const [first] = report.types;
+  const samples = once(() => readSamples(first.samples, functions));
+  const unfilteredIntervals = once(() => readIntervals(first.unfilteredIntervals));
   const types = report.types.map((wire) => ({
-    summary: readSummary({ ...wire.summary, types: report.types[0].summary.types }),
+    wire,
+    summary: readSummary({ ...wire.summary, types: first.summary.types }),
+    timeline: once(() => {
+      const times = wire.times ?? first.times;
+      if (times) return readTimeline(times, samples());
+      throw new Error(
+        wire.summary.hasTimes
+          ? 'The times are too many for one file. Make it with -time_range, or use -http.'
+          : 'time_range: this profile has no times',
+      );
+    }),
     table: once(() => readTable(wire.table, functions)),
     tree: once(() => readTree(wire.tree, functions)),
     inverted: once(() => readTree(wire.inverted, functions)),
   }));
-  const chosen = () => {
+  const chosenType = () => {
     const wanted = state.get('si');
     const index = /^\d+$/.test(wanted) ? Number(wanted) : types[0].summary.types.indexOf(wanted);
     return types[index] ?? types[report.typeIndex];
   };
+  const cut = latestOf(cutRange);
+  /** @returns {Views} */
+  const chosen = () =>
+    state.get('tr') ? cut(chosenType(), unfilteredIntervals, state.get('tr')) : chosenType();
+
+  /** @type {(views: Views, text: string) => import('./types.js').Search} */
+  const search = ({ summary, tree, table }, text) => {
+    const matches = findRows(table().rows, files, text);
+    const found = addUp(tree(), matches, summary.hasNegatives);
+    // Means do not add up.
+    return summary.isMean && matches.found.length > 1 ? { ...found, total: null } : found;
+  };
+  const searchAllTime = latestOf(search);
 
   /** @type {Map<boolean, {whole: Tree, id: string, tree: Tree}>} The latest, by direction. */
   const gathered = new Map();
@@ -107,13 +192,10 @@ export async function openFileBackend() {
       const root = descend(tree.root, zoom.split('.'));
       return { ...tree, root, path: pathTo(tree, root) };
     },
-    async search(text) {
-      const { summary, tree, table } = chosen();
-      const matches = findRows(table().rows, files, text);
-      const search = addUp(tree(), matches, summary.hasNegatives);
-      // Means do not add up.
-      return summary.isMean && matches.found.length > 1 ? { ...search, total: null } : search;
-    },
+    search: async (text) => search(chosen(), text),
+    timeline: async () => chosenType().timeline(),
+    searchAllTime: async (text) => searchAllTime(chosenType(), text),
+    canCut: () => canCut(chosenType().summary),
     thinMatches: async () => new Set(),
     fixedFilters: report.filters,
   };

@@ -2,6 +2,7 @@
 
 import { setup } from '../options.js';
 import * as state from '../state.js';
+import { readSamples, readTimeline } from './times.js';
 import { isComplete, PAGE_FRAMES } from './tree.js';
 import { readFunctions, readSummary, readTable, readTree } from './wire.js';
 
@@ -11,6 +12,7 @@ const REMEMBERED_ANSWERS = 12;
 
 // With the options, these decide what the profile is. The rest of the URL is the page's own.
 const OTHER_PARAMETERS = ['unset', 'token', 'store', 'range', 'baserange', 'now'];
+const NO_RANGES = { tr: '', btr: '' };
 
 /** @type {Map<string, Promise<any>>} The least recently used comes first. */
 const answers = new Map();
@@ -101,6 +103,28 @@ function askForTree(request) {
   });
 }
 
+/**
+ * @param {{keys: string[], total: import('./types.js').Amount}} wire
+ * @returns {import('./types.js').Search}
+ */
+const readSearch = ({ keys, total }) => ({ keys: new Set(keys), total, bound: '' });
+
+/** @type {{url: string, answer: Promise<import('./times.js').Timeline>} | null} */
+let latestTimeline = null;
+
+// It is large, so only one is remembered, and that however many other answers come after it.
+function askForTimeline() {
+  const url = routeLink('api/timeline', NO_RANGES);
+  if (latestTimeline?.url !== url) {
+    const answer = fetchAnswer(url).then((wire) =>
+      readTimeline(wire.result.times, readSamples(wire.result.samples, readFunctions(wire))),
+    );
+    answer.catch(() => latestTimeline?.answer === answer && (latestTimeline = null));
+    latestTimeline = { url, answer };
+  }
+  return latestTimeline.answer;
+}
+
 /** @type {import('./types.js').Backend} */
 export const serverBackend = {
   summary: () => ask('summary', {}, readSummary),
@@ -113,11 +137,9 @@ export const serverBackend = {
     const places = await ask('thin', { ...treeParameters(request), q: text }, (found) => found);
     return new Set(places.map((place) => frames[place].thin));
   },
-  search: (text) =>
-    ask('search', { q: text }, ({ keys, total }) => ({
-      keys: new Set(keys),
-      total,
-      bound: '',
-    })),
+  search: (text) => ask('search', { q: text }, readSearch),
+  timeline: askForTimeline,
+  searchAllTime: (text) => ask('timeline_search', { ...NO_RANGES, q: text }, readSearch),
+  canCut: () => true,
   fixedFilters: {},
 };

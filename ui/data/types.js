@@ -42,9 +42,10 @@
  * @property {boolean} isEmpty
  * @property {boolean} isMean
  * @property {boolean} isDiff
- * @property {string} coverage For a store: what was made of which time.
+ * @property {string} coverage The time range, or for a store what was made of which time.
  * @property {string} baseCoverage
  * @property {boolean} isNormalized
+ * @property {boolean} hasTimes
  * @property {boolean} hasNegatives
  * @property {Label[]} labels
  * @property {string[]} warnings
@@ -96,6 +97,9 @@
  * @property {(request: TreeRequest) => Promise<Tree>} tree
  * @property {(text: string) => Promise<Search>} search
  * @property {(request: TreeRequest, text: string) => Promise<Set<Frame['thin']>>} thinMatches
+ * @property {() => Promise<import('./times.js').Timeline>} timeline Of all time, whatever the range.
+ * @property {(text: string) => Promise<Search>} searchAllTime
+ * @property {() => boolean} canCut Whether a time range can be set.
  * @property {Record<string, string>} fixedFilters Those that cannot be changed, by name.
  */
 

@@ -61,6 +61,14 @@ export function createPalette({ summary, search }, thinMatches) {
   };
   /** @param {Func | null} func */
   const isFaded = (func) => search !== null && !search.keys.has(func?.key ?? '');
+  /** @param {Func | null} func */
+  const fillFunction = (func) => {
+    if (search) return isFaded(func) ? faded : match;
+    if (!func) return plain;
+    const colour = known.get(func) ?? byPackage(func);
+    known.set(func, colour);
+    return colour;
+  };
 
   const [text, muted, accent, match] = ['--text', '--muted', '--accent', '--match-frame'].map(
     (name) => style.getPropertyValue(name),
@@ -75,15 +83,9 @@ export function createPalette({ summary, search }, thinMatches) {
     /** @param {Frame} frame */
     fillThin: ({ thin }) => (thinMatches.has(thin) ? match : plain),
     /** @param {Frame} frame */
-    fill(frame) {
-      if (isFaded(frame.func)) return faded;
-      if (showsChanges(summary)) return byChange(frame);
-      if (search) return match;
-      if (!frame.func) return plain;
-      const colour = known.get(frame.func) ?? byPackage(frame.func);
-      known.set(frame.func, colour);
-      return colour;
-    },
+    fill: (frame) =>
+      showsChanges(summary) && !isFaded(frame.func) ? byChange(frame) : fillFunction(frame.func),
+    fillFunction,
   };
 }
 

@@ -29,7 +29,7 @@ const MIN_MARKED_WIDTH = 10;
  * @param {string[]} names
  * @param {number} room
  */
-function fitText(pen, names, room) {
+export function fitText(pen, names, room) {
   const fitting = names.find((name) => name.length < room && pen.measureText(name).width <= room);
   if (fitting !== undefined) return fitting;
   const name = (names.at(-1) ?? '').slice(0, room / 3);
@@ -85,12 +85,11 @@ function paintStripes(pen, { x, y, width, height }) {
 }
 
 /**
+ * Sizes a canvas and clears it.
  * @param {HTMLCanvasElement} canvas
- * @param {{width: number, height: number}} size In CSS pixels.
- * @param {Scene} scene
+ * @param {{width: number, height: number}} size In CSS pixels, as the pen counts.
  */
-export function paint(canvas, size, scene) {
-  const { palette, window, current } = scene;
+export function penFor(canvas, size) {
   const density = devicePixelRatio;
   const [width, height] = [Math.round(size.width * density), Math.round(size.height * density)];
   if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
@@ -101,6 +100,18 @@ export function paint(canvas, size, scene) {
   pen.clearRect(0, 0, size.width + 1, size.height + 1);
   pen.font = `12px ${getComputedStyle(canvas).fontFamily}`;
   pen.textBaseline = 'middle';
+  return pen;
+}
+
+/**
+ * @param {HTMLCanvasElement} canvas
+ * @param {{width: number, height: number}} size In CSS pixels.
+ * @param {Scene} scene
+ */
+export function paint(canvas, size, scene) {
+  const { palette, window, current } = scene;
+  const density = devicePixelRatio;
+  const pen = penFor(canvas, size);
 
   // Edges fall on the screen's own pixels, or they would blur.
   /** @param {number} length */

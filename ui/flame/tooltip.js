@@ -67,8 +67,8 @@ function numbers(frame, { summary, isInverted, doubt, zoomed }) {
  */
 export function showTooltip(point, { func, frame, isThin }, setting) {
   if (frame && isThin) {
-    fill(
-      tooltip,
+    showDetails(
+      point,
       h('div', 'title', describeThin(frame, setting.doubt)),
       h('table', {}, amountRow('together', frame.thin, setting.summary)),
       h(
@@ -81,14 +81,22 @@ export function showTooltip(point, { func, frame, isThin }, setting) {
     const place = [func && placeOf(func), frame?.isInlined && 'inlined']
       .filter(Boolean)
       .join(' · ');
-    fill(
-      tooltip,
+    showDetails(
+      point,
       h('div', 'title', func?.name ?? 'all'),
       place && h('div', 'muted', place),
       ...(frame ? numbers(frame, setting) : []),
       func && h('div', 'hint', `Click to zoom${frame ? '' : ' out'} · right-click for more`),
     );
   }
+}
+
+/**
+ * @param {{x: number, y: number}} point
+ * @param {import('../dom.js').Child[]} content
+ */
+export function showDetails(point, ...content) {
+  fill(tooltip, ...content);
   if (!tooltip.isConnected) document.body.append(tooltip);
   tooltip.hidden = false;
   placeNear(tooltip, point, 14);

@@ -24,6 +24,14 @@ const HELP = {
     ['Tab', 'Go to the next box of the graph'],
     ['+ − 0', 'Zoom the graph in, out, or to fit'],
   ],
+  'In the timeline': [
+    ['↑ ↓', 'Choose a lane; Tab goes on to its calls'],
+    ['w s', 'Zoom in and out, as do + − 0 and Ctrl with the wheel'],
+    ['a d', 'Pan, as do Shift with the wheel and a drag with Alt'],
+    ['r', 'Set the range to the call, or to what is in sight'],
+    ['z', 'Zoom to the range'],
+    ['Esc', 'Undo the zoom, then the range'],
+  ],
 };
 
 export function openHelp() {

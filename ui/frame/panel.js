@@ -12,6 +12,7 @@ import { createLabels } from './labels.js';
 const ROOMY_PIXELS = 1200;
 
 const MAIN_FIELDS = ['focus', 'ignore', 'hide', 'granularity'];
+const TIME_FIELDS = ['time_range', 'base_time_range'];
 const FOLDED_FIELDS = {
   'More filters': [
     'show',
@@ -142,6 +143,7 @@ export function createPanel() {
         {},
         h('h2', {}, 'Filters'),
         ...fieldsNamed(MAIN_FIELDS),
+        ...fieldsNamed(TIME_FIELDS),
         idle.element,
         ...fieldsNamed(['blame']),
         ...folds.map((fold) => fold.element),
@@ -171,13 +173,18 @@ export function createPanel() {
     const hasHolders = summary?.labels.some(({ key }) => key === 'holder');
     const canBlame = hasHolders || valueOf('blame') === 'true';
     fields.get('blame')?.element.toggleAttribute('hidden', !canBlame);
+    for (const name of TIME_FIELDS)
+      fields.get(name)?.element.toggleAttribute('hidden', !summary?.hasTimes && !valueOf(name));
     idle.show(summary);
     for (const fold of folds) fold.show();
     if (summary) labels.show(summary);
     labels.element.hidden = !summary;
     const isUseful = !state.isStandalone || Boolean(summary?.labels.length);
     const choice = state.get('panel');
-    setOpen(hasError || (choice ? state.isTrue(choice) : isUseful && innerWidth >= ROOMY_PIXELS));
+    setOpen(
+      (hasError && !state.isStandalone) ||
+        (choice ? state.isTrue(choice) : isUseful && innerWidth >= ROOMY_PIXELS),
+    );
   }
   setOpen(false);
   return { element, button, toggle, show };

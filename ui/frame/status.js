@@ -1,5 +1,6 @@
 // What the reader must know to trust the numbers: the sides of a diff, the filters, and warnings.
 
+import { parseRange } from '../data/offsets.js';
 import { h, refill } from '../dom.js';
 import { formatChange, formatGrowth, formatValue, toneOf } from '../format.js';
 import { describePattern } from '../names.js';
@@ -48,8 +49,12 @@ function describeSides(summary) {
       ),
       isDiff && h('b', {}, formatValue(value, summary)),
     );
-  const before = side('before', baseSource || 'the base', shown.base);
-  const after = side('after', source, shown.base + shown.value);
+  const [baseName, name] =
+    summary.hasTimes && source === baseSource && summary.coverage
+      ? [summary.baseCoverage, summary.coverage]
+      : [baseSource || 'the base', source];
+  const before = side('before', baseName, shown.base);
+  const after = side('after', name, shown.base + shown.value);
   return h(
     'div',
     'sides',
@@ -70,6 +75,9 @@ function describeSides(summary) {
 
 /** @param {Summary} summary */
 function describeCoverage({ coverage, baseCoverage, baseSource }) {
+  // A range of offsets says the same in its chip.
+  const ranges = ['time_range', 'base_time_range'].map(valueOf).filter(Boolean);
+  if (ranges.length > 0 && ranges.every(parseRange)) return [];
   return [
     ['before: ', baseCoverage],
     [baseSource ? 'after: ' : '', coverage],

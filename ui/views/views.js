@@ -9,6 +9,7 @@ import { listingView } from './listing.js';
 import { createPeekView } from './peek.js';
 import { createStacksView } from './stacks.js';
 import { createTableView } from './table.js';
+import { createTimelineView } from './timeline.js';
 
 /**
  * @typedef {object} ViewType
@@ -17,6 +18,7 @@ import { createTableView } from './table.js';
  * @property {(backend: import('../data/types.js').Backend) => import('../data/types.js').View} create
  * @property {boolean} [worksOffline]
  * @property {boolean} [hasSubject] It is about one function.
+ * @property {boolean} [spansAllTime] It needs times, and shows what lies outside the range too.
  */
 
 /** @type {ViewType[]} */
@@ -29,6 +31,13 @@ const ALL = [
   { name: 'source', label: 'Source', create: listingView('source'), hasSubject: true },
   { name: 'disasm', label: 'Disassembly', create: listingView('disasm'), hasSubject: true },
   { name: 'stacks', label: 'Stacks', create: createStacksView },
+  {
+    name: 'timeline',
+    label: 'Timeline',
+    create: createTimelineView,
+    worksOffline: true,
+    spansAllTime: true,
+  },
 ];
 
 export const viewTypes = ALL.filter(({ worksOffline }) => worksOffline || !state.isStandalone);

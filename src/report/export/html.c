@@ -6,6 +6,56 @@
 // Shared among the trees: two for each sample type.
 enum { MAX_FRAMES = 160000 };
 
+// Times are exact or left out. With so many, a file has some tens of MB.
+enum { MAX_INTERVALS = 4000000, MAX_TIMED_FRAMES = 20000000 };
+
+static bool holds_times(const struct report *report)
+{
+	const struct profile *whole = report->whole;
+	return times_are_known(whole) && whole->intervals.len <= MAX_INTERVALS && whole->frames.len <= MAX_TIMED_FRAMES;
+}
+
+// Then a range's total needs the samples that the filters have removed.
+static bool has_unfiltered_total(const struct report *report)
+{
+	return !report->settings.relative_percentages &&
+	       report->view->samples.len < report->whole->samples.len;
+}
+
+static void write_values(struct page *page, const char *key, const struct profile *profile)
+{
+	json_write_open(json_write_key(&page->json, key), '[');
+	for (size_t i = 0; i < profile->samples.len; i++)
+		json_write_integer(&page->json,
+				   profile_values(profile, i)[page->report->measure.column]);
+	json_write_close(&page->json, ']');
+}
+
+// What the file needs to draw the timeline and to cut a range. Sample types share the first one's
+// times unless they are of several kinds of event.
+static void write_timed_samples(struct page *page)
+{
+	const struct report *report = page->report;
+	struct json_writer *json = &page->json;
+	bool is_first = report->measure.column == 0;
+	if (is_first) {
+		json_write_key(json, "samples");
+		page_write_samples(page);
+	}
+	if (is_first || report->view->sample_types.len > 2) {
+		json_write_key(json, "times");
+		page_write_times(page);
+	}
+	write_values(page, "values", report->view);
+	if (!has_unfiltered_total(report))
+		return;
+	write_values(page, "unfilteredValues", report->whole);
+	if (is_first) {
+		json_write_key(json, "unfilteredIntervals");
+		page_write_intervals(page, &report->whole->intervals);
+	}
+}
+
 static struct error *write_tree(struct page *page, const char *key, bool is_inverted)
 {
 	size_t max_frames = MAX(MAX_FRAMES / 2 / page->report->view->sample_types.len, 1000);
@@ -28,6 +78,8 @@ static struct error *write_views(struct page *page)
 	TRY(page_write_table(page, SIZE_MAX));
 	TRY(write_tree(page, "tree", false));
 	TRY(write_tree(page, "inverted", true));
+	if (holds_times(page->report))
+		write_timed_samples(page);
 	json_write_close(json, '}');
 	return NULL;
 }

@@ -39,6 +39,15 @@ struct error *page_write_peek(struct page *page, struct page_subject subject);
 // The groups of equal stacks; with a search, those that it finds.
 struct error *page_write_stacks(struct page *page, const char *text, size_t max_groups);
 
+// Each sample's stack and labels, which intervals refer to by number.
+void page_write_samples(struct page *page);
+
+// The axis, the threads with their intervals, and each way to group them in lanes.
+// The view must have times.
+void page_write_times(struct page *page);
+
+void page_write_intervals(struct page *page, const interval_vec *intervals);
+
 // The lines or the instructions of the functions that the report's pattern matches.
 struct error *page_write_source(struct page *page);
 struct error *page_write_disassembly(struct page *page);

@@ -1,4 +1,5 @@
 #include "analysis/label_totals.h"
+#include "model/times.h"
 #include "report/legend.h"
 #include "report/page/parts.h"
 #include "report/page/totals.h"
@@ -27,6 +28,7 @@ static void write_description(struct page *page)
 	json_write_text(json_write_key(json, "legend"), buffer_span(&legend));
 	json_write_integer(json_write_key(json, "typeIndex"), (int64_t)report->measure.column);
 	json_write_bool(json_write_key(json, "isMean"), report->measure.is_mean);
+	json_write_bool(json_write_key(json, "hasTimes"), times_are_known(view));
 	json_write_bool(json_write_key(json, "isNormalized"), view->is_normalized);
 }
 
