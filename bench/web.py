@@ -1,30 +1,32 @@
 #!/usr/bin/env python3
-"""Times the web interface in headless Chromium, and -html, on a large profile.
+"""Times the web interface in headless Chromium, and -html: on a large profile beside the released
+build, and the Timeline of 1,000 threads over ten minutes.
 
 usage: bench/web.py [PROFILE]
 """
-import json
-import os
+import contextlib
 import re
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-from lib import measure, programs, workloads
+from lib import long_recording, measure, programs, workloads
+from lib.chromium import DRAWN, Chromium
 from lib.measure import Command, duration
 
-ROUNDS = 5
-MEGABYTE = 1 << 20
+Figures = dict[str, float]
 
-DRAWN = """
-    const changes = {subtree: true, attributeFilter: ['aria-busy']};
-    while (!document.querySelector('[aria-busy=false]'))
-        await new Promise((wake) => new MutationObserver(wake).observe(document, changes));
-    await new Promise(requestAnimationFrame);
-"""
+ROUNDS = 7
+MEGABYTE = 1 << 20
+MIN_SPEED_UP = 1.7  # Of the first flame graph.
+MEGABYTES = {"transferred": 5, "server's peak": 200, "its size": 5}
+SECONDS = {"first view": 1.0, "-html": 2, "opening it": 1.0}
+TIMELINE_LIMITS = {"transferred": 10, "its size": 10, "first view": 2.0, "opening it": 2.0}
+ACTION_SECONDS = 0.3
+
 TRANSFERRED = "return performance.getEntries().reduce((sum, e) => sum + (e.transferSize ?? 0), 0)"
 
 FILTER = """
@@ -43,94 +45,116 @@ ACTIONS = {
     "hide": FILTER.format("hide", "runtime"),  # It rewrites every stack.
 }
 
-
-class Chromium:
-    """One tab, driven through the DevTools protocol on a pair of pipes."""
-
-    def __init__(self, folder: str) -> None:
-        flags = ("headless disable-gpu no-first-run disable-background-networking no-proxy-server "
-                 "disable-component-update remote-debugging-pipe window-size=1600,1000").split()
-        flags += [f"user-data-dir={folder}/chromium"] + ["no-sandbox"] * (os.geteuid() == 0)
-        self.process = subprocess.Popen(
-            ["sh", "-c", 'exec "$@" 3<&0 4>&1 >/dev/null 2>&1', "sh",
-             programs.require("chromium", "install the package chromium"),
-             *(f"--{flag}" for flag in flags)], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        self.tab: dict[str, str] = {}
-        target = self.call("Target.createTarget", url="about:blank")
-        self.tab = self.call("Target.attachToTarget", flatten=True, **target)
-
-    def call(self, method: str, **parameters: object) -> Any:
-        commands, answers = self.process.stdin, self.process.stdout
-        assert commands and answers
-        request = {"id": 1, "method": method, "params": parameters, **self.tab}
-        commands.write(json.dumps(request).encode() + b"\0")
-        commands.flush()
-        read = answers.read
-        while True:
-            answer = json.loads(b"".join(iter(lambda: read(1) or b"\0", b"\0")))
-            if "id" in answer:
-                return answer["result"]
-
-    def run(self, script: str) -> Any:
-        done = self.call("Runtime.evaluate", expression=f"(async () => {{{script}}})()",
-                         awaitPromise=True)
-        if "exceptionDetails" in done:
-            sys.exit(done["result"]["description"])
-        return done["result"].get("value")
-
-    def open(self, url: str) -> None:
-        self.call("Page.navigate", url=url)
-        self.run(DRAWN + "if (!document.querySelector('canvas')) throw Error('no flame graph');")
-
-    def close(self) -> None:
-        self.process.terminate()
-        self.process.wait()
+KEY = """
+    const press = new KeyboardEvent('keydown', {{key: '{}', bubbles: true}});
+    document.querySelector('.lanes').dispatchEvent(press);"""
+LINK = "[...document.querySelectorAll('a')].find((a) => a.textContent === '{}').click();"
+TIMELINE_ACTIONS = {
+    "zoom, by pool": KEY.format("w"),
+    "a lane each": LINK.format("Threads"),
+    "pan": KEY.format("d"),
+    "the last lane": KEY.format("End"),
+    "search": ACTIONS["search"],
+    "set the range": KEY.format("r"),
+    "its flame graph": LINK.format("Flame graph"),
+}
+# A zoom notes itself in the URL a little later, which is no part of the next action.
+REST = "await new Promise((wake) => setTimeout(wake, 200));"
 
 
-def serve_once(chromium: Chromium, profile: Path) -> dict[str, float]:
-    """From starting stacktop, with a browser that is open already."""
-    start = time.perf_counter()
-    with subprocess.Popen([programs.stacktop(), "-http=:", "-no_browser", profile], text=True,
+@contextlib.contextmanager
+def serving(stacktop: str, profile: Path) -> Iterator[tuple[str, int]]:
+    """Gives the URL and the process id."""
+    with subprocess.Popen([stacktop, "-http=:", "-no_browser", profile], text=True,
                           stderr=subprocess.PIPE) as server:
         try:
-            chromium.open(next(line.split()[-1] for line in server.stderr or []
-                               if line.startswith("Serving")))
-            figures = {"first flame graph": time.perf_counter() - start,
-                       "transferred": chromium.run(TRANSFERRED) / MEGABYTE}
-            for name, script in ACTIONS.items():
-                start = time.perf_counter()
-                chromium.run(script + DRAWN)
-                figures[name] = time.perf_counter() - start
-            status = Path(f"/proc/{server.pid}/status").read_text()
-            figures["server's peak"] = int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) / 1024
+            yield next(line.split()[-1] for line in server.stderr or []
+                       if line.startswith("Serving")), server.pid
         finally:
             server.terminate()
+
+
+def time_actions(chromium: Chromium, actions: dict[str, str]) -> Figures:
+    figures = {}
+    for name, script in actions.items():
+        chromium.run(REST + DRAWN)
+        start = time.perf_counter()
+        chromium.run(script + DRAWN)
+        figures[name] = time.perf_counter() - start
     return figures
 
 
-def main(profile: Path) -> int:
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        chromium = Chromium(scratch)
-        try:
-            rounds = [serve_once(chromium, profile) for _ in range(ROUNDS)]
-        finally:
-            chromium.close()
-        best = {name: min(figures[name] for figures in rounds) for name in rounds[0]}
-        report = Path(scratch, "report.html")
-        best["-html"] = measure.best_of(
-            Command([programs.stacktop(), "-html", profile], report))[0].wall
-        best["its size"] = report.stat().st_size / MEGABYTE
+def serve_once(chromium: Chromium, stacktop: str, profile: Path, view: str,
+               actions: dict[str, str]) -> Figures:
+    """From starting stacktop, with a browser that is open already."""
+    chromium.call("Page.navigate", url="about:blank")
+    chromium.run(REST)
+    start = time.perf_counter()
+    with serving(stacktop, profile) as (url, pid):
+        chromium.open(url + view)
+        figures = {"first view": time.perf_counter() - start,
+                   "transferred": chromium.run(TRANSFERRED) / MEGABYTE}
+        figures |= time_actions(chromium, actions)
+        status = Path(f"/proc/{pid}/status").read_text()
+        return figures | {"server's peak": int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) / 1024}
 
-    seconds = {"first flame graph": 1.0, **dict.fromkeys(ACTIONS, 0.3), "-html": 2}
-    megabytes = {"transferred": 5, "server's peak": 200, "its size": 5}
-    print(f"{profile.name}, the best of {ROUNDS} rounds")
-    table = measure.Table("", "measured", "target", first_width=18)
-    for name, figure in best.items():
-        if name in seconds:
-            table.row(name, duration(figure), duration(seconds[name]))
-        else:
-            table.row(name, f"{figure:.1f} MB", f"{megabytes[name]} MB")
-    return 0 if all(best[name] < limit for name, limit in (seconds | megabytes).items()) else 1
+
+def save_once(chromium: Chromium, stacktop: str, profile: Path, view: str,
+              actions: dict[str, str]) -> Figures:
+    with tempfile.NamedTemporaryFile(suffix=".html") as file:
+        report = Path(file.name)
+        figures = {"-html": measure.run(Command([stacktop, "-html", profile], report)).wall,
+                   "its size": report.stat().st_size / MEGABYTE}
+        start = time.perf_counter()
+        chromium.open(f"{report.as_uri()}#view={view}")
+        figures["opening it"] = time.perf_counter() - start
+    return figures | time_actions(chromium, actions)
+
+
+def best(rounds: list[Figures]) -> Figures:
+    return {name: min(figures[name] for figures in rounds) for name in rounds[0]}
+
+
+def show(title: str, columns: dict[str, Figures], judged: list[str], own_limits: Figures) -> bool:
+    """Returns whether the judged columns meet their targets."""
+    print(f"\n{title}")
+    table = measure.Table("", *columns, "target", first_width=18)
+    limits = {name: (MEGABYTES | SECONDS | own_limits).get(name, ACTION_SECONDS)
+              for figures in columns.values() for name in figures}
+    for name in limits:
+        table.row(name, *("-" if name not in figures
+                          else f"{figures[name]:.1f} MB" if name in MEGABYTES
+                          else duration(figures[name]) for figures in [*columns.values(), limits]))
+    return all(figure < limits[name] for key in judged for name, figure in columns[key].items())
+
+
+def flame_graphs(chromium: Chromium, profile: Path) -> bool:
+    builds = {"released": programs.released(), "this build": programs.stacktop()}
+    rounds = [{name: serve_once(chromium, build, profile, "", ACTIONS)
+               for name, build in builds.items()} for _ in range(ROUNDS)]
+    columns = {name: best([each[name] for each in rounds])
+               | save_once(chromium, build, profile, "flamegraph", {})
+               for name, build in builds.items()}
+    is_met = show(f"The flame graph of {profile.name}, the best of {ROUNDS} rounds", columns,
+                  ["this build"], {})
+    speed_up = columns["released"]["first view"] / columns["this build"]["first view"]
+    print(f"The first flame graph comes {speed_up:.2f} times as soon (at least {MIN_SPEED_UP}).")
+    return is_met and speed_up >= MIN_SPEED_UP
+
+
+def timelines(chromium: Chromium) -> bool:
+    profile, stacktop = long_recording.path(), programs.stacktop()
+    ways = {"-http": (serve_once, "/ui/timeline"), "one file": (save_once, "timeline")}
+    columns = {name: best([once(chromium, stacktop, profile, view, TIMELINE_ACTIONS)
+                           for _ in range(3)]) for name, (once, view) in ways.items()}
+    return show("The Timeline of 1,000 threads over ten minutes, the best of 3 rounds", columns,
+                list(columns), TIMELINE_LIMITS)
+
+
+def main(profile: Path) -> int:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch, \
+            contextlib.closing(Chromium(scratch)) as chromium:
+        return 0 if all([flame_graphs(chromium, profile), timelines(chromium)]) else 1
 
 
 if __name__ == "__main__":

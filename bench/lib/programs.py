@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+RELEASE = "2d95c22"
 
 
 def require(program: str, remedy: str) -> str:
@@ -18,6 +19,19 @@ def require(program: str, remedy: str) -> str:
 
 def stacktop() -> str:
     return require(os.environ.get("STACKTOP", str(ROOT / "build/stacktop")), "run make")
+
+
+def released() -> str:
+    """$RELEASED, else a build of the last release, which is made once from the history."""
+    if path := os.environ.get("RELEASED"):
+        return require(path, "correct $RELEASED")
+    tree = input_folder(RELEASE)
+    if not (tree / "build/stacktop").exists():
+        print(f"Building the release {RELEASE} in {tree}", flush=True)
+        sources = subprocess.check_output(["git", "-C", ROOT, "archive", RELEASE])
+        subprocess.run(["tar", "-xC", tree], input=sources, check=True)
+        subprocess.run(["make", "-C", tree], stdout=subprocess.DEVNULL, check=True)
+    return str(tree / "build/stacktop")
 
 
 def pprof() -> str:

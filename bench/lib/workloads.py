@@ -95,10 +95,10 @@ class Writer:
     def string(self, text: str) -> int:
         return self.strings.setdefault(text, len(self.strings))
 
-    def add_sample(self, stack: Stack, values: Iterable[int], label: bytes = b"") -> None:
+    def add_sample(self, stack: Stack, values: Iterable[int], *labels: bytes) -> None:
         self.sites.update(stack.sites)
         body = nested(1, stack.encoded) + nested(2, b"".join(map(varint, values)))
-        self.parts.append(nested(2, body + (nested(3, label) if label else b"")))
+        self.parts.append(nested(2, body + b"".join(nested(3, one) for one in labels if one)))
 
     def function(self, number: int) -> bytes:
         package = f"example.com/depot/internal/{NOUNS[number % 7].lower()}{number // 110}"

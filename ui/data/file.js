@@ -1,5 +1,6 @@
 // Answers from the data in a one-file report.
 
+import { latestOf, once } from '../memo.js';
 import { describePattern } from '../names.js';
 import * as state from '../state.js';
 import { cutValues, stacksOf, summaryOf, tableOf, treeOf } from './cut.js';
@@ -46,16 +47,6 @@ function unpack() {
 }
 
 /**
- * @template T
- * @param {() => T} make
- */
-function once(make) {
-  /** @type {T | undefined} */
-  let made;
-  return () => (made ??= make());
-}
-
-/**
  * Those whose function, or else file or binary, matches. The heaviest comes first.
  * @param {import('./types.js').Row[]} rows
  * @param {import('./types.js').Subject} subject
@@ -96,23 +87,6 @@ function cutRange({ summary, wire, timeline }, unfilteredIntervals, text) {
     table: once(() => tableOf(stacks(), samples)),
     tree: once(() => treeOf(stacks(), samples, false)),
     inverted: once(() => treeOf(stacks(), samples, true)),
-  };
-}
-
-/**
- * Remembers the answer to the latest question.
- * @template {unknown[]} Question
- * @template T
- * @param {(...question: Question) => T} answer
- * @returns {(...question: Question) => T}
- */
-function latestOf(answer) {
-  /** @type {{question: Question, answer: T} | undefined} */
-  let latest;
-  return (...question) => {
-    if (!latest || question.some((part, i) => part !== latest?.question[i]))
-      latest = { question, answer: answer(...question) };
-    return latest.answer;
   };
 }
 

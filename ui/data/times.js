@@ -14,7 +14,8 @@
  * A track is one thread, and its intervals follow each other by their starts. A crowd is several
  * threads that cannot be told apart.
  * @typedef {{name: string, first: number, count: number, isCrowd: boolean}} Track
- * @typedef {{name: string, running: number, busiest: number, tracks: number[]}} Lane
+ * @typedef {{name: string, from: number, until: number, running: number, busiest: number,
+ *   tracks: number[]}} Lane
  * @typedef {ReturnType<typeof readIntervals>} Intervals
  * @typedef {ReturnType<typeof readSamples>} Samples
  * @typedef {ReturnType<typeof readTimeline>} Timeline

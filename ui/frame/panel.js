@@ -52,6 +52,9 @@ function createControl({ isFlag, choices, hint, usual }) {
   return h('input', { type: 'text', placeholder, spellcheck: 'false', autocomplete: 'off' });
 }
 
+/** @param {string} name */
+const breakable = (name) => name.split(/(?<=_)/).flatMap((part) => [part, h('wbr')]);
+
 /** @param {Option} option */
 function createField(option) {
   const { name, help, isFlag, usual } = option;
@@ -66,7 +69,12 @@ function createField(option) {
   const element = h(
     'div',
     {},
-    h('label', { class: isFlag ? 'flag' : 'field', title: help }, h('span', {}, name), control),
+    h(
+      'label',
+      { class: isFlag ? 'flag' : 'field', title: help },
+      h('span', {}, ...breakable(name)),
+      control,
+    ),
     problem,
   );
   /** @type {string | undefined} */

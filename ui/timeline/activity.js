@@ -41,7 +41,8 @@ export function measure({ timeline, found }, tracks, range, count) {
       }
     }
   }
-  return { sums, step };
+  const isCrowd = tracks.some((track) => timeline.tracks[track].isCrowd);
+  return { sums, step, mostThreads: isCrowd ? Infinity : tracks.length };
 }
 
 /** @typedef {ReturnType<typeof measure>} Activity */
@@ -57,6 +58,15 @@ export function totalsOf(recording, tracks, range) {
   const [running, waiting, idle, found] = sums.map(([nanos]) => Math.round(nanos));
   return { running, waiting: waiting + idle, idle, found };
 }
+
+/**
+ * The time that stands beside a lane's name.
+ * @param {Recording} recording
+ * @param {import('../data/times.js').Lane} lane
+ * @param {Range} range
+ */
+export const listedTime = (recording, { tracks }, range) =>
+  totalsOf(recording, tracks, range)[recording.found ? 'found' : 'running'];
 
 /** @param {HTMLElement} element */
 export function coloursOf(element) {
@@ -87,13 +97,19 @@ export function eachRun(count, levelOf, draw) {
  * @param {Activity} activity
  * @param {{top: number, height: number, colours: Record<string, string>, isSearched: boolean}} how
  */
-export function paintActivity(pen, { sums, step }, { top, height, colours, isSearched }) {
+export function paintActivity(
+  pen,
+  { sums, step, mostThreads },
+  { top, height, colours, isSearched },
+) {
   const [running, waiting, idle, found] = sums;
   const busy = running.map((nanos, i) => nanos + waiting[i]);
   const alive = busy.map((nanos, i) => nanos + idle[i]);
   /** @param {Float64Array} layer */
-  const peakOf = (layer) =>
-    Math.max(Math.round(layer.reduce((most, nanos) => Math.max(most, nanos), 0) / step), 1) * step;
+  const peakOf = (layer) => {
+    const threads = Math.round(layer.reduce((most, nanos) => Math.max(most, nanos), 0) / step);
+    return Math.max(Math.min(threads, mostThreads), 1) * step;
+  };
   /** @type {(colour: string, layer: Float64Array, peak: number, own?: Float64Array) => void} */
   const paintLayer = (colour, layer, peak, own = layer) => {
     pen.fillStyle = colour;

@@ -1,12 +1,13 @@
 // Which lanes are shown and in what order, whose calls are charted, and the controls for that.
 
+import { lengthOf, within } from '../data/offsets.js';
 import { h, handleKey } from '../dom.js';
 import { idOf } from '../hash.js';
 import { escapePattern } from '../names.js';
 import { testsOf, toggledTest } from '../options.js';
 import * as state from '../state.js';
 import { stateLink } from '../widgets/link.js';
-import { totalsOf } from './activity.js';
+import { listedTime, totalsOf } from './activity.js';
 import { shortLaneName, totalsTable } from './details.js';
 
 /** @typedef {import('../data/times.js').Timeline} Timeline */
@@ -32,25 +33,32 @@ export function chooseTrack({ tracks }, track) {
 }
 
 /**
- * Unless the URL names a thread, it is the one that ran most.
- * @param {Timeline} timeline
+ * The lanes that have time in the window. Unless the URL names one of their threads, the chosen one
+ * is that which ran most.
+ * @param {Scene['recording']} recording
+ * @param {Scene['counted']} window
+ * @param {Scene['counted']} counted
  */
-export function chosenLanes(timeline) {
+export function chosenLanes(recording, window, counted) {
+  const { timeline } = recording;
   const text = state.get('named').trim().toLowerCase();
-  const lanes = timeline.lanes[groupingOf(timeline)].filter(({ name, tracks }) =>
-    [name, ...tracks.map((track) => timeline.tracks[track].name)].some((other) =>
-      other.toLowerCase().includes(text),
-    ),
+  /** @param {{name: string}} named */
+  const matches = ({ name }) => name.toLowerCase().includes(text);
+  const lanes = timeline.lanes[groupingOf(timeline)].filter(
+    (lane) =>
+      lengthOf(within(lane, window)) > 0 &&
+      (matches(lane) || lane.tracks.some((track) => matches(timeline.tracks[track]))),
   );
-  const busiestFirst = [...lanes].sort((a, b) => b.running - a.running);
+  if (state.get('order') === 'running') {
+    const times = new Map(lanes.map((lane) => [lane, listedTime(recording, lane, counted)]));
+    lanes.sort((a, b) => Number(times.get(b)) - Number(times.get(a)));
+  }
   const wanted = state.get('thread');
   const track = timeline.tracks.findIndex(({ name }) => idOf(name) === wanted);
   const lane = lanes.find(({ tracks }) => tracks.includes(track));
-  return {
-    lanes: state.get('order') === 'running' ? busiestFirst : lanes,
-    lane: lane ?? busiestFirst.at(0),
-    track: lane ? track : (busiestFirst.at(0)?.busiest ?? -1),
-  };
+  if (lane) return { lanes, lane, track };
+  const busiest = [...lanes].sort((a, b) => b.running - a.running).at(0);
+  return { lanes, lane: busiest, track: busiest?.busiest ?? -1 };
 }
 
 /**
@@ -120,7 +128,7 @@ function threadFilter({ recording: { timeline }, track, summary }) {
 export function describeTrack(scene) {
   const { recording, lane, track, counted } = scene;
   const { timeline } = recording;
-  if (!lane) return [h('p', 'muted', 'No lane has this name.')];
+  if (!lane) return [h('p', 'muted', 'No lane is in sight.')];
   /** @param {Event & {target: HTMLSelectElement}} event */
   const onchange = ({ target }) => chooseTrack(timeline, Number(target.value));
   const options = lane.tracks.map((other) =>

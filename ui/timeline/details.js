@@ -8,7 +8,7 @@ import { placeOf, shortNames } from '../names.js';
 /** @typedef {import('../data/times.js').Timeline} Timeline */
 
 const TOLD_LABELS = ['state', 'wait_reason', 'syscall', 'lock', 'holder', 'gil'];
-const TOLD_FRAMES = 5;
+const TOLD_FRAMES = 8;
 
 /** @param {number} nanos */
 export const formatTime = (nanos) => formatValue(nanos, { units: TIME_UNITS });
@@ -69,7 +69,9 @@ export function describeMoment(timeline, sample, time, hasStack) {
     'div',
     'moment',
     h('div', 'muted', `At ${time}: ${state}`),
-    ...path.slice(0, TOLD_FRAMES).map((func) => h('div', {}, shortNames(func)[0])),
+    ...path
+      .slice(0, TOLD_FRAMES)
+      .map((func) => h('div', func.isOwn ? '' : 'muted', shortNames(func)[0])),
     path.length > TOLD_FRAMES && h('div', 'muted', '…'),
   );
 }

@@ -4,40 +4,40 @@ import { formatOffset } from '../data/offsets.js';
 import { fill, h, handleKey } from '../dom.js';
 import { hideTooltip, showDetails } from '../flame/tooltip.js';
 import { formatCount } from '../format.js';
-import { measure, paintActivity, totalsOf } from './activity.js';
+import { latestOf } from '../memo.js';
+import * as state from '../state.js';
+import { listedTime, measure, paintActivity, totalsOf } from './activity.js';
 import { Calls } from './calls.js';
 import { describeMoment, formatTime, shortLaneName, totalsTable } from './details.js';
 import { Sheet } from './sheet.js';
 
 /** @typedef {import('../data/times.js').Lane} Lane */
+/** @typedef {import('../data/times.js').Timeline} Timeline */
+/** @typedef {import('../data/times.js').Track} Track */
 /** @typedef {import('../views/timeline.js').Scene} Scene */
 
-const LANE_HEIGHT = 24;
-const BAR_HEIGHT = 18;
+const LANE_HEIGHT = 20;
+const BAR_HEIGHT = 16;
 const PAGE_LANES = 10;
 
 /**
- * Remembers the answer for each lane until the question changes.
- * @template T
+ * @param {Lane} lane
+ * @param {number} row
+ * @param {Scene} scene
  */
-class ByLane {
-  /** @type {Map<Lane, T>} */
-  #known = new Map();
-  /** @type {unknown[]} */
-  #question = [];
-
-  /**
-   * @param {Lane} lane
-   * @param {unknown[]} question
-   * @param {() => T} make
-   */
-  get(lane, question, make) {
-    if (question.some((part, i) => part !== this.#question[i])) this.#known.clear();
-    this.#question = question;
-    const answer = this.#known.get(lane) ?? make();
-    this.#known.set(lane, answer);
-    return answer;
-  }
+function nameOf(lane, row, scene) {
+  return h(
+    'div',
+    {
+      class: 'lane',
+      role: 'option',
+      'aria-selected': String(lane === scene.lane),
+      '--top': `${row * LANE_HEIGHT}px`,
+    },
+    h('span', 'lane-name', shortLaneName(lane.name)),
+    lane.tracks.length > 1 && h('span', 'badge', String(lane.tracks.length)),
+    h('span', 'lane-total', formatTime(listedTime(scene.recording, lane, scene.counted))),
+  );
 }
 
 export class Lanes {
@@ -46,14 +46,14 @@ export class Lanes {
   #axis;
   /** @type {Scene | null} */
   #scene = null;
-  /** @type {ByLane<import('./activity.js').Activity>} */
-  #activities = new ByLane();
-  /** @type {ByLane<ReturnType<typeof totalsOf>>} */
-  #totals = new ByLane();
-  /** @type {ByLane<Calls>} Only of the lane that is pointed at. */
-  #calls = new ByLane();
-  /** @type {unknown[]} */
-  #named = [];
+  #callsOf = latestOf(
+    (/** @type {Timeline} */ timeline, /** @type {Track} */ track) => new Calls(timeline, track),
+  );
+  /** @type {(scene: Scene, first: number, count: number) => void} */
+  #showNames = latestOf((scene, first, count) => {
+    const lanes = scene.lanes.slice(first, first + count);
+    fill(this.#names, ...lanes.map((lane, i) => nameOf(lane, first + i, scene)));
+  });
 
   /**
    * @param {import('./axis.js').Axis} axis
@@ -107,7 +107,8 @@ export class Lanes {
     const old = this.#scene;
     this.#scene = scene;
     this.#sheet.setRows(scene.lanes.length);
-    if (scene.lane && scene.lane !== old?.lane) this.#sheet.reveal(scene.lanes.indexOf(scene.lane));
+    if (scene.lane && scene.lane !== old?.lane && state.get('thread'))
+      this.#sheet.reveal(scene.lanes.indexOf(scene.lane));
   }
 
   paint() {
@@ -118,76 +119,31 @@ export class Lanes {
     const { pen, rows } = this.#sheet.begin(width);
     const shown = rows.filter(({ row }) => lanes[row]);
     const how = { height: BAR_HEIGHT, colours, isSearched: recording.found !== null };
-    const question = [recording, window.from, window.until, width, shown[0]?.row >> 6];
     for (const { row, top } of shown) {
       const lane = lanes[row];
-      const activity = this.#activities.get(lane, question, () =>
-        measure(recording, lane.tracks, window, width),
-      );
+      const activity = measure(recording, lane.tracks, window, width);
       paintActivity(pen, activity, { ...how, top: top + (LANE_HEIGHT - BAR_HEIGHT) / 2 });
       this.#paintCaption(pen, lane, scene, top + LANE_HEIGHT / 2);
     }
-
-    const named = [scene, shown[0]?.row, shown.length];
-    if (named.every((part, i) => part === this.#named[i])) return;
-    this.#named = named;
-    fill(this.#names, ...shown.map(({ row }) => this.#nameOf(row, scene)));
+    this.#showNames(scene, shown[0]?.row, shown.length);
   }
 
   /**
-   * A lane that ends early is named there too, so that a build reads like a schedule.
+   * A short lane is named beside its bar too, so that a build reads like a schedule.
    * @param {CanvasRenderingContext2D} pen
    * @param {Lane} lane
    * @param {Scene} scene
    * @param {number} y
    */
-  #paintCaption(pen, lane, { recording: { timeline }, colours }, y) {
-    const tracks = lane.tracks.map((track) => timeline.tracks[track]);
-    const from = timeline.intervals.starts[tracks[0].first];
-    const until = tracks.reduce(
-      (latest, { first, count }) => Math.max(latest, timeline.reaches[first + count - 1]),
-      from,
-    );
+  #paintCaption(pen, lane, { colours }, y) {
     const { width } = this.#axis;
-    const [left, right] = [from, until].map((time) => this.#axis.shareOf(time) * width);
-    if (right < 0 || left > width) return;
+    const [left, right] = [lane.from, lane.until].map((time) => this.#axis.shareOf(time) * width);
+    if (right < 0 || left > width || right - left > 0.8 * width) return;
     const text = shortLaneName(lane.name).replace(/ \(\w+ \d+\)$/, '');
     const room = pen.measureText(text).width + 6;
     pen.fillStyle = colours.muted;
     if (right + room < width) pen.fillText(text, right + 6, y);
     else if (left > room) pen.fillText(text, left - room, y);
-  }
-
-  /**
-   * @param {Lane} lane
-   * @param {Scene} scene
-   */
-  #totalsOf(lane, { recording, counted }) {
-    return this.#totals.get(lane, [recording, counted.from, counted.until], () =>
-      totalsOf(recording, lane.tracks, counted),
-    );
-  }
-
-  /**
-   * @param {number} row
-   * @param {Scene} scene
-   */
-  #nameOf(row, scene) {
-    const lane = scene.lanes[row];
-    const { running, found } = this.#totalsOf(lane, scene);
-    const isSearched = scene.recording.found !== null;
-    return h(
-      'div',
-      {
-        class: 'lane',
-        role: 'option',
-        'aria-selected': String(lane === scene.lane),
-        '--top': `${row * LANE_HEIGHT}px`,
-      },
-      h('span', 'lane-name', shortLaneName(lane.name)),
-      lane.tracks.length > 1 && h('span', 'badge', String(lane.tracks.length)),
-      h('span', 'lane-total', formatTime(isSearched ? found : running)),
-    );
   }
 
   /**
@@ -201,16 +157,13 @@ export class Lanes {
     const time = this.#axis.timeAt(event.x);
     const track = timeline.tracks[lane.busiest];
     const isOne = lane.tracks.length === 1 && !track.isCrowd;
-    const calls =
-      isOne && this.#axis.isInSight(time)
-        ? this.#calls.get(lane, [lane], () => new Calls(timeline, track))
-        : null;
+    const calls = isOne && this.#axis.isInSight(time) ? this.#callsOf(timeline, track) : null;
     const threads = lane.tracks.length > 1 ? `${formatCount(lane.tracks.length, 'thread')}, ` : '';
     showDetails(
       event,
       h('div', 'title', lane.name),
       h('div', 'muted', `${threads}${scene.range ? 'in the range' : 'in all'}`),
-      totalsTable(this.#totalsOf(lane, scene)),
+      totalsTable(totalsOf(scene.recording, lane.tracks, scene.counted)),
       describeMoment(
         timeline,
         calls?.sampleAt(time),

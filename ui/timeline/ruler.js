@@ -3,7 +3,8 @@
 import { formatOffset, lengthOf } from '../data/offsets.js';
 import { fill, h } from '../dom.js';
 import { penFor } from '../flame/paint.js';
-import { measure, paintActivity } from './activity.js';
+import { latestOf } from '../memo.js';
+import { coloursOf, measure, paintActivity } from './activity.js';
 
 /** @typedef {import('../data/offsets.js').Range} Range */
 /** @typedef {import('../views/timeline.js').Scene} Scene */
@@ -52,23 +53,21 @@ export function createOverview(axis) {
     base,
     sight,
   );
-  /** @type {unknown[]} */
-  let painted = [];
-
-  /** @param {Scene} scene */
-  function paint({ recording, colours, ...scene }) {
-    const { extent, width } = axis;
-    placeBand(sight, axis.isZoomed ? axis.window : null, extent);
-    placeBand(range, scene.range, extent);
-    placeBand(base, scene.base, extent);
-    const wanted = [recording, width, colours.running];
-    if (wanted.every((part, i) => part === painted[i])) return;
-    painted = wanted;
+  /** @type {(recording: Scene['recording'], width: number, theme?: string) => void} */
+  const paintWhole = latestOf((recording, width) =>
     paintActivity(
       penFor(canvas, { width, height: HEIGHT }),
-      measure(recording, [...recording.timeline.tracks.keys()], extent, width),
-      { top: 0, height: HEIGHT, colours, isSearched: recording.found !== null },
-    );
+      measure(recording, [...recording.timeline.tracks.keys()], axis.extent, width),
+      { top: 0, height: HEIGHT, colours: coloursOf(strip), isSearched: recording.found !== null },
+    ),
+  );
+
+  /** @param {Scene} scene */
+  function paint(scene) {
+    placeBand(sight, axis.isZoomed ? axis.window : null, axis.extent);
+    placeBand(range, scene.range, axis.extent);
+    placeBand(base, scene.base, axis.extent);
+    paintWhole(scene.recording, axis.width, document.documentElement.dataset.theme);
   }
   return { element: strip, paint };
 }

@@ -121,7 +121,7 @@ class TimelineView {
       },
       h('div', 'timeline-row', this.#heading, this.#ticks),
       this.#lanes.element,
-      h('div', 'timeline-row thread', this.#about, this.#chart.element),
+      h('div', 'timeline-row thread', this.#chart.element, this.#about),
       this.#plot,
     );
     this.element = h(
@@ -164,13 +164,18 @@ class TimelineView {
     const isSame = old?.timeline === timeline && search === this.#search;
     const range = rangeOf('range', summary.coverage, timeline.extent);
     this.#search = search;
+    const recording = isSame
+      ? old
+      : { timeline, found: search && timeline.samples.find(search.keys) };
+    const counted = range ?? timeline.extent;
+    this.#axis.show(timeline.extent);
     const scene = (this.#scene = {
-      ...chosenLanes(timeline),
-      recording: isSame ? old : { timeline, found: search && timeline.samples.find(search.keys) },
+      ...chosenLanes(recording, this.#axis.window, counted),
+      recording,
       summary,
       range,
       base: rangeOf('base', summary.baseCoverage, timeline.extent),
-      counted: range ?? timeline.extent,
+      counted,
       canCut: this.#backend.canCut(),
       colours: coloursOf(this.element),
       palette: createPalette({ summary, search }, new Set()),
@@ -184,7 +189,6 @@ class TimelineView {
     );
     refill(this.#about, ...describeTrack(scene));
     refill(this.#footer, ...legend(scene));
-    this.#axis.show(timeline.extent);
     this.#showActions(scene);
     this.#lanes.show(scene);
     this.#chart.show(scene);

@@ -12,7 +12,8 @@ enum { MAX_INTERVALS = 4000000, MAX_TIMED_FRAMES = 20000000 };
 static bool holds_times(const struct report *report)
 {
 	const struct profile *whole = report->whole;
-	return times_are_known(whole) && whole->intervals.len <= MAX_INTERVALS && whole->frames.len <= MAX_TIMED_FRAMES;
+	return times_are_known(whole) && whole->intervals.len <= MAX_INTERVALS &&
+	       whole->frames.len <= MAX_TIMED_FRAMES;
 }
 
 // Then a range's total needs the samples that the filters have removed.

@@ -126,6 +126,8 @@ static void write_lanes(struct page *page, const char *key, const struct track_t
 		json_write_open(json, '{');
 		json_write_text(json_write_key(json, "name"),
 				profile_text(table->view, lane->name));
+		json_write_integer(json_write_key(json, "from"), lane->life.from);
+		json_write_integer(json_write_key(json, "until"), lane->life.until);
 		json_write_integer(json_write_key(json, "running"), lane->total.running);
 		json_write_integer(json_write_key(json, "busiest"), lane->busiest);
 		write_indexes(page, "tracks", &lane->tracks);
