@@ -8,6 +8,12 @@ export function baseName(path) {
 }
 
 /**
+ * A command without the folders of its absolute paths, which would fill the room there is.
+ * @param {string} command
+ */
+export const shortCommand = (command) => command.replace(/(^| )\/\S*\/(?=\S)/g, '$1');
+
+/**
  * Where the last element of a Go import path starts. Type arguments may hold slashes too.
  * @param {string} name
  */

@@ -103,7 +103,8 @@ def test_a_search_marks_all_time_and_orders_lanes(either, spike):
 def test_a_drag_sets_the_range_of_every_view(either, stacktop, spike):
     page = drag(either(spike).view("Timeline"), 0.55, 0.25)
     dragged = parameter(page, "tr")
-    assert milliseconds(dragged) == [250, 550] and page.texts(".chip") == [f"time_range {dragged} ×"]
+    assert milliseconds(dragged) == [250, 550]
+    assert page.texts(".chip") == [f"time_range {dragged} ×"]
     assert len(page.texts(".lane")) == 3 and page.texts(".lane")[0] == "worker-1 (tid 11) 0"
     top = stacktop("-top", f"-time_range={dragged}", spike).out
     flat, share = re.search(r"(\S+) +(\S+%) .* reload", top).groups()

@@ -4,7 +4,7 @@ import { classes, h, refill } from '../dom.js';
 import { foldingChoices, setUnfolded } from '../folding.js';
 import { formatChange, formatNumber, formatShare, formatValue, toneOf } from '../format.js';
 import { idOf } from '../hash.js';
-import { escapePattern } from '../names.js';
+import { escapePattern, shortCommand } from '../names.js';
 import { changesFor, testsOf, toggledTest, valueOf } from '../options.js';
 import * as state from '../state.js';
 import { stateLink } from '../widgets/link.js';
@@ -30,7 +30,7 @@ function renderValue(key, value, summary) {
     '--share': summary.total ? Math.min(Math.abs(value.value / summary.total), 1) : 0,
   };
   const content = [
-    h('span', 'text', value.text),
+    h('span', 'text', key === 'command' ? shortCommand(value.text) : value.text),
     h('span', 'portion', (summary.isMean ? formatValue : formatShare)(value.value, summary)),
   ];
   if (state.isStandalone) return h('li', {}, h('span', attributes, ...content));

@@ -3,12 +3,12 @@
 import { lengthOf, within } from '../data/offsets.js';
 import { h, handleKey } from '../dom.js';
 import { idOf } from '../hash.js';
-import { escapePattern } from '../names.js';
+import { escapePattern, shortCommand } from '../names.js';
 import { testsOf, toggledTest } from '../options.js';
 import * as state from '../state.js';
 import { stateLink } from '../widgets/link.js';
 import { listedTime, totalsOf } from './activity.js';
-import { shortLaneName, totalsTable } from './details.js';
+import { totalsTable } from './details.js';
 
 /** @typedef {import('../data/times.js').Timeline} Timeline */
 /** @typedef {import('../views/timeline.js').Scene} Scene */
@@ -137,7 +137,7 @@ export function describeTrack(scene) {
   return [
     options.length > 1
       ? h('select', { name: 'thread', 'aria-label': 'Thread', onchange }, ...options)
-      : h('h2', {}, shortLaneName(lane.name)),
+      : h('h2', {}, shortCommand(lane.name)),
     totalsTable(totalsOf(recording, [track], counted)),
     timeline.tracks[track].isCrowd &&
       h('p', 'muted', 'These threads have no ids, so their calls cannot be told apart.'),

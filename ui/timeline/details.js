@@ -14,12 +14,6 @@ const TOLD_FRAMES = 8;
 export const formatTime = (nanos) => formatValue(nanos, { units: TIME_UNITS });
 
 /**
- * The absolute paths of a command would fill its lane.
- * @param {string} name
- */
-export const shortLaneName = (name) => name.replace(/(^| )\/\S*\/(?=\S+ )/g, '$1');
-
-/**
  * @param {{running: number, waiting: number, idle?: number, found?: number}} totals
  */
 export function totalsTable({ running, waiting, idle = 0, found = 0 }) {

@@ -5,10 +5,11 @@ import { fill, h, handleKey } from '../dom.js';
 import { hideTooltip, showDetails } from '../flame/tooltip.js';
 import { formatCount } from '../format.js';
 import { latestOf } from '../memo.js';
+import { shortCommand } from '../names.js';
 import * as state from '../state.js';
 import { listedTime, measure, paintActivity, totalsOf } from './activity.js';
 import { Calls } from './calls.js';
-import { describeMoment, formatTime, shortLaneName, totalsTable } from './details.js';
+import { describeMoment, formatTime, totalsTable } from './details.js';
 import { Sheet } from './sheet.js';
 
 /** @typedef {import('../data/times.js').Lane} Lane */
@@ -34,7 +35,7 @@ function nameOf(lane, row, scene) {
       'aria-selected': String(lane === scene.lane),
       '--top': `${row * LANE_HEIGHT}px`,
     },
-    h('span', 'lane-name', shortLaneName(lane.name)),
+    h('span', 'lane-name', shortCommand(lane.name)),
     lane.tracks.length > 1 && h('span', 'badge', String(lane.tracks.length)),
     h('span', 'lane-total', formatTime(listedTime(scene.recording, lane, scene.counted))),
   );
@@ -139,7 +140,7 @@ export class Lanes {
     const { width } = this.#axis;
     const [left, right] = [lane.from, lane.until].map((time) => this.#axis.shareOf(time) * width);
     if (right < 0 || left > width || right - left > 0.8 * width) return;
-    const text = shortLaneName(lane.name).replace(/ \(\w+ \d+\)$/, '');
+    const text = shortCommand(lane.name).replace(/ \(\w+ \d+\)$/, '');
     const room = pen.measureText(text).width + 6;
     pen.fillStyle = colours.muted;
     if (right + room < width) pen.fillText(text, right + 6, y);
