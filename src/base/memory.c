@@ -11,7 +11,12 @@
 
 #include "base/last_act.h"
 
-enum { PAGE_BYTES = 4096, HUGE_BLOCK_BYTES = 4 << 20 };
+#ifndef MADV_COLLAPSE
+#define MADV_COLLAPSE 25
+#endif
+
+enum { PAGE_BYTES = 4096, HUGE_PAGE_BYTES = 2 << 20, HUGE_BLOCK_BYTES = 4 << 20 };
+enum { MALLOC_HEADER_BYTES = 32 }; // At most.
 
 static _Thread_local bool may_unwind, is_unwinding;
 
@@ -80,9 +85,13 @@ void memory_exhausted(void)
 static size_t block_size(size_t count, size_t size)
 {
 	size_t bytes;
-	if (__builtin_mul_overflow(count, size, &bytes))
+	if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX)
 		memory_exhausted();
-	return MAX(bytes, 1);
+	if (bytes < HUGE_BLOCK_BYTES)
+		return MAX(bytes, 1);
+	// The kernel aligns a mapping of whole huge pages, so that none of it needs small ones.
+	return ((bytes + MALLOC_HEADER_BYTES - 1) | (HUGE_PAGE_BYTES - 1)) + 1 -
+	       MALLOC_HEADER_BYTES;
 }
 
 static void *checked_block(void *block, size_t bytes)
@@ -93,6 +102,8 @@ static void *checked_block(void *block, size_t bytes)
 		// Advise all of malloc's mapping: one that is split cannot grow without a copy.
 		size_t lead = (uintptr_t)block % PAGE_BYTES;
 		madvise((char *)block - lead, lead + malloc_usable_size(block), MADV_HUGEPAGE);
+		// malloc's header has already made the first page a small one.
+		madvise((char *)block - lead, HUGE_PAGE_BYTES, MADV_COLLAPSE);
 	}
 	return block;
 }
@@ -113,6 +124,15 @@ void *memory_resize(void *block, size_t count, size_t size)
 {
 	size_t bytes = block_size(count, size);
 	return checked_block(realloc(block, bytes), bytes);
+}
+
+void memory_discard(void *block, size_t bytes)
+{
+	// Whole huge pages, so that none is split. The first also holds malloc's header.
+	size_t lead = -(uintptr_t)block % HUGE_PAGE_BYTES;
+	if (bytes >= lead + HUGE_PAGE_BYTES)
+		madvise((char *)block + lead, (bytes - lead) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES,
+			MADV_DONTNEED);
 }
 
 uint32_t *memory_no_indexes(size_t count)

@@ -23,6 +23,9 @@ ALLOCATES void *memory_array(size_t count, size_t size);
 ALLOCATES void *memory_zeroed(size_t count, size_t size);
 ALLOCATES void *memory_resize(void *block, size_t count, size_t size);
 
+// Gives the pages of a block's first bytes back. Their content is lost.
+void memory_discard(void *block, size_t bytes);
+
 // An array of indexes, each NO_INDEX.
 ALLOCATES uint32_t *memory_no_indexes(size_t count);
 

@@ -6,6 +6,7 @@
 
 #include "base/cursor.h"
 #include "base/parallel.h"
+#include "base/prefault.h"
 
 enum {
 	MAX_DEFLATE_RATIO = 1032,
@@ -15,6 +16,8 @@ enum {
 	GZIP_LEVEL = 2,
 	GZIP_PIECE_BYTES = 1 << 20,
 };
+
+#define CRC_POLYNOMIAL 0xedb88320U
 
 static bool is_gzip(struct span input)
 {
@@ -53,15 +56,13 @@ static size_t guess_gzip_size(struct span input)
 	return MAX(MIN(stated, input.len * USUAL_RATIO), input.len);
 }
 
-static struct error *unpack_gzip(struct span input, uint64_t max_bytes, struct buffer *out)
+static struct error *inflate_members(struct span input, uint64_t max_bytes, struct buffer *out)
 {
 	CLEANUP(free_decompressor)
 	struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
 	if (!decompressor)
 		memory_exhausted();
 
-	size_t guess = guess_gzip_size(input);
-	set_capacity(out, MIN(guess, max_bytes));
 	while (is_gzip(input)) {
 		size_t taken, made;
 		enum libdeflate_result result = libdeflate_gzip_decompress_ex(
@@ -86,6 +87,13 @@ static struct error *unpack_gzip(struct span input, uint64_t max_bytes, struct b
 			return error_new("corrupt: %zu stray bytes follow the gzip data",
 					 input.len);
 	return NULL;
+}
+
+static struct error *unpack_gzip(struct span input, uint64_t max_bytes, struct buffer *out)
+{
+	set_capacity(out, MIN(guess_gzip_size(input), max_bytes));
+	CLEANUP(prefault_end) struct prefault prefault = prefault_begin(out->data, out->cap);
+	return inflate_members(input, max_bytes, out);
 }
 
 static void free_zstd(ZSTD_DCtx **context)
@@ -128,52 +136,102 @@ struct error *compression_unpack(struct span input, uint64_t max_bytes, struct b
 	return NULL;
 }
 
-struct deflating {
-	struct span bytes;
-	size_t count;
-	struct buffer *pieces;
+struct gzip_piece {
+	struct buffer packed;
+	uint32_t crc;
+	size_t len; // Unpacked.
 };
 
-// A piece ends on a byte boundary and refers to no other, so together they make one stream.
-static void deflate_piece(void *context, size_t i)
+struct deflating {
+	struct gzip_source source;
+	struct gzip_piece *pieces;
+};
+
+// It ends on a byte boundary and refers to nothing before it, so such runs join into one stream.
+static void deflate_run(struct buffer *out, struct span run, bool is_last)
 {
-	const struct deflating *job = context;
-	struct span piece =
-		span_head(span_skip(job->bytes, i * GZIP_PIECE_BYTES), GZIP_PIECE_BYTES);
 	AUTO_FREE struct isal_zstream *stream = memory_array(1, sizeof(*stream));
 	AUTO_FREE uint8_t *tables = memory_array(ISAL_DEF_LVL2_DEFAULT, 1);
-	struct buffer *out = &job->pieces[i];
-	set_capacity(out, piece.len + ISAL_DEF_MAX_HDR_SIZE); // What does not shrink is stored.
+	size_t room = run.len + ISAL_DEF_MAX_HDR_SIZE; // What does not shrink is stored.
 	isal_deflate_stateless_init(stream);
 	stream->level = GZIP_LEVEL;
 	stream->level_buf = tables;
 	stream->level_buf_size = ISAL_DEF_LVL2_DEFAULT;
-	stream->end_of_stream = i + 1 == job->count;
+	stream->end_of_stream = is_last;
 	stream->flush = FULL_FLUSH;
-	stream->next_in = (uint8_t *)piece.data;
-	stream->avail_in = (uint32_t)piece.len;
-	stream->next_out = (uint8_t *)out->data;
-	stream->avail_out = (uint32_t)out->cap;
+	stream->next_in = (uint8_t *)run.data;
+	stream->avail_in = (uint32_t)run.len;
+	stream->next_out = (uint8_t *)buffer_reserve(out, room);
+	stream->avail_out = (uint32_t)room;
 	if (isal_deflate_stateless(stream) != COMP_OK) // There is room, so nothing else can fail.
 		memory_exhausted();
-	set_capacity(out, out->len = stream->total_out);
+	out->len += stream->total_out;
+}
+
+// The last piece comes first, since it tends to be the odd, long one.
+static void deflate_piece(void *context, size_t turn)
+{
+	const struct deflating *job = context;
+	size_t count = job->source.count, i = (turn + count - 1) % count;
+	CLEANUP(buffer_deinit) struct buffer room = {0};
+	struct span rest = job->source.make(job->source.context, i, &room);
+	struct gzip_piece *piece = &job->pieces[i];
+	piece->crc = libdeflate_crc32(0, rest.data, rest.len);
+	piece->len = rest.len;
+	do {
+		struct span run = span_head(rest, GZIP_PIECE_BYTES);
+		rest = span_skip(rest, run.len);
+		deflate_run(&piece->packed, run, i + 1 == count && rest.len == 0);
+	} while (rest.len);
+	set_capacity(&piece->packed, piece->packed.len);
+}
+
+// Modulo gzip's polynomial, with x^0 in the top bit.
+static uint32_t multiply_crcs(uint32_t a, uint32_t b)
+{
+	uint32_t product = 0;
+	for (; a; a <<= 1, b = b >> 1 ^ (b & 1 ? CRC_POLYNOMIAL : 0))
+		product ^= a >> 31 ? b : 0;
+	return product;
+}
+
+// Each byte that follows multiplies a checksum by x^8.
+static uint32_t join_crcs(uint32_t first, uint32_t second, size_t second_len)
+{
+	for (uint32_t power = 1U << (31 - 8); second_len; second_len /= 2) {
+		first = second_len % 2 ? multiply_crcs(first, power) : first;
+		power = multiply_crcs(power, power);
+	}
+	return first ^ second;
+}
+
+void compression_add_gzip_pieces(struct buffer *out, struct gzip_source source)
+{
+	AUTO_FREE struct gzip_piece *pieces = NEW_ARRAY(struct gzip_piece, source.count);
+	parallel_for(source.count, source.count > 1 ? parallel_cores() : 1, deflate_piece,
+		     &(struct deflating){source, pieces});
+
+	buffer_add(out, SPAN("\x1f\x8b\x08\0\0\0\0\0\0\xff")); // Deflate, with no name or time.
+	uint32_t crc = 0, len = 0;
+	for (struct gzip_piece *piece = pieces; piece < pieces + source.count; piece++) {
+		buffer_add(out, buffer_span(&piece->packed));
+		buffer_deinit(&piece->packed);
+		crc = join_crcs(crc, piece->crc, piece->len);
+		len += (uint32_t)piece->len;
+	}
+	uint32_t trailer[] = {htole32(crc), htole32(len)};
+	buffer_add(out, (struct span){(const char *)trailer, sizeof(trailer)});
+}
+
+static struct span cut_piece(void *bytes, size_t i, UNUSED struct buffer *room)
+{
+	return span_head(span_skip(*(struct span *)bytes, i * GZIP_PIECE_BYTES), GZIP_PIECE_BYTES);
 }
 
 void compression_add_gzip(struct buffer *out, struct span bytes)
 {
-	size_t count = bytes.len / GZIP_PIECE_BYTES + 1;
-	AUTO_FREE struct buffer *pieces = NEW_ARRAY(struct buffer, count);
-	parallel_for(count, count > 1 ? parallel_cores() : 1, deflate_piece,
-		     &(struct deflating){bytes, count, pieces});
-
-	buffer_add(out, SPAN("\x1f\x8b\x08\0\0\0\0\0\0\xff")); // Deflate, with no name or time.
-	for (size_t i = 0; i < count; i++) {
-		buffer_add(out, buffer_span(&pieces[i]));
-		buffer_deinit(&pieces[i]);
-	}
-	uint32_t trailer[] = {htole32(libdeflate_crc32(0, bytes.data, bytes.len)),
-			      htole32((uint32_t)bytes.len)};
-	buffer_add(out, (struct span){(const char *)trailer, sizeof(trailer)});
+	compression_add_gzip_pieces(
+		out, (struct gzip_source){bytes.len / GZIP_PIECE_BYTES + 1, cut_piece, &bytes});
 }
 
 void compression_add_zstd(struct buffer *out, struct span bytes)

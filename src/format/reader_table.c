@@ -324,6 +324,7 @@ struct error *reader_read_any(struct blob input, uint64_t max_bytes, struct prof
 	CLEANUP(blob_deinit) struct blob unpacked = {0};
 	if (compression_is_packed(input.bytes)) {
 		TRY(compression_unpack(input.bytes, max_bytes, &unpacked));
+		blob_release(input, 0, input.bytes.len);
 		input = unpacked;
 	}
 	CLEANUP(text_deinit) struct text text = {input.bytes};

@@ -53,6 +53,7 @@ struct error *difference_take(struct profile **profile, struct profile **base,
 	// Each side is freed as soon as it is in the sum.
 	CLEANUP(merger_deinit) struct merger merger;
 	merger_init(&merger);
+	merger.uses_up_inputs = true;
 	TRY(merger_add(&merger, after));
 	profile_destroy(TAKE(after));
 	TRY(merger_add(&merger, before));

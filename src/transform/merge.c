@@ -346,15 +346,31 @@ static void run_stage(void *context, size_t stage)
 		pipeline->overflowed = add_block(pipeline->to, pipeline->adding);
 }
 
+// For each step of so many samples: the first frame that it or a later sample has.
+enum { STEP_SAMPLES = 4096 };
+static size_t *find_needed_frames(const struct profile *input)
+{
+	size_t *needed = NEW_ARRAY(size_t, input->samples.len / STEP_SAMPLES + 1);
+	for (size_t i = input->samples.len, first = input->frames.len; i--;)
+		needed[i / STEP_SAMPLES] = first = MIN(first, input->samples.items[i].first_frame);
+	return needed;
+}
+
 static struct error *add_samples(struct translation *to, bool keeps_zeros)
 {
 	CLEANUP(block_deinit) struct block even = {0};
 	CLEANUP(block_deinit) struct block odd = {0};
 	struct pipeline pipeline = {to, keeps_zeros, 0, &even, &odd, NO_INDEX};
 	bool is_shared = to->input->frames.len > 4 * SHARED_BLOCK_FRAMES && parallel_cores() > 1;
+	AUTO_FREE size_t *needed = is_shared && to->merger->uses_up_inputs && to->input->frames.cap
+					   ? find_needed_frames(to->input)
+					   : NULL;
 	while (is_shared && pipeline.overflowed == NO_INDEX &&
 	       (pipeline.next < to->input->samples.len || pipeline.adding->samples.len)) {
 		parallel_for(2, 2, run_stage, &pipeline);
+		if (needed)
+			memory_discard(to->input->frames.items,
+				       needed[pipeline.next / STEP_SAMPLES] * sizeof(uint32_t));
 		struct block *translated = pipeline.translating;
 		pipeline.translating = pipeline.adding;
 		pipeline.adding = translated;

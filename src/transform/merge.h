@@ -20,6 +20,9 @@ struct merger {
 	struct type_choice choices[2];
 	size_t input_count;
 	bool has_timeless_input;
+	// Set this if inputs are only destroyed afterwards. Their stacks' memory then goes back to
+	// the system as the sum grows.
+	bool uses_up_inputs;
 };
 
 void merger_init(struct merger *merger);

@@ -2,19 +2,20 @@
 
 enum { MAX_SIDE = 1024 };
 
-// A step's code is the place of its vertex among the shown ones, shifted, and these flags. A call's
-// key is its cell of the matrix, shifted, and the same flags.
-enum {
-	IS_WANTED = 1,
-	IS_CALLED = 2, // And not inlined.
-	IS_GAP = 4,    // Of a code: vertices that were trimmed. Of a key: it passes over those.
-	FLAG_BITS = 3,
+// A step's code is the place of its vertex among the shown ones, shifted, and these flags.
+enum { IS_CALLED = SHORT_GAP_FOLLOWS << 1, IS_WANTED = IS_CALLED << 1, FLAG_BITS = 3 };
+enum { NOT_SHOWN = UINT16_MAX };
+
+struct call {
+	uint16_t caller, callee;
 };
+
+typedef VEC(struct call) call_vec;
 
 struct counter {
 	int64_t sum;
 	uint32_t last_sample;
-	uint32_t flags; // Of its first call in each sample.
+	uint16_t callers, callees; // The flags of its first call in each sample.
 };
 
 struct tally {
@@ -36,27 +37,30 @@ void edge_matrix_init(struct edge_matrix *matrix, const struct graph *graph,
 	*matrix = (struct edge_matrix){graph};
 	AUTO_FREE uint16_t *by_vertex = memory_array(graph->vertices.len, sizeof(*by_vertex));
 	for (size_t i = 0; i < graph->vertices.len; i++)
-		by_vertex[i] = IS_GAP;
+		by_vertex[i] = NOT_SHOWN;
 	for (size_t place = 0; place < graph->shown.len; place++) {
 		uint32_t vertex = graph->shown.items[place];
-		by_vertex[vertex] = (uint16_t)(place << FLAG_BITS |
-					       (!is_wanted_callee || is_wanted_callee[vertex]));
+		bool is_wanted = !is_wanted_callee || is_wanted_callee[vertex];
+		by_vertex[vertex] = (uint16_t)(place << FLAG_BITS | (is_wanted ? IS_WANTED : 0));
 	}
 
 	const struct step_map *map = &graph->nodes->steps;
-	CLEANUP(vec_deinit) index_vec codes = {0};
+	CLEANUP(vec_deinit) code_vec codes = {0};
 	vec_reserve(&matrix->codes.words, map->ends.len);
 	for (size_t location = 1; location < map->ends.len; location++) {
 		codes.len = 0;
+		bool starts_with_gap = false;
 		for (size_t i = map->ends.items[location - 1]; i < map->ends.items[location]; i++) {
 			path_step step = map->steps.items[i];
-			uint32_t code = by_vertex[step_node(step)];
-			if (code != IS_GAP)
+			uint16_t code = by_vertex[step_node(step)];
+			if (code != NOT_SHOWN)
 				vec_push(&codes, code | (step_is_inlined(step) ? 0 : IS_CALLED));
-			else if (!codes.len || vec_last(&codes) != IS_GAP)
-				vec_push(&codes, code);
+			else if (codes.len)
+				vec_last(&codes) |= SHORT_GAP_FOLLOWS;
+			else
+				starts_with_gap = true;
 		}
-		short_map_add(&matrix->codes, codes.items, codes.len);
+		short_map_add(&matrix->codes, codes.items, codes.len, starts_with_gap);
 	}
 }
 
@@ -65,23 +69,18 @@ void edge_matrix_deinit(struct edge_matrix *matrix)
 	short_map_deinit(&matrix->codes);
 }
 
-// Turns a path's codes into the keys of its wanted calls. What is trimmed or wanted cannot be
-// predicted, so there is no branch on it.
-static void list_calls(index_vec *path, uint32_t side)
+// What is wanted cannot be predicted, so there is no branch on it.
+static void list_calls(code_vec path, call_vec *calls)
 {
-	uint32_t *key = path->items;
-	const uint32_t *code = path->items, *end = code + path->len;
-	while (code < end && *code == IS_GAP)
-		code++;
-	uint32_t row = code < end ? (*code++ >> FLAG_BITS) * side << FLAG_BITS : 0;
-	for (uint32_t gap = 0; code < end; code++) {
-		uint32_t callee = *code;
-		*key = row + callee + gap;
-		key += callee & IS_WANTED;
-		gap = callee & IS_GAP;
-		row = (row & -(gap / IS_GAP)) + (callee & -(1U << FLAG_BITS)) * side;
+	calls->len = 0;
+	vec_reserve(calls, path.len);
+	struct call *call = calls->items;
+#pragma GCC unroll 4
+	for (size_t i = 1; i < path.len; i++) {
+		memcpy(call, &path.items[i - 1], sizeof(*call));
+		call += (path.items[i] & IS_WANTED) / IS_WANTED;
 	}
-	path->len = (size_t)(key - path->items);
+	calls->len = (size_t)(call - calls->items);
 }
 
 static void add_edge(struct tally *tally, const index_vec *shown, size_t cell)
@@ -91,19 +90,22 @@ static void add_edge(struct tally *tally, const index_vec *shown, size_t cell)
 	tally->cells[cell] = (uint32_t)tally->edges.len;
 }
 
-static void count_calls(struct tally *tally, const index_vec *shown, index_vec keys, int64_t value,
+static void count_calls(struct tally *tally, const index_vec *shown, call_vec calls, int64_t value,
 			uint32_t stamp)
 {
 	const uint32_t *cells = tally->cells;
-	for (size_t i = 0; i < keys.len; i++) {
-		uint32_t key = keys.items[i];
-		if (UNLIKELY(!cells[key >> FLAG_BITS]))
-			add_edge(tally, shown, key >> FLAG_BITS);
-		struct counter *counter = &tally->counters.items[cells[key >> FLAG_BITS]];
+	size_t side = shown->len;
+	for (size_t i = 0; i < calls.len; i++) {
+		uint32_t caller = calls.items[i].caller, callee = calls.items[i].callee;
+		size_t cell = (caller >> FLAG_BITS) * side + (callee >> FLAG_BITS);
+		if (UNLIKELY(!cells[cell]))
+			add_edge(tally, shown, cell);
+		struct counter *counter = &tally->counters.items[cells[cell]];
 		int64_t if_first = -(int64_t)(counter->last_sample != stamp);
 		counter->last_sample = stamp;
 		counter->sum = wrapping_add(counter->sum, value & if_first);
-		counter->flags |= key & (uint32_t)if_first;
+		counter->callers |= caller & if_first;
+		counter->callees |= callee & if_first;
 	}
 }
 
@@ -115,21 +117,20 @@ edge_vec edge_matrix_count(const struct edge_matrix *matrix, size_t first, size_
 	AUTO_FREE uint32_t *cells = NEW_ARRAY(uint32_t, side * side);
 	struct tally tally = {cells};
 	vec_push(&tally.counters, {0});
-	CLEANUP(short_paths_deinit)
-	struct short_paths paths = {&matrix->codes, profile, first, end, cpu_level()};
+	CLEANUP(vec_deinit) code_vec room = {0};
+	CLEANUP(vec_deinit) call_vec calls = {0};
 	for (size_t i = first; i < end; i++) {
-		index_vec path = short_paths_take(&paths);
 		int64_t value = measure_sample(graph->measure, profile, i).sum;
 		if (value == 0)
 			continue;
-		list_calls(&path, (uint32_t)side);
-		count_calls(&tally, &graph->shown, path, value, (uint32_t)i + 1);
+		list_calls(short_map_path(&matrix->codes, profile, i, &room), &calls);
+		count_calls(&tally, &graph->shown, calls, value, (uint32_t)i + 1);
 	}
 	vec_for_each (edge, &tally.edges) {
 		const struct counter *counter = &tally.counters.items[edge - tally.edges.items + 1];
 		edge->weight.sum = counter->sum;
-		edge->is_inlined = !(counter->flags & IS_CALLED);
-		edge->is_residual = counter->flags & IS_GAP;
+		edge->is_inlined = !(counter->callees & IS_CALLED);
+		edge->is_residual = counter->callers & SHORT_GAP_FOLLOWS;
 	}
 	vec_deinit(&tally.counters);
 	return tally.edges;

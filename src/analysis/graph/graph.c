@@ -26,39 +26,29 @@ struct sums_job {
 };
 
 // All sums are read before any is written, so a node that recurses gets the value once.
-static void add_once(int64_t *cum, index_vec nodes, int64_t value, int64_t *room)
-{
-	for (size_t i = 0; i < nodes.len; i++)
-		room[i] = wrapping_add(cum[nodes.items[i]], value);
-	for (size_t i = 0; i < nodes.len; i++)
-		cum[nodes.items[i]] = room[i];
-}
+#define ADD_ONCE(sums, path, value, room)                                                          \
+	do {                                                                                       \
+		vec_reserve(room, (path).len);                                                     \
+		int64_t *added_ = (room)->items;                                                   \
+		_Pragma("GCC unroll 4") for (size_t i_ = 0; i_ < (path).len; i_++) added_[i_] =    \
+			wrapping_add((sums)[(path).items[i_]], value);                             \
+		_Pragma("GCC unroll 4") for (size_t i_ = 0; i_ < (path).len;                       \
+					     i_++)(sums)[(path).items[i_]] = added_[i_];           \
+	} while (0)
 
 static void shorten_steps(struct short_map *nodes, const struct graph *graph)
 {
 	enum { WORTHWHILE_USES = 4 }; // Of each location.
 	const struct step_map *map = &graph->nodes->steps;
-	if (graph->vertices.len > SHORT_MAP_MAX_CODE ||
+	if (graph->vertices.len > UINT16_MAX ||
 	    graph->profile->frames.len < WORTHWHILE_USES * map->ends.len)
 		return;
-	AUTO_FREE uint32_t *codes = memory_array(map->steps.len, sizeof(*codes));
+	AUTO_FREE uint16_t *codes = memory_array(map->steps.len, sizeof(*codes));
 	for (size_t i = 0; i < map->steps.len; i++)
-		codes[i] = step_node(map->steps.items[i]);
+		codes[i] = (uint16_t)step_node(map->steps.items[i]);
 	vec_reserve(&nodes->words, map->ends.len);
 	for (const uint32_t *end = map->ends.items; end < &vec_last(&map->ends); end++)
-		short_map_add(nodes, codes + end[0], end[1] - end[0]);
-}
-
-// The nodes of the next sample, root first.
-static index_vec take_nodes(const struct sums_job *job, struct short_paths *paths)
-{
-	if (job->nodes.words.len)
-		return short_paths_take(paths);
-	node_table_path(job->graph->nodes, &paths->profile->samples.items[paths->next++],
-			&paths->codes);
-	vec_for_each (step, &paths->codes)
-		*step = step_node(*step);
-	return paths->codes;
+		short_map_add(nodes, codes + end[0], end[1] - end[0], false);
 }
 
 static void count_part(void *context, size_t part)
@@ -69,21 +59,28 @@ static void count_part(void *context, size_t part)
 	struct node_sums sums = job->sums[part] =
 		(struct node_sums){NEW_ARRAY(int64_t, count), NEW_ARRAY(int64_t, count)};
 	CLEANUP(vec_deinit) i64_vec room = {0};
-	CLEANUP(short_paths_deinit)
-	struct short_paths paths = {
-		&job->nodes, profile, parallel_split(profile->samples.len, job->parts, part),
-		parallel_split(profile->samples.len, job->parts, part + 1), cpu_level()};
-	while (paths.next < paths.end) {
-		const struct sample *sample = &profile->samples.items[paths.next];
-		int64_t value = profile_values(profile, paths.next)[job->column];
-		index_vec path = take_nodes(job, &paths);
-		if (value == 0 || path.len == 0)
+	CLEANUP(vec_deinit) code_vec codes = {0};
+	CLEANUP(vec_deinit) path_vec path = {0};
+	size_t end = parallel_split(profile->samples.len, job->parts, part + 1);
+	for (size_t i = parallel_split(profile->samples.len, job->parts, part); i < end; i++) {
+		const struct sample *sample = &profile->samples.items[i];
+		int64_t value = profile_values(profile, i)[job->column];
+		if (value == 0 || sample->depth == 0)
 			continue;
-		vec_reserve(&room, path.len);
-		add_once(sums.cum, path, value, room.items);
-		int64_t *flat = &sums.flat[vec_last(&path)];
+		uint32_t leaf;
+		if (job->nodes.words.len) {
+			code_vec nodes = short_map_path(&job->nodes, profile, i, &codes);
+			ADD_ONCE(sums.cum, nodes, value, &room);
+			leaf = vec_last(&nodes);
+		} else {
+			node_table_path(job->graph->nodes, sample, &path);
+			vec_for_each (step, &path)
+				*step = step_node(*step);
+			ADD_ONCE(sums.cum, path, value, &room);
+			leaf = vec_last(&path);
+		}
 		if (!(job->marks[sample->label_set] & MARK_CUM_ONLY))
-			*flat = wrapping_add(*flat, value);
+			sums.flat[leaf] = wrapping_add(sums.flat[leaf], value);
 	}
 }
 

@@ -2,35 +2,33 @@
 // take one word, so a stack is spelled out with one look-up for each frame.
 #pragma once
 
-#include "base/cpu.h"
 #include "model/profile.h"
 
-enum { SHORT_MAP_MAX_CODE = UINT16_MAX - 2 };
+// What a code means is up to the user, but for this bit in a map with gaps: steps were left out
+// after this one.
+enum { SHORT_GAP_FOLLOWS = 1 };
+
+typedef VEC(uint16_t) code_vec;
+
+// Of codes that do not fit in their word.
+struct long_run {
+	size_t first, count;
+};
 
 // All zeros is empty.
 struct short_map {
-	u64_vec words;	     // By location.
-	index_vec long_runs; // Each is a count, and so many codes.
+	u64_vec words; // By location.
+	VEC(struct long_run) long_runs;
+	code_vec long_codes;
 };
 
 void short_map_deinit(struct short_map *map);
 
-// Gives the next location its codes, which mean what the caller likes. There is one at least.
-void short_map_add(struct short_map *map, const uint32_t *codes, size_t count);
+// Gives the next location its codes, outermost first. Without any, it must start with a gap.
+void short_map_add(struct short_map *map, const uint16_t *codes, size_t count,
+		   bool starts_with_gap);
 
-// Reads the paths of consecutive samples. Start from {map, profile, first, end, cpu_level()}.
-struct short_paths {
-	const struct short_map *map;
-	const struct profile *profile;
-	size_t next, end;
-	enum cpu_level level;
-
-	u64_vec words; // Of several samples, so that the cache misses of looking them up overlap.
-	size_t taken;
-	index_vec codes;
-};
-
-void short_paths_deinit(struct short_paths *paths);
-
-// The codes of the sample `next`, root first. It then moves on. The caller may overwrite them.
-index_vec short_paths_take(struct short_paths *paths);
+// The codes of a sample, root first. They lie in `room`, and the caller may overwrite them.
+// It is quickest on consecutive samples.
+code_vec short_map_path(const struct short_map *map, const struct profile *profile, size_t sample,
+			code_vec *room);

@@ -5,12 +5,24 @@
 #include "format/pprof/proto_times.h"
 #include "model/holder_stacks.h"
 
+// So many frames and samples take about a megabyte.
+enum { PIECE_ITEMS = 400000 };
+
+// The file is made in pieces, each a run of samples. The last also has all that follows those.
+// Only it numbers more strings, so several threads can make a piece each.
 struct encoder {
 	const struct profile *profile;
 	struct buffer *out;
 	struct buffer message, part; // Scratch, for a field of the profile and a field of that.
 	uint32_t *string_numbers;    // By str_id; NO_INDEX until first used.
 	index_vec used_strings;
+
+	struct buffer sample_types, labels; // Encoded.
+	struct encoded_set {
+		size_t first, len; // In `labels`.
+	} * label_sets;
+	uint64_t *location_ids;
+	u64_vec piece_ends;
 };
 
 static uint32_t number_string(struct encoder *encoder, str_id id)
@@ -34,33 +46,48 @@ static void write_value_type(struct encoder *encoder, unsigned field, struct val
 	protobuf_add_message(encoder->out, field, &encoder->message);
 }
 
-static void write_sample(struct encoder *encoder, size_t index, const uint64_t *location_ids)
+static struct encoded_set encode_labels(struct encoder *encoder, uint32_t set)
 {
-	const struct profile *profile = encoder->profile;
-	const struct sample *sample = &profile->samples.items[index];
-	struct buffer *message = &encoder->message, *part = &encoder->part;
-
-	const uint32_t *stack = profile_stack(profile, sample);
-	char *end = buffer_reserve(part, (size_t)sample->depth * MAX_VARINT_BYTES);
-	for (size_t i = 0, depth = sample->depth; i < depth; i++)
-		end = protobuf_put_id(end, location_ids ? location_ids[stack[i]] : stack[i] + 1U);
-	part->len = (size_t)(end - part->data);
-	if (sample->depth)
-		protobuf_add_message(message, SAMPLE_LOCATION, part);
-
-	for (size_t i = 0; i < profile->sample_types.len; i++)
-		protobuf_add_varint(part, (uint64_t)profile_values(profile, index)[i]);
-	protobuf_add_message(message, SAMPLE_VALUE, part);
-
-	struct label_list labels = labels_of(profile, sample->label_set);
+	struct buffer *part = &encoder->part;
+	size_t first = encoder->labels.len;
+	struct label_list labels = labels_of(encoder->profile, set);
 	vec_for_each (label, &labels) {
 		add_string(encoder, part, LABEL_KEY, label->key);
 		add_string(encoder, part, LABEL_TEXT, label->text);
 		protobuf_add_number(part, LABEL_NUMBER, (uint64_t)label->number);
 		add_string(encoder, part, LABEL_UNIT, label->unit);
-		protobuf_add_message(message, SAMPLE_LABEL, part);
+		protobuf_add_message(&encoder->labels, SAMPLE_LABEL, part);
 	}
-	protobuf_add_message(encoder->out, PROFILE_SAMPLE, message);
+	return (struct encoded_set){first, encoder->labels.len - first};
+}
+
+static void write_samples(const struct encoder *encoder, size_t first, size_t end,
+			  struct buffer *out)
+{
+	const struct profile *profile = encoder->profile;
+	const uint64_t *ids = encoder->location_ids;
+	CLEANUP(buffer_deinit) struct buffer message = {0};
+	CLEANUP(buffer_deinit) struct buffer part = {0};
+	for (size_t index = first; index < end; index++) {
+		const struct sample *sample = &profile->samples.items[index];
+		const uint32_t *stack = profile_stack(profile, sample);
+		char *at = buffer_reserve(&part, (size_t)sample->depth * MAX_VARINT_BYTES);
+		for (size_t i = 0, depth = sample->depth; i < depth; i++)
+			at = protobuf_put_id(at, ids ? ids[stack[i]] : stack[i] + 1U);
+		part.len = (size_t)(at - part.data);
+		if (sample->depth)
+			protobuf_add_message(&message, SAMPLE_LOCATION, &part);
+
+		for (size_t i = 0; i < profile->sample_types.len; i++)
+			protobuf_add_varint(&part, (uint64_t)profile_values(profile, index)[i]);
+		protobuf_add_message(&message, SAMPLE_VALUE, &part);
+
+		struct encoded_set set = encoder->label_sets[sample->label_set];
+		if (set.len)
+			buffer_add(&message,
+				   (struct span){encoder->labels.data + set.first, set.len});
+		protobuf_add_message(out, PROFILE_SAMPLE, &message);
+	}
 }
 
 // A compact table of the locations' ids, or NULL if they simply count from 1.
@@ -155,39 +182,87 @@ static void write_header(struct encoder *encoder)
 	add_string(encoder, out, PROFILE_DOC_URL, profile->doc_url);
 }
 
-void proto_write(const struct profile *profile, struct buffer *out)
+static void write_all_but_samples(struct encoder *encoder, struct buffer *out)
 {
-	struct encoder encoder = {.profile = profile, .out = out};
-	encoder.string_numbers = memory_no_indexes(strtab_count(profile->strings));
-	number_string(&encoder, 0);
-
-	vec_for_each (type, &profile->sample_types)
-		write_value_type(&encoder, PROFILE_SAMPLE_TYPE, *type);
-	AUTO_FREE uint64_t *location_ids = list_location_ids(profile);
-	for (size_t i = 0; i < profile->samples.len; i++)
-		write_sample(&encoder, i, location_ids);
+	const struct profile *profile = encoder->profile;
+	encoder->out = out;
 	vec_for_each (mapping, &profile->mappings)
-		write_mapping(&encoder, mapping);
+		write_mapping(encoder, mapping);
 	vec_for_each (location, &profile->locations)
-		write_location(&encoder, location);
+		write_location(encoder, location);
 	vec_for_each (function, &profile->functions)
-		write_function(&encoder, function);
-	write_header(&encoder);
-	vec_for_each (id, &encoder.used_strings)
+		write_function(encoder, function);
+	write_header(encoder);
+	vec_for_each (id, &encoder->used_strings)
 		protobuf_add_bytes(out, PROFILE_STRING, profile_text(profile, *id));
 	vec_for_each (stack, &profile->holder_stacks)
-		write_holder_stack(&encoder, stack);
+		write_holder_stack(encoder, stack);
 	proto_times_write(profile, out);
+}
 
-	buffer_deinit(&encoder.message);
-	buffer_deinit(&encoder.part);
-	free(encoder.string_numbers);
-	vec_deinit(&encoder.used_strings);
+static void encoder_init(struct encoder *encoder, const struct profile *profile)
+{
+	*encoder = (struct encoder){
+		.profile = profile,
+		.out = &encoder->sample_types,
+		.string_numbers = memory_no_indexes(strtab_count(profile->strings)),
+		.label_sets = NEW_ARRAY(struct encoded_set, profile->label_sets.len + 1),
+		.location_ids = list_location_ids(profile),
+	};
+	number_string(encoder, 0);
+	vec_for_each (type, &profile->sample_types)
+		write_value_type(encoder, PROFILE_SAMPLE_TYPE, *type);
+
+	size_t items = 0;
+	vec_for_each (sample, &profile->samples) {
+		struct encoded_set *set = &encoder->label_sets[sample->label_set];
+		if (sample->label_set && !set->len)
+			*set = encode_labels(encoder, sample->label_set);
+		if ((items += sample->depth + 1 + set->len / 2) > PIECE_ITEMS) {
+			vec_push(&encoder->piece_ends, (size_t)(sample - profile->samples.items));
+			items = 0;
+		}
+	}
+	vec_push(&encoder->piece_ends, profile->samples.len);
+}
+
+static void encoder_deinit(struct encoder *encoder)
+{
+	buffer_deinit(&encoder->message);
+	buffer_deinit(&encoder->part);
+	free(encoder->string_numbers);
+	vec_deinit(&encoder->used_strings);
+	buffer_deinit(&encoder->sample_types);
+	buffer_deinit(&encoder->labels);
+	free(encoder->label_sets);
+	free(encoder->location_ids);
+	vec_deinit(&encoder->piece_ends);
+}
+
+static struct span write_piece(void *context, size_t piece, struct buffer *out)
+{
+	struct encoder *encoder = context;
+	const uint64_t *ends = encoder->piece_ends.items;
+	if (piece == 0)
+		buffer_add(out, buffer_span(&encoder->sample_types));
+	write_samples(encoder, piece ? ends[piece - 1] : 0, ends[piece], out);
+	if (piece + 1 == encoder->piece_ends.len)
+		write_all_but_samples(encoder, out);
+	return buffer_span(out);
+}
+
+void proto_write(const struct profile *profile, struct buffer *out)
+{
+	CLEANUP(encoder_deinit) struct encoder encoder = {0};
+	encoder_init(&encoder, profile);
+	for (size_t i = 0; i < encoder.piece_ends.len; i++)
+		write_piece(&encoder, i, out);
 }
 
 void proto_write_gzip(const struct profile *profile, struct buffer *out)
 {
-	CLEANUP(buffer_deinit) struct buffer plain = {0};
-	proto_write(profile, &plain);
-	compression_add_gzip(out, buffer_span(&plain));
+	CLEANUP(encoder_deinit) struct encoder encoder = {0};
+	encoder_init(&encoder, profile);
+	compression_add_gzip_pieces(
+		out, (struct gzip_source){encoder.piece_ends.len, write_piece, &encoder});
 }
