@@ -8,7 +8,7 @@
 #include "format/dump/go/go_frames.h"
 #include "format/dump/go/go_heading.h"
 #include "format/dump/go/go_scan.h"
-#include "format/dump/go/waits.h"
+#include "format/dump/go/wait_counts.h"
 #include "format/dump/readers.h"
 #include "format/paste/locate.h"
 #include "format/text/go_labels.h"
@@ -19,7 +19,7 @@ enum { PANIC_REACH = 30 };
 struct traceback {
 	struct dump dump;
 	struct go_frames frames;
-	struct waits waits;
+	struct wait_counts waits;
 	struct text_map sample_by_record;
 	str_id state_key, creator_key, creator_place_key;
 
@@ -39,7 +39,7 @@ static void traceback_deinit(struct traceback *traceback)
 {
 	dump_deinit(&traceback->dump);
 	go_frames_deinit(&traceback->frames);
-	waits_deinit(&traceback->waits);
+	wait_counts_deinit(&traceback->waits);
 	text_map_deinit(&traceback->sample_by_record);
 	buffer_deinit(&traceback->panic);
 }
@@ -67,7 +67,7 @@ static void count_goroutine(struct traceback *traceback, uint32_t sample, uint32
 {
 	traceback->sample = sample;
 	if (minutes)
-		waits_add(&traceback->waits, sample, minutes);
+		wait_counts_add(&traceback->waits, sample, minutes);
 	else
 		++*profile_values(traceback->dump.builder.profile, sample);
 }
@@ -394,7 +394,7 @@ static struct error *read_goroutines(struct blob input, struct profile *profile,
 
 	read_lines(&traceback, input);
 	end_traceback(&traceback);
-	waits_finish(&traceback.waits, profile);
+	wait_counts_finish(&traceback.waits, profile);
 	return dump_finish(&traceback.dump, diag);
 }
 

@@ -1,15 +1,15 @@
-#include "format/dump/go/waits.h"
+#include "format/dump/go/wait_counts.h"
 
 #include "model/labels.h"
 
-void waits_deinit(struct waits *waits)
+void wait_counts_deinit(struct wait_counts *waits)
 {
 	vec_deinit(&waits->counts);
 	vec_deinit(&waits->pending);
 	number_map_deinit(&waits->index_by_pair);
 }
 
-static void count_pending(struct waits *waits)
+static void count_pending(struct wait_counts *waits)
 {
 	vec_for_each (pair, &waits->pending) {
 		uint32_t next = (uint32_t)waits->counts.len;
@@ -21,7 +21,7 @@ static void count_pending(struct waits *waits)
 	waits->pending.len = 0;
 }
 
-void waits_add(struct waits *waits, uint32_t sample, uint32_t minutes)
+void wait_counts_add(struct wait_counts *waits, uint32_t sample, uint32_t minutes)
 {
 	enum { BATCH = 64 * 1024 };
 	vec_push(&waits->pending, number_pair(sample, minutes));
@@ -29,7 +29,7 @@ void waits_add(struct waits *waits, uint32_t sample, uint32_t minutes)
 		count_pending(waits);
 }
 
-void waits_finish(struct waits *waits, struct profile *profile)
+void wait_counts_finish(struct wait_counts *waits, struct profile *profile)
 {
 	count_pending(waits);
 	struct label label = {.key = profile_intern(profile, SPAN("wait")),
