@@ -52,6 +52,7 @@ struct error *load_finish(struct profile *profile, const struct options *options
 		.skip = options->symbolize_skip,
 		.http = &options->source.http,
 		.timeout_seconds = options->source.timeout_seconds,
+		.is_brief = options->warns_briefly,
 		.binaries = binaries,
 	};
 	TRY(symbolize_profile(profile, &settings, diag));

@@ -16,6 +16,7 @@ struct options {
 	text_list base, diff_base;
 	bool normalize;
 	bool labels_runs;	     // For a report that tells the sources of a side apart.
+	bool warns_briefly;	     // For one text report on a terminal, of a saved profile.
 	text_list binaries, sources; // The words that are no flags; borrowed.
 	const char *buildid, *add_comment, *symbolize, *symbolize_skip;
 	struct source_settings source;

@@ -40,7 +40,7 @@ static const struct report_type types[] = {
 	{"topdown", "A call tree from the roots, for each thread", topdown_write, SIDES},
 	{"bottomup", "A call tree from the leaves, for each thread", bottomup_write, SIDES},
 	{"stacks", "Equal stacks grouped, largest first: for hangs and leaks", stacks_write, TIMED,
-	 SIDES},
+	 .keeps_holder_stacks = true, SIDES},
 	{"compare", "Before and after for each function, with -diff_base", compare_write, SIDES,
 	 .normalizes_itself = true, .needs_no_stacks = true},
 	{"timeline", "When each thread, pool or process ran and waited", timeline_write, TIMED,

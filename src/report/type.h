@@ -21,7 +21,7 @@ struct report_type {
 	bool normalizes_itself; // It needs the counts as they were before -normalize.
 
 	bool is_passed_on; // It is a file for others, so it quotes no input line and no URL path.
-	bool keeps_holder_stacks; // What it makes can be blamed later.
+	bool keeps_holder_stacks; // It reads them, or what it makes can be blamed later.
 	bool is_readable;	  // As a source.
 
 	// What it imposes on the user's settings.

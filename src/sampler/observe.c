@@ -350,6 +350,7 @@ static void request_snapshot(struct recorder *recorder, struct thread *thread)
 		return;
 	account->seen_goroutine = stack_reader_current_goroutine(&thread->id.process->reader,
 								 live_target(thread->id.task.tid));
+	thread->capture.asks_for_hold = thread->waiting.has_debts;
 	enum capture_answer answer = capture_request(&recorder->capture, &thread->capture,
 						     account->times, tick_deadline(recorder));
 	if (answer != CAPTURE_USE_LAST && !thread->capture.is_stopping &&
@@ -370,7 +371,10 @@ static void request_holder_snapshot(struct recorder *recorder, struct thread *ho
 {
 	struct task_call call;
 	struct task_times times;
-	if (!holder || holder->capture.is_awaited ||
+	if (!holder)
+		return;
+	holder->capture.asks_for_hold = true;
+	if (holder->capture.is_stopping ||
 	    task_read_state(&holder->id.task, &call) != TASK_RUNNING ||
 	    !task_read_times(&holder->id.task, &times))
 		return;
@@ -528,11 +532,8 @@ static void place_snapshot(struct recorder *recorder, const struct captured *cap
 	}
 	stack_reader_read(&thread->id.process->reader, snapshot, &recorder->stack);
 	struct stack_ref stack = open_unwound(recorder, thread, snapshot, NULL);
-	// Only a hold shows for sure what a thread does under a lock that it keeps so briefly.
-	bool has_let_go = thread->waiting.has_let_go;
-	thread->waiting.has_let_go = false;
 	if (capture_note_reach(&recorder->capture, &thread->capture, snapshot,
-			       has_let_go || needs_hold(&recorder->stack, snapshot))) {
+			       needs_hold(&recorder->stack, snapshot))) {
 		account->set_aside = stack;
 		request_snapshot(recorder, thread);
 		return;
@@ -558,7 +559,10 @@ static void place_snapshot(struct recorder *recorder, const struct captured *cap
 	account->running = stack;
 	account->running_goroutine = recorder->stack.goroutine.id;
 	place_running(recorder, thread, stack);
-	waits_pay(recorder, thread, &stack);
+	// A thread that has run on may have taken the lock only since.
+	if (!snapshot->memory.is_changing ||
+	    !capture_can_hold(&recorder->capture, &thread->capture))
+		waits_pay(recorder, thread, &stack);
 }
 
 void observe_snapshots(struct recorder *recorder)

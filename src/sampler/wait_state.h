@@ -15,7 +15,6 @@ struct thread_wait {
 
 	// As a holder.
 	bool has_debts;
-	bool has_let_go;  // Of a lock, between a look at its waiter and the snapshot.
 	int64_t asked_at; // The tick in which a snapshot was last wanted.
 	struct thread *next_in_bucket;
 };

@@ -331,7 +331,6 @@ void waits_pay(struct recorder *recorder, struct thread *thread, const struct st
 	vec_for_each (debt, &debts) {
 		struct known_holder found = find_holder(recorder, debt->link, &debt->wait);
 		int64_t age = recorder->clock.now.time - debt->weight.until;
-		thread->waiting.has_let_go |= running && found.thread != thread && age <= 0;
 		// Its runtime may have named it only with this stack.
 		if (found.thread == thread) {
 			debt->holder_name = --debt->frames.len ? debt->holder_name : 0;

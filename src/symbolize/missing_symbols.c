@@ -152,8 +152,30 @@ static void summarize(const struct gap *gaps, size_t count, double total, struct
 		  count > MAX_LISTED ? ", ..." : "");
 }
 
+// Returns false unless all the files are stripped.
+static bool remind(const struct gap *gaps, size_t count, double total, struct diag *diag)
+{
+	double flat = 0;
+	for (size_t i = 0; i < count; i++) {
+		if (gaps[i].kind != GAP_STRIPPED)
+			return false;
+		flat += gaps[i].flat;
+	}
+	CLEANUP(buffer_deinit) struct buffer share = {0};
+	add_share(&share, flat, total);
+	struct span first = path_base(span_of(gaps->file));
+	if (count == 1)
+		diag_warn(diag, "%.*s is stripped; no names for %s flat (see -comments)",
+			  SPAN_ARG(first), buffer_string(&share));
+	else
+		diag_warn(diag,
+			  "%.*s and %zu more are stripped; no names for %s flat (see -comments)",
+			  SPAN_ARG(first), count - 1, buffer_string(&share));
+	return true;
+}
+
 void missing_symbols_warn(struct missing_symbols *gaps, const struct profile *profile,
-			  struct diag *diag)
+			  bool is_brief, struct diag *diag)
 {
 	if (!gaps->items.len)
 		return;
@@ -162,6 +184,8 @@ void missing_symbols_warn(struct missing_symbols *gaps, const struct profile *pr
 	size_t count = 0;
 	while (count < gaps->items.len && gaps->items.items[count].last_sample_plus_one)
 		count++;
+	if (is_brief && count && remind(gaps->items.items, count, total, diag))
+		return;
 
 	// A summary of one would be no shorter than its explanation.
 	size_t explained = count <= MAX_EXPLAINED + 1 ? count : MAX_EXPLAINED;

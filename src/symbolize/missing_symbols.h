@@ -28,8 +28,9 @@ void missing_symbols_deinit(struct missing_symbols *gaps);
 void missing_symbols_add(struct missing_symbols *gaps, const struct profile *profile,
 			 const index_vec *locations, enum gap_kind kind, const char *reason);
 
+// If it is to be brief, and all that is wrong is that files are stripped, that takes one line.
 void missing_symbols_warn(struct missing_symbols *gaps, const struct profile *profile,
-			  struct diag *diag);
+			  bool is_brief, struct diag *diag);
 
 // Go's runtime gives a frame that it cannot name a function all the same, with an empty name,
 // and symbolize/remote.c gives it one that is named by its address.

@@ -9,5 +9,6 @@ struct symbolize_settings {
 	const char *skip; // -symbolize_skip: a regex for the files to leave alone.
 	const struct http_settings *http;
 	int64_t timeout_seconds;	// For requests to servers; 0 or less means the default.
+	bool is_brief;			// Stripped files take one line between them.
 	struct open_binaries *binaries; // Optional: see symbolize/open_binaries.h.
 };

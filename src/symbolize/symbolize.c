@@ -154,7 +154,7 @@ struct error *symbolize_profile(struct profile *profile, const struct symbolize_
 	}
 	if (mode.remote)
 		remote_symbolize(profile, settings, skip, mode.force, diag);
-	missing_symbols_warn(&gaps, profile, diag);
+	missing_symbols_warn(&gaps, profile, settings->is_brief, diag);
 	demangle_functions(profile, &mode);
 	shorten_printed_functions(profile, mode.demangle);
 	return NULL;

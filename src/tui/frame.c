@@ -102,23 +102,36 @@ static void draw_conditions(struct tui *tui, struct area *area)
 	pen_write(&pen, INK_ACCENT, buffer_span(&options));
 }
 
+// Those of the filters and options have a row. So have the profile's own, until `!` has shown them.
 static void draw_warning(const struct tui *tui, struct area *area)
 {
+	if (!tui->has_scene || tui->shown == VIEW_ABOUT)
+		return;
+	const struct profile *profile = tui->at.profile, *view = tui->scene.report.view;
+	bool has_more = profile_text(view, view->warnings).len >
+			profile_text(profile, profile->warnings).len;
 	CLEANUP(buffer_deinit) struct buffer warnings = {0};
-	if (tui->has_scene)
-		view_add_warnings(&tui->scene, &warnings);
-	struct span rest = buffer_span(&warnings), last = {0};
+	view_add_warnings(&tui->scene, &warnings);
+	struct span rest = buffer_span(&warnings), shown = {0};
 	size_t count = 0;
+	// The profile's own have the gravest first.
 	for (struct span line; span_next_line(&rest, &line); count++)
-		last = line;
-	if (!count || tui->shown == VIEW_ABOUT)
+		shown = has_more || !count ? line : shown;
+	if (!count || (tui->has_read_warnings && !has_more))
 		return;
 	struct pen pen = take_row(area);
-	AUTO_FREE char *more = memory_printf(" ! shows all %zu ", count);
-	if (count > 1 || pen_measure(last) >= pen_room(&pen))
-		pen_write_last(&pen, INK_FAINT, count > 1 ? span_of(more) : SPAN(" ! shows all "));
+	AUTO_FREE char *more = count > 1 ? memory_printf(" ! shows all %zu ", count)
+					 : memory_string(" ! shows it ");
+	if (count > 1 || !has_more || pen_measure(shown) >= pen_room(&pen))
+		pen_write_last(&pen, INK_FAINT, span_of(more));
+	// A file's folder would leave no room for what is wrong with it.
+	if (span_starts_with(shown, "/"))
+		shown = span_skip(
+			shown,
+			span_find_last_char(span_head(shown, span_find(shown, SPAN(": "))), '/') +
+				1);
 	pen_repeat(&pen, INK_PLAIN, " ", 1);
-	pen_write(&pen, INK_WARNING, last);
+	pen_write(&pen, INK_WARNING, shown);
 }
 
 // The whole name of the function under the cursor, and its file.

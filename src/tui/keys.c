@@ -43,8 +43,7 @@ static void choose_next_type(struct tui *tui, bool is_forward)
 
 static void toggle_flag(struct tui *tui, const char *name)
 {
-	AUTO_FREE char *value =
-		option_named(&options_table, span_of(name)) ? tui_option(tui, name) : NULL;
+	AUTO_FREE char *value = tui_option(tui, name);
 	tui_set_option(tui, name, span_is(span_of(value), "true") ? "false" : "true");
 }
 
@@ -157,7 +156,9 @@ void keys_press(struct tui *tui, int key)
 	struct view *view = tui_need_view(tui);
 	if (!view->err && view->type->press && view->type->press(view, tui, key))
 		return;
-	if (view->err && key == PRESS_BACKSPACE)
+	if (view->err && key == PRESS_BACKSPACE && tui->shown == VIEW_SOURCE)
+		tui_show(tui, tui->last_tab);
+	else if (view->err && key == PRESS_BACKSPACE)
 		tui_pop_subject(tui);
 	else if (view->err || view->type->draw || !sheet_press(&view->sheet, key))
 		press_anywhere(tui, key);

@@ -7,6 +7,7 @@ enum {
 	MIN_COLUMNS_FOR_BAR = 70,
 	COLUMNS_PER_BAR_CELL = 12,
 	NOTE_GAP = 2,
+	HANGING_CELLS = 2,
 	MIN_NOTE_CELLS = 10
 };
 
@@ -90,10 +91,18 @@ static struct span take_row(struct span *rest, int columns)
 
 void sheet_add_wrapped(struct sheet *sheet, unsigned look, struct span text, int columns)
 {
-	for (struct span line; span_next_line(&text, &line);)
-		do
-			sheet_add_line(sheet, look, take_row(&line, columns - 1));
-		while (line.len);
+	for (struct span line; span_next_line(&text, &line);) {
+		// The rest of an indented line hangs below it.
+		int indent = (int)MIN(line.len - span_trim_left(line).len, (size_t)columns / 4);
+		int hang = indent ? HANGING_CELLS : 0;
+		line = span_trim_left(line);
+		for (int more = 0; more == 0 || line.len; more = 1)
+			sheet_add(sheet, (struct row){.indent = indent + more * hang,
+						      .text = take_row(&line, columns - 1 - indent -
+										      more * hang),
+						      .look = look,
+						      .node = NO_INDEX});
+	}
 }
 
 void sheet_finish(struct sheet *sheet, size_t otherwise)

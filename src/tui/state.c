@@ -95,6 +95,8 @@ void tui_rearrange(struct tui *tui)
 void tui_show(struct tui *tui, enum view_index index)
 {
 	tui->shown = index;
+	tui->has_read_warnings |= index == VIEW_ABOUT;
+	tui->last_tab = index < TAB_COUNT && index != tui->tab ? tui->tab : tui->last_tab;
 	tui->tab = index < TAB_COUNT ? index : tui->tab;
 	tui->views[index].is_arranged = false;
 }

@@ -29,6 +29,8 @@ struct tui {
 
 	struct view views[VIEW_COUNT];
 	enum view_index shown, tab; // They differ while a panel is open.
+	enum view_index last_tab;   // The one before that.
+	bool has_read_warnings;	    // So they need no row of their own.
 	struct area body;
 
 	enum question question;

@@ -115,7 +115,8 @@ static const struct endpoint {
 	{"graph", write_graph, "svg"},
 	{"source", write_source, "list"},
 	{"disasm", write_disassembly, "disasm"},
-	{"stacks", write_stacks, .type = {"stacks", SIDES}, GRANULARITY_LINES},
+	{"stacks", write_stacks, .type = {"stacks", SIDES, .keeps_holder_stacks = true},
+	 GRANULARITY_LINES},
 	{"timeline", write_timeline, .type = {"timeline", SIDES}, .spans_all_time = true},
 	{"timeline_search", write_search, .type = {"search", SIDES}, .spans_all_time = true},
 };

@@ -1,5 +1,6 @@
 """What text reports do on a terminal alone: the pager, and the reminder of stored warnings."""
 import pytest
+from native import build, tool
 from profiles import Profile
 from terminal import Terminal
 
@@ -62,3 +63,18 @@ def test_stored_warnings_are_one_line(stacktop, tmp_path):
     assert shown.endswith("… (and 1 more in -comments)")
     for report in "-top", "-comments":
         assert "\n".join(warnings) in stacktop(report, "p").out
+
+
+def test_stripped_files_are_one_line(stacktop, tmp_path):
+    profile = Profile().sample(["main"], 7)
+    for name, value in ("small", 1), ("large", 2):
+        program = build(tmp_path / name, "gcc -O2 -g -Wl,--build-id=none")
+        program.add_to(profile, program.addresses[:1], value)
+        tool("strip", program.path)
+    profile.save(tmp_path / "p")
+    with Terminal(stacktop, "-top", "p") as terminal:
+        assert terminal.expect("File:").splitlines() == [
+            "warning: large and 1 more are stripped; no names for 30% flat (see -comments)"]
+    with Terminal(stacktop, "-comments", "p") as terminal:
+        assert "/small: it is stripped" in terminal.expect("install its debug package")
+    assert "install its debug package" in stacktop("-top", "p").err

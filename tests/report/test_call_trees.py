@@ -77,9 +77,14 @@ def test_a_very_deep_stack_gives_output_of_linear_size(stacktop, tmp_path):
 @pytest.mark.parametrize("report", ["-topdown", "-bottomup"])
 def test_each_row_is_the_sum_of_the_paths_that_start_with_it(stacktop, tmp_path, seed, report):
     rng, profile, expected = random.Random(seed), Profile(), collections.Counter()
+    stacks = [[]]
     for _ in range(150):
         stack = [[(rng.choice("abcd"), "", 0) for _ in range(rng.choice([1, 1, 2, 6]))]
                  for _ in range(rng.randint(1, 4))]
+        if seed % 2:  # Long paths with much in common.
+            start = rng.choice([old for old in stacks if sum(map(len, old)) < 36][-20:])
+            stack = stack + start if report == "-topdown" else start + stack
+        stacks.append(stack)
         value = rng.randint(1, 9)
         profile.sample(stack, value)
         path = [name for frame in stack for name, _, _ in frame]

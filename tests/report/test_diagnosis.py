@@ -4,7 +4,7 @@ import random
 
 import pytest
 from hangs import deadlocks, groups
-from profiles import Profile
+from profiles import Profile, field, varint
 from terminal import Terminal
 
 SECOND = 10**9
@@ -98,3 +98,41 @@ def test_colour_on_a_terminal_does_not_let_a_name_steer_it(stacktop, tmp_path, e
         shown = terminal.expect("a.c:99")
     assert "\\x1b[31m" in shown and "\033[31m" not in shown
     assert "\033" not in shown if env else "\033[1;31mDeadlock of 1 thread:\033[m" in shown
+
+
+def test_threads_at_a_lock_come_before_larger_groups_and_joins_after_locks(stacktop):
+    dump = Profile("thread/count")
+    for tid in range(10, 15):
+        add(dump, 10, function="rest", pool=tid)
+    for tid, holder, lock in (1, 4, "pthread_join"), (2, 4, "pthread_join"), (3, 4, "ledger"):
+        add(dump, tid, holder=holder, lock=lock)
+    out = stacks(stacktop, add(dump, 4))
+    assert [line.strip() for line in out.split("\n\n")[1].splitlines()[1::2]] == [
+        "1 thread waits for ledger, held by t4 (tid 4)",
+        "2 threads wait for pthread_join, held by t4 (tid 4)"]
+    assert [group.split()[3] for group in groups(out)] == [
+        "work3", "work4", "rest", "work1", "work2"]
+
+
+def test_a_crash_comes_before_the_diagnosis(stacktop):
+    dump = add(add(add(Profile("thread/count"), 1, holder=2), 2), 3, crash="SIGSEGV")
+    crash, holders = stacks(stacktop, dump).split("\n\n")[1:3]
+    assert "in work3" in crash and "crash: SIGSEGV" in crash and holders.startswith("Holders:")
+
+
+@pytest.mark.parametrize("flags", [[], ["-blame"]])
+@pytest.mark.parametrize("slow, place", [(4, ["      in flush  a.c:7, from main  a.c:99"]),
+                                         (3, ["      mostly in flush  a.c:7, from main  a.c:99"]),
+                                         (2, [])])
+def test_a_recording_has_a_row_for_a_pool_with_its_usual_place(stacktop, flags, slow, place):
+    recording = Profile("wall/nanoseconds", duration=60 * SECOND)
+    for tid in 1, 2, 3, 4:
+        holder = tid % 4 + 1
+        stack = [[("flush", "a.c", 7) if tid <= slow else ("add", "a.c", 8)],
+                 [("main", "a.c", 99)], f"[held by t{holder}]"]
+        ids = b"".join(varint(recording.frame(frame)) for frame in stack)
+        recording.parts.append(field(21365, field(1, tid) + field(2, ids)))
+        add(recording, tid, 50 * SECOND)
+        add(recording, tid, SECOND, holder, lock="ledger", **{"stacktop::holder_stack": tid})
+    assert stacks(stacktop, recording, *flags).split("\n\n")[1].splitlines() == [
+        "Holders:", "  4 threads waited 4s for ledger, held by t2 (tid 2) and 3 others", *place]

@@ -37,7 +37,7 @@ def test_a_look_wakes_no_sleeper(stacktop, till, start):
     assert thread_files(subject.pid, "schedstat") == before
 
 
-def test_a_deadlock_in_cpp(stacktop, till, start, tmp_path):
+def test_a_deadlock_and_a_convoy_in_cpp(stacktop, till, start, tmp_path):
     subject = start(till, "deadlock", "convoy", "condition", "twice")
     out = look_until(stacktop, subject, "Deadlock of 2", "Deadlock of 1", "3 threads wait")
     twice = "take_twice  " + line_of("till.cc", "void take_twice")
@@ -71,12 +71,12 @@ def test_in_a_recording_a_cycle_counts_once_it_has_lasted(stacktop, till, start)
     assert "held by seller" in out and not deadlocks(out)
 
 
-def test_a_deadlock_in_java(stacktop, start, tmp_path):
+def test_a_deadlock_and_a_convoy_in_java(stacktop, start, tmp_path):
     tool("javac", "-J-XX:TieredStopAtLevel=1", "-d", tmp_path, HANGS / "Till.java")
     subject = start("java", "-XX:-UsePerfData", "-XX:+UseSerialGC", "-Xmx16m", "-Xint",
                     "-XX:CompressedClassSpaceSize=8m", "-XX:ReservedCodeCacheSize=8m", "-Xss256k",
                     "-cp", tmp_path, "Till", env={"MALLOC_ARENA_MAX": "1"})
-    live = look_until(stacktop, subject, "Deadlock")
+    live = look_until(stacktop, subject, "Deadlock", "3 threads wait")
     (tmp_path / "dump").write_text(tool("jstack", "-J-XX:TieredStopAtLevel=1", "-l", subject.pid))
     for out in live, *(stacktop("-stacks", source).out
                        for source in (gcore(subject, tmp_path), "dump")):
@@ -86,18 +86,21 @@ def test_a_deadlock_in_java(stacktop, start, tmp_path):
         assert "ReentrantLock" in buyer[1] and "Till$Orders" in seller[1]
         assert buyer[3] == "Till.buy  " + line_of("Till.java", "            stock.lock()")
         assert seller[3] == "Till.sell  " + line_of("Till.java", "stock.unlock()")
+        assert re.search(r"Holders:\n  3 threads wait for .*Class.*, held by main .*\n"
+                         rf"      in Till.main  {line_of('Till.java', 'pool.wait')}\n", out)
         is_idle = [group.splitlines()[0].endswith(", idle") for group in groups(out)]
         assert is_idle == sorted(is_idle) and "getTask" in groups(out)[is_idle.index(True)]
 
 
-def test_a_deadlock_in_python(stacktop, start, tmp_path):
+def test_a_deadlock_and_a_convoy_in_python(stacktop, start, tmp_path):
     subject = start(sys.executable, HANGS / "till.py")
-    live = look_until(stacktop, subject, "Deadlock")
+    live = look_until(stacktop, subject, "Deadlock", "3 threads wait")
     for out in live, stacktop("-stacks", gcore(subject, tmp_path)).out:
         [[buyer, seller]] = deadlocks(out)
         assert buyer[::2] == ("buyer", "seller") and seller[::2] == ("seller", "buyer")
         assert "GIL" in buyer[1]
         assert seller[3].endswith(":sell  " + line_of("till.py", "PyDLL"))
+        assert re.search(r"Holders:\n  3 threads wait for GIL, held by seller .*\n.*:sell ", out)
 
 
 def test_go_is_counted_in_goroutines(stacktop, start, tmp_path):

@@ -119,13 +119,36 @@ def test_thin_frames_can_be_found_and_reached(stacktop, tmp_path):
         screen.leave()
 
 
-def test_stacks_begin_with_the_deadlock(stacktop, tmp_path):
+def test_stacks_lead_from_a_deadlock_to_its_line_and_back(stacktop, tmp_path):
     (tmp_path / "dump").write_text(DEADLOCK)
-    lines = stacktop("-stacks", "dump").out.splitlines()
-    first = next(line for line in lines if "deadlock" in line.lower())
-    with Tmux(stacktop, "-tui", "dump", size=(200, 50)) as screen:
-        screen.press("6").expect(rf"2 distinct stacks\n {re.escape(first)}", "› shop.Shop.buy")
-        screen.press("Left").expect("50.00%.*shop.Shop.sell", without="›")
+    (tmp_path / "Shop.java").write_text("".join(f"line {i}\n" for i in range(1, 20)))
+    with Tmux(stacktop, "-tui", "dump") as screen:
+        screen.expect(r"2 distinct stacks.*\n Deadlock of 2 threads:\n   buy .* held by sell",
+                      "› shop.Shop.buy")
+        screen.press("Down", "Down", "Down", "Enter").expect(r"^ +1 +1 .* 12 line 12")
+        screen.press("BSpace").expect("Deadlock of 2")
+        screen.press("End", "Left").expect("50.00%.*shop.Shop.sell", without="›")
+        screen.leave()
+
+
+def test_blame(stacktop, tmp_path):
+    (tmp_path / "dump").write_text(DEADLOCK)
+    with Tmux(stacktop, "-tui", "dump") as screen:
+        screen.press("1").expect("^▏shop.Shop.buy +▏shop.Shop.sell", without="held by")
+        screen.press("b").expect("thread 2 ", r"^▏\[held by sell\] .*\n▏shop.Shop.sell")
+        screen.press("b").expect("^▏shop.Shop.buy", without="held by")
+        screen.leave()
+
+
+def test_a_stored_warning_gives_up_its_row_once_it_is_read(stacktop, tmp_path):
+    profile = shop()
+    profile.set_text(13, "Warning: /opt/lib/libshop.so: it was odd")
+    profile.save(tmp_path / "p")
+    with Tmux(stacktop, "-tui", "p") as screen:
+        screen.expect("^ libshop.so: it was odd +! shows it$")
+        screen.press("!").expect("/opt/lib/libshop.so: it was odd", "Type: work")
+        screen.press("Escape").expect("▏parse", without="odd")
+        screen.press(":", "focus=nothing", "Enter").expect("matched no samples")
         screen.leave()
 
 
@@ -136,7 +159,7 @@ def test_a_range_of_the_timeline_applies_to_other_views(stacktop, tmp_path):
          "events": [{"type": "O", "frame": 0, "at": 0}, {"type": "C", "frame": 0, "at": 20},
                     {"type": "O", "frame": 1, "at": 20}, {"type": "C", "frame": 1, "at": 59}]}]}""")
     with Tmux(stacktop, "-tui", "p") as screen:
-        screen.press("7").expect("threads +▇{59}", "▏load {15}▏serve", "about 20s in load")
+        screen.press("7").expect("threads +▇{59}", "▏load {15}▏serve", r"0\.0+s\.\.20\.0+s mostly in load")
         screen.press(">", ">", "v", ">", "Enter").expect(r"time_range=16\.0+s\.\.25\.0+s")
         screen.press("2").expect(r" 5s .* serve\n +4s .* load")
         screen.press("Escape").expect(r" 39s .* serve")

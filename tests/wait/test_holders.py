@@ -1,4 +1,5 @@
 """What real programs wait on, and who holds it."""
+import gzip
 import os
 import re
 import sys
@@ -99,6 +100,31 @@ def test_a_snapshot_is_blamed_like_a_recording(stacktop, start, convoy):
         "wait;[held by relay-chain];relay;[held by keep-chain];keep"})
 
 
+def test_every_report_and_the_shell_can_blame(stacktop, start, convoy):
+    record_waiting(stacktop, ["std"], f"-pid={start(convoy, 'std').pid}")
+    for report in ("top tree peek=own_keep topdown bottomup stacks slowest=own_keep traces raw "
+                   "flamegraph dot proto topproto callgrind folded speedscope perfetto json "
+                   "csv").split():
+        out = stacktop(f"-{report}", "-blame", "-tagfocus=thread=wait-std", "out.pb.gz").stdout
+        assert b"own_keep" in (gzip.decompress(out) if "proto" in report else out), report
+    script = b"tagfocus=thread=wait-std\ntop\nblame\ntop 50\n"
+    plain, with_blame = stacktop("out.pb.gz", stdin=script).out.split("blame=true")
+    assert "own_keep" not in plain and "own_keep" in with_blame
+
+
+def test_a_snapshot_blames_no_thread_that_has_let_go(stacktop, start, convoy):
+    subject, stacks = start(convoy, "napping"), Counter()
+
+    def look():
+        stacks.update(blamed(stacktop, "-symbolize=fastlocal", "-tagfocus=lock=shop::turns",
+                             source=f"pid:{subject.pid}/now"))
+        return stacks["[held by turn-napping];locked"]
+    for _ in range(20):
+        look()
+    wait_until(look)
+    assert not any("unlocked" in stack for stack in stacks), stacks
+
+
 def test_holders_survive_copies_filters_and_merges(stacktop, start, convoy):
     for name in "std", "reader":
         record_waiting(stacktop, [name], f"-pid={start(convoy, name).pid}")
@@ -124,7 +150,7 @@ def test_code_that_holds_no_lock_is_not_blamed(stacktop, start, convoy, either_w
         wait_for_work(subject.pid, "turn", 0.15)
     stacks = blamed(stacktop, "-tagfocus=lock=shop::turns")
     locked, unlocked = (stacks[f"[held by turn-{turns}];{name}"] for name in ("locked", "unlocked"))
-    assert locked > 0 and unlocked < 0.05 * locked, stacks
+    assert locked > 0 and unlocked < 0.03 * locked, stacks
 
 
 def test_holders_outlast_the_forgetting_of_old_time(stacktop, start, convoy):

@@ -1,4 +1,6 @@
 """The numbers behind the page's views, without a browser."""
+import random
+
 import profiles
 import pytest
 import web_profiles
@@ -25,6 +27,22 @@ def test_a_function_whose_changes_cancel_out(serve, tmp_path):
     assert server.api("source", p="moved")["result"]["routines"][0]["name"] == "moved"
     graph = server.api("graph")["result"]
     assert ">moved<" in graph and ">N0<" not in graph
+
+
+def test_peek_counts_each_call_once_in_a_sample(serve, tmp_path):
+    rng, profile, paths = random.Random(1), profiles.Profile(), []
+    for _ in range(300):
+        stack = [[(rng.choice("abcdefgh"), "", 0) for _ in range(rng.choice([1, 1, 3]))]
+                 for _ in range(rng.randint(1, 9))]
+        profile.sample(stack, 1)
+        paths.append("".join(name for frame in stack for name, _, _ in frame))
+    answer = serve(profile.save(tmp_path / "p")).api("peek", p="^a$")
+    entry, = answer["result"]["entries"]
+    assert entry["flat"] == sum(path[0] == "a" for path in paths)
+    assert entry["cum"] == sum("a" in path for path in paths)
+    for side, call in ("callers", "a{}"), ("callees", "{}a"):
+        assert {answer["functions"][f][1]: value for f, value, _ in entry[side]} == {
+            name: sum(call.format(name) in path for path in paths) for name in "bcdefgh"}
 
 
 def test_peek_of_a_file_with_dots_in_its_path(serve, tmp_path):

@@ -154,10 +154,10 @@ static uint64_t most_urgent_first(const void *item, UNUSED void *context)
 {
 	const struct stack_group *group = item;
 	if (group->sum < 0)
-		return 4;
+		return 5;
 	if (group->alarm.key)
 		return group->alarm.key == alarm_keys[DEADLOCK];
-	return group->is_idle ? 3 : 2;
+	return group->is_at_lock ? 2 : group->is_idle ? 4 : 3;
 }
 
 static uint64_t largest_first(const void *group, UNUSED void *context)
@@ -191,6 +191,8 @@ void stack_groups_init(struct stack_groups *groups, struct node_table *nodes, si
 		group->member_count++;
 		group->is_idle = group->is_idle &&
 				 labels_find_text(labels_of_sample(profile, i), grouper.idle_key);
+		group->is_at_lock |= !groups->is_diff && groups->waits.is_at_lock &&
+				     groups->waits.is_at_lock[profile->samples.items[i].label_set];
 		group->sum += value;
 		group->base -= is_base(groups, i) ? value : 0;
 	}
@@ -204,6 +206,7 @@ void stack_groups_init(struct stack_groups *groups, struct node_table *nodes, si
 	size_t kept = 0;
 	vec_for_each (group, &groups->groups) {
 		groups->has_shared_stack |= group->base && size_now(group);
+		groups->crash_count += group->sum > 0 && most_urgent_first(group, NULL) == 0;
 		if (group->sum)
 			groups->groups.items[kept++] = *group;
 	}

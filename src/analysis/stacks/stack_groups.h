@@ -25,7 +25,8 @@ struct stack_group {
 	int64_t sum;	 // In a diff, the growth.
 	int64_t base;	 // What a -diff_base had; the sources have sum + base.
 	struct alarm alarm;
-	bool is_idle; // All of it has the label `idle`.
+	bool is_idle;	 // All of it has the label `idle`.
+	bool is_at_lock; // In a dump, one of its threads holds a lock that is wanted, or wants one.
 	uint32_t first_member, member_count;
 };
 
@@ -33,10 +34,12 @@ struct stack_groups {
 	struct node_table *nodes;
 	size_t column;
 	struct wait_graph waits;
-	// Alarms first and the idle last; between them the largest, or those that grew most.
+	// Alarms first, then those at locks, and the idle last. Among equals, the largest or those
+	// that grew most.
 	VEC(struct stack_group) groups;
-	index_vec members; // The samples of each group.
-	uint8_t *marks;	   // By label set.
+	size_t crash_count; // The first so many groups have crashed or panicked.
+	index_vec members;  // The samples of each group.
+	uint8_t *marks;	    // By label set.
 	bool is_diff;
 	bool has_shared_stack; // One is in both the base and the sources, changed or not.
 };

@@ -3,37 +3,8 @@
 #include <inttypes.h>
 
 #include "analysis/waits/cycles.h"
-#include "base/sort.h"
-
-// Below a wait, -blame puts the frames of the holder.
-static void cut_blame(const struct node_table *nodes, path_vec *path)
-{
-	for (size_t i = 0; i < path->len; i++) {
-		str_id name = nodes->nodes.items[step_node(path->items[i])].name;
-		if (span_starts_with(profile_text(nodes->profile, name), "[held by "))
-			path->len = i;
-	}
-}
-
-// `sample` may be NO_INDEX.
-static struct waiting_thread describe(const struct node_table *nodes,
-				      const struct table_thread *thread, uint32_t sample)
-{
-	struct waiting_thread described = {thread->name, thread->tid, NO_INDEX, NO_INDEX};
-	CLEANUP(vec_deinit) path_vec path = {0};
-	if (sample != NO_INDEX)
-		node_table_path(nodes, &nodes->profile->samples.items[sample], &path);
-	cut_blame(nodes, &path);
-	if (!path.len)
-		return described;
-	path.len = node_table_first_own_frame(nodes, &path);
-	described.frame = step_node(path.items[path.len]);
-	uint32_t caller = path.len ? step_node(path.items[node_table_first_own_frame(nodes, &path)])
-				   : NO_INDEX;
-	if (caller != NO_INDEX && node_table_origin(nodes, caller) == ORIGIN_PROGRAM)
-		described.caller = caller;
-	return described;
-}
+#include "analysis/waits/holders.h"
+#include "analysis/waits/place.h"
 
 static void add_deadlocks(struct wait_graph *graph, const struct wait_table *table,
 			  const struct node_table *nodes, bool *is_in_cycle)
@@ -47,9 +18,10 @@ static void add_deadlocks(struct wait_graph *graph, const struct wait_table *tab
 			continue;
 		}
 		const struct table_wait *wait = &table->waits.items[*index];
+		const struct table_thread *waiter = &table->threads.items[wait->waiter];
+		struct place place = place_of_sample(nodes, wait->sample);
 		vec_push(&graph->steps,
-			 {describe(nodes, &table->threads.items[wait->waiter], wait->sample),
-			  wait->lock});
+			 {{waiter->name, waiter->tid, place.frame, place.caller}, wait->lock});
 		is_in_cycle[*index] = true;
 	}
 	if (!cycles.len)
@@ -60,41 +32,16 @@ static void add_deadlocks(struct wait_graph *graph, const struct wait_table *tab
 			table->wait_of[set] != NO_INDEX && is_in_cycle[table->wait_of[set]];
 }
 
-static uint64_t most_awaited_first(const void *holder, UNUSED void *context)
+static void mark_threads_at_locks(struct wait_graph *graph, const struct wait_table *table)
 {
-	return sort_descending(sort_signed(((const struct lock_holder *)holder)->sum));
-}
-
-static void add_holders(struct wait_graph *graph, const struct wait_table *table,
-			const struct node_table *nodes, const bool *is_in_cycle)
-{
-	CLEANUP(number_map_deinit) struct number_map rows = {0}, waiters = {0}, locks = {0};
-	AUTO_FREE int64_t *lock_sums = NEW_ARRAY(int64_t, table->waits.len);
-	AUTO_FREE int64_t *most = NEW_ARRAY(int64_t, table->waits.len); // By row.
-	for (uint32_t i = 0; i < table->waits.len; i++) {
-		const struct table_wait *wait = &table->waits.items[i];
-		if (is_in_cycle[i])
-			continue;
-		const struct table_thread *thread = &table->threads.items[wait->holder];
-		uint32_t row = number_map_intern(&rows, wait->holder, (uint32_t)graph->holders.len);
-		if (row == graph->holders.len)
-			vec_push(&graph->holders, {describe(nodes, thread, thread->sample)});
-		struct lock_holder *holder = &graph->holders.items[row];
-		holder->sum += wait->sum;
-		// Without ids, only their count tells namesakes apart.
-		if (graph->counts_threads && !table->threads.items[wait->waiter].tid)
-			holder->waiter_count += (size_t)wait->sum;
-		else if (number_map_intern(&waiters, number_pair(row, wait->waiter), i) == i)
-			holder->waiter_count++;
-		uint32_t lock = number_map_intern(&locks, number_pair(row, wait->lock), i);
-		holder->lock_count += lock == i;
-		lock_sums[lock] += wait->sum;
-		if (lock_sums[lock] > most[row]) {
-			most[row] = lock_sums[lock];
-			holder->lock = wait->lock;
-		}
-	}
-	vec_sort_by(&graph->holders, NULL, {.number = most_awaited_first});
+	AUTO_FREE bool *by_thread = NEW_ARRAY(bool, table->threads.len);
+	vec_for_each (wait, &table->waits)
+		if (!wait->is_join && table->threads.items[wait->holder].life)
+			by_thread[wait->waiter] = by_thread[wait->holder] = true;
+	graph->is_at_lock = NEW_ARRAY(bool, table->view->label_sets.len);
+	for (size_t set = 0; set < table->view->label_sets.len; set++)
+		graph->is_at_lock[set] =
+			table->thread_of[set] != NO_INDEX && by_thread[table->thread_of[set]];
 }
 
 void wait_graph_init(struct wait_graph *graph, const struct node_table *nodes, size_t column)
@@ -106,7 +53,9 @@ void wait_graph_init(struct wait_graph *graph, const struct node_table *nodes, s
 		return;
 	AUTO_FREE bool *is_in_cycle = NEW_ARRAY(bool, table.waits.len);
 	add_deadlocks(graph, &table, nodes, is_in_cycle);
-	add_holders(graph, &table, nodes, is_in_cycle);
+	holders_add(graph, &table, nodes, is_in_cycle);
+	if (table.counts_threads)
+		mark_threads_at_locks(graph, &table);
 }
 
 void wait_graph_deinit(struct wait_graph *graph)
@@ -115,6 +64,7 @@ void wait_graph_deinit(struct wait_graph *graph)
 	vec_deinit(&graph->steps);
 	vec_deinit(&graph->holders);
 	free(graph->is_deadlocked);
+	free(graph->is_at_lock);
 }
 
 void waiting_thread_add_name(struct buffer *out, const struct profile *profile,
@@ -125,4 +75,7 @@ void waiting_thread_add_name(struct buffer *out, const struct profile *profile,
 	buffer_add(out, name);
 	if (thread->tid && !span_ends_with(name, tid))
 		buffer_printf(out, " (tid%s)", tid);
+	if (thread->others)
+		buffer_printf(out, " and %zu other%s", thread->others,
+			      thread->others > 1 ? "s" : "");
 }

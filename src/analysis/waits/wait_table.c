@@ -44,8 +44,11 @@ static uint32_t find_wait(struct table_maker *maker, struct label_list labels, u
 					  (uint32_t)maker->pairs.count);
 	uint32_t index = number_map_intern(&maker->waits, number_pair(pair, lock),
 					   (uint32_t)table->waits.len);
+	struct span name = profile_text(table->view, lock);
 	if (index == table->waits.len)
-		vec_push(&table->waits, {waiter, holder, lock, NO_INDEX});
+		vec_push(&table->waits,
+			 {waiter, holder, lock, NO_INDEX,
+			  .is_join = span_is(name, "pthread_join") || span_is(name, "waitpid")});
 	table->waits.items[index].is_proven |= text_of(labels, maker->deadlock_key) != 0;
 	return index;
 }

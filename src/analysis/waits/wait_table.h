@@ -16,6 +16,7 @@ struct table_wait {
 	str_id lock;
 	uint32_t sample; // The heaviest.
 	int64_t sum;
+	bool is_join;	// It waits for the holder to end.
 	bool is_proven; // It has the label `deadlock`: its source saw it in a cycle.
 };
 

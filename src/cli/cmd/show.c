@@ -1,5 +1,7 @@
 #include "cli/cmd/show.h"
 
+#include <unistd.h>
+
 #include "cli/args/flags.h"
 #include "cli/args/shorthands.h"
 #include "cli/help/completion.h"
@@ -117,6 +119,14 @@ static struct error *describe_program(const struct flag_parser *parser, struct b
 	return NULL;
 }
 
+// People run report after report on a saved profile, and have read its warnings before.
+static bool is_one_of_many_reports(const struct report_type *type, const struct options *options)
+{
+	return type && !type->extension && strcmp(type->name, "comments") != 0 &&
+	       !span_of(options->output).len && isatty(STDOUT_FILENO) && isatty(STDERR_FILENO) &&
+	       !load_takes_time(&options->sources, options);
+}
+
 static struct error *show(const struct wishes *wishes, const struct options *options,
 			  struct diag *diag, int *status_out)
 {
@@ -128,7 +138,9 @@ static struct error *show(const struct wishes *wishes, const struct options *opt
 	if (wishes->type && load_takes_time(sources, options))
 		TRY(render_check(wishes->type, wishes->pattern, options));
 	CLEANUP(profile_destroyp) struct profile *profile = NULL;
-	TRY(load_profile(sources, options, diag, &profile));
+	struct options loading = *options;
+	loading.warns_briefly = is_one_of_many_reports(wishes->type, options);
+	TRY(load_profile(sources, &loading, diag, &profile));
 	if (!wishes->type && span_of(options->output).len)
 		diag_note(diag,
 			  "-output names no report, so the shell opens; add one, such as -html");

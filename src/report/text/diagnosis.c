@@ -4,6 +4,8 @@
 #include "base/output.h"
 #include "base/path.h"
 
+#define PLACE_INDENT "      "
+
 enum { MAX_HOLDERS_LISTED = 10 };
 
 static void add_frame(struct buffer *out, const struct node_table *nodes, const char *heading,
@@ -29,7 +31,9 @@ static void add_place(struct buffer *out, const struct node_table *nodes,
 		      const struct waiting_thread *thread)
 {
 	output_set_style(out, STYLE_OWN_CODE);
-	add_frame(out, nodes, "\n      in ", thread->frame);
+	add_frame(out, nodes,
+		  thread->was_elsewhere ? "\n" PLACE_INDENT "mostly in " : "\n" PLACE_INDENT "in ",
+		  thread->frame);
 	output_set_style(out, STYLE_PLAIN);
 	add_frame(out, nodes, ", from ", thread->caller);
 	buffer_add_char(out, '\n');
@@ -99,4 +103,21 @@ void diagnosis_add(struct buffer *out, struct report *report, const struct node_
 	if (count > MAX_HOLDERS_LISTED)
 		buffer_printf(out, "  and %zu more, which -tags lists\n",
 			      count - MAX_HOLDERS_LISTED);
+}
+
+bool diagnosis_is_place(struct span line)
+{
+	return span_starts_with(line, PLACE_INDENT);
+}
+
+index_vec diagnosis_places(const struct wait_graph *graph)
+{
+	index_vec frames = {0};
+	vec_for_each (step, &graph->steps)
+		if (step->thread.frame != NO_INDEX)
+			vec_push(&frames, step->thread.frame);
+	vec_for_each (holder, &graph->holders)
+		if (holder->thread.frame != NO_INDEX)
+			vec_push(&frames, holder->thread.frame);
+	return frames;
 }

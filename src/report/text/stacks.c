@@ -345,8 +345,11 @@ struct error *stacks_write(struct report *report, struct buffer *out)
 	name_frames(&writer);
 
 	add_summary(&writer);
+	size_t crashes = MIN(writer.groups.crash_count, writer.shown);
+	for (size_t i = 0; i < crashes; i++)
+		add_group(&writer, &groups[i]);
 	diagnosis_add(out, report, &writer.nodes, &writer.groups.waits);
-	for (size_t i = 0; i < writer.shown; i++) {
+	for (size_t i = crashes; i < writer.shown; i++) {
 		if (i % READ_AHEAD_ROWS == 0)
 			read_ahead(&writer, groups + i, MIN(writer.shown - i, READ_AHEAD_ROWS));
 		add_group(&writer, &groups[i]);

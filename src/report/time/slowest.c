@@ -10,6 +10,7 @@ struct slowest {
 	struct node_table nodes;
 	struct longest_calls calls;
 	struct scale scale;
+	struct number_map library_functions; // By name. A node may lack the file that tells.
 };
 
 static void slowest_deinit(struct slowest *slowest)
@@ -17,6 +18,23 @@ static void slowest_deinit(struct slowest *slowest)
 	track_table_deinit(&slowest->tracks);
 	node_table_deinit(&slowest->nodes);
 	longest_calls_deinit(&slowest->calls);
+	number_map_deinit(&slowest->library_functions);
+}
+
+static void find_library_functions(struct slowest *slowest)
+{
+	const struct profile *view = slowest->report->view;
+	vec_for_each (function, &view->functions)
+		if (frame_origin_guess(profile_text(view, function->name),
+				       profile_text(view, function->file)) != ORIGIN_PROGRAM)
+			number_map_intern(&slowest->library_functions, function->name, 0);
+}
+
+static bool is_own(const struct slowest *slowest, uint32_t node)
+{
+	return node_table_origin(&slowest->nodes, node) == ORIGIN_PROGRAM &&
+	       number_map_get(&slowest->library_functions, slowest->nodes.nodes.items[node].name) ==
+		       NO_INDEX;
 }
 
 // The call itself, its first callee, the last that is the program's own, and the very last.
@@ -25,7 +43,7 @@ static void add_path(struct slowest *slowest, const struct long_call *call, stru
 	const index_vec *callees = &call->callees;
 	size_t own = 0;
 	for (size_t i = 0; i < callees->len; i++)
-		if (node_table_origin(&slowest->nodes, callees->items[i]) == ORIGIN_PROGRAM)
+		if (is_own(slowest, callees->items[i]))
 			own = i;
 	buffer_add(out, node_table_name(&slowest->nodes, call->slice.node));
 	for (size_t i = 0, next = 0; i < callees->len; i++) {
@@ -105,6 +123,7 @@ struct error *slowest_write(struct report *report, struct buffer *out)
 				 report->pattern_text);
 	legend_add(report, out);
 	add_summary(&slowest, out);
+	find_library_functions(&slowest);
 	add_rows(&slowest, out);
 	return NULL;
 }

@@ -235,12 +235,22 @@ static bool is_safe_to_stop(struct capture *capture, struct thread_capture *thre
 	return false;
 }
 
+static bool may_be_held(const struct capture *capture, const struct thread_capture *thread)
+{
+	return capture->can_hold && !thread->long_calls.are_made && !thread->is_forgotten;
+}
+
+bool capture_can_hold(const struct capture *capture, const struct thread_capture *thread)
+{
+	return may_be_held(capture, thread) && !(capture->wants_kernel && capture->has_perf);
+}
+
 static bool wants_hold(const struct capture *capture, const struct thread_capture *thread)
 {
-	if (!capture->can_hold || thread->long_calls.are_made || thread->is_forgotten)
-		return false;
-	return thread->is_retaken ||
-	       (thread->hold_credit > HOLD_CREDIT && !(capture->wants_kernel && capture->has_perf));
+	if (thread->is_retaken)
+		return may_be_held(capture, thread);
+	return (thread->asks_for_hold || thread->hold_credit > HOLD_CREDIT) &&
+	       capture_can_hold(capture, thread);
 }
 
 bool capture_note_reach(struct capture *capture, struct thread_capture *thread,

@@ -27,6 +27,8 @@ struct thread_capture {
 	struct task *task;
 	struct capture_habits *habits;
 	bool is_awaited;
+	bool asks_for_hold; // The caller's: what it will read from memory must be of the same
+			    // moment.
 
 	struct perf_probe perf;
 	bool lacks_perf;
@@ -117,6 +119,9 @@ void capture_take_cpu(struct capture *capture, struct thread_capture *thread, in
 // A snapshot has this much of the stack. The rest of memory is true to its moment only if the
 // thread is held until it has been read, which takes a stop even where there are perf events.
 enum { CAPTURE_STACK_SIZE = PERF_PROBE_STACK_SIZE };
+
+// Whether `asks_for_hold` has any effect.
+bool capture_can_hold(const struct capture *capture, const struct thread_capture *thread);
 
 // Call it for each snapshot, with whether it `needs_hold`. While that keeps happening, the thread
 // is held. Returns whether this snapshot is best replaced by the next.

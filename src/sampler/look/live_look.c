@@ -13,6 +13,9 @@
 
 enum { COPY_SIZE = 8 << 10, BLOCKED_READ_TRIES = 3, FILE_BUDGET = 512 };
 
+// So often are the holders of locks read anew, until no lock changes hands meanwhile.
+enum { HOLDER_TRIES = 5 };
+
 // A cycle must be found whole twice, so far apart. A try fails when one of its threads stirs.
 enum { CONFIRMATION_MICROS = 30000, CONFIRMATION_TRIES = 100, RETRY_MICROS = 1000 };
 
@@ -174,6 +177,80 @@ static struct error *run_add_runners(struct live_look *live)
 	return failure ? error_errno(failure, "cannot start a thread") : live->err;
 }
 
+static struct error *add_threads(struct live_look *live, const pid_vec *tids)
+{
+	live->capture = (struct capture){.period = NANOS_PER_MILLI,
+					 .wants_kernel = live->settings->kernel,
+					 .file_budget = FILE_BUDGET};
+	add_sleepers(live, tids);
+	struct error *err = live->running.len ? run_add_runners(live) : NULL;
+	vec_for_each (thread, &live->running)
+		thread_destroy(*thread);
+	live->running.len = 0;
+	return err;
+}
+
+// Returns 0 unless it waits for a lock that lies in memory, and so can change hands in an instant.
+static uint64_t key_of_lock(const struct wait *wait)
+{
+	bool is_in_memory = wait->kind == WAIT_MUTEX || wait->kind == WAIT_PI_FUTEX ||
+			    wait->kind == WAIT_RWLOCK || wait->kind == WAIT_RUNTIME;
+	return is_in_memory ? hash_mix(wait->id, wait->kind) : 0;
+}
+
+// From each such lock to the thread that holds it now.
+static struct number_map find_holders(struct look *look)
+{
+	struct number_map holders = {0};
+	vec_for_each (thread, &look->threads) {
+		uint64_t lock = key_of_lock(&thread->wait);
+		if (!lock || number_map_get(&holders, lock) != NO_INDEX)
+			continue;
+		struct waiter waiter = {live_target(thread->tid), &look->reader};
+		pid_t tid = wait_find_holder(look->finder, waiter, &thread->wait).tid;
+		if (tid)
+			number_map_intern(&holders, lock, (uint32_t)tid);
+	}
+	return holders;
+}
+
+static struct error *add_holders_anew(struct live_look *live, const struct number_map *holders)
+{
+	CLEANUP(vec_deinit) pid_vec tids = {0};
+	CLEANUP(number_map_deinit) struct number_map listed = {0};
+	vec_for_each (thread, &live->look.threads) {
+		uint32_t tid = number_map_get(holders, key_of_lock(&thread->wait));
+		if (number_map_get(&live->look.thread_by_tid, tid) != NO_INDEX &&
+		    number_map_intern(&listed, tid, (uint32_t)tids.len) == tids.len)
+			vec_push(&tids, (pid_t)tid);
+	}
+	return add_threads(live, &tids);
+}
+
+// The threads were read one after another. A holder is named only if it had the lock just before
+// and just after its stack was read.
+static struct error *confirm_holders(struct live_look *live)
+{
+	bool has_doubts = true;
+	for (int i = 0; i < HOLDER_TRIES && has_doubts; i++) {
+		CLEANUP(number_map_deinit) struct number_map before = find_holders(&live->look);
+		TRY(add_holders_anew(live, &before));
+		CLEANUP(number_map_deinit) struct number_map after = find_holders(&live->look);
+		has_doubts = false;
+		vec_for_each (thread, &live->look.threads) {
+			uint64_t lock = key_of_lock(&thread->wait);
+			if (!lock)
+				continue;
+			uint32_t first = number_map_get(&before, lock),
+				 last = number_map_get(&after, lock);
+			bool is_sure = first == last && last != NO_INDEX;
+			has_doubts |= first != last || (!is_sure && thread->wait.holder.tid);
+			thread->wait.holder.tid = is_sure ? (pid_t)last : 0;
+		}
+	}
+	return NULL;
+}
+
 enum sighting { CYCLE_WHOLE, CYCLE_STIRRED, CYCLE_BROKEN };
 
 // A number that changes when any of the threads runs.
@@ -225,8 +302,6 @@ static bool confirm_cycle(void *context, const index_vec *cycle)
 
 static void live_look_deinit(struct live_look *live)
 {
-	vec_for_each (thread, &live->running)
-		thread_destroy(*thread);
 	vec_deinit(&live->running);
 	look_deinit(&live->look);
 }
@@ -250,9 +325,6 @@ struct error *look_at_process(const struct sampler_settings *settings, struct pr
 	struct live_look live = {
 		.settings = settings,
 		.folder = folder,
-		.capture = {.period = NANOS_PER_MILLI,
-			    .wants_kernel = settings->kernel,
-			    .file_budget = FILE_BUDGET},
 		.habits.needs_holds = 1,
 	};
 	struct look *look = &live.look;
@@ -264,9 +336,8 @@ struct error *look_at_process(const struct sampler_settings *settings, struct pr
 	look->process = read_name(look, &main_thread);
 
 	look_add_goroutines(look);
-	add_sleepers(&live, &tids);
-	if (live.running.len)
-		TRY(run_add_runners(&live));
+	TRY(add_threads(&live, &tids));
+	TRY(confirm_holders(&live));
 	look_add_goroutines(look); // Those that have left their threads meanwhile.
 	if (!look->threads.len)
 		return error_new("it has ended");

@@ -85,7 +85,6 @@ static void take_stack(struct look *look, unsigned outcome, index_vec *stack, la
 	bool has_frames = outcome < UNWIND_STOP_COUNT;
 	stack_table_locate(&look->table, &look->reader, has_frames ? &look->stack : NULL, outcome,
 			   stack);
-	look->incomplete[outcome]++;
 	for (size_t i = 0; has_frames && i < look->stack.labels.len; i++)
 		add_text(look, labels, look->stack.labels.items[i].key,
 			 look_intern(look, look->stack.labels.items[i].text));
@@ -99,19 +98,33 @@ static bool is_new_goroutine(struct look *look, uint64_t id)
 	return look->goroutines.count > count;
 }
 
+// Returns where the thread belongs.
+static struct seen_thread *forget_thread(struct look *look, pid_t tid)
+{
+	uint32_t index =
+		number_map_intern(&look->thread_by_tid, (uint32_t)tid, (uint32_t)look->threads.len);
+	if (index == look->threads.len)
+		vec_push(&look->threads, {0});
+	struct seen_thread *old = &look->threads.items[index];
+	vec_deinit(&old->stack);
+	vec_deinit(&old->labels);
+	return old;
+}
+
 void look_add_thread(struct look *look, struct seen_thread thread, unsigned outcome)
 {
+	struct seen_thread *place = forget_thread(look, thread.tid);
 	if (outcome < UNWIND_STOP_COUNT) {
+		uint64_t goroutine = look->stack.goroutine.id;
 		if (look->stack.thread_name.len)
 			thread.name = look_intern(look, look->stack.thread_name);
-		if (look->stack.goroutine.id && is_new_goroutine(look, look->stack.goroutine.id))
-			thread.goroutine = look->stack.goroutine.id;
+		if (goroutine &&
+		    (goroutine == place->goroutine || is_new_goroutine(look, goroutine)))
+			thread.goroutine = goroutine;
 	}
+	thread.outcome = outcome;
 	take_stack(look, outcome, &thread.stack, &thread.labels);
-	if (counts_goroutines(look) && !thread.goroutine && outcome != STACK_SPARED)
-		look->incomplete[outcome]--; // It will hardly be shown.
-	number_map_intern(&look->thread_by_tid, (uint32_t)thread.tid, (uint32_t)look->threads.len);
-	vec_push(&look->threads, thread);
+	*place = thread;
 }
 
 static void count(struct look *look, const index_vec *stack, label_vec *labels)
@@ -145,6 +158,7 @@ void look_add_goroutines(struct look *look)
 			add_text(look, &labels, LOCK_LABEL_KEY,
 				 look_intern(look, goroutine->lock_name));
 		take_stack(look, look->stack.stop, &stack, &labels);
+		look->incomplete[look->stack.stop]++;
 		count(look, &stack, &labels);
 	}
 }
@@ -249,10 +263,14 @@ static void count_threads(struct look *look)
 		if (holder)
 			is_holder[holder - look->threads.items] = true;
 	}
-	vec_for_each (thread, &look->threads)
-		if (!counts_goroutines(look) || thread->goroutine || thread->crash ||
-		    is_holder[thread - look->threads.items] || find_holder(look, thread))
+	vec_for_each (thread, &look->threads) {
+		bool is_shown = !counts_goroutines(look) || thread->goroutine || thread->crash ||
+				is_holder[thread - look->threads.items] ||
+				find_holder(look, thread);
+		look->incomplete[thread->outcome] += is_shown || thread->outcome == STACK_SPARED;
+		if (is_shown)
 			count_thread(look, thread);
+	}
 }
 
 static void warn_of(unsigned outcome, size_t count, struct diag *diag)

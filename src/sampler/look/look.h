@@ -13,6 +13,7 @@ struct seen_thread {
 	int64_t syscall; // The one that it sleeps in, or NO_SYSCALL.
 	bool is_blocked, is_deadlocked;
 	struct wait wait;
+	unsigned outcome;   // Why its stack ends.
 	uint64_t goroutine; // The one that it runs, or 0.
 	index_vec stack;    // Locations, the leaf first.
 	label_vec labels;   // Those of its runtime.
@@ -49,6 +50,7 @@ struct seen_thread look_read(struct look *look, struct snapshot *snapshot,
 			     const struct task_call *call);
 
 // Keeps the thread with look->stack, or without frames if `outcome` is no enum unwind_stop.
+// It takes the place of an earlier sight of that thread.
 void look_add_thread(struct look *look, struct seen_thread thread, unsigned outcome);
 
 // Counts the goroutines that are on no thread, each once however often it is called.

@@ -155,13 +155,13 @@ static bool press(struct view *view, struct tui *tui, int key)
 		}
 	}
 	if (key == PRESS_BACKSPACE)
-		tui_show(tui, VIEW_CALLS);
+		tui_show(tui, tui->last_tab);
 	return key == 'n' || key == 'N' || key == PRESS_BACKSPACE;
 }
 
 const struct view_type source_view = {
 	"Source",
-	"n next line with samples\t4 calls",
+	"n next line with samples\tBackspace back\t4 calls",
 	sizeof(struct source),
 	.build = build,
 	.arrange = arrange,

@@ -19,7 +19,8 @@ struct stacks {
 
 static struct error *build(struct view *view, struct tui *tui)
 {
-	static const struct report_type type = {"stacks", .tells_sides_apart = true};
+	static const struct report_type type = {"stacks", .tells_sides_apart = true,
+						.keeps_holder_stacks = true};
 	struct stacks *stacks = view->own;
 	struct scene *scene = view->sheet.scene = &stacks->scene;
 	TRY(scene_init(scene, &tui->session, &tui->at, &type, "", GRANULARITY_LINES));
@@ -59,6 +60,9 @@ static void add_tally(struct stacks *stacks, const struct stack_group *group, co
 static void add_circumstances(struct stacks *stacks, const struct stack_group *group,
 			      struct buffer *out)
 {
+	size_t threads = stack_groups_count_threads(&stacks->groups, group);
+	if (threads > 1)
+		buffer_printf(out, "%zu threads", threads);
 	add_tally(stacks, group, "state", "", out);
 	int64_t shortest, longest;
 	if (stack_groups_wait(&stacks->groups, group, &shortest, &longest)) {
@@ -158,12 +162,12 @@ static void add_group(struct view *view, const struct stack_group *group, int co
 		text.len = 0;
 	}
 	add_circumstances(stacks, group, &text);
+	AUTO_FREE char *line = memory_printf("  %s", buffer_string(&text));
+	size_t first = view->sheet.rows.len;
 	if (text.len)
-		sheet_add(&view->sheet, (struct row){.text = buffer_span(&text),
-						     .look = INK_WARNING,
-						     .indent = 2,
-						     .node = NO_INDEX,
-						     .item = title.id});
+		sheet_add_wrapped(&view->sheet, INK_WARNING, span_of(line), columns);
+	for (size_t i = first; i < view->sheet.rows.len; i++)
+		view->sheet.rows.items[i].item = title.id;
 	add_frames(&view->sheet, &path, own, title);
 }
 
@@ -174,17 +178,30 @@ static void add_diagnosis(struct view *view, int columns)
 	diagnosis_add(&text, &stacks->scene.report, &stacks->scene.nodes, &stacks->groups.waits);
 	struct span rest = span_trim(buffer_span(&text));
 	size_t deadlocks = stacks->groups.waits.deadlocks.len;
+	CLEANUP(vec_deinit) index_vec places = diagnosis_places(&stacks->groups.waits);
+	size_t place = 0, wait_row = 0;
 	for (struct span line; span_next_line(&rest, &line);) {
 		deadlocks -= deadlocks && !line.len;
-		bool is_title = line.len && line.data[0] != ' ';
+		bool is_place = diagnosis_is_place(line) && place < places.len;
+		wait_row = is_place ? wait_row : view->sheet.rows.len;
 		sheet_add_wrapped(&view->sheet,
-				  !is_title   ? INK_PLAIN
-				  : deadlocks ? INK_ALARM | BOLD
-					      : BOLD,
+				  is_place			? INK_ACCENT
+				  : span_starts_with(line, " ") ? INK_PLAIN
+				  : deadlocks			? INK_ALARM | BOLD
+								: BOLD,
 				  line.len ? line : SPAN("\n"), columns);
+		for (size_t i = wait_row; is_place && i < view->sheet.rows.len; i++)
+			view->sheet.rows.items[i].node = places.items[place];
+		place += is_place;
 	}
 	if (text.len)
 		sheet_add_line(&view->sheet, INK_PLAIN, SPAN(""));
+}
+
+static bool is_listed(const struct scene *scene, const struct stack_group *group)
+{
+	return (!scene->search.samples || scene->search.samples[group->sample]) &&
+	       (!scene->report.settings.drop_negative || group->sum > 0);
 }
 
 static struct error *arrange(struct view *view, struct tui *tui)
@@ -192,12 +209,14 @@ static struct error *arrange(struct view *view, struct tui *tui)
 	struct stacks *stacks = view->own;
 	struct scene *scene = &stacks->scene;
 	scene_search(scene, buffer_string(&tui->search));
-	add_diagnosis(view, tui->body.columns);
 	size_t count = 0, limit = (stacks->more_pages + 1) * GROUPS_PER_PAGE;
-	vec_for_each (group, &stacks->groups.groups)
-		if ((!scene->search.samples || scene->search.samples[group->sample]) &&
-		    (!scene->report.settings.drop_negative || group->sum > 0) && count++ < limit)
+	for (size_t i = 0; i <= stacks->groups.groups.len; i++) {
+		if (i == stacks->groups.crash_count)
+			add_diagnosis(view, tui->body.columns);
+		const struct stack_group *group = &stacks->groups.groups.items[i];
+		if (i < stacks->groups.groups.len && is_listed(scene, group) && count++ < limit)
 			add_group(view, group, tui->body.columns);
+	}
 	AUTO_FREE char *more = memory_printf("%zu more stacks; Enter lists some", count - limit);
 	if (count > limit)
 		sheet_add(&view->sheet, (struct row){.mark = SPAN("… "),

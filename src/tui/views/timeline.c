@@ -1,6 +1,7 @@
 // Lanes over time, and below them the flame chart of the chosen one.
 #include "analysis/time/flame_chart.h"
 #include "analysis/time/lanes.h"
+#include "base/path.h"
 #include "transform/time_range.h"
 #include "tui/state.h"
 
@@ -116,6 +117,20 @@ static void add_chosen_range(const struct timeline *timeline, struct buffer *out
 		add_time(timeline, out, end);
 }
 
+// It is without its id, and a command is without the folders of its files.
+static void write_lane_name(struct pen *pen, struct span name)
+{
+	if (span_ends_with(name, ")"))
+		name = span_head(name, MIN(span_find(name, SPAN(" (tid ")),
+					   span_find(name, SPAN(" (pid "))));
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	for (struct span word; span_next_field(&name, ' ', &word);)
+		buffer_printf(
+			&text, " %.*s",
+			SPAN_ARG(text.len || span_starts_with(word, "/") ? path_base(word) : word));
+	pen_write(pen, INK_PLAIN, buffer_span(&text));
+}
+
 static void draw_axis(const struct timeline *timeline, struct pen pen)
 {
 	pen_write(&pen, INK_RUNNING, SPAN(" ▆"));
@@ -142,8 +157,7 @@ static void draw_lane(const struct timeline *timeline, size_t index, struct pen 
 	const struct lane *lane = &lanes->items.items[index];
 	struct pen name = {pen.row, 0, timeline->name_cells - 1,
 			   index == timeline->scroll.cursor ? FILL_CURSOR : 0};
-	pen_repeat(&name, INK_PLAIN, " ", 1);
-	pen_write(&name, INK_PLAIN, name_of(timeline, index));
+	write_lane_name(&name, name_of(timeline, index));
 	pen_fill(&name, INK_PLAIN);
 
 	int64_t full =
@@ -201,13 +215,8 @@ static void draw_chart(struct view *view, struct scene *scene, struct area area)
 	view->node = chosen ? chosen->node : NO_INDEX;
 	int top = chosen ? MAX((int)chosen->depth + 1 - area.rows, 0) : 0,
 	    left = timeline->name_cells;
-	const struct track *track =
-		&timeline->tracks.tracks
-			 .items[timeline->lanes.items.items[timeline->scroll.cursor].busiest];
-	pen_write(&(struct pen){area.top, 1, left - 1}, BOLD,
-		  profile_text(timeline->tracks.view, track->name));
 	if (top)
-		pen_printf(&(struct pen){area.top + 1, 1, left - 1}, INK_FAINT, "↑%d", top);
+		pen_printf(&(struct pen){area.top, 1, left - 1}, INK_FAINT, "↑ %d more", top);
 	vec_for_each (slice, &timeline->slices) {
 		int row = (int)slice->depth - top;
 		struct pen pen = {
@@ -236,6 +245,11 @@ static void draw(struct view *view, struct tui *tui, struct area area)
 	if (timeline->lanes.omitted_count)
 		pen_write_last(&rule, INK_FAINT, span_of(omitted));
 	scroll_write_place(&timeline->scroll, count, &rule);
+	uint32_t track = timeline->lanes.items.items[timeline->scroll.cursor].busiest;
+	pen_repeat(&rule, INK_FAINT, "─", 1);
+	pen_printf(
+		&rule, BOLD, " %s ",
+		profile_string(timeline->tracks.view, timeline->tracks.tracks.items[track].name));
 	pen_repeat(&rule, INK_FAINT, "─", pen_room(&rule));
 	draw_chart(view, &tui->scene,
 		   (struct area){area.top + rows + 2, area.rows - rows - 2, area.columns});
@@ -249,13 +263,15 @@ static void describe(struct view *view, UNUSED struct tui *tui, struct pen *pen)
 	if (timeline->has_anchor) {
 		add_chosen_range(timeline, &text);
 		buffer_add_string(&text, "; Enter applies it");
+	} else if (slice) {
+		// A cell shows the stack that had most of it, so this need not be one call.
+		add_time(timeline, &text, bucket_at(&timeline->lanes, slice->start));
+		buffer_add_string(&text, "..");
+		add_time(timeline, &text,
+			 bucket_at(&timeline->lanes, slice->start + slice->duration));
+		buffer_add_string(&text, " mostly in");
 	} else {
 		add_time(timeline, &text, timeline->cursor);
-	}
-	if (slice && !timeline->has_anchor) {
-		buffer_add_string(&text, "  about ");
-		scale_add_label(&text, scale_automatic(SPAN("ns")), slice->duration);
-		buffer_add_string(&text, " in");
 	}
 	pen_printf(pen, FILL_BAR, "%s ", buffer_string(&text));
 }
