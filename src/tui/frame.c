@@ -59,7 +59,8 @@ static void draw_status(struct tui *tui, struct pen pen)
 
 	text.len = 0;
 	if (view->duration_nanos && !scene->is_diff) {
-		buffer_add_string(&text, tui->live ? " in the last " : " in ");
+		bool is_whole = !time_ranges_are_set(&tui->at.options.report.times);
+		buffer_add_string(&text, tui->live && is_whole ? " in the last " : " in ");
 		scale_add_label(&text, scale_automatic(SPAN("ns")), view->duration_nanos);
 	}
 	pen_write(&pen, INK_PLAIN, buffer_span(&text));

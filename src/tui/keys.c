@@ -74,6 +74,20 @@ static void step_back(struct tui *tui)
 		question_set_search(tui, SPAN(""));
 	else if (*tui->at.options.report.times.time_range)
 		tui_reset_option(tui, "time_range");
+	else if (*tui->at.options.report.times.base_time_range)
+		tui_reset_option(tui, "base_time_range");
+}
+
+static void toggle_pause(struct tui *tui)
+{
+	tui->is_paused = tui->live && !tui->is_paused;
+	if (!tui->live || tui->is_paused || tui->has_ended)
+		return;
+	// A range was of the picture that now moves on.
+	if (*tui->at.options.report.times.base_time_range)
+		tui_reset_option(tui, "base_time_range");
+	if (*tui->at.options.report.times.time_range)
+		tui_reset_option(tui, "time_range");
 }
 
 static void save(struct tui *tui)
@@ -127,7 +141,7 @@ static void press_anywhere(struct tui *tui, int key)
 			tui_say(tui, "No filter or option to undo");
 		break;
 	case ' ':
-		tui->is_paused = tui->live && !tui->is_paused;
+		toggle_pause(tui);
 		break;
 	case 'w':
 		if (tui->live)

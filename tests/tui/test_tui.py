@@ -159,7 +159,8 @@ def test_a_range_of_the_timeline_applies_to_other_views(stacktop, tmp_path):
          "events": [{"type": "O", "frame": 0, "at": 0}, {"type": "C", "frame": 0, "at": 20},
                     {"type": "O", "frame": 1, "at": 20}, {"type": "C", "frame": 1, "at": 59}]}]}""")
     with Tmux(stacktop, "-tui", "p") as screen:
-        screen.press("7").expect("threads +▇{59}", "▏load {15}▏serve", r"0\.0+s\.\.20\.0+s mostly in load")
+        screen.press("7").expect("threads +▇{59}", "▏load {15}▏serve",
+                                 r"0\.0+s\.\.20\.0+s mostly in load")
         screen.press(">", ">", "v", ">", "Enter").expect(r"time_range=16\.0+s\.\.25\.0+s")
         screen.press("2").expect(r" 5s .* serve\n +4s .* load")
         screen.press("Escape").expect(r" 39s .* serve")
@@ -236,7 +237,8 @@ def test_live_view_follows_pauses_saves_and_outlasts_the_process(stacktop):
             saved = re.search(r"Saved profile in (\S+)", screen.press("w").expect("Saved"))[1]
             top = stacktop("-top", saved).out
             assert "first_phase" in top and "second_phase" not in top
-            screen.press("Space").expect("● live", "second_phase", without="first_phase")
+            screen.press("7", "v", ">", "Enter", "1").expect("time_range", "▏all")
+            screen.press("Space").expect("● live", "second_phase", without="first_phase|time_range")
             process.stdin.write(b"\n")
             screen.expect("ended", "second_phase")
             screen.leave()

@@ -39,7 +39,7 @@ struct wait_graph {
 	VEC(struct deadlock) deadlocks;
 	VEC(struct deadlock_step) steps;
 	VEC(struct lock_holder)
-		holders;     // Those that are waited for most come first, and joins last.
+	holders;	     // Those that are waited for most come first, and joins last.
 	bool *is_deadlocked; // By label set. NULL if there is no deadlock.
 	bool *is_at_lock;    // By label set: it holds or wants a lock within a dump. Or NULL.
 	bool counts_threads; // The values are numbers of threads, as in a dump.

@@ -22,7 +22,10 @@ static const char *const keys[][2] = {
 	{"← ↑ → ↓  hjkl", "Move, fold and unfold; also PgUp, PgDn, Home, End"},
 	{"Enter", "Zoom to the frame, or choose the row"},
 	{"Backspace", "Zoom out by one frame, or go back"},
-	{"v", "Timeline: begin a range, which Enter applies to all views"},
+	{"", "In the timeline"},
+	{"v  Enter  B", "Begin a range; apply it to all views, or as a diff's base"},
+	{"< >  [ ]", "Jump in time; choose the caller or the callee"},
+	{"p", "A lane for each thread, pool or process"},
 };
 
 static struct error *arrange_keys(struct view *view, UNUSED struct tui *tui)

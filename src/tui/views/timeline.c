@@ -78,7 +78,7 @@ static struct error *arrange(struct view *view, struct tui *tui)
 		&(struct lane_request){timeline->grouping, ALL_TIME, (size_t)buckets, MAX_LANES});
 	if (!timeline->lanes.items.len)
 		return error_new("No samples");
-	// Until a lane is chosen, it is the one that ran most.
+	// At first, and if the chosen lane has gone, it is the one that ran most.
 	const struct lane *lanes = timeline->lanes.items.items;
 	size_t chosen = 0;
 	for (size_t i = 0; i < timeline->lanes.items.len; i++) {
@@ -89,6 +89,7 @@ static struct error *arrange(struct view *view, struct tui *tui)
 			break;
 	}
 	timeline->scroll.cursor = chosen;
+	timeline->scroll.id = id_of(timeline, chosen);
 	chart_lane(timeline, &tui->scene);
 	return NULL;
 }
@@ -212,7 +213,7 @@ static void draw_chart(struct view *view, struct scene *scene, struct area area)
 {
 	struct timeline *timeline = view->own;
 	const struct slice *chosen = chosen_slice(timeline);
-	view->node = chosen ? chosen->node : NO_INDEX;
+	view->node = chosen && !timeline->has_anchor ? chosen->node : NO_INDEX;
 	int top = chosen ? MAX((int)chosen->depth + 1 - area.rows, 0) : 0,
 	    left = timeline->name_cells;
 	if (top)
