@@ -160,6 +160,18 @@ def test_timeline(stacktop, server):
     assert pool.startswith(25 * "▄" + 5 * "█") and pool.endswith("worker-*, 2 threads, █ = 2")
 
 
+def test_a_build_shows_its_programs_where_its_processes_do_not_fit(stacktop):
+    jobs = [("cc1", 10, 0, 20), ("cc1", 11, 0, 20), ("cc1", 12, 20, 45), ("ld", 13, 45, 50)]
+    (stacktop.folder / "in").write_text("\n".join(
+        f"{name} {pid}/{pid} 1.{ms + 1:03}000: 1000000 cpu-clock:\n\t 1 f (/{name})\n"
+        for name, pid, start, end in jobs for ms in range(start, end)))
+    processes, programs = stacktop("-timeline", "-nodecount=2", "in").out.split("by program:\n")
+    assert "ld" not in processes and "2 more" in processes
+    compiler, linker = programs.splitlines()
+    assert compiler.endswith("cc1, 3 threads, █ = 2") and linker.endswith("  ld")
+    assert [compiler[cell] + linker[cell] for cell in (10, 30, 48)] == ["█ ", "▄ ", " █"]
+
+
 def test_exports_are_in_order_of_time(stacktop, server):
     events = json.loads(stacktop("-perfetto", server).out)["traceEvents"]
     assert [(event["ts"], event["dur"]) for event in events if event["name"] == "parse"] == [

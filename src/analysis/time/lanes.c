@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/path.h"
 #include "base/sort.h"
 
 struct lane_maker {
@@ -67,6 +68,13 @@ static void add_process_name(struct lane_maker *maker, const struct track *track
 		buffer_add_string(&maker->text, "all threads");
 }
 
+static void add_program_name(struct lane_maker *maker, const struct track *track)
+{
+	struct span command = profile_text(maker->table->view, track->process);
+	command = span_head(command, span_find_char(command, ' '));
+	buffer_add(&maker->text, command.len ? command : SPAN("all threads"));
+}
+
 static void add_pool_name(struct lane_maker *maker, const struct track *track)
 {
 	struct span name = profile_text(maker->table->view, track->thread), stem = name;
@@ -95,6 +103,8 @@ static str_id name_group(struct lane_maker *maker, const struct track *track)
 	buffer_add_string(&maker->text, track->is_base ? "base: " : "");
 	if (maker->lanes->grouping == LANES_BY_POOL)
 		add_pool_name(maker, track);
+	else if (maker->lanes->grouping == LANES_BY_PROGRAM)
+		add_program_name(maker, track);
 	else
 		add_process_name(maker, track);
 	return profile_intern(maker->table->view, buffer_span(&maker->text));
@@ -205,7 +215,7 @@ static void complete_lanes(struct lane_maker *maker)
 	for (size_t i = 0; i <= lanes->bucket_count; i++)
 		edges[i] = lanes_bucket_start(lanes, i);
 	vec_for_each (lane, &lanes->items) {
-		bool is_alone = lane->tracks.len == 1 && lanes->grouping != LANES_BY_PROCESS;
+		bool is_alone = lane->tracks.len == 1 && lanes->grouping < LANES_BY_PROCESS;
 		lane->name = (is_alone ? name_alone : name_group)(maker, &tracks[lane->busiest]);
 		lane->buckets = NEW_ARRAY(struct activity, lanes->bucket_count);
 		vec_for_each (track, &lane->tracks)
@@ -244,4 +254,16 @@ void lanes_deinit(struct lanes *lanes)
 {
 	drop_lanes(lanes, 0);
 	vec_deinit(&lanes->items);
+}
+
+void lanes_add_short_name(struct buffer *out, struct span name)
+{
+	bool is_command = span_contains(name, " (pid "), is_first = true;
+	for (struct span word, rest; is_command && span_cut(name, " ", &word, &rest); name = rest) {
+		// A title such as "kworker/0:1" is no path.
+		buffer_add(out, is_first && !span_starts_with(word, "/") ? word : path_base(word));
+		buffer_add_char(out, ' ');
+		is_first = false;
+	}
+	buffer_add(out, name);
 }

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "analysis/time/tracks.h"
+#include "base/buffer.h"
 
 enum lane_grouping {
-	LANES_AUTO, // The first of the three below that needs no more than `lane_limit` lanes.
+	LANES_AUTO, // The first of the next three that needs no more than `lane_limit` lanes.
 	LANES_BY_THREAD,
 	LANES_BY_POOL, // A process's threads whose names differ only in a number at the end.
 	LANES_BY_PROCESS,
+	LANES_BY_PROGRAM, // Processes whose commands start with the same word, as in a build.
 };
 
 struct lane_request {
@@ -47,3 +49,6 @@ void lanes_deinit(struct lanes *lanes);
 
 // Where a bucket begins. That of `bucket_count` is the end of the range.
 int64_t lanes_bucket_start(const struct lanes *lanes, size_t bucket);
+
+// A lane's name, with a process's command without the folders of its files.
+void lanes_add_short_name(struct buffer *out, struct span name);

@@ -50,7 +50,7 @@ static uint64_t key_of_row(const struct wait_table *table, const struct table_wa
 }
 
 // Returns each wait's row, or NO_INDEX.
-static uint32_t *add_rows(struct wait_graph *graph, const struct wait_table *table,
+static uint32_t *add_rows(holder_vec *holders, const struct wait_table *table,
 			  const struct node_table *nodes, const bool *is_in_cycle)
 {
 	uint32_t *row_of = memory_no_indexes(table->waits.len);
@@ -60,18 +60,18 @@ static uint32_t *add_rows(struct wait_graph *graph, const struct wait_table *tab
 		const struct table_wait *wait = &table->waits.items[i];
 		if (is_in_cycle[i])
 			continue;
-		uint32_t row = row_of[i] = number_map_intern(&rows, key_of_row(table, wait),
-							     (uint32_t)graph->holders.len);
+		uint32_t row = row_of[i] =
+			number_map_intern(&rows, key_of_row(table, wait), (uint32_t)holders->len);
 		const struct table_thread *thread = &table->threads.items[wait->holder];
-		if (row == graph->holders.len) {
+		if (row == holders->len) {
 			struct place place = place_of_sample(nodes, thread->sample);
-			vec_push(&graph->holders, {{.frame = place.frame, .caller = place.caller},
-						   .is_only_joined = wait->is_join});
+			vec_push(holders, {{.frame = place.frame, .caller = place.caller},
+					   .is_only_joined = wait->is_join});
 		}
-		struct lock_holder *holder = &graph->holders.items[row];
+		struct lock_holder *holder = &holders->items[row];
 		holder->sum += wait->sum;
 		// Without ids, only their count tells namesakes apart.
-		if (graph->counts_threads && !table->threads.items[wait->waiter].tid)
+		if (table->counts_threads && !table->threads.items[wait->waiter].tid)
 			holder->waiter_count += (size_t)wait->sum;
 		else
 			tally(&waiters, row, wait->waiter, wait->sum, &holder->waiter_count);
@@ -82,20 +82,20 @@ static uint32_t *add_rows(struct wait_graph *graph, const struct wait_table *tab
 			holder->thread.tid = thread->tid;
 		}
 	}
-	vec_for_each (holder, &graph->holders)
+	vec_for_each (holder, holders)
 		if (--holder->thread.others)
 			holder->thread.frame = holder->thread.caller = NO_INDEX;
 	return row_of;
 }
 
 // A recording has each holder's stack at the time of each wait.
-static void add_usual_places(struct wait_graph *graph, const struct wait_table *table,
+static void add_usual_places(holder_vec *holders, const struct wait_table *table,
 			     const struct node_table *nodes, const uint32_t *row_of)
 {
 	const struct profile *view = table->view;
 	CLEANUP(number_map_deinit) struct number_map index = {0};
 	CLEANUP(tallies_deinit) struct tallies frames = {0}, callers = {0};
-	AUTO_FREE struct place *usual = NEW_ARRAY(struct place, graph->holders.len);
+	AUTO_FREE struct place *usual = NEW_ARRAY(struct place, holders->len);
 	size_t count = 0;
 	for (size_t i = 0; i < view->samples.len; i++) {
 		uint32_t set = view->samples.items[i].label_set, wait = table->wait_of[set];
@@ -114,7 +114,7 @@ static void add_usual_places(struct wait_graph *graph, const struct wait_table *
 			usual[row].caller = place.caller;
 	}
 	for (size_t row = 0; row < frames.most.len; row++) {
-		struct lock_holder *holder = &graph->holders.items[row];
+		struct lock_holder *holder = &holders->items[row];
 		if (frames.most.items[row] <= holder->sum / 2 || usual[row].frame == NO_INDEX)
 			continue;
 		holder->thread.frame = usual[row].frame;
@@ -134,10 +134,12 @@ static uint64_t most_awaited_first(const void *holder, UNUSED void *context)
 	return sort_descending(sort_signed(((const struct lock_holder *)holder)->sum));
 }
 
-void holders_add(struct wait_graph *graph, const struct wait_table *table,
-		 const struct node_table *nodes, const bool *is_in_cycle)
+holder_vec holders_find(const struct wait_table *table, const struct node_table *nodes,
+			const bool *is_in_cycle)
 {
-	AUTO_FREE uint32_t *row_of = add_rows(graph, table, nodes, is_in_cycle);
-	add_usual_places(graph, table, nodes, row_of);
-	vec_sort_by(&graph->holders, NULL, {.number = joins_last}, {.number = most_awaited_first});
+	holder_vec holders = {0};
+	AUTO_FREE uint32_t *row_of = add_rows(&holders, table, nodes, is_in_cycle);
+	add_usual_places(&holders, table, nodes, row_of);
+	vec_sort_by(&holders, NULL, {.number = joins_last}, {.number = most_awaited_first});
+	return holders;
 }

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "analysis/waits/cycles.h"
-#include "analysis/waits/holders.h"
 #include "analysis/waits/place.h"
 
 static void add_deadlocks(struct wait_graph *graph, const struct wait_table *table,
@@ -53,7 +52,7 @@ void wait_graph_init(struct wait_graph *graph, const struct node_table *nodes, s
 		return;
 	AUTO_FREE bool *is_in_cycle = NEW_ARRAY(bool, table.waits.len);
 	add_deadlocks(graph, &table, nodes, is_in_cycle);
-	holders_add(graph, &table, nodes, is_in_cycle);
+	graph->holders = holders_find(&table, nodes, is_in_cycle);
 	if (table.counts_threads)
 		mark_threads_at_locks(graph, &table);
 }

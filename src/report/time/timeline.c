@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "analysis/time/lanes.h"
-#include "base/path.h"
 #include "base/utf8.h"
 #include "report/legend.h"
 
@@ -38,16 +37,6 @@ static void add_ruler(struct buffer *out, const struct lanes *lanes, const struc
 	buffer_add_string(out, "  running  waiting\n");
 }
 
-// The absolute paths of a command would fill the screen.
-static void add_name(struct buffer *out, struct span name)
-{
-	for (struct span word, rest; span_cut(name, " ", &word, &rest); name = rest) {
-		buffer_add(out, span_starts_with(word, "/") ? path_base(word) : word);
-		buffer_add_char(out, ' ');
-	}
-	buffer_add(out, name);
-}
-
 // A full bar is one thread that runs, or as many as the lane has at its busiest.
 static void add_lane(struct buffer *out, const struct lanes *lanes, const struct lane *lane,
 		     const struct profile *view)
@@ -67,12 +56,23 @@ static void add_lane(struct buffer *out, const struct lanes *lanes, const struct
 	add_time(out, lane->total.running, TIME_COLUMNS);
 	add_time(out, lane->total.waiting, TIME_COLUMNS);
 	buffer_add_string(out, "  ");
-	add_name(out, profile_text(view, lane->name));
+	lanes_add_short_name(out, profile_text(view, lane->name));
 	if (lane->tracks.len > 1)
 		buffer_printf(out, ", %zu threads", lane->tracks.len);
 	if (threads > 1)
 		buffer_printf(out, ", █ = %.0f", threads);
 	buffer_add_char(out, '\n');
+}
+
+static void add_lanes(struct buffer *out, const struct lanes *lanes, const struct profile *view)
+{
+	vec_for_each (lane, &lanes->items)
+		add_lane(out, lanes, lane, view);
+	if (!lanes->omitted_count)
+		return;
+	add_time(out, lanes->omitted.running, CELLS + TIME_COLUMNS);
+	add_time(out, lanes->omitted.waiting, TIME_COLUMNS);
+	buffer_printf(out, "  %zu more; -nodecount=0 shows every thread\n", lanes->omitted_count);
 }
 
 struct error *timeline_write(struct report *report, struct buffer *out)
@@ -91,12 +91,15 @@ struct error *timeline_write(struct report *report, struct buffer *out)
 	add_time(out, cell_length(&lanes), 0);
 	buffer_printf(out, ": ▁ to █ running, %s waiting.\n", waiting_mark);
 	add_ruler(out, &lanes, &report->view->axis);
-	vec_for_each (lane, &lanes.items)
-		add_lane(out, &lanes, lane, report->view);
-	if (!lanes.omitted_count)
+	add_lanes(out, &lanes, report->view);
+	if (!lanes.omitted_count || lanes.grouping != LANES_BY_PROCESS)
 		return NULL;
-	add_time(out, lanes.omitted.running, CELLS + TIME_COLUMNS);
-	add_time(out, lanes.omitted.waiting, TIME_COLUMNS);
-	buffer_printf(out, "  %zu more; -nodecount=0 shows every thread\n", lanes.omitted_count);
+
+	// Brief processes matter too where they run alone, as a linker does.
+	request.grouping = LANES_BY_PROGRAM;
+	CLEANUP(lanes_deinit) struct lanes programs;
+	lanes_init(&programs, &tracks, &request);
+	buffer_add_string(out, "\nAll processes, by program:\n");
+	add_lanes(out, &programs, report->view);
 	return NULL;
 }

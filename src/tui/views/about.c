@@ -25,7 +25,7 @@ static const char *const keys[][2] = {
 	{"", "In the timeline"},
 	{"v  Enter  B", "Begin a range; apply it to all views, or as a diff's base"},
 	{"< >  [ ]", "Jump in time; choose the caller or the callee"},
-	{"p", "A lane for each thread, pool or process"},
+	{"p", "A lane for each thread, pool, process or program"},
 };
 
 static struct error *arrange_keys(struct view *view, UNUSED struct tui *tui)

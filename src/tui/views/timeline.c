@@ -1,7 +1,6 @@
 // Lanes over time, and below them the flame chart of the chosen one.
 #include "analysis/time/flame_chart.h"
 #include "analysis/time/lanes.h"
-#include "base/path.h"
 #include "transform/time_range.h"
 #include "tui/state.h"
 
@@ -13,6 +12,11 @@ enum {
 	LEVELS = 8,
 	LONG_STEP = 8
 };
+
+static const char *const groupings[] = {[LANES_BY_THREAD] = "thread",
+					[LANES_BY_POOL] = "pool",
+					[LANES_BY_PROCESS] = "process",
+					[LANES_BY_PROGRAM] = "program"};
 
 struct timeline {
 	struct track_table tracks;
@@ -118,18 +122,14 @@ static void add_chosen_range(const struct timeline *timeline, struct buffer *out
 		add_time(timeline, out, end);
 }
 
-// It is without its id, and a command is without the folders of its files.
+// Its id is left to the row below the lanes.
 static void write_lane_name(struct pen *pen, struct span name)
 {
-	if (span_ends_with(name, ")"))
-		name = span_head(name, MIN(span_find(name, SPAN(" (tid ")),
-					   span_find(name, SPAN(" (pid "))));
 	CLEANUP(buffer_deinit) struct buffer text = {0};
-	for (struct span word; span_next_field(&name, ' ', &word);)
-		buffer_printf(
-			&text, " %.*s",
-			SPAN_ARG(text.len || span_starts_with(word, "/") ? path_base(word) : word));
-	pen_write(pen, INK_PLAIN, buffer_span(&text));
+	lanes_add_short_name(&text, name);
+	name = buffer_span(&text);
+	size_t id = MIN(span_find(name, SPAN(" (tid ")), span_find(name, SPAN(" (pid ")));
+	pen_printf(pen, INK_PLAIN, " %.*s", SPAN_ARG(span_head(name, id)));
 }
 
 static void draw_axis(const struct timeline *timeline, struct pen pen)
@@ -317,7 +317,8 @@ static bool press(struct view *view, struct tui *tui, int key)
 	} else if (key == '[' || key == ']') {
 		timeline->frames_up += key == '[' ? 1 : -1;
 	} else if (key == 'p') {
-		timeline->grouping = timeline->lanes.grouping % LANES_BY_PROCESS + 1;
+		timeline->grouping = timeline->lanes.grouping % LANES_BY_PROGRAM + 1;
+		tui_say(tui, "A lane for each %s", groupings[timeline->grouping]);
 		view->is_arranged = false;
 	} else if (scroll_press(&timeline->scroll, key, timeline->lanes.items.len)) {
 		timeline->scroll.id = id_of(timeline, timeline->scroll.cursor);
@@ -330,7 +331,7 @@ static bool press(struct view *view, struct tui *tui, int key)
 
 const struct view_type timeline_view = {
 	"Timeline",
-	"v range\tEnter apply\t<> jump\t[] frame\tp pools\tB as base",
+	"v range\tEnter apply\t<> jump\t[] frame\tp group\tB as base",
 	sizeof(struct timeline),
 	.build = build,
 	.arrange = arrange,
