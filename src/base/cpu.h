@@ -17,11 +17,23 @@ static inline enum cpu_level cpu_level(void)
 	return __builtin_cpu_supports("avx512vbmi2") ? CPU_AVX512 : CPU_AVX2;
 }
 
+// Starts to take memory that will soon be written from the core that has read it. The compiler's
+// own prefetch would only share it. The address need not be valid.
+static inline void cpu_prefetch_to_write(const void *base, long offset)
+{
+	__asm__("prefetchw (%0,%1)" : : "r"(base), "r"(offset));
+}
+
 #else
 
 static inline enum cpu_level cpu_level(void)
 {
 	return CPU_PORTABLE;
+}
+
+static inline void cpu_prefetch_to_write(const void *base, long offset)
+{
+	__builtin_prefetch((const char *)base + offset, 1);
 }
 
 #endif

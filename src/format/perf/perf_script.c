@@ -1,5 +1,6 @@
 #include "format/perf/perf_script.h"
 
+#include "base/cpu.h"
 #include "base/path.h"
 #include "format/perf/script_lines.h"
 #include "format/perf/tally.h"
@@ -37,6 +38,7 @@ struct script {
 	struct perf_tally tally;
 	struct skipped_lines skipped;
 	struct text_map location_by_line, function_by_name, mapping_by_file;
+	index_vec locations; // Of the lines of the current piece.
 	struct number_map event_by_name;
 	bool has_chains, has_symbols, has_files; // So far. They show what a whole line looks like.
 
@@ -53,6 +55,7 @@ static void script_deinit(struct script *script)
 	text_map_deinit(&script->function_by_name);
 	text_map_deinit(&script->mapping_by_file);
 	number_map_deinit(&script->event_by_name);
+	vec_deinit(&script->locations);
 	vec_deinit(&script->stack);
 }
 
@@ -350,7 +353,7 @@ static struct error *cut_off(struct script *script, struct span line)
 	return close_sample(script);
 }
 
-static void push_frame(struct script *script, uint32_t location)
+static inline void push_frame(struct script *script, uint32_t location)
 {
 	skipped_lines_stack_goes_on(&script->skipped);
 	vec_push(&script->stack, location);
@@ -463,6 +466,29 @@ static void scan_piece(UNUSED const void *context, struct span text, void *resul
 		struct opening opening = {i};
 		opening.is_heading = script_parse_heading(line, &opening.heading);
 		vec_push(&piece->openings, opening);
+		cpu_prefetch_to_write(&vec_last(&piece->openings), 256);
+	}
+}
+
+// Gives the lines their locations as far as they are known, and starts to fetch the others' text.
+static void look_up_lines(struct script *script, const struct piece *piece)
+{
+	const struct text_field *lines = piece->lines.items;
+	const struct text_map known = script->location_by_line;
+	size_t count = piece->lines.len;
+	script->locations.len = 0;
+	vec_reserve(&script->locations, count);
+	uint32_t *locations = script->locations.items;
+	for (size_t i = 0; i < count; i++) {
+		prefetch_at(&lines[i], 2048);
+		text_map_prefetch(&known, text_field_key(lines[MIN(i + LINES_AHEAD, count - 1)]));
+		locations[i] = text_map_get(&known, text_field_key(lines[i]));
+		if (locations[i] != NO_INDEX)
+			continue;
+		struct span line = text_field_text(piece->text, lines, i);
+		prefetch_at(line.data, 0);
+		prefetch_at(line.data, line.len / 2);
+		prefetch_at(line.data, line.len);
 	}
 }
 
@@ -471,19 +497,20 @@ static struct error *read_piece(struct script *script, const struct piece *piece
 {
 	const struct text_field *lines = piece->lines.items;
 	const struct opening *openings = piece->openings.items;
+	look_up_lines(script, piece);
 	for (size_t i = 0, next = 0; i < piece->lines.len; i++) {
-		if (i + LINES_AHEAD < piece->lines.len)
-			text_map_prefetch(&script->location_by_line,
-					  text_field_key(lines[i + LINES_AHEAD]));
-		bool opens = next < piece->openings.len && openings[next].line == i;
-		uint32_t location =
-			text_map_get(&script->location_by_line, text_field_key(lines[i]));
-		if (LIKELY(location != NO_INDEX && script->is_open && script->has_chains))
+		uint32_t location = script->locations.items[i];
+		if (location == NO_INDEX) // This piece may have had it by now.
+			location = text_map_get(&script->location_by_line, text_field_key(lines[i]));
+		if (LIKELY(location != NO_INDEX && script->is_open && script->has_chains)) {
 			push_frame(script, location);
-		else
-			TRY(read_new_line(script, text_field_text(piece->text, lines, i),
-					  opens ? &openings[next] : NULL));
-		next += opens;
+			continue;
+		}
+		while (next < piece->openings.len && openings[next].line < i)
+			prefetch_at(&openings[next++], 512);
+		bool opens = next < piece->openings.len && openings[next].line == i;
+		TRY(read_new_line(script, text_field_text(piece->text, lines, i),
+				  opens ? &openings[next] : NULL));
 	}
 	return NULL;
 }

@@ -7,7 +7,7 @@
 #include "base/cpu.h"
 #include "base/span.h"
 
-enum { SEPARATORS_BLOCK_BYTES = 2048, SEPARATORS_SLACK = 4 };
+enum { SEPARATORS_BLOCK_BYTES = 2048, SEPARATORS_SLACK = 2 };
 
 // Writes the offsets of `separator` in a block of at most SEPARATORS_BLOCK_BYTES, and returns their
 // number.

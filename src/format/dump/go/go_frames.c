@@ -1,5 +1,12 @@
 #include "format/dump/go/go_frames.h"
 
+// Where the arguments open, in a line that ends with them. They hold no parentheses themselves.
+static size_t find_arguments(struct span line)
+{
+	return line.len && line.data[line.len - 1] == ')' ? span_find_last_char(line, '(')
+							  : NOT_FOUND;
+}
+
 // Only the type arguments of a generic function can have blanks.
 static bool is_name(struct span name)
 {
@@ -9,7 +16,7 @@ static bool is_name(struct span name)
 
 struct span go_frames_name(struct span line)
 {
-	size_t open = go_frames_arguments(line);
+	size_t open = find_arguments(line);
 	return open != NOT_FOUND && is_name(span_head(line, open)) ? span_head(line, open)
 								   : SPAN("");
 }
@@ -86,14 +93,23 @@ static inline bool take_expected(const struct go_frame *frame, struct span *text
 	return true;
 }
 
+static struct span without_pointers(struct span place)
+{
+	enum { SHORTEST_END = sizeof(" fp=0x1 sp=0x1 pc=0x1") - 1 };
+	if (place.len <= SHORTEST_END ||
+	    !memchr(place.data + place.len - SHORTEST_END, '=', SHORTEST_END))
+		return place;
+	return cut_before(place, " fp=0x");
+}
+
 static uint32_t take_any(struct go_frames *frames, struct span *text, struct builder *builder)
 {
 	struct span rest = *text, call, place;
-	size_t open = span_next_line(&rest, &call) ? go_frames_arguments(call) : NOT_FOUND;
+	size_t open = span_next_line(&rest, &call) ? find_arguments(call) : NOT_FOUND;
 	if (open == NOT_FOUND || !span_next_line(&rest, &place) || !rest.len)
 		return NO_INDEX;
 	call = span_head(call, open + 1);
-	place = go_frames_without_pointers(place);
+	place = without_pointers(place);
 
 	struct hash_probe probe =
 		hash_index_probe(&frames->index, hash_bytes(place.data, place.len) + call.len);

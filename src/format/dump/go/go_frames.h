@@ -10,22 +10,6 @@
 #include "format/text/lines.h"
 #include "model/builder.h"
 
-// Where the arguments open in a first line, or NOT_FOUND. They hold no parentheses themselves.
-static inline size_t go_frames_arguments(struct span line)
-{
-	return span_ends_with(line, ")") ? span_find_last_char(line, '(') : NOT_FOUND;
-}
-
-// A second line without the stack pointers that may end it.
-static inline struct span go_frames_without_pointers(struct span place)
-{
-	enum { SHORTEST_END = sizeof(" fp=0x1 sp=0x1 pc=0x1") - 1 };
-	if (place.len <= SHORTEST_END ||
-	    !memchr(place.data + place.len - SHORTEST_END, '=', SHORTEST_END))
-		return place;
-	return span_head(place, span_find(place, SPAN(" fp=0x")));
-}
-
 // The name in the first line, or the empty span if it is no call. The line comes trimmed.
 struct span go_frames_name(struct span line);
 

@@ -1,24 +1,23 @@
-// format/dump/go/go_scan.h: finds the goroutines that stand in a text just as Go prints them.
+// format/dump/go/go_scan.h: cuts a dump into goroutines, and tells which of them are alike.
 //
-// Most goroutines of a large dump differ from an earlier one only in their number, their wait and
-// their arguments. Each gets a key that leaves those out, so that one of a kind has to be read.
+// Most goroutines of a large dump differ from an earlier one only in numbers that no sample holds.
+// Each gets a key that leaves those out, so that only one of a kind has to be read.
 #pragma once
 
 #include "format/text/scan.h"
 #include "format/text/text_map.h"
 
-// A heading, frames, perhaps a creator, and a blank line.
+// All from one heading up to the next.
 struct go_record {
+	// Without the goroutine's number and wait, its creator's number, and digits after "0x".
 	struct text_key key;
 	struct span text;
-	const char *frames_end;
-	uint32_t minutes, line_count;
-	bool has_creator;
+	uint32_t minutes;
 };
 
 struct go_piece {
 	struct span text;
-	VEC(struct go_record) records; // Any other text may lie between them.
+	VEC(struct go_record) records; // They do not cover the ends of the text.
 };
 
 // Its results are of struct go_piece. It takes no context.

@@ -16,11 +16,18 @@
 // A message belongs to the next goroutine, unless more than this many other lines come between.
 enum { PANIC_REACH = 30 };
 
+// What reading any record with a certain key does.
+struct kind {
+	uint32_t sample, line_count;
+	bool has_creator;
+};
+
 struct traceback {
 	struct dump dump;
 	struct go_frames frames;
 	struct wait_counts waits;
-	struct text_map sample_by_record;
+	VEC(struct kind) kinds;
+	struct text_map kind_by_key;
 	str_id state_key, creator_key, creator_place_key;
 
 	uint32_t sample;  // Of the last goroutine that was counted, without its wait.
@@ -28,7 +35,7 @@ struct traceback {
 	struct span call; // The name of a frame whose second line is yet to come.
 	struct span previous_line;
 	struct span heading; // Of the open goroutine.
-	size_t goroutines, creators;
+	size_t goroutines, creators, other_lines;
 	bool in_other_stack;	// Frames are of the scheduler's stack, or of an ancestor.
 	bool registers_are_due; // They end the dump that a signal causes.
 	struct buffer panic;
@@ -40,7 +47,8 @@ static void traceback_deinit(struct traceback *traceback)
 	dump_deinit(&traceback->dump);
 	go_frames_deinit(&traceback->frames);
 	wait_counts_deinit(&traceback->waits);
-	text_map_deinit(&traceback->sample_by_record);
+	vec_deinit(&traceback->kinds);
+	text_map_deinit(&traceback->kind_by_key);
 	buffer_deinit(&traceback->panic);
 }
 
@@ -283,6 +291,7 @@ static void read_other_line(struct traceback *traceback, struct span line)
 	struct span name = go_frames_name(line), rest;
 	struct go_heading heading;
 	size_t start;
+	traceback->other_lines++;
 	if (go_frames_is_place(line)) {
 		read_place(traceback, line);
 	} else if (lines_at_last(&dump->lines) && is_stump(traceback, line)) {
@@ -336,42 +345,70 @@ static void read_until(struct traceback *traceback, const char *end)
 		read_line(traceback);
 }
 
+// Whether the sample holds text that a record's key would leave out.
+static bool has_hex_number(const struct profile *profile, const struct sample *sample)
+{
+	for (size_t i = 0; i < sample->depth; i++) {
+		const struct location *location =
+			&profile->locations.items[profile_stack(profile, sample)[i]];
+		const struct function *function =
+			&profile->functions.items[profile_lines(profile, location)->function];
+		if (span_contains(profile_text(profile, function->name), "0x") ||
+		    span_contains(profile_text(profile, function->file), "0x"))
+			return true;
+	}
+	struct label_list labels = labels_of(profile, sample->label_set);
+	vec_for_each (label, &labels)
+		if (span_contains(profile_text(profile, label->text), "0x"))
+			return true;
+	return false;
+}
+
+// It is remembered if it is one goroutine and a blank line, just as Go prints them.
 static void read_new_record(struct traceback *traceback, const struct go_record *record)
 {
-	read_line(traceback);
-	if (traceback->dump.lines.rest.data != record->frames_end)
-		return; // A frame is damaged, so the key may have left out what matters.
-	read_until(traceback, record->text.data + record->text.len);
-	text_map_put(&traceback->sample_by_record, record->key, traceback->sample);
+	const struct profile *profile = traceback->dump.builder.profile;
+	const struct lines *lines = &traceback->dump.lines;
+	const char *end = record->text.data + record->text.len;
+	size_t goroutines = traceback->goroutines, creators = traceback->creators;
+	size_t other_lines = traceback->other_lines, line_number = lines->number;
+	read_until(traceback, end);
+	if (lines->rest.data != end || traceback->previous_line.len ||
+	    traceback->other_lines > other_lines || traceback->goroutines > goroutines + 1 ||
+	    has_hex_number(profile, &profile->samples.items[traceback->sample]))
+		return;
+	text_map_put(&traceback->kind_by_key, record->key, (uint32_t)traceback->kinds.len);
+	vec_push(&traceback->kinds, {traceback->sample, (uint32_t)(lines->number - line_number),
+				     traceback->creators > creators});
 }
 
 // It leaves all as reading the record's lines would.
 static void repeat_record(struct traceback *traceback, const struct go_record *record,
-			  uint32_t sample)
+			  const struct kind *kind)
 {
 	struct lines *lines = &traceback->dump.lines;
 	end_stack(traceback, false);
-	count_goroutine(traceback, sample, record->minutes);
+	count_goroutine(traceback, kind->sample, record->minutes);
 	traceback->goroutines++;
-	traceback->creators += record->has_creator;
-	traceback->previous_line = SPAN("");
-	*lines = (struct lines){span_skip(lines->rest, record->text.len), SPAN(""),
-				lines->number + record->line_count};
+	traceback->creators += kind->has_creator;
+	lines->rest = span_skip(lines->rest, record->text.len);
+	lines->number += kind->line_count;
+	lines->line = traceback->previous_line = SPAN("");
 }
 
 static void read_piece(struct traceback *traceback, const struct go_piece *piece)
 {
 	vec_for_each (record, &piece->records)
-		text_map_prefetch(&traceback->sample_by_record, record->key);
+		text_map_prefetch(&traceback->kind_by_key, record->key);
 	vec_for_each (record, &piece->records) {
 		read_until(traceback, record->text.data);
 		if (traceback->dump.lines.rest.data != record->text.data || traceback->panic.len)
 			continue;
-		uint32_t sample = text_map_get(&traceback->sample_by_record, record->key);
-		if (sample == NO_INDEX)
+		uint32_t kind = text_map_get(&traceback->kind_by_key, record->key);
+		if (kind == NO_INDEX)
 			read_new_record(traceback, record);
 		else
-			repeat_record(traceback, record, sample);
+			repeat_record(traceback, record, &traceback->kinds.items[kind]);
 	}
 	read_until(traceback, piece->text.data + piece->text.len);
 }
