@@ -43,6 +43,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c src/*.cc)
 list(FILTER sources EXCLUDE REGEX "/src/cli/main\\.c$")
 add_library(core OBJECT ${sources})
 target_include_directories(core PUBLIC src)
+# xxHash needs its loops unrolled.
+set_source_files_properties(src/base/hash.c PROPERTIES COMPILE_OPTIONS -O3)
 target_link_libraries(core PUBLIC ${libraries} isal dw elf m pthread dl)
 
 add_executable(stacktop src/cli/main.c)

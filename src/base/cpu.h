@@ -2,6 +2,8 @@
 // level, so that tests can hold each against the portable one.
 #pragma once
 
+#include <stddef.h>
+
 enum cpu_level { CPU_PORTABLE, CPU_AVX2, CPU_AVX512 };
 
 #ifdef __x86_64__
@@ -19,7 +21,7 @@ static inline enum cpu_level cpu_level(void)
 
 // Starts to take memory that will soon be written from the core that has read it. The compiler's
 // own prefetch would only share it. The address need not be valid.
-static inline void cpu_prefetch_to_write(const void *base, long offset)
+static inline void cpu_prefetch_to_write(const void *base, size_t offset)
 {
 	__asm__("prefetchw (%0,%1)" : : "r"(base), "r"(offset));
 }
@@ -31,7 +33,7 @@ static inline enum cpu_level cpu_level(void)
 	return CPU_PORTABLE;
 }
 
-static inline void cpu_prefetch_to_write(const void *base, long offset)
+static inline void cpu_prefetch_to_write(const void *base, size_t offset)
 {
 	__builtin_prefetch((const char *)base + offset, 1);
 }

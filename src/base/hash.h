@@ -104,6 +104,11 @@ static inline struct number_slot *number_map_slot(const struct number_map *map, 
 	return &map->slots[at];
 }
 
+static inline void number_map_prefetch(const struct number_map *map, uint64_t key)
+{
+	prefetch_at(map->slots, (hash_mix(0, key) & map->mask) * sizeof(*map->slots));
+}
+
 // Returns NO_INDEX for an unknown key.
 static inline uint32_t number_map_get(const struct number_map *map, uint64_t key)
 {

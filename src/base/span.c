@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <math.h>
 
+#include "base/cpu.h"
 #include "base/memory.h"
 
 size_t span_find_last_char(struct span text, char c)
@@ -11,25 +12,58 @@ size_t span_find_last_char(struct span text, char c)
 	return found ? (size_t)(found - text.data) : NOT_FOUND;
 }
 
-size_t span_find(struct span text, struct span needle)
+// On a name or a line, memmem() takes longer to prepare than to search.
+static size_t find_in_short(struct span text, size_t from, struct span needle)
 {
-	// On a name or a line, memmem() takes longer to prepare than to search.
-	enum { SHORT_TEXT = 256 };
-	if (needle.len == 0)
-		return 0;
-	if (needle.len > text.len)
-		return NOT_FOUND;
-	if (text.len > SHORT_TEXT) {
-		const char *found = memmem(text.data, text.len, needle.data, needle.len);
-		return found ? (size_t)(found - text.data) : NOT_FOUND;
-	}
 	const char *end = text.data + text.len - needle.len + 1;
-	for (const char *at = text.data; (at = memchr(at, needle.data[0], (size_t)(end - at)));
-	     at++)
+	for (const char *at = text.data + from;
+	     (at = memchr(at, needle.data[0], (size_t)(end - at))); at++)
 		if (at[needle.len - 1] == needle.data[needle.len - 1] &&
 		    memcmp(at, needle.data, needle.len) == 0)
 			return (size_t)(at - text.data);
 	return NOT_FOUND;
+}
+
+#ifdef __x86_64__
+#include <immintrin.h>
+
+FOR_AVX2 static inline __m256i match_32(const char *text, char wanted)
+{
+	return _mm256_cmpeq_epi8(_mm256_loadu_si256((const void *)text), _mm256_set1_epi8(wanted));
+}
+
+// The same, for 32 places at once. With a short needle it is several times as fast as memmem().
+FOR_AVX2 static size_t find_avx2(struct span text, struct span needle)
+{
+	size_t at = 0, last = needle.len - 1;
+	const char first_byte = needle.data[0], last_byte = needle.data[last];
+	for (; at + last + 32 <= text.len; at += 32) {
+		uint32_t places = (uint32_t)_mm256_movemask_epi8(
+			_mm256_and_si256(match_32(text.data + at, first_byte),
+					 match_32(text.data + at + last, last_byte)));
+		for (; UNLIKELY(places); places = _blsr_u32(places))
+			if (memcmp(text.data + at + _tzcnt_u32(places), needle.data, last) == 0)
+				return at + _tzcnt_u32(places);
+	}
+	return find_in_short(text, at, needle);
+}
+#endif
+
+size_t span_find(struct span text, struct span needle)
+{
+	enum { SHORT_TEXT = 256, SHORT_NEEDLE = 32 };
+	if (needle.len == 0)
+		return 0;
+	if (needle.len > text.len)
+		return NOT_FOUND;
+	if (text.len <= SHORT_TEXT)
+		return find_in_short(text, 0, needle);
+#ifdef __x86_64__
+	if (needle.len > 1 && needle.len <= SHORT_NEEDLE && cpu_level() >= CPU_AVX2)
+		return find_avx2(text, needle);
+#endif
+	const char *found = memmem(text.data, text.len, needle.data, needle.len);
+	return found ? (size_t)(found - text.data) : NOT_FOUND;
 }
 
 bool span_next_word(struct span *rest, struct span *word_out)

@@ -1,5 +1,6 @@
 #include <malloc.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 #include "cli/args/flag_list.h"
@@ -10,6 +11,9 @@
 static void on_lost_mapping(UNUSED int signal_number)
 {
 	static const char message[] = "stacktop: a file was cut short while it was being read\n";
+	static atomic_flag is_reported = ATOMIC_FLAG_INIT;
+	while (atomic_flag_test_and_set(&is_reported)) // Another thread is about to exit.
+		pause();
 	UNUSED ssize_t written = write(STDERR_FILENO, message, sizeof(message) - 1);
 	_exit(STATUS_ERROR);
 }

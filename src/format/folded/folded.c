@@ -215,7 +215,7 @@ static void scan_line(struct piece *piece, const struct lines *lines, size_t cou
 {
 	vec_push(&piece->records, {lines->line, lines->line, .number = (uint32_t)lines->number});
 	struct record *record = &vec_last(&piece->records);
-	cpu_prefetch_to_write(record, 256);
+	cpu_prefetch_to_write(record, 4 * sizeof(*record));
 	struct span counts[MOST_COUNTS];
 	record->is_counted = record->is_whole =
 		strip_counts(&record->stack, counts_per_line, counts);
@@ -292,7 +292,7 @@ static bool find_locations(struct folded *folded, const struct piece *piece,
 	const struct text_field *names =
 		record->name_count ? &piece->names.items[record->first_name] : NULL;
 	for (size_t i = 0; i < record->name_count; i++) {
-		prefetch_at(&names[i], 2048);
+		prefetch_at(&names[i], TEXT_FIELDS_AHEAD_BYTES);
 		text_map_prefetch(&folded->location_by_name, text_field_key(names[i]));
 	}
 	folded->stack.len = 0;

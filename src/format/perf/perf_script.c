@@ -38,7 +38,7 @@ struct script {
 	struct perf_tally tally;
 	struct skipped_lines skipped;
 	struct text_map location_by_line, function_by_name, mapping_by_file;
-	index_vec locations; // Of the lines of the current piece.
+	index_vec locations; // Room for those of a piece's lines.
 	struct number_map event_by_name;
 	bool has_chains, has_symbols, has_files; // So far. They show what a whole line looks like.
 
@@ -353,12 +353,6 @@ static struct error *cut_off(struct script *script, struct span line)
 	return close_sample(script);
 }
 
-static inline void push_frame(struct script *script, uint32_t location)
-{
-	skipped_lines_stack_goes_on(&script->skipped);
-	vec_push(&script->stack, location);
-}
-
 static struct error *read_frame(struct script *script, struct span line, struct script_frame frame)
 {
 	if (!script->is_open && script->layout == LAYOUT_BARE) {
@@ -371,7 +365,8 @@ static struct error *read_frame(struct script *script, struct span line, struct 
 		return NULL;
 	}
 	script->has_chains = true;
-	push_frame(script, find_location(script, line, frame));
+	skipped_lines_stack_goes_on(&script->skipped);
+	vec_push(&script->stack, find_location(script, line, frame));
 	return NULL;
 }
 
@@ -466,30 +461,45 @@ static void scan_piece(UNUSED const void *context, struct span text, void *resul
 		struct opening opening = {i};
 		opening.is_heading = script_parse_heading(line, &opening.heading);
 		vec_push(&piece->openings, opening);
-		cpu_prefetch_to_write(&vec_last(&piece->openings), 256);
+		cpu_prefetch_to_write(&vec_last(&piece->openings), 4 * sizeof(opening));
 	}
 }
 
-// Gives the lines their locations as far as they are known, and starts to fetch the others' text.
-static void look_up_lines(struct script *script, const struct piece *piece)
+// Gives each line its location, or NO_INDEX. One more NO_INDEX follows the last.
+static const uint32_t *look_up_lines(struct script *script, const struct piece *piece)
 {
 	const struct text_field *lines = piece->lines.items;
 	const struct text_map known = script->location_by_line;
 	size_t count = piece->lines.len;
-	script->locations.len = 0;
-	vec_reserve(&script->locations, count);
+	vec_reserve(&script->locations, count + 1);
 	uint32_t *locations = script->locations.items;
 	for (size_t i = 0; i < count; i++) {
-		prefetch_at(&lines[i], 2048);
-		text_map_prefetch(&known, text_field_key(lines[MIN(i + LINES_AHEAD, count - 1)]));
+		prefetch_at(&lines[i], TEXT_FIELDS_AHEAD_BYTES);
+		if (i + LINES_AHEAD < count)
+			text_map_prefetch(&known, text_field_key(lines[i + LINES_AHEAD]));
 		locations[i] = text_map_get(&known, text_field_key(lines[i]));
-		if (locations[i] != NO_INDEX)
+		if (LIKELY(locations[i] != NO_INDEX))
 			continue;
 		struct span line = text_field_text(piece->text, lines, i);
 		prefetch_at(line.data, 0);
 		prefetch_at(line.data, line.len / 2);
 		prefetch_at(line.data, line.len);
 	}
+	locations[count] = NO_INDEX;
+	return locations;
+}
+
+// Takes the known frames from the front, if they go on with the open sample. Returns their number.
+static size_t take_frames(struct script *script, const uint32_t *locations)
+{
+	size_t count = 0;
+	if (!script->is_open || !script->has_chains || *locations == NO_INDEX)
+		return 0;
+	while (locations[count] != NO_INDEX)
+		count++;
+	skipped_lines_stack_goes_on(&script->skipped);
+	vec_append(&script->stack, locations, count);
+	return count;
 }
 
 // Nearly every line is a frame that has been seen before.
@@ -497,17 +507,16 @@ static struct error *read_piece(struct script *script, const struct piece *piece
 {
 	const struct text_field *lines = piece->lines.items;
 	const struct opening *openings = piece->openings.items;
-	look_up_lines(script, piece);
-	for (size_t i = 0, next = 0; i < piece->lines.len; i++) {
-		uint32_t location = script->locations.items[i];
-		if (location == NO_INDEX) // This piece may have had it by now.
-			location = text_map_get(&script->location_by_line, text_field_key(lines[i]));
-		if (LIKELY(location != NO_INDEX && script->is_open && script->has_chains)) {
-			push_frame(script, location);
+	const uint32_t *locations = look_up_lines(script, piece);
+	for (size_t i = 0, next = 0; (i += take_frames(script, locations + i)) < piece->lines.len;
+	     i++) {
+		// It may have been seen earlier in this piece.
+		uint32_t location =
+			text_map_get(&script->location_by_line, text_field_key(lines[i]));
+		if (take_frames(script, (uint32_t[]){location, NO_INDEX}))
 			continue;
-		}
 		while (next < piece->openings.len && openings[next].line < i)
-			prefetch_at(&openings[next++], 512);
+			prefetch_at(&openings[next++], 4 * sizeof(*openings));
 		bool opens = next < piece->openings.len && openings[next].line == i;
 		TRY(read_new_line(script, text_field_text(piece->text, lines, i),
 				  opens ? &openings[next] : NULL));

@@ -63,8 +63,9 @@ FOR_AVX2 static size_t copy_avx2(struct span text, char *out)
 			_mm256_or_si256(is_between(bytes, '0', '9'), is_between(bytes, 'a', 'f')));
 		uint64_t sum = digits + (marks << 1) + carry;
 		carry = sum >> 32;
-		_mm256_storeu_si256((void *)(out + at),
-				    _mm256_blendv_epi8(bytes, zero, bytes_of((uint32_t)(digits & ~sum))));
+		_mm256_storeu_si256(
+			(void *)(out + at),
+			_mm256_blendv_epi8(bytes, zero, bytes_of((uint32_t)(digits & ~sum))));
 	}
 	memcpy(out + at, text.data + at, text.len - at);
 	if (carry)

@@ -34,7 +34,7 @@ static inline void add_field(text_field_vec *fields, struct span text, struct sp
 {
 	struct text_key key = text_map_key(field);
 	vec_reserve(fields, 1);
-	cpu_prefetch_to_write(fields->items + fields->len, 1024);
+	cpu_prefetch_to_write(fields->items + fields->len, TEXT_FIELDS_AHEAD_BYTES);
 	fields->items[fields->len++] = (struct text_field){
 		key.high, key.low, (uint32_t)(field.data + field.len - text.data)};
 }

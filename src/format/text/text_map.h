@@ -55,6 +55,8 @@ struct text_field {
 
 typedef VEC(struct text_field) text_field_vec;
 
+enum { TEXT_FIELDS_AHEAD_BYTES = 2048 }; // How far ahead a pass over fields fetches them.
+
 // Appends the fields that span_next_field() would give.
 void text_map_split(struct span text, char separator, text_field_vec *fields);
 

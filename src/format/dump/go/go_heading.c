@@ -2,22 +2,23 @@
 
 #include "format/text/lines.h"
 
-static struct go_heading parse_status(struct span status)
+static void parse_status(struct span status, struct go_heading *heading)
 {
-	struct go_heading heading = {SPAN(""), span_skip(status, span_find_char(status, '{'))};
-	if (heading.labels.len) {
-		status = span_trim_right(span_head(status, status.len - heading.labels.len));
+	heading->state = SPAN("");
+	heading->labels = span_skip(status, span_find_char(status, '{'));
+	heading->minutes = 0;
+	if (heading->labels.len) {
+		status = span_trim_right(span_head(status, status.len - heading->labels.len));
 		if (span_strip_suffix(&status, "labels:") || span_strip_suffix(&status, "]"))
 			status = span_trim_right(status);
 	}
-	span_next_field(&status, ',', &heading.state);
+	span_next_field(&status, ',', &heading->state);
 	for (struct span remark; span_next_field(&status, ',', &remark);) {
 		uint64_t minutes;
 		if (span_to_u64(token_take_digits(&remark), 10, &minutes) &&
 		    token_take(&remark, "minute") && minutes <= UINT32_MAX)
-			heading.minutes = (uint32_t)minutes;
+			heading->minutes = (uint32_t)minutes;
 	}
-	return heading;
 }
 
 bool go_heading_parse(struct span line, struct go_heading *heading_out)
@@ -29,7 +30,7 @@ bool go_heading_parse(struct span line, struct go_heading *heading_out)
 		line = span_skip(line, span_find_char(line, '['));
 	if (!token_take(&line, "["))
 		return false;
-	*heading_out = parse_status(line);
+	parse_status(line, heading_out);
 	return true;
 }
 

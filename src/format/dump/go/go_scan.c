@@ -3,14 +3,15 @@
 #include "format/dump/go/go_heading.h"
 #include "format/text/hex_mask.h"
 
-// Takes all up to the end of the next heading off `rest`. Few other lines have a bracket.
+// Takes all up to the end of the next heading off `rest`, whose first line is passed over.
 static bool next_heading(struct span *rest, const char **start_out, struct go_heading *heading_out)
 {
-	for (size_t at; (at = span_find_char(*rest, '[')) != NOT_FOUND;) {
-		struct span line;
-		*rest = span_skip(*rest, span_find_last_char(span_head(*rest, at), '\n') + 1);
+	for (size_t at; (at = span_find(*rest, SPAN("\ngoroutine "))) != NOT_FOUND;) {
+		struct span line = SPAN("");
+		*rest = span_skip(*rest, at + 1);
 		*start_out = rest->data;
-		if (span_next_line(rest, &line) && go_heading_parse(line, heading_out))
+		span_next_line(rest, &line);
+		if (go_heading_parse(line, heading_out))
 			return true;
 	}
 	return false;
@@ -38,13 +39,15 @@ static void mask_creator_number(char *body, size_t len)
 static struct text_key mix_key(struct text_key key, struct span text)
 {
 	struct text_key more = text_map_key(text);
-	return (struct text_key){hash_mix(key.high, more.high), (uint32_t)hash_mix(key.low, more.low)};
+	return (struct text_key){hash_mix(key.high, more.high),
+				 (uint32_t)hash_mix(key.low, more.low)};
 }
 
 static struct text_key make_key(const struct go_heading *heading, char *masked_body, size_t len)
 {
 	mask_creator_number(masked_body, len);
-	struct text_key key = mix_key(text_map_key((struct span){masked_body, len}), heading->state);
+	struct text_key key =
+		mix_key(text_map_key((struct span){masked_body, len}), heading->state);
 	return heading->labels.len ? mix_key(key, heading->labels) : key;
 }
 
@@ -65,9 +68,10 @@ static void scan_piece(UNUSED const void *context, struct span text, void *resul
 	if (!next_heading(&rest, &start, &heading))
 		return;
 	for (const char *body = rest.data; next_heading(&rest, &end, &next); body = rest.data) {
-		struct text_key key = make_key(&heading, masked + (body - text.data), (size_t)(end - body));
+		struct text_key key =
+			make_key(&heading, masked + (body - text.data), (size_t)(end - body));
 		vec_push(&piece->records, {key, {start, (size_t)(end - start)}, heading.minutes});
-		cpu_prefetch_to_write(&vec_last(&piece->records), 256);
+		cpu_prefetch_to_write(&vec_last(&piece->records), 4 * sizeof(struct go_record));
 		start = end;
 		heading = next;
 	}

@@ -372,9 +372,11 @@ static void read_new_record(struct traceback *traceback, const struct go_record 
 	const char *end = record->text.data + record->text.len;
 	size_t goroutines = traceback->goroutines, creators = traceback->creators;
 	size_t other_lines = traceback->other_lines, line_number = lines->number;
+	traceback->sample = NO_INDEX;
 	read_until(traceback, end);
-	if (lines->rest.data != end || traceback->previous_line.len ||
-	    traceback->other_lines > other_lines || traceback->goroutines > goroutines + 1 ||
+	if (traceback->sample == NO_INDEX || lines->rest.data != end ||
+	    traceback->previous_line.len || traceback->other_lines > other_lines ||
+	    traceback->goroutines > goroutines + 1 ||
 	    has_hex_number(profile, &profile->samples.items[traceback->sample]))
 		return;
 	text_map_put(&traceback->kind_by_key, record->key, (uint32_t)traceback->kinds.len);
@@ -387,7 +389,6 @@ static void repeat_record(struct traceback *traceback, const struct go_record *r
 			  const struct kind *kind)
 {
 	struct lines *lines = &traceback->dump.lines;
-	end_stack(traceback, false);
 	count_goroutine(traceback, kind->sample, record->minutes);
 	traceback->goroutines++;
 	traceback->creators += kind->has_creator;
@@ -404,6 +405,7 @@ static void read_piece(struct traceback *traceback, const struct go_piece *piece
 		read_until(traceback, record->text.data);
 		if (traceback->dump.lines.rest.data != record->text.data || traceback->panic.len)
 			continue;
+		end_stack(traceback, false);
 		uint32_t kind = text_map_get(&traceback->kind_by_key, record->key);
 		if (kind == NO_INDEX)
 			read_new_record(traceback, record);

@@ -11,7 +11,11 @@ void wait_counts_deinit(struct wait_counts *waits)
 
 static void count_pending(struct wait_counts *waits)
 {
+	enum { AHEAD = 16 };
+	const struct number_map *map = &waits->index_by_pair;
 	vec_for_each (pair, &waits->pending) {
+		if (pair + AHEAD < waits->pending.items + waits->pending.len)
+			number_map_prefetch(map, pair[AHEAD]);
 		uint32_t next = (uint32_t)waits->counts.len;
 		uint32_t index = number_map_intern(&waits->index_by_pair, *pair, next);
 		if (index == next)
@@ -23,7 +27,7 @@ static void count_pending(struct wait_counts *waits)
 
 void wait_counts_add(struct wait_counts *waits, uint32_t sample, uint32_t minutes)
 {
-	enum { BATCH = 64 * 1024 };
+	enum { BATCH = 16 * 1024 };
 	vec_push(&waits->pending, number_pair(sample, minutes));
 	if (waits->pending.len == BATCH)
 		count_pending(waits);
