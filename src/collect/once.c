@@ -8,7 +8,7 @@ enum { MAX_WAITING_THREADS = 768, FILES_PER_CORE = 8 };
 
 struct one_scrape {
 	struct scrape_request request;
-	struct buffer packed;
+	packed_profile_vec packed;
 	struct diag own_diag, *diag;
 	struct error *err;
 };
@@ -22,13 +22,14 @@ struct round {
 	struct error *failure;	  // Of the destination.
 	char *spool_folder;	  // NULL, like the next, if there is no place for a spool.
 	struct spool *spool;
-	size_t read_count, new_count, spooled_count, lost_count;
+	size_t read_count; // Of sources. The rest count profiles.
+	size_t profile_count, new_count, spooled_count, lost_count;
 };
 
 static void round_deinit(struct round *round)
 {
 	vec_for_each (one, &round->scrapes) {
-		buffer_deinit(&one->packed);
+		packed_profile_vec_deinit(&one->packed);
 		diag_deinit(&one->own_diag);
 		error_destroy(one->err);
 	}
@@ -116,12 +117,15 @@ static struct error *take_result(struct round *round, struct one_scrape *one, st
 		diag_warn(diag, "skipping %s", error_message(one->err));
 		return NULL;
 	}
-	TRY(destination_add(round->destination, buffer_span(&one->packed)));
-	vec_push(&round->batch, one->packed);
-	one->packed = (struct buffer){0};
 	round->read_count++;
-	if (destination_is_full(round->destination))
-		flush(round);
+	vec_for_each (packed, &one->packed) {
+		TRY(destination_add(round->destination, buffer_span(packed)));
+		vec_push(&round->batch, *packed);
+		*packed = (struct buffer){0};
+		round->profile_count++;
+		if (destination_is_full(round->destination))
+			flush(round);
+	}
 	return NULL;
 }
 
@@ -151,7 +155,7 @@ struct error *collect_once(const target_vec *targets, const struct scrape_settin
 	if (round.failure)
 		return explain_failure(&round);
 
-	size_t known_count = round.read_count - round.new_count;
+	size_t known_count = round.profile_count - round.new_count;
 	AUTO_FREE char *known = memory_printf("; %zu %s there already", known_count,
 					      known_count == 1 ? "was" : "were");
 	diag_note(diag, "Stored %zu profile%s in %s%s", round.new_count,

@@ -2,11 +2,17 @@
 
 #include <sys/stat.h>
 
+#include "collect/recorded.h"
+#include "sampler/sampler.h"
 #include "source/gather.h"
+#include "source/pid.h"
 #include "source/source.h"
 #include "source/url.h"
 #include "symbolize/symbolize.h"
 #include "transform/idle.h"
+
+// Enough for a history, and cheap enough to leave on.
+enum { MANY_PROCESSES_HZ = 19 };
 
 struct error *scrape_list_sources(const struct target *target, string_vec *sources)
 {
@@ -28,6 +34,28 @@ static int64_t time_of(const char *source, int64_t fetch_time)
 	    __builtin_add_overflow(time, status.st_mtim.tv_nsec, &time))
 		return fetch_time;
 	return time;
+}
+
+struct source_settings scrape_source_settings(const struct scrape_request *request)
+{
+	struct source_settings settings = request->settings->source;
+	settings.seconds = request->target->lasts ? settings.seconds : 0;
+	settings.symbolize = request->settings->symbolize;
+	settings.symbolize_skip = request->settings->symbolize_skip;
+	settings.labels_cgroups = true;
+	if (!settings.hz && request->target->is_recording && pid_source_is_many(request->source))
+		settings.hz = MANY_PROCESSES_HZ;
+	return settings;
+}
+
+struct symbolize_settings scrape_symbolize_settings(const struct scrape_settings *settings)
+{
+	return (struct symbolize_settings){
+		.mode = settings->symbolize,
+		.skip = settings->symbolize_skip,
+		.http = &settings->source.http,
+		.timeout_seconds = settings->source.timeout_seconds,
+	};
 }
 
 struct packing {
@@ -52,7 +80,7 @@ static struct error *encode(void *context)
 }
 
 static struct error *pack(const struct scrape_request *request, struct profile *profile,
-			  struct diag *diag, struct buffer *packed)
+			  struct diag *diag, packed_profile_vec *packed)
 {
 	if (request->baseline && request->target->may_accumulate)
 		TRY(delta_apply(request->baseline, profile, diag));
@@ -60,26 +88,36 @@ static struct error *pack(const struct scrape_request *request, struct profile *
 		return NULL;
 
 	// The id comes first, so that it does not depend on which symbols can be found today.
-	struct packing packing = {request, profile, .packed = packed};
+	CLEANUP(buffer_deinit) struct buffer bytes = {0};
+	struct packing packing = {request, profile, .packed = &bytes};
 	TRY(memory_try(identify, &packing));
-	const struct scrape_settings *settings = request->settings;
-	struct symbolize_settings symbols = {
-		.mode = settings->symbolize,
-		.skip = settings->symbolize_skip,
-		.http = &settings->source.http,
-		.timeout_seconds = settings->source.timeout_seconds,
-	};
+	struct symbolize_settings symbols = scrape_symbolize_settings(request->settings);
 	TRY(symbolize_profile(profile, &symbols, diag));
 	idle_add_labels(profile);
-	return memory_try(encode, &packing);
+	TRY(memory_try(encode, &packing));
+	vec_push(packed, bytes);
+	bytes = (struct buffer){0};
+	return NULL;
 }
 
-struct error *scrape(const struct scrape_request *request, struct diag *diag, struct buffer *packed)
+static struct error *record(const struct scrape_request *request, struct diag *diag,
+			    packed_profile_vec *packed)
 {
-	struct source_settings settings = request->settings->source;
-	settings.seconds = request->target->lasts ? settings.seconds : 0;
-	settings.symbolize = request->settings->symbolize;
-	settings.symbolize_skip = request->settings->symbolize_skip;
+	struct source_settings settings = scrape_source_settings(request);
+	CLEANUP(profile_destroyp) struct profile *profile = profile_create();
+	CLEANUP(recording_deinit) struct recording recording = {0};
+	diag->subject = request->source;
+	struct error *err = pid_source_record(request->source, &settings, profile, diag, &recording);
+	err = err ? err : recorded_pack(request, profile, &recording, NULL, diag, packed);
+	diag->subject = NULL;
+	return error_wrap(err, "%s", request->source);
+}
+
+struct error *scrape(const struct scrape_request *request, struct diag *diag, packed_profile_vec *packed)
+{
+	if (request->target->is_recording)
+		return record(request, diag, packed);
+	struct source_settings settings = scrape_source_settings(request);
 	int64_t start = clock_wall();
 	// Go's heap profile is up to two collections old, unless it is asked to run one.
 	bool runs_gc = request->target->wants_gc && !request->settings->skips_gc;

@@ -6,6 +6,7 @@
 #include "collect/packed_profile.h"
 #include "collect/targets.h"
 #include "source/source.h"
+#include "symbolize/settings.h"
 
 // The strings are borrowed; NULL or "" means unset.
 struct scrape_settings {
@@ -24,7 +25,12 @@ struct scrape_request {
 	struct baseline *baseline; // NULL takes counters as they are.
 };
 
-// Loads and symbolizes. `packed` stays empty if all there was is a baseline.
+// These borrow from their arguments.
+struct source_settings scrape_source_settings(const struct scrape_request *request);
+struct symbolize_settings scrape_symbolize_settings(const struct scrape_settings *settings);
+
+// Loads and symbolizes. It adds one profile to `packed`, or none if all there was is a baseline.
+// For a recording it adds one for each series.
 // Several threads may call at once. Errors and warnings name the source.
 struct error *scrape(const struct scrape_request *request, struct diag *diag,
-		     struct buffer *packed);
+		     packed_profile_vec *packed);

@@ -21,6 +21,9 @@ static void settle_times(struct scraper *scraper)
 	int64_t every = scraper->context->interval / NANOS_PER_SECOND;
 	bool is_url = source_kind_of(scraper->target.source) == &url_source;
 	int64_t parts = is_url && scraper->target.lasts && source->seconds <= 0 ? 2 : 1;
+	// Unless it is to pause between rounds.
+	scraper->has_standing_recorder = scraper->target.is_recording &&
+					 (source->seconds <= 0 || source->seconds >= every);
 	if (!scraper->target.lasts)
 		source->seconds = 0;
 	else if (source->seconds <= 0)
@@ -55,6 +58,24 @@ void scraper_destroy(struct scraper *scraper)
 	free(scraper);
 }
 
+static void submit(struct scraper *scraper, packed_profile_vec *profiles)
+{
+	vec_for_each (packed, profiles)
+		delivery_submit(scraper->context->delivery, packed);
+}
+
+static struct error *tend_recorder(struct scraper *scraper)
+{
+	struct scrape_request request = {&scraper->settings, &scraper->target, scraper->target.source};
+	if (!scraper->recorder)
+		return standing_recorder_start(&request, &scraper->recorder);
+	CLEANUP(packed_profile_vec_deinit) packed_profile_vec packed = {0};
+	struct error *err =
+		standing_recorder_flush(&scraper->recorder, scraper->is_ending, &scraper->diag, &packed);
+	submit(scraper, &packed);
+	return err;
+}
+
 // In a folder, one bad file does not keep the others out.
 static struct error *fetch(struct scraper *scraper)
 {
@@ -64,14 +85,13 @@ static struct error *fetch(struct scraper *scraper)
 	vec_for_each (source, &sources) {
 		struct scrape_request request = {&scraper->settings, &scraper->target, *source,
 						 &scraper->baseline};
-		CLEANUP(buffer_deinit) struct buffer packed = {0};
+		CLEANUP(packed_profile_vec_deinit) packed_profile_vec packed = {0};
 		struct error *err = scrape(&request, &scraper->diag, &packed);
 		if (err) {
 			error_destroy(last_err);
 			last_err = err;
-		} else if (packed.len) {
-			delivery_submit(scraper->context->delivery, &packed);
 		}
+		submit(scraper, &packed);
 	}
 	return last_err;
 }
@@ -79,7 +99,7 @@ static struct error *fetch(struct scraper *scraper)
 static void *run(void *argument)
 {
 	struct scraper *scraper = argument;
-	scraper->err = fetch(scraper);
+	scraper->err = scraper->has_standing_recorder ? tend_recorder(scraper) : fetch(scraper);
 	scraper->is_done = true;
 	eventfd_write(scraper->context->done_fd, 1);
 	return NULL;
@@ -125,7 +145,7 @@ static void schedule_next(struct scraper *scraper)
 	struct scraper_context *context = scraper->context;
 	int64_t now = clock_monotonic(), missed = (now - scraper->due) / scraper->interval - 1;
 	scraper->due = MAX(scraper->due + scraper->interval, now);
-	if (missed <= 0 || scraper->last_err)
+	if (missed <= 0 || scraper->last_err || scraper->has_standing_recorder)
 		return;
 	context->missed_count += (uint64_t)missed;
 	AUTO_FREE char *name = source_display_name(scraper->target.source);
@@ -150,12 +170,25 @@ void scraper_start(struct scraper *scraper)
 	schedule_next(scraper);
 }
 
-void scraper_reap(struct scraper *scraper)
+void scraper_end_recording(struct scraper *scraper)
 {
-	if (!scraper->is_running || !scraper->is_done)
+	scraper->is_ending = scraper->recorder != NULL;
+	if (scraper->is_ending)
+		scraper_start(scraper);
+}
+
+void scraper_await(struct scraper *scraper)
+{
+	if (!scraper->is_running)
 		return;
 	pthread_join(scraper->thread, NULL);
-	scraper->is_running = false;
+	scraper->is_running = scraper->is_ending = false;
 	log_outcome(scraper);
 	schedule_next(scraper);
+}
+
+void scraper_reap(struct scraper *scraper)
+{
+	if (scraper->is_done)
+		scraper_await(scraper);
 }

@@ -115,7 +115,9 @@ static int64_t tend_scrapers(struct service *service)
 	vec_for_each (place, &service->scrapers) {
 		struct scraper *scraper = *place;
 		scraper_reap(scraper);
-		if (scraper->is_retired && !scraper->is_running) {
+		if (scraper->is_retired && !scraper->is_running)
+			scraper_end_recording(scraper);
+		if (scraper->is_retired && !scraper->is_running && !scraper->recorder) {
 			scraper_destroy(scraper);
 			continue;
 		}
@@ -159,9 +161,26 @@ static void take_further_signal(int number, siginfo_t *info, UNUSED void *contex
 	raise(number);
 }
 
+// What they have recorded since their last round is stored too.
+static void end_recordings(struct service *service)
+{
+	pthread_mutex_lock(&service->lock);
+	vec_for_each (scraper, &service->scrapers) {
+		if (!(*scraper)->has_standing_recorder)
+			continue;
+		scraper_await(*scraper);
+		scraper_end_recording(*scraper);
+	}
+	vec_for_each (scraper, &service->scrapers)
+		if ((*scraper)->has_standing_recorder)
+			scraper_await(*scraper);
+	pthread_mutex_unlock(&service->lock);
+}
+
 void service_finish(struct service *service)
 {
 	struct scraper_context *context = &service->context;
+	end_recordings(service);
 	delivery_stop(context->delivery);
 	struct delivery_counts counts = delivery_counts(context->delivery);
 	bool is_fetching = false;
@@ -169,7 +188,7 @@ void service_finish(struct service *service)
 		scraper_reap(*scraper);
 		if ((*scraper)->is_running)
 			pthread_detach((*scraper)->thread);
-		is_fetching |= (*scraper)->is_running;
+		is_fetching |= (*scraper)->is_running || (*scraper)->recorder;
 	}
 	diag_note(context->log,
 		  "Stopped. Profiles stored: %" PRIu64 ", in the spool: %" PRIu64

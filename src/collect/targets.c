@@ -21,6 +21,7 @@ enum { READ_BYTES = 1 << 16 };
 void target_deinit(struct target *target)
 {
 	vec_deinit(&target->labels);
+	vec_deinit(&target->overrides);
 	arena_deinit(&target->texts);
 }
 
@@ -70,8 +71,8 @@ static void describe_local(struct target *target, const struct source_kind *kind
 	set_label(target, SPAN(INSTANCE_LABEL), span_of(host));
 	if (!kind->is_transitory) // Of the local sources, only a process is.
 		return;
-	struct span time = pid_source_time(target->source);
-	target->lasts = !span_is(time, "now");
+	struct span time = span_of(pid_source_time(target->source));
+	target->is_recording = target->lasts = !span_is(time, "now");
 	set_label(target, SPAN(KIND_LABEL), time);
 }
 
@@ -84,8 +85,12 @@ static void add_target(target_vec *targets, const char *source, const store_labe
 		describe_url(&target);
 	else
 		describe_local(&target, kind);
-	vec_for_each (label, labels)
-		set_label(&target, label->key, label->value);
+	vec_for_each (label, labels) {
+		struct store_label own = {arena_copy(&target.texts, label->key),
+					  arena_copy(&target.texts, label->value)};
+		store_labels_set(&target.labels, own.key, own.value);
+		vec_push(&target.overrides, own);
+	}
 
 	CLEANUP(buffer_deinit) struct buffer identity = {0};
 	store_labels_print(&target.labels, &identity);
@@ -106,6 +111,9 @@ static struct error *add_source(target_vec *targets, const char *source, struct 
 	const struct source_kind *kind = source_kind_of(source);
 	if (kind == &store_source)
 		return error_new("%s: these profiles are stored already", source);
+	CLEANUP(pid_name_deinit) struct pid_name name = {0};
+	if (kind == &pid_source && pid_source_is_many(source)) // No later round would mend it.
+		TRY(error_wrap(pid_name_parse(source + strlen(PID_PREFIX), &name), "%s", source));
 	CLEANUP(url_deinit) struct url url = {0};
 	if (kind == &url_source)
 		error_destroy(url_parse(span_of(source), &url));

@@ -33,32 +33,46 @@ static void copy_header(struct copier *copier)
 	to->axis = from->axis;
 }
 
-void copier_init(struct copier *copier, const struct profile *from, struct profile *to)
+void copier_init_sparse(struct copier *copier, const struct profile *from, struct profile *to)
 {
 	*copier = (struct copier){
 		.from = from,
 		.to.profile = to,
 		.strings = memory_no_indexes(strtab_count(from->strings)),
+		.mappings = memory_no_indexes(from->mappings.len),
 		.functions = memory_no_indexes(from->functions.len),
 		.locations = memory_no_indexes(from->locations.len),
 		.label_sets = memory_no_indexes(from->label_sets.len),
 		.samples = memory_no_indexes(from->samples.len),
 	};
 	copy_header(copier);
-	vec_for_each (original, &from->mappings) {
-		struct mapping mapping = *original;
-		mapping.file = copier_string(copier, mapping.file);
-		mapping.build_id = copier_string(copier, mapping.build_id);
-		mapping.local_path = copier_string(copier, mapping.local_path);
-		mapping.origin = copier_string(copier, mapping.origin);
-		profile_add_mapping(to, mapping);
-	}
+}
+
+uint32_t copier_mapping(struct copier *copier, uint32_t index)
+{
+	if (copier->mappings[index] != NO_INDEX)
+		return copier->mappings[index];
+	struct mapping mapping = copier->from->mappings.items[index];
+	mapping.id = 0;
+	mapping.file = copier_string(copier, mapping.file);
+	mapping.build_id = copier_string(copier, mapping.build_id);
+	mapping.local_path = copier_string(copier, mapping.local_path);
+	mapping.origin = copier_string(copier, mapping.origin);
+	return copier->mappings[index] = profile_add_mapping(copier->to.profile, mapping);
+}
+
+void copier_init(struct copier *copier, const struct profile *from, struct profile *to)
+{
+	copier_init_sparse(copier, from, to);
+	for (uint32_t i = 0; i < from->mappings.len; i++)
+		copier_mapping(copier, i);
 }
 
 void copier_deinit(struct copier *copier)
 {
 	builder_deinit(&copier->to);
 	free(copier->strings);
+	free(copier->mappings);
 	free(copier->functions);
 	free(copier->locations);
 	free(copier->label_sets);
@@ -85,12 +99,14 @@ uint32_t copier_location(struct copier *copier, uint32_t index)
 {
 	if (copier->locations[index] != NO_INDEX)
 		return copier->locations[index];
-	const struct location *location = &copier->from->locations.items[index];
+	struct location location = copier->from->locations.items[index];
+	if (location.mapping != NO_INDEX)
+		location.mapping = copier_mapping(copier, location.mapping);
 	copier->lines.len = 0;
-	vec_append(&copier->lines, profile_lines(copier->from, location), location->line_count);
+	vec_append(&copier->lines, profile_lines(copier->from, &location), location.line_count);
 	vec_for_each (line, &copier->lines)
 		line->function = copy_function(copier, line->function);
-	return copier->locations[index] = builder_location(&copier->to, *location,
+	return copier->locations[index] = builder_location(&copier->to, location,
 							   copier->lines.items, copier->lines.len);
 }
 

@@ -23,6 +23,27 @@ void stack_reader_deinit(struct stack_reader *reader)
 	code_map_deinit(&reader->code);
 }
 
+void stack_reader_forget_runtime(struct stack_reader *reader, uint32_t row)
+{
+	detach(&reader->runtimes[row]);
+	reader->code_version = 0;
+}
+
+void stack_reader_mark_files(struct stack_reader *reader, int64_t now)
+{
+	vec_for_each (region, &reader->code.regions)
+		if (region->file)
+			region->file->used_at = now;
+	// A runtime stays attached after an exec, until the next read.
+	for (size_t row = 0; row < RUNTIME_MAX_ROWS; row++) {
+		if (!reader->runtimes[row].module || reader->code_version == reader->code.version)
+			continue;
+		vec_for_each (file, &reader->code.files->items)
+			if ((*file)->module == reader->runtimes[row].module)
+				(*file)->used_at = now;
+	}
+}
+
 void stack_deinit(struct stack *stack)
 {
 	vec_deinit(&stack->frames);

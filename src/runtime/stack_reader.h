@@ -26,6 +26,12 @@ void stack_reader_init(struct stack_reader *reader, struct target target, struct
 		       string_vec *refusals);
 void stack_reader_deinit(struct stack_reader *reader);
 
+// Frees all that a runtime has learnt of the process. The next read attaches it anew.
+void stack_reader_forget_runtime(struct stack_reader *reader, uint32_t row);
+
+// Marks the files that it refers to, for code_files_evict().
+void stack_reader_mark_files(struct stack_reader *reader, int64_t now);
+
 // Refreshes the map when that is due or may help. The frames' tags hold until the next call.
 void stack_reader_read(struct stack_reader *reader, struct snapshot *snapshot, struct stack *stack);
 

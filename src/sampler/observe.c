@@ -11,23 +11,38 @@
 // Opening an event takes long enough to miss a short burst of work, so it is not closed lightly.
 #define PERF_KEPT_FOR (3 * NANOS_PER_SECOND)
 
+#define BUSY_FOR (60 * NANOS_PER_SECOND)
+
 enum { BLOCKED_READ_TRIES = 6 };
+
+// A thread is busy once it is a 16th of a period ahead of a pace of a thousandth of a CPU.
+enum { BUSY_PACE = 1000, BUSY_LEAD = 16 };
 
 // In periods: how far running time may stray from the scheduler's count, which lags by some
 // milliseconds, and how much of a shortfall is remembered.
 enum { TOLERATED_STRAY = 1, MOST_SHORTFALL = 10 };
 
-// Pays as much as it can out of `credit`, and returns the rest.
-static int64_t settle(int64_t amount, int64_t *credit)
-{
-	int64_t paid = MIN(amount, *credit);
-	*credit -= paid;
-	return amount - paid;
-}
-
 static bool is_cpu_mode(const struct recorder *recorder)
 {
 	return recorder->settings->mode == SAMPLER_CPU;
+}
+
+// A machine has thousands of threads that wake for microseconds. An event for each would cost more
+// than they do, so among many processes only the busy ones get one.
+static void note_work(const struct recorder *recorder, struct time_account *account, int64_t nanos)
+{
+	int64_t now = recorder->clock.now.time,
+		lead = recorder->clock.period / BUSY_LEAD * BUSY_PACE;
+	account->paced_until = MAX(account->paced_until, now) + MIN(nanos, lead) * BUSY_PACE;
+	if (account->paced_until < now + lead)
+		return;
+	account->paced_until = now + lead;
+	account->busy_until = now + BUSY_FOR;
+}
+
+static bool is_worth_sampling(const struct recorder *recorder, const struct thread *thread)
+{
+	return !recorder->settings->filter || recorder->clock.now.time < thread->account.busy_until;
 }
 
 void observe_name(struct recorder *recorder, struct thread *thread, struct span name)
@@ -38,6 +53,7 @@ void observe_name(struct recorder *recorder, struct thread *thread, struct span 
 	bool is_renamed = thread->id.task.tid == process->pid && process->name != thread->id.name;
 	if (is_renamed)
 		process->name = thread->id.name;
+	process->is_renamed |= is_renamed;
 	if (!process->is_young || !thread->id.shares_ids)
 		command_label_update(&process->command, process->pid, recorder->clock.now.tick,
 				     is_renamed, sink_profile(&recorder->sink));
@@ -65,6 +81,8 @@ static struct sample_labels labels_for(const struct thread *thread, const struct
 		.process = thread->id.process->name ? thread->id.process->name : thread->id.name,
 		.thread = thread->id.runtime_name ? thread->id.runtime_name : thread->id.name,
 		.command = thread->id.process->command.label,
+		.unit = thread->id.process->unit,
+		.container = thread->id.process->container,
 		.is_blocked = call != NULL,
 		.syscall = call ? call->syscall : NO_SYSCALL,
 	};
@@ -117,10 +135,11 @@ static bool read_times(struct recorder *recorder, struct thread *thread)
 		return false;
 	if (is_cpu_mode(recorder) && thread->account.times.run > old.run) {
 		int64_t owed =
-			settle(thread->account.times.run - old.run, &thread->account.prepaid);
+			weight_settle(thread->account.times.run - old.run, &thread->account.prepaid);
 		weight_add(&thread->account.unplaced,
 			   (struct weight){0, owed, from, recorder->clock.now.time});
 		thread->id.process->cpu_counted += owed;
+		note_work(recorder, &thread->account, thread->account.times.run - old.run);
 	}
 	thread->account.surplus =
 		MAX(thread->account.surplus - awake_between(old, thread->account.times),
@@ -129,9 +148,9 @@ static bool read_times(struct recorder *recorder, struct thread *thread)
 	return true;
 }
 
-bool observe_predates_recording(const struct recorder *recorder, int64_t cpu_time)
+bool observe_predates_recording(const struct recorder *recorder, const struct process *process, int64_t cpu_time)
 {
-	return !recorder->clock.now.tick ||
+	return recorder->clock.now.tick == process->adopted_in ||
 	       cpu_time > recorder->clock.now.time - recorder->clock.previous.time + QUIET_AFTER;
 }
 
@@ -141,13 +160,13 @@ void observe_begin(struct recorder *recorder, struct thread *thread)
 	thread->account.seen.time -= recorder->clock.lateness / 2;
 	thread->account.times_at = thread->account.seen.time;
 	thread->id.is_newborn =
-		recorder->clock.now.tick && thread->id.task.tid != thread->id.process->pid;
+		recorder->clock.now.tick != thread->id.process->adopted_in && thread->id.task.tid != thread->id.process->pid;
 	read_name(recorder, thread);
 	if (!is_cpu_mode(recorder))
 		waits_begin_thread(recorder, thread);
 	struct task_times times = {0};
 	if (task_read_times(&thread->id.task, &times) &&
-	    observe_predates_recording(recorder, times.run))
+	    observe_predates_recording(recorder, thread->id.process, times.run))
 		thread->account.times = times;
 }
 
@@ -434,6 +453,14 @@ static enum task_state observe_wall(struct recorder *recorder, struct thread *th
 	return state;
 }
 
+// Among many processes, the files of one are opened only once it is to be sampled.
+static void read_first_map(struct thread *thread)
+{
+	struct code_map *code = &thread->id.process->reader.code;
+	if (!code->version)
+		code_map_refresh(code, live_target(thread->id.task.tid));
+}
+
 static enum task_state observe_cpu(struct recorder *recorder, struct thread *thread, bool has_moved)
 {
 	enum task_state state = thread->account.is_quiet && !has_moved
@@ -447,11 +474,22 @@ static enum task_state observe_cpu(struct recorder *recorder, struct thread *thr
 		sink_add(&recorder->sink, thread, thread->account.running,
 			 weight_take(&thread->account.unplaced));
 	} else if (state == TASK_RUNNING) {
+		thread->account.busy_until =
+			MAX(thread->account.busy_until, recorder->clock.now.time + PERF_KEPT_FOR);
+		read_first_map(thread);
 		request_snapshot(recorder, thread);
-	} else if (state == TASK_BLOCKED && has_moved) {
+	} else if (state == TASK_BLOCKED && has_moved && is_worth_sampling(recorder, thread)) {
+		read_first_map(thread);
 		capture_request_later(&recorder->capture, &thread->capture);
 	}
 	return state;
+}
+
+static bool needs_perf(const struct recorder *recorder, const struct thread *thread)
+{
+	if (recorder->settings->filter && is_cpu_mode(recorder))
+		return is_worth_sampling(recorder, thread);
+	return recorder->clock.now.time <= thread->account.quiet_from + PERF_KEPT_FOR;
 }
 
 bool observe(struct recorder *recorder, struct thread *thread)
@@ -463,12 +501,11 @@ bool observe(struct recorder *recorder, struct thread *thread)
 					? observe_cpu(recorder, thread, has_moved)
 					: observe_wall(recorder, thread, has_moved, ran);
 	thread->id.is_zombie = state == TASK_ENDED;
-	// A target's main thread is always looked at, since that is how its end shows.
+	// The main thread of a lone target is always looked at, since that is how its end shows.
 	thread->account.is_quiet = state == TASK_BLOCKED &&
 				   recorder->clock.now.time >= thread->account.quiet_from &&
-				   thread->id.task.tid != thread->id.process->target;
-	if (recorder->clock.now.time > thread->account.quiet_from + PERF_KEPT_FOR &&
-	    thread->capture.perf.ring.control)
+				   thread->id.task.tid != recorder->settings->pid;
+	if (thread->capture.perf.ring.control && !needs_perf(recorder, thread))
 		capture_release(&recorder->capture, &thread->capture);
 	return state == TASK_RUNNING || !task_times_equal(old, thread->account.times);
 }
@@ -582,9 +619,23 @@ void observe_young(struct recorder *recorder, struct thread *thread, struct weig
 	else
 		stack_reader_read(&process->reader, snapshot, &recorder->stack);
 	sink_add(&recorder->sink, thread, open_unwound(recorder, thread, snapshot, NULL), weight);
-	int64_t ahead = settle(weight.nanos, &thread->account.unplaced.nanos);
+	int64_t ahead = weight_settle(weight.nanos, &thread->account.unplaced.nanos);
 	thread->account.prepaid += ahead;
 	process->cpu_counted += ahead;
+}
+
+void observe_flush(struct recorder *recorder, struct thread *thread)
+{
+	struct time_account *account = &thread->account;
+	bool is_sampled = is_worth_sampling(recorder, thread);
+	if (!is_cpu_mode(recorder) || weight_is_nothing(account->unplaced) ||
+	    (is_sampled && account->unplaced.nanos < 2 * recorder->clock.period))
+		return;
+	sink_add(&recorder->sink, thread,
+		 is_sampled && account->running.sample_plus_one
+			 ? account->running
+			 : open_without_stack(recorder, thread, STACK_MISSED, NULL),
+		 weight_take(&account->unplaced));
 }
 
 void observe_end(struct recorder *recorder, struct thread *thread)

@@ -8,7 +8,7 @@
 
 // For a thread or process that is met with this much CPU time: whether that is from before. All the
 // time of a newborn is ours to count, but an adopted child can be of any age.
-bool observe_predates_recording(const struct recorder *recorder, int64_t cpu_time);
+bool observe_predates_recording(const struct recorder *recorder, const struct process *process, int64_t cpu_time);
 
 // A thread that was not there at the start counts from the tick before.
 void observe_begin(struct recorder *recorder, struct thread *thread);
@@ -23,6 +23,9 @@ void observe_snapshots(struct recorder *recorder);
 void observe_young(struct recorder *recorder, struct thread *thread, struct weight weight);
 
 void observe_name(struct recorder *recorder, struct thread *thread, struct span name);
+
+// Before a drain: places the CPU time for which no snapshot is to be expected.
+void observe_flush(struct recorder *recorder, struct thread *thread);
 
 // Places whatever time is left.
 void observe_end(struct recorder *recorder, struct thread *thread);

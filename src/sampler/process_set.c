@@ -1,5 +1,7 @@
 #include "sampler/process_set.h"
 
+#include "target/cgroup.h"
+
 enum { FIRST_COPY_SIZE = 8 << 10 };
 
 void process_set_deinit(struct process_set *set)
@@ -29,10 +31,10 @@ struct thread *process_find_thread(const struct process *process, pid_t tid)
 
 struct process *process_set_add(struct process_set *set, struct newcomer newcomer)
 {
-
 	struct process *process = NEW(struct process);
 	process->pid = newcomer.pid;
 	process->target = newcomer.target;
+	process->parent = newcomer.parent;
 	process->task_folder = task_open_folder(newcomer.pid);
 	stack_reader_init(&process->reader, live_target(newcomer.pid), &set->files, &set->refusals);
 	process->reader.is_native = set->is_native;
@@ -51,6 +53,13 @@ struct thread *process_set_add_thread(struct process_set *set, struct process *p
 	vec_push(&process->threads, thread);
 	set->threads_met++;
 	return thread;
+}
+
+void process_label_cgroup(struct process *process, struct span text, struct profile *profile)
+{
+	struct cgroup_owner owner = cgroup_find_owner(text);
+	process->unit = profile_intern(profile, owner.unit);
+	process->container = profile_intern(profile, owner.container);
 }
 
 void process_destroy(struct process *process)

@@ -47,6 +47,7 @@ struct time_account {
 	struct weight awaiting;		// It was seen running, and a snapshot has been asked for.
 	struct weight unplaced; // It is known to have run, and the next snapshot gets this too.
 	int64_t prepaid;	// CPU time that it got while young, ahead of the scheduler's count.
+	int64_t paced_until, busy_until; // See note_work() in observe.c.
 };
 
 struct thread {
@@ -59,18 +60,28 @@ struct thread {
 struct process {
 	pid_t pid;
 	pid_t target; // The process that was asked for: this one, or one that it descends from.
+	pid_t parent; // When it was met. Only a recording with a filter needs it.
 	int task_folder;
-	str_id name;
+	str_id name, unit, container;
+	bool is_renamed; // Since the chooser last looked.
 	struct command_label command;
 	VEC(struct thread *) threads; // The main thread comes first.
 	struct stack_reader reader;
 	struct capture_habits habits;
 	struct goroutine_set goroutines;
 	bool is_young;			// It was born in this round of short_lived.c.
+	int64_t adopted_in;		// The tick before which its time does not count.
 	int64_t seen_tick;		// When any of its threads was last looked at.
 	int64_t met_at;			// When its CPU time was first read.
 	int64_t cpu_clock, cpu_counted; // Its CPU time, and how much of that has a thread.
 	int64_t children_clock;		// The CPU time of the children that it has waited for.
+
+	// For the CPU time of many processes.
+	int64_t lively_until;
+	int64_t cpu_at_look;
+	int64_t searched_at;   // When its quiet threads were last looked at.
+	int64_t cpu_uncounted; // What no thread had then.
+	int64_t was_parent_at; // When it last had a brief thread, or children that worked. Or 0.
 };
 
 static inline bool process_is_target(const struct process *process)
@@ -80,7 +91,8 @@ static inline bool process_is_target(const struct process *process)
 
 // A process that has been noticed and is not yet followed.
 struct newcomer {
-	pid_t pid, target;
+	pid_t pid, target, parent;
+	bool is_adopted; // It is no newborn.
 };
 
 // All zeros but the budget is empty.
@@ -91,6 +103,7 @@ struct process_set {
 	bool is_native;		   // Script frames are not wanted.
 	string_vec refusals;	   // Why some runtimes show only native frames.
 	int file_budget;	   // As for struct task.
+	size_t most_processes;	   // Each holds a descriptor.
 	size_t next_quiet;	   // Whose turn it is among the quiet threads.
 	int64_t children_unplaced; // CPU time of children that have been waited for.
 	size_t processes_met, threads_met, threads_ended;
@@ -99,6 +112,11 @@ struct process_set {
 // Its processes must have been destroyed.
 void process_set_deinit(struct process_set *set);
 
+static inline bool process_set_is_full(const struct process_set *set)
+{
+	return set->items.len >= set->most_processes;
+}
+
 // These two give NULL for one that is not followed. `process` may be NULL.
 struct process *process_set_find(const struct process_set *set, pid_t pid);
 struct thread *process_find_thread(const struct process *process, pid_t tid);
@@ -106,6 +124,9 @@ struct thread *process_find_thread(const struct process *process, pid_t tid);
 // It may have ended already. The caller names it.
 struct process *process_set_add(struct process_set *set, struct newcomer newcomer);
 struct thread *process_set_add_thread(struct process_set *set, struct process *process, pid_t tid);
+
+// `text` is from cgroup_read().
+void process_label_cgroup(struct process *process, struct span text, struct profile *profile);
 
 // The caller takes it off its list.
 void process_destroy(struct process *process);

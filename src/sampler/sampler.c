@@ -13,6 +13,9 @@
 #include "base/clock.h"
 #include "base/thread.h"
 #include "sampler/capture/jitter.h"
+#include "sampler/cpu_totals.h"
+#include "sampler/left_out.h"
+#include "sampler/many/chooser.h"
 #include "sampler/observe.h"
 #include "sampler/short_lived.h"
 #include "sampler/sink/excerpt.h"
@@ -29,11 +32,11 @@
 #define SUSPENDED_AFTER (2 * NANOS_PER_SECOND)
 
 enum {
-	QUIET_LOOKS_PER_SECOND = 6400,
 	SCHEDULER_SLICE_NANOS = 100000,
 	PROMPT_NICENESS = -10,
 	SPARE_FILES = 256,
 	EXPECTED_FILES = 8192,
+	MOST_KEPT_FILES = 4096, // Of the threads of many processes.
 };
 
 // What the sampling thread shares with the caller's.
@@ -41,7 +44,7 @@ struct session {
 	struct recorder recorder;
 	struct short_lived short_lived;
 	sigset_t idle_mask;
-	int target_fd; // A pidfd, or -1 on a kernel that has none.
+	int target_fd; // A pidfd; -1 with a filter, or on a kernel that has none.
 	_Atomic int64_t elapsed, samples;
 	struct error *err;
 };
@@ -51,9 +54,10 @@ void recording_deinit(struct recording *recording)
 	vec_for_each (fd, &recording->open_files)
 		file_closep(fd);
 	vec_deinit(&recording->open_files);
+	vec_deinit(&recording->living);
 }
 
-static struct error *check_system(void)
+struct error *sampler_check_system(void)
 {
 	TRY(access_check_system());
 	return capture_check_allowed();
@@ -61,13 +65,13 @@ static struct error *check_system(void)
 
 struct error *sampler_find_process(int64_t id, pid_t *pid_out)
 {
-	TRY(check_system());
+	TRY(sampler_check_system());
 	return access_find_process(id, pid_out);
 }
 
 struct error *sampler_launch(const char *const *argv, pid_t *pid_out)
 {
-	TRY(check_system());
+	TRY(sampler_check_system());
 	return launch_command(argv, pid_out);
 }
 
@@ -116,7 +120,7 @@ static bool is_told_to_stop(const struct sampler_settings *settings)
 // At a low rate, the next sample could be long in noticing.
 static bool has_target_ended(const struct session *session)
 {
-	return poll(&(struct pollfd){session->target_fd, POLLIN}, 1, 0) > 0;
+	return session->target_fd >= 0 && poll(&(struct pollfd){session->target_fd, POLLIN}, 1, 0) > 0;
 }
 
 static void take_snapshots(struct session *session, int64_t deadline)
@@ -145,13 +149,19 @@ static void wait_until(struct session *session, int64_t time)
 }
 
 // A thread that was stopped for this tick must not wait while we copy.
-static void hand_over(struct session *session)
+static void hand_over(struct session *session, bool drains)
 {
 	struct recorder *recorder = &session->recorder;
 	int64_t deadline = clock_monotonic() + MIN(recorder->clock.period / 4, NANOS_PER_MILLI);
 	while (recorder->capture.awaited.len && clock_monotonic() < deadline)
 		take_snapshots(session, deadline);
+	if (drains)
+		thread_tracker_flush(recorder);
 	handover_serve(recorder->settings->handover, recorder);
+	if (drains) {
+		shed_now(recorder);
+		session->short_lived.births = 0;
+	}
 }
 
 static bool tick(struct session *session, int64_t due, bool is_last)
@@ -160,11 +170,17 @@ static bool tick(struct session *session, int64_t due, bool is_last)
 	tick_clock_advance(&recorder->clock, due);
 	size_t quiet_turns = (size_t)(QUIET_LOOKS_PER_SECOND / recorder->settings->hz) + 1;
 	// An excerpt needs the time of every thread up to now.
-	bool hands_over = handover_is_wanted(recorder->settings->handover);
-	bool is_alive =
-		thread_tracker_tick(recorder, is_last || hands_over ? SIZE_MAX : quiet_turns);
-	if (hands_over)
-		hand_over(session);
+	const struct handover_request *request = handover_wanted(recorder->settings->handover);
+	bool drains = request && request->drains;
+	if (drains)
+		cpu_totals_read_children(recorder);
+	chooser_update(recorder, is_last || drains);
+	bool is_alive = thread_tracker_tick(recorder, is_last || request ? SIZE_MAX : quiet_turns) ||
+			recorder->settings->filter;
+	chooser_settle(recorder);
+	left_out_check(recorder, is_last);
+	if (request)
+		hand_over(session, drains);
 	shed_if_due(recorder);
 	if (is_alive && !is_last)
 		short_lived_renew(&session->short_lived, recorder);
@@ -207,7 +223,11 @@ static void *sample(void *context)
 		return NULL;
 	ask_to_be_prompt();
 
-	bool is_alive = thread_tracker_add_target(recorder, recorder->settings->pid);
+	pid_t pid = recorder->settings->pid;
+	if (recorder->settings->filter)
+		chooser_begin(recorder);
+	bool is_alive = !pid || thread_tracker_add(recorder, (struct newcomer){pid, pid});
+	left_out_check(recorder, true);
 	sink_profile(&recorder->sink)->axis.origin = clock_wall();
 	session->recorder.clock.origin = clock_monotonic();
 	if (is_alive)
@@ -220,12 +240,16 @@ static void *sample(void *context)
 static void join_showing_progress(pthread_t sampler, struct session *session, struct diag *diag)
 {
 	const struct sampler_settings *settings = session->recorder.settings;
+	if (!settings->shows_progress) {
+		pthread_join(sampler, NULL);
+		return;
+	}
+	AUTO_FREE char *subject = settings->filter ? memory_string("processes")
+						   : memory_printf("pid %d", settings->pid);
 	while (!thread_join_within(sampler, PROGRESS_PERIOD)) {
-		if (!settings->shows_progress)
-			continue;
 		double elapsed = (double)session->elapsed;
 		diag_progress(diag, settings->duration ? elapsed / (double)settings->duration : -1,
-			      "Recording pid %d: %.1f s, %" PRId64 " samples%s", settings->pid,
+			      "Recording %s: %.1f s, %" PRId64 " samples%s", subject,
 			      elapsed / NANOS_PER_SECOND, (int64_t)session->samples,
 			      settings->stop ? "; Ctrl-C ends it" : "");
 	}
@@ -266,6 +290,14 @@ static void recorder_init(struct recorder *recorder, const struct sampler_settin
 		.snapshot = NEW(struct snapshot),
 	};
 	sink_init(&recorder->sink, settings->mode, period);
+	if (!settings->filter)
+		return;
+	process_table_init(&recorder->table);
+	stack_table_add_blank_mapping(&recorder->sink.stacks);
+	recorder->processes.files.are_many = true;
+	// The rest is for events and programs.
+	recorder->processes.file_budget = MIN(file_budget / 4, MOST_KEPT_FILES);
+	recorder->processes.most_processes = (size_t)MAX(file_budget, 0) / 2;
 }
 
 static void recorder_deinit(struct recorder *recorder)
@@ -276,6 +308,13 @@ static void recorder_deinit(struct recorder *recorder)
 	sink_deinit(&recorder->sink);
 	vec_deinit(&recorder->clock.cuts);
 	process_set_deinit(&recorder->processes);
+	if (recorder->settings->filter)
+		process_table_deinit(&recorder->table);
+}
+
+struct error *sampler_check_hz(int64_t hz)
+{
+	return hz < 1 || hz > SAMPLER_MAX_HZ ? error_new("-hz must be from 1 to %d", SAMPLER_MAX_HZ) : NULL;
 }
 
 struct error *sampler_check_kernel(void)

@@ -9,12 +9,17 @@
 
 void recording_deinit(struct recording *recording);
 
+// Whether anything can be recorded here. The next two check this themselves.
+struct error *sampler_check_system(void);
+
 // The process that a pid or a thread's id belongs to. The error says why it cannot be recorded.
 struct error *sampler_find_process(int64_t id, pid_t *pid_out);
 
 // Starts a command as a child, sought on PATH, but only if it can be recorded.
 // The caller waits for it, and must have no other threads yet.
 struct error *sampler_launch(const char *const *argv, pid_t *pid_out);
+
+struct error *sampler_check_hz(int64_t hz);
 
 // Whether the kernel's frames can be recorded. The error names the right that is missing.
 struct error *sampler_check_kernel(void);

@@ -6,6 +6,7 @@
 
 #define ROUND_LENGTH (250 * NANOS_PER_MILLI)
 #define REST_LENGTH (2 * NANOS_PER_SECOND)
+#define PARENT_FOR (2 * NANOS_PER_SECOND)
 #define YOUNG_RUN_TIME (30 * NANOS_PER_MILLI)
 
 enum {
@@ -25,14 +26,16 @@ static void follow_birth(struct short_lived *rounds, struct recorder *recorder,
 	struct thread *parent = process_find_thread(
 		process_set_find(&recorder->processes, record->parent_pid), record->parent_tid);
 	struct process *process = process_set_find(&recorder->processes, record->pid);
-	if (!parent || (!process && !recorder->settings->follows_children))
+	if (!parent || (!process && !sampler_wants_children(recorder->settings)))
 		return;
 	parent->id.is_parent = true;
 	if (!process) {
 		process =
 			process_set_add(&recorder->processes,
-					(struct newcomer){record->pid, parent->id.process->target});
+					(struct newcomer){record->pid, parent->id.process->target, record->parent_pid});
 		process->name = parent->id.name;
+		process->unit = parent->id.process->unit;
+		process->container = parent->id.process->container;
 	}
 	if (record->tid == record->pid) {
 		code_map_inherit(&process->reader.code, &parent->id.process->reader.code);
@@ -124,6 +127,12 @@ void short_lived_end_round(struct short_lived *rounds, struct recorder *recorder
 	rounds->period = 0;
 }
 
+// Among many processes, some thread ends all the time. Only those that need events get them.
+static bool may_be_parent(const struct recorder *recorder, const struct process *process)
+{
+	return !recorder->settings->filter || (process->was_parent_at && recorder->clock.now.time - process->was_parent_at < PARENT_FOR);
+}
+
 // The events cost a thread some of its running time. So one that has run for long without being
 // seen to start any other is only tried now and then.
 static bool may_start_others(const struct short_lived *rounds, const struct thread *thread)
@@ -166,11 +175,11 @@ static void begin_round(struct short_lived *rounds, struct recorder *recorder)
 	vec_for_each (process, &recorder->processes.items) {
 		vec_for_each (item, &(*process)->threads) {
 			struct thread *thread = *item;
-			if (!may_start_others(rounds, thread))
+			if (!may_be_parent(recorder, *process) || !may_start_others(rounds, thread))
 				continue;
 			inherited_events_attach(&recorder->capture.inherited, thread->id.task.tid,
 						rounds->period, recorder->settings->kernel,
-						recorder->processes.file_budget);
+						recorder->capture.file_budget);
 			code_map_check(&(*process)->reader.code,
 				       live_target(thread->id.task.tid)); // Children copy it.
 		}
@@ -182,8 +191,12 @@ static void begin_round(struct short_lived *rounds, struct recorder *recorder)
 
 static bool is_wanted(const struct short_lived *rounds, const struct recorder *recorder)
 {
-	return count_ends(rounds, recorder) >= LEAST_ENDS &&
-	       recorder->clock.now.time >= rounds->rest_end;
+	if (count_ends(rounds, recorder) < LEAST_ENDS || recorder->clock.now.time < rounds->rest_end)
+		return false;
+	vec_for_each (process, &recorder->processes.items)
+		if (may_be_parent(recorder, *process))
+			return true;
+	return false;
 }
 
 void short_lived_renew(struct short_lived *rounds, struct recorder *recorder)

@@ -5,6 +5,26 @@
 #include "sampler/cpu_totals.h"
 #include "sampler/go/goroutines.h"
 #include "sampler/observe.h"
+#include "target/cgroup.h"
+
+// So that the events and files of threads that have gone to sleep are closed.
+#define SEARCH_PERIOD (20 * NANOS_PER_SECOND)
+#define LIVELY_FOR NANOS_PER_SECOND
+
+// An idle process is checked in every 4th tick. It is lively once it has run for a 64th of a period.
+enum { LEAST_WORK_PARTS = 64, IDLE_TICKS = 4 };
+
+// Most processes of a machine sleep, and must cost next to nothing until they run.
+static bool is_frugal(const struct recorder *recorder)
+{
+	return recorder->settings->filter && recorder->settings->mode == SAMPLER_CPU;
+}
+
+// With a filter, the chooser finds the children.
+static bool seeks_children(const struct recorder *recorder)
+{
+	return recorder->settings->follows_children && !recorder->settings->filter;
+}
 
 static void find_children(struct recorder *recorder, struct thread *thread)
 {
@@ -22,13 +42,17 @@ static void look_at(struct recorder *recorder, struct thread *thread)
 		cpu_totals_read(recorder, thread->id.process);
 	thread->id.process->seen_tick = recorder->clock.now.tick;
 	// Only a thread that has run can have started a child.
-	if (observe(recorder, thread) && recorder->settings->follows_children)
+	if (observe(recorder, thread) && seeks_children(recorder))
 		find_children(recorder, thread);
 	observe_snapshots(recorder);
+	if (is_frugal(recorder) && thread->account.is_quiet)
+		task_close_files(&thread->id.task);
 }
 
 static void destroy_thread(struct recorder *recorder, struct thread *thread)
 {
+	if (thread->id.is_newborn && thread->account.times.run < recorder->clock.period)
+		thread->id.process->was_parent_at = recorder->clock.now.time;
 	observe_end(recorder, thread);
 	recorder->processes.threads_ended++;
 	thread_destroy(thread);
@@ -71,13 +95,6 @@ static void list_threads(struct recorder *recorder, struct process *process)
 	}
 }
 
-// A zombie is listed until it is reaped.
-static bool is_alive(pid_t pid)
-{
-	return proc_status_number(pid, "Threads:", 10) > 1 ||
-	       proc_status_number(pid, "VmSize:", 10);
-}
-
 // Returns false once the process has ended.
 static bool update_threads(struct recorder *recorder, struct process *process)
 {
@@ -93,7 +110,7 @@ static bool update_threads(struct recorder *recorder, struct process *process)
 	    (process->threads.len && !process->threads.items[0]->id.is_zombie))
 		return true;
 	// It also looks like this while a thread that runs exec takes the place of the main one.
-	return is_alive(process->pid);
+	return proc_is_alive(process->pid);
 }
 
 static void note_refused_jit_map(struct recorder *recorder, const struct code_map *code)
@@ -116,6 +133,13 @@ static void destroy_process(struct recorder *recorder, struct process *process, 
 	process_destroy(process);
 }
 
+static void label_cgroup(struct recorder *recorder, struct process *process)
+{
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	if (recorder->settings->labels_cgroups && cgroup_read(process->pid, &text))
+		process_label_cgroup(process, buffer_span(&text), sink_profile(&recorder->sink));
+}
+
 static void meet_process(struct recorder *recorder, struct newcomer newcomer)
 {
 	pid_t pid = newcomer.pid;
@@ -123,16 +147,20 @@ static void meet_process(struct recorder *recorder, struct newcomer newcomer)
 	bool may_have_ended = !recorder->clock.now.tick && pid != newcomer.target;
 	// We may be a descendant of a target ourselves.
 	if (process_set_find(&recorder->processes, pid) || pid == getpid() ||
-	    !(may_have_ended || is_alive(pid)))
+	    !(may_have_ended || proc_is_alive(pid)))
 		return;
 	struct process *process = process_set_add(&recorder->processes, newcomer);
-	code_map_refresh(&process->reader.code, live_target(pid));
+	process->adopted_in = newcomer.is_adopted ? recorder->clock.now.tick : 0;
+	process->lively_until = recorder->clock.now.time + LIVELY_FOR;
+	label_cgroup(recorder, process);
+	if (!is_frugal(recorder))
+		code_map_refresh(&process->reader.code, live_target(pid));
 	list_threads(recorder, process);
 	if (recorder->clock.now.tick)
 		return;
 	cpu_totals_read(recorder, process);
 	vec_for_each (thread, &process->threads)
-		if (recorder->settings->follows_children)
+		if (seeks_children(recorder))
 			find_children(recorder, *thread);
 }
 
@@ -144,11 +172,64 @@ static void meet_newcomers(struct recorder *recorder)
 	recorder->processes.newcomers.len = 0;
 }
 
-bool thread_tracker_add_target(struct recorder *recorder, pid_t pid)
+bool thread_tracker_add(struct recorder *recorder, struct newcomer newcomer)
 {
-	vec_push(&recorder->processes.newcomers, (struct newcomer){pid, pid});
+	vec_push(&recorder->processes.newcomers, newcomer);
 	meet_newcomers(recorder);
-	return process_set_find(&recorder->processes, pid) != NULL;
+	return process_set_find(&recorder->processes, newcomer.pid) != NULL;
+}
+
+void thread_tracker_remove(struct recorder *recorder, pid_t pid)
+{
+	struct process_set *set = &recorder->processes;
+	struct process *process = process_set_find(set, pid);
+	if (!process)
+		return;
+	destroy_process(recorder, process, true);
+	size_t kept = 0;
+	vec_for_each (other, &set->items)
+		if (*other != process)
+			set->items.items[kept++] = *other;
+	set->items.len = kept;
+}
+
+static void look_at_some(struct recorder *recorder, struct process *process, bool quiet_ones)
+{
+	vec_for_each (thread, &process->threads)
+		if ((*thread)->account.is_quiet == quiet_ones) {
+			process->seen_tick = recorder->clock.now.tick;
+			look_at(recorder, *thread);
+		}
+}
+
+// One call tells how much a process has run. Until that is worth a look, it is made only in some
+// ticks. Quiet threads are searched only for CPU time that the others do not account for.
+static void look_at_if_run(struct recorder *recorder, struct process *process, bool is_thorough)
+{
+	struct moment now = recorder->clock.now;
+	bool is_lively = is_thorough || now.time < process->lively_until;
+	if (process->seen_tick == now.tick || (!is_lively && (now.tick + process->pid) % IDLE_TICKS))
+		return;
+	int64_t since = now.time - process->searched_at;
+	bool is_due = !cpu_totals_read(recorder, process) || since > SEARCH_PERIOD;
+	int64_t used = process->cpu_clock - process->cpu_at_look,
+		least = recorder->clock.period / LEAST_WORK_PARTS;
+	if (used >= least)
+		process->lively_until = now.time + LIVELY_FOR;
+	if (!is_due && !is_lively && used < least)
+		return;
+	process->cpu_at_look = process->cpu_clock;
+	if (is_due || used)
+		look_at_some(recorder, process, false);
+
+	bool is_affordable = is_thorough || since * QUIET_LOOKS_PER_SECOND >=
+						    (int64_t)process->threads.len * NANOS_PER_SECOND;
+	if (is_due ||
+	    (is_affordable && process->cpu_clock - process->cpu_counted > process->cpu_uncounted)) {
+		look_at_some(recorder, process, true);
+		process->searched_at = now.time;
+		process->cpu_uncounted = MAX(process->cpu_clock - process->cpu_counted, 0);
+	}
 }
 
 static void look_at_threads(struct recorder *recorder, size_t quiet_turns)
@@ -169,8 +250,13 @@ static void look_at_threads(struct recorder *recorder, size_t quiet_turns)
 
 bool thread_tracker_tick(struct recorder *recorder, size_t quiet_turns)
 {
-	look_at_threads(recorder, quiet_turns);
 	struct process_set *set = &recorder->processes;
+	if (is_frugal(recorder)) {
+		vec_for_each (process, &set->items)
+			look_at_if_run(recorder, *process, quiet_turns == SIZE_MAX);
+	} else {
+		look_at_threads(recorder, quiet_turns);
+	}
 	bool has_target = false;
 	size_t kept = 0;
 	for (size_t i = 0; i < set->items.len; i++) {
@@ -188,6 +274,14 @@ bool thread_tracker_tick(struct recorder *recorder, size_t quiet_turns)
 	set->items.len = kept;
 	meet_newcomers(recorder);
 	return has_target;
+}
+
+void thread_tracker_flush(struct recorder *recorder)
+{
+	vec_for_each (process, &recorder->processes.items)
+		vec_for_each (thread, &(*process)->threads)
+			observe_flush(recorder, *thread);
+	cpu_totals_flush(recorder);
 }
 
 void thread_tracker_end(struct recorder *recorder)

@@ -38,6 +38,14 @@ static inline struct weight weight_take(struct weight *weight)
 	return taken;
 }
 
+// Pays as much of `nanos` as it can out of `credit`, and returns the rest.
+static inline int64_t weight_settle(int64_t nanos, int64_t *credit)
+{
+	int64_t paid = MIN(nanos, *credit);
+	*credit -= paid;
+	return nanos - paid;
+}
+
 // Takes the last `nanos` off it, with a sample for each whole `period` of them.
 static inline struct weight weight_take_end(struct weight *weight, int64_t nanos, int64_t period)
 {

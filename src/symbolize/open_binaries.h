@@ -10,6 +10,7 @@ struct open_binaries {
 	VEC(struct open_binary {
 		char *key;
 		struct binary *binary;
+		int64_t used_at;
 	}) items; // The one that was used last comes last.
 	struct debuginfod servers;
 };
@@ -17,4 +18,7 @@ struct open_binaries {
 // As binary_open(), but the result is borrowed until the next call.
 struct error *open_binaries_get(struct open_binaries *open, struct binary_request request,
 				struct binary **binary_out);
+
+// Closes those that have not been asked for in so many nanoseconds.
+void open_binaries_close_unused(struct open_binaries *open, int64_t nanos);
 void open_binaries_deinit(struct open_binaries *open);

@@ -147,16 +147,26 @@ static pid_t find_live_thread(pid_t pid)
 	return 0;
 }
 
-struct error *access_check(pid_t pid)
+static struct error *check_readable(pid_t pid, pid_t tid)
 {
-	pid_t tid = find_live_thread(pid);
 	if (!tid) {
 		AUTO_FREE char *state = proc_status_text(pid, "State:");
 		return state[0] && state[0] != 'Z' ? error_new("it is a thread of the kernel")
 						   : error_new("it has ended");
 	}
 	TRY(check_permission(pid, tid));
-	TRY(check_program(tid));
+	return check_program(tid);
+}
+
+struct error *access_check_readable(pid_t pid)
+{
+	return check_readable(pid, find_live_thread(pid));
+}
+
+struct error *access_check(pid_t pid)
+{
+	pid_t tid = find_live_thread(pid);
+	TRY(check_readable(pid, tid));
 	return check_tracer(tid);
 }
 

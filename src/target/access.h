@@ -10,6 +10,9 @@ struct error *access_check_system(void);
 
 struct error *access_check(pid_t pid);
 
+// The same, but a tracer is no obstacle. It is quick.
+struct error *access_check_readable(pid_t pid);
+
 // The process that a pid or a thread's id belongs to, if it can be recorded.
 struct error *access_find_process(int64_t id, pid_t *pid_out);
 

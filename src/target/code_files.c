@@ -5,11 +5,15 @@
 #include <unistd.h>
 
 #include "base/buffer.h"
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/hash.h"
 #include "object/find/locate.h"
 
-enum { MAX_IMAGE_SIZE = 512 << 20, MAX_COPY_SIZE = 64 << 20 };
+#define UNUSED_KEPT_FOR (120 * NANOS_PER_SECOND)
+
+enum { MAX_IMAGE_SIZE = 512 << 20, MAX_COPY_SIZE = 64 << 20, RATION_OF_COPIES = 32 << 20 };
+enum { MOST_UNUSED = 32 };
 
 static void destroy_file(struct code_file *file)
 {
@@ -28,12 +32,42 @@ void code_files_deinit(struct code_files *files)
 	vec_deinit(&files->items);
 }
 
+// A deleted file takes up its room on the disk for as long as it is held.
+static bool may_be_met_again(const struct code_file *file)
+{
+	struct stat status;
+	return !file->is_jit_map && fstat(file->fd, &status) == 0 && status.st_nlink > 0;
+}
+
+static int compare_last_uses(const void *left, const void *right, UNUSED void *context)
+{
+	const struct code_file *const *a = left, *const *b = right;
+	return COMPARE((*b)->used_at, (*a)->used_at);
+}
+
+bool code_files_evict(struct code_files *files, int64_t now)
+{
+	vec_sort(&files->items, compare_last_uses, NULL);
+	size_t count = files->items.len, unused = 0;
+	files->items.len = 0;
+	for (size_t i = 0; i < count; i++) {
+		struct code_file *file = files->items.items[i];
+		if (file->used_at == now || (now - file->used_at < UNUSED_KEPT_FOR &&
+					     may_be_met_again(file) && unused++ < MOST_UNUSED))
+			files->items.items[files->items.len++] = file;
+		else
+			destroy_file(file);
+	}
+	return files->items.len < count;
+}
+
 static struct code_file *add_file(struct code_files *files, struct target target, struct span path)
 {
 	struct code_file *file = NEW(struct code_file);
 	file->path = span_to_string(path);
 	file->rooted_path = target.kind->local_path(target, file->path);
 	file->fd = file->copy_fd = -1;
+	file->used_at = clock_monotonic();
 	vec_push(&files->items, file);
 	return file;
 }
@@ -91,8 +125,10 @@ static struct code_file *find_known(const struct code_files *files, const struct
 		struct code_file *known = *item;
 		if (known->inode == line->inode && known->device == line->device &&
 		    (span_is(line->path, known->path) || span_is(undeleted, known->path)) &&
-		    is_unchanged(known))
+		    is_unchanged(known)) {
+			known->used_at = clock_monotonic();
 			return known;
+		}
 	}
 	return NULL;
 }
@@ -106,15 +142,25 @@ static struct code_file *add_mapped(struct code_files *files, struct target targ
 	return file;
 }
 
+static off_t room_for_copy(const struct code_files *files)
+{
+	if (!files->are_many)
+		return MAX_COPY_SIZE;
+	off_t room = RATION_OF_COPIES;
+	vec_for_each (file, &files->items)
+		room -= (*file)->copy_fd >= 0 ? (*file)->status.st_size : 0;
+	return room;
+}
+
 // Between two loads a library can be overwritten in place, as by cp, and its names are looked up
 // only in the end. Package managers do not do that, and the kernel forbids it for a running
 // program.
-static void keep_copy(struct code_file *file, struct target target)
+static void keep_copy(const struct code_files *files, struct code_file *file, struct target target)
 {
 	struct span path = span_of(file->path);
 	AUTO_FREE char *program = target.kind->program(target);
 	off_t size = file->status.st_size, offset = 0;
-	if (size > MAX_COPY_SIZE || span_starts_with(path, "/usr/lib") ||
+	if (size > room_for_copy(files) || span_starts_with(path, "/usr/lib") ||
 	    span_starts_with(path, "/lib") || !program || span_is(path, program) ||
 	    !elf_file_has_magic(file->fd))
 		return;
@@ -141,7 +187,7 @@ static void read_tables(struct code_files *files, struct code_file *file, struct
 {
 	struct elf_file *elf = NULL;
 	if (file->fd >= 0 && !files->is_brief)
-		keep_copy(file, target);
+		keep_copy(files, file, target);
 	if (!file->inode)
 		error_destroy(elf_file_open_vdso(&elf));
 	else if (file->fd >= 0)

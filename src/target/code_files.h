@@ -19,6 +19,7 @@ struct code_file {
 	struct stat status;	      // Of the descriptor.
 	int copy_fd;		      // Of its content when it was opened, or -1.
 	bool is_jit_map;
+	int64_t used_at; // See code_files_evict().
 
 	// Its first bytes hold its headers and build id, which tell it from other files in memory.
 	size_t head_size; // 0 if they are not known.
@@ -28,11 +29,16 @@ struct code_file {
 struct code_files {
 	VEC(struct code_file *) items;
 	bool is_brief; // They are needed for a moment, in which none will be overwritten.
+	bool are_many; // They are those of many processes, so copies and checks are rationed.
 	// Takes over a file and its debug file, as unwind_module_create() does.
 	struct unwind_module *(*open_module)(struct elf_file *file, struct elf_file *debug);
 };
 
 void code_files_deinit(struct code_files *files);
+
+// The caller has set `used_at` to `now`, on the monotonic clock, in each file that is referred to.
+// Of the others, a few stay for a while, as their programs may run again. Returns whether any went.
+bool code_files_evict(struct code_files *files, int64_t now);
 
 // The file behind one line of the `maps` of a thread. Borrowed.
 struct code_file *code_files_open(struct code_files *files, struct target target,

@@ -6,7 +6,7 @@
 // Reading the maps takes from microseconds to many milliseconds, so it is rationed by its cost.
 // A check notices a library that has taken the place of another. A search follows a stack that
 // may have met code that we do not know, and searches may come in bursts.
-enum { CHECK_SPACING = 200, SEARCH_SPACING = 25 };
+enum { CHECK_SPACING = 200, SEARCH_SPACING = 25, SPACING_OF_MANY = 50 };
 #define SEARCH_BURST NANOS_PER_SECOND
 #define REUSED_FOR (5 * NANOS_PER_SECOND)
 
@@ -202,7 +202,7 @@ bool code_map_refresh(struct code_map *map, struct target target)
 	uint64_t signature = signature_of(buffer_span(&maps));
 
 	int64_t cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - started, now = clock_monotonic();
-	map->next_check = now + CHECK_SPACING * cost;
+	map->next_check = now + CHECK_SPACING * cost * (map->files->are_many ? SPACING_OF_MANY : 1);
 	map->next_search = MAX(map->next_search, now - SEARCH_BURST) + SEARCH_SPACING * cost;
 	code_map_find_jit_map(map, target);
 	if (signature == map->signature)

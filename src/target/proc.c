@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -66,32 +67,80 @@ bool proc_parse_stat(struct span line, int64_t fields[STAT_FIELD_COUNT])
 	return next == STAT_FIELD_COUNT;
 }
 
-static bool read_stat(pid_t pid, int64_t fields[STAT_FIELD_COUNT])
+// For a file of one short line, which takes one read. It is empty on failure.
+static struct span read_short(int fd, char *room, size_t size)
+{
+	ssize_t len = TEMP_FAILURE_RETRY(pread(fd, room, size, 0));
+	return (struct span){room, (size_t)MAX(len, 0)};
+}
+
+bool proc_read_stat(pid_t pid, struct proc_stat *stat_out)
 {
 	// The file of the whole process would add up all its threads.
 	AUTO_FREE char *path = memory_printf("/proc/%d/task/%d/stat", pid, pid);
-	CLEANUP(buffer_deinit) struct buffer text = {0};
-	return proc_read_path(path, &text) && proc_parse_stat(buffer_span(&text), fields);
+	CLEANUP(file_closep) int fd = open(path, O_RDONLY | O_CLOEXEC);
+	char room[1024];
+	struct span line = read_short(fd, room, sizeof(room));
+	struct span name = span_skip(span_head(line, span_find_last_char(line, ')')),
+				     span_find_char(line, '(') + 1);
+	snprintf(stat_out->name, sizeof(stat_out->name), "%.*s", SPAN_ARG(name));
+	return proc_parse_stat(line, stat_out->fields);
+}
+
+static int64_t clock_ticks_to_nanos(int64_t ticks)
+{
+	return ticks * (NANOS_PER_SECOND / sysconf(_SC_CLK_TCK));
 }
 
 bool proc_start_time(pid_t pid, int64_t *time_out)
 {
-	int64_t fields[STAT_FIELD_COUNT];
-	if (!read_stat(pid, fields))
+	struct proc_stat stat;
+	if (!proc_read_stat(pid, &stat))
 		return false;
 	*time_out = clock_wall() - clock_read(CLOCK_BOOTTIME) +
-		    fields[STAT_START] * (NANOS_PER_SECOND / sysconf(_SC_CLK_TCK));
+		    clock_ticks_to_nanos(stat.fields[STAT_START]);
 	return true;
+}
+
+int64_t proc_stat_children_time(const struct proc_stat *stat)
+{
+	return clock_ticks_to_nanos(stat->fields[STAT_CHILDREN_USER] +
+				    stat->fields[STAT_CHILDREN_SYSTEM]);
 }
 
 bool proc_children_time(pid_t pid, int64_t *time_out)
 {
-	int64_t fields[STAT_FIELD_COUNT];
-	if (!read_stat(pid, fields))
+	struct proc_stat stat;
+	if (!proc_read_stat(pid, &stat))
 		return false;
-	*time_out = (fields[STAT_CHILDREN_USER] + fields[STAT_CHILDREN_SYSTEM]) *
-		    (NANOS_PER_SECOND / sysconf(_SC_CLK_TCK));
+	*time_out = proc_stat_children_time(&stat);
 	return true;
+}
+
+bool proc_cpu_time(pid_t pid, int64_t *time_out)
+{
+	// The kernel's id for this clock. clock_getcpuclockid() would make a call to check it.
+	enum { SCHEDULER_CLOCK = 2 };
+	struct timespec used;
+	if (clock_gettime((clockid_t)(~(unsigned)pid << 3 | SCHEDULER_CLOCK), &used) != 0)
+		return false;
+	*time_out = used.tv_sec * NANOS_PER_SECOND + used.tv_nsec;
+	return true;
+}
+
+bool proc_is_alive(pid_t pid)
+{
+	return proc_status_number(pid, "Threads:", 10) > 1 ||
+	       proc_status_number(pid, "VmSize:", 10);
+}
+
+pid_t proc_last_pid(int fd)
+{
+	char room[128];
+	struct span line = span_trim(read_short(fd, room, sizeof(room)));
+	int64_t pid;
+	return span_to_i64(span_skip(line, span_find_last_char(line, ' ') + 1), &pid) ? (pid_t)pid
+										      : 0;
 }
 
 void proc_list_numbers(int folder, pid_vec *numbers)

@@ -23,6 +23,8 @@ pid_t proc_inner_pid(pid_t pid);
 
 // The fields of a `stat` file, numbered as in proc(5).
 enum stat_field {
+	STAT_PARENT = 4,
+	STAT_FLAGS = 9,
 	STAT_USER = 14,
 	STAT_SYSTEM,
 	STAT_CHILDREN_USER,
@@ -36,8 +38,28 @@ enum stat_field {
 
 bool proc_parse_stat(struct span line, int64_t fields[STAT_FIELD_COUNT]);
 
+struct proc_stat {
+	char name[64];
+	int64_t fields[STAT_FIELD_COUNT];
+};
+
+// Of a process's main thread.
+bool proc_read_stat(pid_t pid, struct proc_stat *stat_out);
+
 // The CPU time, in nanoseconds, of the children that a process has waited for, and of theirs.
+int64_t proc_stat_children_time(const struct proc_stat *stat);
 bool proc_children_time(pid_t pid, int64_t *time_out);
+
+// That of all its threads, in one system call. It fails for the id of any but the main thread.
+bool proc_cpu_time(pid_t pid, int64_t *time_out);
+
+// False for a zombie, which is listed until it is waited for.
+bool proc_is_alive(pid_t pid);
+
+// The id that was last given to a process or thread in our namespace, or 0. It is read from a
+// descriptor of this file.
+#define PROC_LAST_PID_FILE "/proc/loadavg"
+pid_t proc_last_pid(int fd);
 
 // When it was started, in nanoseconds on the wall clock, rounded down to a clock tick.
 bool proc_start_time(pid_t pid, int64_t *time_out);

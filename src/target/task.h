@@ -30,6 +30,12 @@ int task_open_folder(pid_t pid);
 void task_init(struct task *task, pid_t tid, int folder, int file_budget);
 void task_deinit(struct task *task);
 
+// The next read opens its file again.
+static inline void task_close_files(struct task *task)
+{
+	task_deinit(task);
+}
+
 // While these stay the same, so does the stack of a thread that is not on a CPU.
 struct task_times {
 	int64_t run, queued; // Nanoseconds on a CPU, and waiting for one.

@@ -32,6 +32,12 @@ void wait_finder_destroy(struct wait_finder *finder)
 	free(finder);
 }
 
+void wait_finder_forget_files(struct wait_finder *finder)
+{
+	wait_symbols_deinit(&finder->symbols);
+	finder->symbols = (struct wait_symbols){0};
+}
+
 static uint64_t hash_name(const struct buffer *name)
 {
 	return hash_bytes(buffer_span(name).data, name->len);

@@ -15,6 +15,9 @@ static inline void wait_finder_destroyp(struct wait_finder **finder)
 	wait_finder_destroy(*finder);
 }
 
+// Call it when code files have been closed.
+void wait_finder_forget_files(struct wait_finder *finder);
+
 // `stack` is the thread's, which the reader has just read. Of `call`, the number and arguments are
 // used. Returns the name of the lock, which is borrowed until the next call. That is empty, and the
 // kind is WAIT_NONE, if the thread waits on nothing that we know.

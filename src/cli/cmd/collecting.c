@@ -7,6 +7,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "sampler/sampler.h"
 #include "source/stored.h"
 
 #define MIN_INTERVAL (10 * NANOS_PER_MILLI)
@@ -94,6 +95,8 @@ static void exit_now(void)
 struct error *collecting_prepare(struct collecting_options *chosen)
 {
 	TRY(parse_labels(&chosen->labels, &chosen->parsed_labels));
+	if (chosen->scrape.source.hz)
+		TRY(sampler_check_hz(chosen->scrape.source.hz));
 	prepare_for_many_targets();
 	return collecting_read_token(chosen->push_token_file, "STACKTOP_PUSH_TOKEN",
 				     &chosen->push_token);

@@ -37,6 +37,10 @@ struct collecting_options {
 #define COLLECTING_SOURCE_OPTIONS(group) \
 	{"seconds", OPTION_INTEGER, COLLECTING_AT(scrape.source.seconds), "N", \
 	 "How long a CPU profile or a recording lasts", group}, \
+	{"hz", OPTION_INTEGER, COLLECTING_AT(scrape.source.hz), "N", \
+	 "Samples a second of a pid's threads; 99 unless set, and 19 for many processes", group}, \
+	{"children", OPTION_BOOL, COLLECTING_AT(scrape.source.children), NULL, \
+	 "Record a pid's child processes too", group}, \
 	{"native", OPTION_BOOL, COLLECTING_AT(scrape.source.native), NULL, \
 	 "Record only a pid's native frames and threads", group}, \
 	{"kernel", OPTION_BOOL, COLLECTING_AT(scrape.source.kernel), NULL, \

@@ -15,13 +15,13 @@
 #include "driver/saved_copy.h"
 #include "format/pprof/proto.h"
 #include "sampler/sampler.h"
+#include "source/pid.h"
 #include "symbolize/symbolize.h"
 
-#define NO_PID INT64_MIN
 #define MAX_SECONDS 1e9
 
 struct record_options {
-	int64_t pid;
+	const char *pid;
 	enum sampler_mode mode;
 	int64_t hz;
 	double seconds;
@@ -38,7 +38,7 @@ static const struct option_choice modes[] = {
 #define FIELD(name, type) #name, OPTION_##type, offsetof(struct record_options, name)
 
 static const struct option option_rows[] = {
-	{FIELD(pid, INTEGER), "N", "The process to record, in place of a command"},
+	{FIELD(pid, TEXT), "N", "The process to record; or all, name=REGEX or cgroup=PATH"},
 	{FIELD(mode, CHOICE), "MODE", "Which time to record", .choices = modes},
 	{FIELD(hz, INTEGER), "N", "Samples a second of each thread (default 99)"},
 	{FIELD(seconds, REAL), "S", "How long (default: until the target ends, or Ctrl-C)"},
@@ -79,10 +79,9 @@ static struct error *check_options(const struct record_options *options,
 		return error_new(
 			"unexpected \"%s\"; name a process as -pid=N, or a command after --",
 			parser->arguments.items[0]);
-	if ((options->pid != NO_PID) == (parser->arguments.len > 0))
+	if ((options->pid != NULL) == (parser->arguments.len > 0))
 		return error_new("record needs either -pid=N or -- COMMAND...");
-	if (options->hz < 1 || options->hz > SAMPLER_MAX_HZ)
-		return error_new("-hz must be from 1 to %d", SAMPLER_MAX_HZ);
+	TRY(sampler_check_hz(options->hz));
 	if (!(options->seconds >= 0 && options->seconds <= MAX_SECONDS))
 		return error_new("-seconds must be from 0 to %.0f", MAX_SECONDS);
 	return NULL;
@@ -205,10 +204,26 @@ static int wait_for_command(pid_t pid, struct diag *diag)
 	}
 }
 
-// `command` ends with NULL, or is NULL for a pid.
-static struct error *record(const struct record_options *options, const char *const *command,
+static struct error *find_processes(const char *text, const struct flag_parser *parser,
+				    struct pid_name *name, struct sampler_settings *settings)
+{
+	TRY(pid_name_parse(text, name));
+	if (strcmp(name->time, "now") == 0)
+		return error_new("one look is no recording; to keep one, run stacktop -proto "
+				 "-output=FILE " PID_PREFIX "%s", text);
+	enum sampler_mode mode = strcmp(name->time, "cpu") == 0 ? SAMPLER_CPU : SAMPLER_WALL;
+	if (name->has_time && parser->choices.len && mode != settings->mode)
+		return error_new("-mode asks for another time");
+	if (name->has_time)
+		settings->mode = mode;
+	return pid_name_resolve(name, settings);
+}
+
+// The parser's arguments end with NULL.
+static struct error *record(const struct record_options *options, const struct flag_parser *parser,
 			    struct diag *diag, int *status_out)
 {
+	const char *const *command = options->pid ? NULL : parser->arguments.items;
 	struct sampler_settings settings = {
 		.mode = options->mode,
 		.hz = options->hz,
@@ -226,10 +241,11 @@ static struct error *record(const struct record_options *options, const char *co
 		TRY(sampler_check_kernel());
 	CLEANUP(output_deinit) struct output output = {0};
 	TRY(open_output(options, command, &output));
+	CLEANUP(pid_name_deinit) struct pid_name name = {0};
 	if (command)
 		TRY(error_wrap(sampler_launch(command, &settings.pid), "%s", command[0]));
 	else
-		TRY(error_wrap(sampler_find_process(options->pid, &settings.pid), "pid %" PRId64,
+		TRY(error_wrap(find_processes(options->pid, parser, &name, &settings), "pid %s",
 			       options->pid));
 	catch_interruptions();
 	if (!settings.shows_progress && isatty(STDERR_FILENO))
@@ -250,25 +266,36 @@ static bool has_command(char **words)
 	return words[0] && words[1];
 }
 
+// pid:N means -pid=N, so that a source is spelt the same everywhere.
+static void take_source(struct record_options *options, struct flag_parser *parser)
+{
+	if (options->pid || parser->arguments.len != 1 || !parser->before_dashes ||
+	    !pid_source.recognizes(*parser->arguments.items))
+		return;
+	options->pid = *parser->arguments.items + strlen(PID_PREFIX);
+	parser->arguments.len = parser->before_dashes = 0;
+}
+
 static struct error *run(char **words, struct diag *diag, int *status_out)
 {
 	struct record_options options = {
-		.pid = NO_PID, .hz = SAMPLER_DEFAULT_HZ, .children = has_command(words)};
+		.hz = SAMPLER_DEFAULT_HZ, .children = has_command(words)};
 	CLEANUP(flag_parser_deinit)
 	struct flag_parser parser = {.table = &option_table, .target = &options};
 	struct error *err = flags_parse(&parser, words);
 	if (err && parser.arguments.len)
 		return error_wrap(err, "put -- before the command %s", *parser.arguments.items);
 	TRY(err);
+	take_source(&options, &parser);
 	TRY(check_options(&options, &parser));
 	vec_push(&parser.arguments, NULL);
-	return record(&options, options.pid == NO_PID ? parser.arguments.items : NULL, diag,
+	return record(&options, &parser, diag,
 		      status_out);
 }
 
 const struct command record_command = {
 	.name = "record",
-	.usage = "[-mode=wall|cpu] [-hz=N] [-seconds=S] [-output=FILE] (-pid=N | -- COMMAND...)",
+	.usage = "[-mode=wall|cpu] [-hz=N] [-seconds=S] [-output=FILE] (-pid=N | pid:... | -- COMMAND...)",
 	.help = "Record where a process runs and where it waits",
 	.options = &option_table,
 	.run = run,

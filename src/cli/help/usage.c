@@ -25,6 +25,7 @@ static const char sources[] =
 	"  FILE, FOLDER or -          A profile, a stack dump or a core file, in any known format\n"
 	"  URL or HOST:PORT/PATH      A running server, such as localhost:6060/debug/pprof/heap\n"
 	"  pid:N[/cpu|/now]           A running process: wall or CPU time for -seconds, or one look\n"
+	"  pid:all[/cpu]              Many, also those that start later; or pid:name=REGEX, pid:cgroup=PATH\n"
 	"  store:TYPE{K=\"V\"}@FROM..TO Profiles that stacktop collect has stored\n";
 
 const struct term usage_environment[] = {

@@ -4,10 +4,23 @@
 #include "target/access.h"
 
 #define WARNING_SHARE 0.01
+#define TOLERATED_DRIFT (100 * NANOS_PER_MILLI)
 
 static void list_warnings(const struct recorder *recorder, string_vec *warnings)
 {
-	if (recorder->settings->follows_children && !task_can_read_children())
+	const struct sampler_settings *settings = recorder->settings;
+	const struct process_table *table = &recorder->table;
+	if (table->refused_count)
+		vec_push(warnings,
+			 memory_printf(table->refused_count == 1
+					       ? "left out %zu process that may not be read: %s"
+					       : "left out %zu processes that may not be read, such as %s",
+				       table->refused_count, table->refusal));
+	else if (settings->filter && !recorder->processes.processes_met)
+		vec_push(warnings, memory_string("no process matches"));
+	if (recorder->left_out.has_children)
+		vec_push(warnings, memory_string("child processes are left out; add -children"));
+	if (settings->follows_children && !settings->filter && !task_can_read_children())
 		vec_push(warnings,
 			 memory_string(
 				 "child processes are left out: this kernel does not list them "
@@ -34,11 +47,31 @@ void excerpt_take(struct excerpt *excerpt, struct recorder *recorder, int64_t la
 	vec_append(&excerpt->outcomes, sink->outcomes.items, sink->outcomes.len);
 	vec_append(&excerpt->cuts, recorder->clock.cuts.items, recorder->clock.cuts.len);
 	vec_for_each (process, &recorder->processes.items) {
-		code_map_find_jit_map(&(*process)->reader.code, live_target((*process)->pid));
-		stack_table_close_map(&sink->stacks, &(*process)->reader.code);
+		struct code_map *code = &(*process)->reader.code;
+		if (code->regions.items[GENERATED_REGION].mapping != NO_INDEX)
+			code_map_find_jit_map(code, live_target((*process)->pid));
+		stack_table_close_map(&sink->stacks, code);
+		vec_push(&excerpt->recording.living,
+			 {(*process)->name, (*process)->unit, (*process)->container});
 	}
 	stack_table_describe_mappings(&sink->stacks, excerpt->profile, &excerpt->recording);
 	list_warnings(recorder, &excerpt->warnings);
+}
+
+void excerpt_drain(const struct excerpt *excerpt, struct recorder *recorder)
+{
+	sink_drain(&recorder->sink, excerpt->profile->axis.until);
+	string_vec_deinit(&recorder->processes.refusals);
+	recorder->table.refused_count = 0;
+	vec_for_each (entry, &recorder->table.items)
+		recorder->table.refused_count += entry->choice == CHOICE_REFUSED;
+
+	// Over weeks the time of day can be set, and the machine be suspended.
+	struct time_axis *axis = &sink_profile(&recorder->sink)->axis;
+	int64_t origin = clock_wall() - (clock_monotonic() - recorder->clock.origin);
+	if (llabs(origin - axis->origin) > TOLERATED_DRIFT)
+		axis->origin = origin;
+	recorder->clock.cuts.len = 0;
 }
 
 // Moves what came after the cut on by its length, so that times of day are right.
@@ -137,6 +170,10 @@ void excerpt_finish(struct excerpt *excerpt, struct profile *profile, struct dia
 		AUTO_FREE char *comment = memory_printf("Warning: %s", *warning);
 		vec_push(&profile->comments, profile_intern(profile, span_of(comment)));
 	}
+	vec_for_each (labels, &excerpt->recording.living)
+		*labels = (struct process_labels){copier_string(&copier, labels->process),
+						  copier_string(&copier, labels->unit),
+						  copier_string(&copier, labels->container)};
 	count_outcomes(excerpt, diag);
 	*recording = excerpt->recording;
 

@@ -20,6 +20,9 @@ struct excerpt {
 // `last` is as in the settings, whose own also holds.
 void excerpt_take(struct excerpt *excerpt, struct recorder *recorder, int64_t last);
 
+// Has the recorder forget what has just gone into the excerpt.
+void excerpt_drain(const struct excerpt *excerpt, struct recorder *recorder);
+
 // Fills an empty profile and an empty recording, warns, and leaves the excerpt empty.
 void excerpt_finish(struct excerpt *excerpt, struct profile *profile, struct diag *diag,
 		    struct recording *recording);

@@ -51,9 +51,10 @@ bool handover_take(struct handover *handover, struct handover_request request,
 	return true;
 }
 
-bool handover_is_wanted(const struct handover *handover)
+const struct handover_request *handover_wanted(const struct handover *handover)
 {
-	return handover && handover->order;
+	const struct order *order = handover ? handover->order : NULL;
+	return order ? &order->request : NULL;
 }
 
 void handover_serve(struct handover *handover, struct recorder *recorder)
@@ -62,7 +63,7 @@ void handover_serve(struct handover *handover, struct recorder *recorder)
 	struct order *order = atomic_exchange(&handover->order, NULL);
 	excerpt_take(&order->excerpt, recorder, order->request.last);
 	if (order->request.drains)
-		sink_drain(&recorder->sink, order->excerpt.profile->axis.until);
+		excerpt_drain(&order->excerpt, recorder);
 	pthread_cond_broadcast(&handover->changed);
 	pthread_mutex_unlock(&handover->lock);
 }

@@ -31,8 +31,8 @@ static inline void handover_destroyp(struct handover **handover)
 bool handover_take(struct handover *handover, struct handover_request request,
 		   struct profile *profile, struct diag *diag, struct recording *recording);
 
-// For the sampler, which serves only when that is wanted. The first and the last take NULL.
+// For the sampler, which serves only when that is wanted. All but serve() take NULL.
 struct recorder;
-bool handover_is_wanted(const struct handover *handover);
+const struct handover_request *handover_wanted(const struct handover *handover); // Or NULL.
 void handover_serve(struct handover *handover, struct recorder *recorder);
 void handover_close(struct handover *handover);

@@ -5,6 +5,9 @@
 
 enum { LEAST_SIZE = 1024 }; // Less is not worth the work.
 
+// A JIT makes new code for as long as it runs.
+enum { MOST_SCRIPT_FRAMES = 1 << 15 };
+
 static void keep_string(struct copier *copier, str_id *id)
 {
 	*id = copier_string(copier, *id);
@@ -45,13 +48,34 @@ static void keep_script_frames(struct copier *copier, struct number_map *locatio
 static void keep_process(struct copier *copier, struct process *process)
 {
 	keep_string(copier, &process->name);
+	keep_string(copier, &process->unit);
+	keep_string(copier, &process->container);
 	keep_string(copier, &process->command.label);
 	vec_for_each (thread, &process->threads)
 		keep_thread(copier, *thread);
 	vec_for_each (slot, &process->goroutines.slots)
 		keep_stack(copier, &slot->stack);
-	for (size_t i = 0; i < ARRAY_LEN(process->reader.runtimes); i++)
-		keep_script_frames(copier, &process->reader.runtimes[i].locations);
+	for (uint32_t row = 0; row < ARRAY_LEN(process->reader.runtimes); row++) {
+		struct number_map *locations = &process->reader.runtimes[row].locations;
+		if (locations->count > MOST_SCRIPT_FRAMES)
+			stack_reader_forget_runtime(&process->reader, row);
+		keep_script_frames(copier, locations);
+	}
+	vec_for_each (region, &process->reader.code.regions)
+		if (region->mapping != NO_INDEX)
+			region->mapping = copier_mapping(copier, region->mapping);
+}
+
+static void evict_files(struct recorder *recorder)
+{
+	int64_t now = clock_monotonic();
+	vec_for_each (file, &recorder->sink.stacks.mapping_files)
+		if (*file)
+			(*file)->used_at = now;
+	vec_for_each (process, &recorder->processes.items)
+		stack_reader_mark_files(&(*process)->reader, now);
+	if (code_files_evict(&recorder->processes.files, now) && recorder->waits.finder)
+		wait_finder_forget_files(recorder->waits.finder);
 }
 
 static void renumber_outcomes(struct sink *sink, const struct copier *copier)
@@ -66,13 +90,20 @@ static void renumber_outcomes(struct sink *sink, const struct copier *copier)
 	sink->outcomes = outcomes;
 }
 
-static void shed(struct recorder *recorder)
+static size_t size_of(const struct profile *profile)
+{
+	return profile->samples.len + profile->intervals.len + strtab_count(profile->strings);
+}
+
+void shed_now(struct recorder *recorder)
 {
 	waits_reset(recorder);
 	struct sink *sink = &recorder->sink;
 	CLEANUP(profile_destroyp) struct profile *old = sink_profile(sink);
 	CLEANUP(copier_deinit) struct copier copier;
-	copier_init(&copier, old, profile_create());
+	copier_init_sparse(&copier, old, profile_create());
+	if (old->mappings.len)
+		copier_mapping(&copier, 0); // It names the program.
 	copier_add_weighty(&copier);
 	vec_for_each (process, &recorder->processes.items)
 		keep_process(&copier, *process);
@@ -83,11 +114,9 @@ static void shed(struct recorder *recorder)
 	copier.to = (struct builder){0};
 	sink->log.profile = sink_profile(sink);
 	interval_log_reindex(&sink->log);
-}
-
-static size_t size_of(const struct profile *profile)
-{
-	return profile->samples.len + profile->intervals.len + strtab_count(profile->strings);
+	stack_table_renumber_mappings(&sink->stacks, copier.mappings);
+	evict_files(recorder);
+	recorder->shed_size = size_of(sink_profile(sink));
 }
 
 void shed_if_due(struct recorder *recorder)
@@ -106,8 +135,6 @@ void shed_if_due(struct recorder *recorder)
 		profile->axis.from = expiry;
 		profile->axis.until = MAX(profile->axis.until, expiry);
 	}
-	if (!profile->axis.from) // Nothing has been forgotten.
-		return;
-	shed(recorder);
-	recorder->shed_size = size_of(sink_profile(&recorder->sink));
+	if (profile->axis.from) // Else nothing has been forgotten.
+		shed_now(recorder);
 }

@@ -1,7 +1,7 @@
 // sampler/sink/shed.h: keeps a recording that forgets its past from growing.
 //
 // The profile is built anew from what still has weight or is referred to. That renumbers its
-// samples, locations and strings, so whatever keeps one beyond a tick must be listed in shed.c.
+// samples, locations, mappings and strings, so whatever keeps one beyond a tick must be listed in shed.c.
 #pragma once
 
 #include "sampler/recorder.h"
@@ -9,3 +9,6 @@
 // Call it between ticks. It acts each time that the profile has doubled, so its cost is constant
 // for each sample.
 void shed_if_due(struct recorder *recorder);
+
+// Likewise, at once.
+void shed_now(struct recorder *recorder);

@@ -44,12 +44,17 @@ static uint32_t add_mapping(struct stack_table *stack_table, const struct code_r
 						    .offset = range.offset});
 }
 
+static struct hash_probe probe_mappings(const struct stack_table *stack_table, uint64_t offset,
+					const struct code_file *file)
+{
+	return hash_index_probe(&stack_table->mapping_index, hash_mix(offset, file->inode));
+}
+
 // Processes that have the same part of a file share a mapping, wherever each has put it. So a
 // program that runs a thousand times is named once.
 static uint32_t intern_mapping(struct stack_table *stack_table, const struct code_region *region)
 {
-	struct hash_probe probe = hash_index_probe(
-		&stack_table->mapping_index, hash_mix(region->range.offset, region->file->inode));
+	struct hash_probe probe = probe_mappings(stack_table, region->range.offset, region->file);
 	for (uint32_t i; hash_index_next(&stack_table->mapping_index, &probe, &i);) {
 		const struct mapping *known = &stack_table->builder.profile->mappings.items[i];
 		if (stack_table->mapping_files.items[i] == region->file &&
@@ -60,6 +65,11 @@ static uint32_t intern_mapping(struct stack_table *stack_table, const struct cod
 	uint32_t index = add_mapping(stack_table, region);
 	hash_index_insert(&stack_table->mapping_index, &probe, index);
 	return index;
+}
+
+void stack_table_add_blank_mapping(struct stack_table *stack_table)
+{
+	add_mapping(stack_table, &(struct code_region){0});
 }
 
 // The first that is asked for counts as the main program.
@@ -94,6 +104,10 @@ static void add_thread_labels(struct stack_table *stack_table, const struct samp
 	add_label(stack_table, "thread", of->thread, 0);
 	add_label(stack_table, "process", of->process, 0);
 	add_label(stack_table, "command", of->command ? of->command : of->process, 0);
+	if (of->unit)
+		add_label(stack_table, "unit", of->unit, 0);
+	if (of->container)
+		add_label(stack_table, "container", of->container, 0);
 	if (of->tid)
 		add_label(stack_table, "tid", 0, of->tid);
 	if (of->pid)
@@ -295,6 +309,30 @@ bool stack_table_refines(const struct stack_table *stack_table, struct stack_ref
 		      profile_stack(profile, shorter), shorter->depth * sizeof(uint32_t)) == 0;
 }
 
+void stack_table_renumber_mappings(struct stack_table *stack_table, const uint32_t *indexes)
+{
+	const struct profile *profile = stack_table->builder.profile;
+	CLEANUP(vec_deinit) VEC(struct code_file *) old = {0};
+	vec_append(&old, stack_table->mapping_files.items, stack_table->mapping_files.len);
+	stack_table->mapping_files.len = profile->mappings.len;
+	hash_index_deinit(&stack_table->mapping_index);
+	stack_table->mapping_index = (struct hash_index){0};
+	for (size_t i = 0; i < old.len; i++) {
+		if (indexes[i] == NO_INDEX)
+			continue;
+		stack_table->mapping_files.items[indexes[i]] = old.items[i];
+		if (!old.items[i])
+			continue;
+		struct hash_probe probe = probe_mappings(
+			stack_table, profile->mappings.items[indexes[i]].offset, old.items[i]);
+		for (uint32_t other; hash_index_next(&stack_table->mapping_index, &probe, &other);)
+			continue;
+		hash_index_insert(&stack_table->mapping_index, &probe, indexes[i]);
+	}
+	if (stack_table->kernel_mapping != NO_INDEX)
+		stack_table->kernel_mapping = indexes[stack_table->kernel_mapping];
+}
+
 void stack_table_close_map(struct stack_table *stack_table, struct code_map *map)
 {
 	const struct code_region *generated = &map->regions.items[GENERATED_REGION];
@@ -339,7 +377,7 @@ void stack_table_describe_mappings(const struct stack_table *stack_table, struct
 		if (stack_table->mapping_files.items[i])
 			describe_file(profile, mapping, stack_table->mapping_files.items[i],
 				      recording);
-		else if (i != stack_table->kernel_mapping)
+		else if (i != stack_table->kernel_mapping && mapping->limit)
 			mapping->file = profile_intern(profile, SPAN("//anon"));
 	}
 }

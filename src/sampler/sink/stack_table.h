@@ -29,6 +29,7 @@ struct sample_labels {
 	pid_t pid, tid; // 0 leaves the label out.
 	str_id process, thread;
 	str_id command; // If 0, the same as `process`.
+	str_id unit, container; // 0 leaves the label out.
 	bool is_blocked;
 	int64_t syscall;
 	// Of a goroutine.
@@ -54,6 +55,9 @@ void stack_table_init(struct stack_table *stack_table, struct profile *profile,
 void stack_table_init_bare(struct stack_table *stack_table, struct profile *profile);
 void stack_table_deinit(struct stack_table *stack_table);
 
+// The first mapping names a profile's program. Call this first where there is no one program.
+void stack_table_add_blank_mapping(struct stack_table *stack_table);
+
 // `outcome` is an enum unwind_stop or one of the above. The reader has just read the stack.
 struct stack_ref stack_table_open(struct stack_table *stack_table, struct stack_reader *reader,
 				  const struct stack *stack, unsigned outcome,
@@ -77,6 +81,10 @@ struct stack_ref stack_table_as_running(struct stack_table *stack_table, struct 
 // Whether `stack` is whole, and the other is not or lacks only some innermost frames of it.
 bool stack_table_refines(const struct stack_table *stack_table, struct stack_ref stack,
 			 struct stack_ref other);
+
+// After the profile has been copied, with these indexes for its mappings. NO_INDEX is for one that
+// was left behind.
+void stack_table_renumber_mappings(struct stack_table *stack_table, const uint32_t *indexes);
 
 // Call this for each map before the two below. A process may start to name its generated code at
 // any time.
