@@ -39,9 +39,9 @@ static uint32_t find_series(struct split *split, struct process_labels of)
 	vec_for_each (label, &split->target->overrides)
 		store_labels_set(&labels, label->key, label->value);
 
-	uint32_t index = number_map_intern(&split->indexes,
-					   batch_series_key(SPAN(""), SPAN(""), &labels),
-					   (uint32_t)split->series.len);
+	uint32_t index =
+		number_map_intern(&split->indexes, batch_series_key(SPAN(""), SPAN(""), &labels),
+				  (uint32_t)split->series.len);
 	if (index == split->series.len) {
 		vec_push(&split->series, {labels});
 		labels = (store_labels){0};
@@ -51,8 +51,8 @@ static uint32_t find_series(struct split *split, struct process_labels of)
 
 static str_id find_text(struct profile *profile, uint32_t label_set, const char *key)
 {
-	const struct label *label =
-		labels_find_text(labels_of(profile, label_set), profile_intern(profile, span_of(key)));
+	const struct label *label = labels_find_text(labels_of(profile, label_set),
+						     profile_intern(profile, span_of(key)));
 	return label ? label->text : 0;
 }
 

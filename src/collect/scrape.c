@@ -107,13 +107,15 @@ static struct error *record(const struct scrape_request *request, struct diag *d
 	CLEANUP(profile_destroyp) struct profile *profile = profile_create();
 	CLEANUP(recording_deinit) struct recording recording = {0};
 	diag->subject = request->source;
-	struct error *err = pid_source_record(request->source, &settings, profile, diag, &recording);
+	struct error *err =
+		pid_source_record(request->source, &settings, profile, diag, &recording);
 	err = err ? err : recorded_pack(request, profile, &recording, NULL, diag, packed);
 	diag->subject = NULL;
 	return error_wrap(err, "%s", request->source);
 }
 
-struct error *scrape(const struct scrape_request *request, struct diag *diag, packed_profile_vec *packed)
+struct error *scrape(const struct scrape_request *request, struct diag *diag,
+		     packed_profile_vec *packed)
 {
 	if (request->target->is_recording)
 		return record(request, diag, packed);

@@ -22,8 +22,8 @@ static void settle_times(struct scraper *scraper)
 	bool is_url = source_kind_of(scraper->target.source) == &url_source;
 	int64_t parts = is_url && scraper->target.lasts && source->seconds <= 0 ? 2 : 1;
 	// Unless it is to pause between rounds.
-	scraper->has_standing_recorder = scraper->target.is_recording &&
-					 (source->seconds <= 0 || source->seconds >= every);
+	scraper->has_standing_recorder =
+		scraper->target.is_recording && (source->seconds <= 0 || source->seconds >= every);
 	if (!scraper->target.lasts)
 		source->seconds = 0;
 	else if (source->seconds <= 0)
@@ -66,12 +66,13 @@ static void submit(struct scraper *scraper, packed_profile_vec *profiles)
 
 static struct error *tend_recorder(struct scraper *scraper)
 {
-	struct scrape_request request = {&scraper->settings, &scraper->target, scraper->target.source};
+	struct scrape_request request = {&scraper->settings, &scraper->target,
+					 scraper->target.source};
 	if (!scraper->recorder)
 		return standing_recorder_start(&request, &scraper->recorder);
 	CLEANUP(packed_profile_vec_deinit) packed_profile_vec packed = {0};
-	struct error *err =
-		standing_recorder_flush(&scraper->recorder, scraper->is_ending, &scraper->diag, &packed);
+	struct error *err = standing_recorder_flush(&scraper->recorder, scraper->is_ending,
+						    &scraper->diag, &packed);
 	submit(scraper, &packed);
 	return err;
 }

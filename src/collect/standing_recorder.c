@@ -94,9 +94,9 @@ static struct error *flush(struct standing_recorder **place, bool is_last, struc
 	struct standing_recorder *recorder = *place;
 	CLEANUP(profile_destroyp) struct profile *profile = profile_create();
 	CLEANUP(recording_deinit) struct recording recording = {0};
-	if (is_last || !handover_take(recorder->settings.handover,
-				      (struct handover_request){.drains = true}, profile, diag,
-				      &recording))
+	if (is_last ||
+	    !handover_take(recorder->settings.handover, (struct handover_request){.drains = true},
+			   profile, diag, &recording))
 		return finish(TAKE(*place), diag, packed);
 	open_binaries_close_unused(&recorder->binaries, UNUSED_BINARY_KEPT_FOR);
 	return recorded_pack(&recorder->request, profile, &recording, &recorder->binaries, diag,

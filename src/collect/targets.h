@@ -9,7 +9,7 @@ struct target {
 	const char *source; // As source_kind_of() takes it, or a folder.
 	store_labels labels;
 	VEC(struct store_label) overrides; // The user's, in order, and with the empty ones.
-	bool is_recording; // Its profiles get the labels of their processes too.
+	bool is_recording;		   // Its profiles get the labels of their processes too.
 	bool lasts;	     // It profiles for as long as it is told to: CPU time, or a process.
 	bool may_accumulate; // It is a URL, whose counters may run from the start of its program.
 	bool wants_gc;	     // It is the heap of a bare host:port.

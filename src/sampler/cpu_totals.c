@@ -12,7 +12,8 @@ enum { TICKS_PER_CHILDREN_READ = 8 };
 static bool read_children(struct recorder *recorder, struct process *process, bool predates)
 {
 	int64_t used;
-	if (!recorder->settings->follows_children || recorder->settings->filter || !proc_children_time(process->pid, &used))
+	if (!recorder->settings->follows_children || recorder->settings->filter ||
+	    !proc_children_time(process->pid, &used))
 		return false;
 	recorder->processes.children_unplaced += predates ? 0 : used - process->children_clock;
 	process->children_clock = used;
@@ -72,8 +73,10 @@ static void note_in_table(struct recorder *recorder, const struct process *proce
 	struct listed_process *entry =
 		process_table_intern(&recorder->table, process->pid, recorder->clock.now.time);
 	entry->accounted = process->cpu_counted;
-	if (!entry->parent)
-		process_table_set_parent(&recorder->table, entry, process->parent);
+	if (entry->is_read)
+		return;
+	entry->choice = CHOICE_FOLLOWED; // An inherited event has brought it in.
+	process_table_set_parent(&recorder->table, entry, process->parent);
 }
 
 void cpu_totals_end_process(struct recorder *recorder, struct process *process, bool has_ended)

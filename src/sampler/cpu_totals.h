@@ -19,7 +19,8 @@ void cpu_totals_end_process(struct recorder *recorder, struct process *process, 
 void cpu_totals_end(struct recorder *recorder);
 
 // Gives [children] the time that a process's unseen children have used since `from`.
-void cpu_totals_place_children(struct recorder *recorder, pid_t parent, int64_t from, int64_t nanos);
+void cpu_totals_place_children(struct recorder *recorder, pid_t parent, int64_t from,
+			       int64_t nanos);
 
 // How far the kernel's count of children can fall short.
 int64_t cpu_totals_rounding(void);

@@ -134,8 +134,8 @@ static bool read_times(struct recorder *recorder, struct thread *thread)
 	if (task_times_equal(old, thread->account.times))
 		return false;
 	if (is_cpu_mode(recorder) && thread->account.times.run > old.run) {
-		int64_t owed =
-			weight_settle(thread->account.times.run - old.run, &thread->account.prepaid);
+		int64_t owed = weight_settle(thread->account.times.run - old.run,
+					     &thread->account.prepaid);
 		weight_add(&thread->account.unplaced,
 			   (struct weight){0, owed, from, recorder->clock.now.time});
 		thread->id.process->cpu_counted += owed;
@@ -148,7 +148,8 @@ static bool read_times(struct recorder *recorder, struct thread *thread)
 	return true;
 }
 
-bool observe_predates_recording(const struct recorder *recorder, const struct process *process, int64_t cpu_time)
+bool observe_predates_recording(const struct recorder *recorder, const struct process *process,
+				int64_t cpu_time)
 {
 	return recorder->clock.now.tick == process->adopted_in ||
 	       cpu_time > recorder->clock.now.time - recorder->clock.previous.time + QUIET_AFTER;
@@ -159,8 +160,8 @@ void observe_begin(struct recorder *recorder, struct thread *thread)
 	thread->account.seen = recorder->clock.previous;
 	thread->account.seen.time -= recorder->clock.lateness / 2;
 	thread->account.times_at = thread->account.seen.time;
-	thread->id.is_newborn =
-		recorder->clock.now.tick != thread->id.process->adopted_in && thread->id.task.tid != thread->id.process->pid;
+	thread->id.is_newborn = recorder->clock.now.tick != thread->id.process->adopted_in &&
+				thread->id.task.tid != thread->id.process->pid;
 	read_name(recorder, thread);
 	if (!is_cpu_mode(recorder))
 		waits_begin_thread(recorder, thread);

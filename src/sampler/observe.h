@@ -8,7 +8,8 @@
 
 // For a thread or process that is met with this much CPU time: whether that is from before. All the
 // time of a newborn is ours to count, but an adopted child can be of any age.
-bool observe_predates_recording(const struct recorder *recorder, const struct process *process, int64_t cpu_time);
+bool observe_predates_recording(const struct recorder *recorder, const struct process *process,
+				int64_t cpu_time);
 
 // A thread that was not there at the start counts from the tick before.
 void observe_begin(struct recorder *recorder, struct thread *thread);

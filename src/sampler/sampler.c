@@ -120,7 +120,8 @@ static bool is_told_to_stop(const struct sampler_settings *settings)
 // At a low rate, the next sample could be long in noticing.
 static bool has_target_ended(const struct session *session)
 {
-	return session->target_fd >= 0 && poll(&(struct pollfd){session->target_fd, POLLIN}, 1, 0) > 0;
+	return session->target_fd >= 0 &&
+	       poll(&(struct pollfd){session->target_fd, POLLIN}, 1, 0) > 0;
 }
 
 static void take_snapshots(struct session *session, int64_t deadline)
@@ -175,8 +176,9 @@ static bool tick(struct session *session, int64_t due, bool is_last)
 	if (drains)
 		cpu_totals_read_children(recorder);
 	chooser_update(recorder, is_last || drains);
-	bool is_alive = thread_tracker_tick(recorder, is_last || request ? SIZE_MAX : quiet_turns) ||
-			recorder->settings->filter;
+	bool is_alive =
+		thread_tracker_tick(recorder, is_last || request ? SIZE_MAX : quiet_turns) ||
+		recorder->settings->filter;
 	chooser_settle(recorder);
 	left_out_check(recorder, is_last);
 	if (request)
@@ -314,7 +316,8 @@ static void recorder_deinit(struct recorder *recorder)
 
 struct error *sampler_check_hz(int64_t hz)
 {
-	return hz < 1 || hz > SAMPLER_MAX_HZ ? error_new("-hz must be from 1 to %d", SAMPLER_MAX_HZ) : NULL;
+	return hz < 1 || hz > SAMPLER_MAX_HZ ? error_new("-hz must be from 1 to %d", SAMPLER_MAX_HZ)
+					     : NULL;
 }
 
 struct error *sampler_check_kernel(void)

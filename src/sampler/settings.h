@@ -22,8 +22,8 @@ struct sampler_settings {
 	bool follows_children;
 	bool hints_at_children; // If there are any, a warning says that they are left out.
 	bool labels_cgroups;	// Samples get the label `unit` or `container`.
-	bool native; // No script frames, and threads in place of goroutines.
-	bool kernel; // The kernel's frames too.
+	bool native;		// No script frames, and threads in place of goroutines.
+	bool kernel;		// The kernel's frames too.
 	bool shows_progress;
 	const atomic_int *stop;	   // Optional: the recording ends once this is not 0.
 	struct handover *handover; // Optional: see sampler/sink/handover.h.
@@ -46,7 +46,8 @@ struct recording {
 	size_t threads, processes;
 	double incomplete_share; // Of the weight, from 0 to 1.
 	bool has_stopped_threads;
-	// Of the processes that lived at its end, with samples or not. The strings are the profile's.
+	// Of the processes that lived at its end, with samples or not. The strings are the
+	// profile's.
 	VEC(struct process_labels) living;
 
 	// A child of the caller's that ends just as it is sampled is reaped by the sampler.

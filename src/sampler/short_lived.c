@@ -30,9 +30,9 @@ static void follow_birth(struct short_lived *rounds, struct recorder *recorder,
 		return;
 	parent->id.is_parent = true;
 	if (!process) {
-		process =
-			process_set_add(&recorder->processes,
-					(struct newcomer){record->pid, parent->id.process->target, record->parent_pid});
+		process = process_set_add(&recorder->processes,
+					  (struct newcomer){record->pid, parent->id.process->target,
+							    record->parent_pid});
 		process->name = parent->id.name;
 		process->unit = parent->id.process->unit;
 		process->container = parent->id.process->container;
@@ -130,7 +130,9 @@ void short_lived_end_round(struct short_lived *rounds, struct recorder *recorder
 // Among many processes, some thread ends all the time. Only those that need events get them.
 static bool may_be_parent(const struct recorder *recorder, const struct process *process)
 {
-	return !recorder->settings->filter || (process->was_parent_at && recorder->clock.now.time - process->was_parent_at < PARENT_FOR);
+	return !recorder->settings->filter ||
+	       (process->was_parent_at &&
+		recorder->clock.now.time - process->was_parent_at < PARENT_FOR);
 }
 
 // The events cost a thread some of its running time. So one that has run for long without being
@@ -191,7 +193,8 @@ static void begin_round(struct short_lived *rounds, struct recorder *recorder)
 
 static bool is_wanted(const struct short_lived *rounds, const struct recorder *recorder)
 {
-	if (count_ends(rounds, recorder) < LEAST_ENDS || recorder->clock.now.time < rounds->rest_end)
+	if (count_ends(rounds, recorder) < LEAST_ENDS ||
+	    recorder->clock.now.time < rounds->rest_end)
 		return false;
 	vec_for_each (process, &recorder->processes.items)
 		if (may_be_parent(recorder, *process))

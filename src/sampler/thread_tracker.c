@@ -11,7 +11,8 @@
 #define SEARCH_PERIOD (20 * NANOS_PER_SECOND)
 #define LIVELY_FOR NANOS_PER_SECOND
 
-// An idle process is checked in every 4th tick. It is lively once it has run for a 64th of a period.
+// An idle process is checked in every 4th tick. It is lively once it has run for a 64th of a
+// period.
 enum { LEAST_WORK_PARTS = 64, IDLE_TICKS = 4 };
 
 // Most processes of a machine sleep, and must cost next to nothing until they run.
@@ -45,7 +46,8 @@ static void look_at(struct recorder *recorder, struct thread *thread)
 	if (observe(recorder, thread) && seeks_children(recorder))
 		find_children(recorder, thread);
 	observe_snapshots(recorder);
-	if (is_frugal(recorder) && thread->account.is_quiet)
+	if (is_frugal(recorder) && (thread->account.is_quiet ||
+				    recorder->clock.now.time >= thread->id.process->lively_until))
 		task_close_files(&thread->id.task);
 }
 
@@ -208,7 +210,8 @@ static void look_at_if_run(struct recorder *recorder, struct process *process, b
 {
 	struct moment now = recorder->clock.now;
 	bool is_lively = is_thorough || now.time < process->lively_until;
-	if (process->seen_tick == now.tick || (!is_lively && (now.tick + process->pid) % IDLE_TICKS))
+	if (process->seen_tick == now.tick ||
+	    (!is_lively && (now.tick + process->pid) % IDLE_TICKS))
 		return;
 	int64_t since = now.time - process->searched_at;
 	bool is_due = !cpu_totals_read(recorder, process) || since > SEARCH_PERIOD;
@@ -222,8 +225,9 @@ static void look_at_if_run(struct recorder *recorder, struct process *process, b
 	if (is_due || used)
 		look_at_some(recorder, process, false);
 
-	bool is_affordable = is_thorough || since * QUIET_LOOKS_PER_SECOND >=
-						    (int64_t)process->threads.len * NANOS_PER_SECOND;
+	bool is_affordable =
+		is_thorough ||
+		since * QUIET_LOOKS_PER_SECOND >= (int64_t)process->threads.len * NANOS_PER_SECOND;
 	if (is_due ||
 	    (is_affordable && process->cpu_clock - process->cpu_counted > process->cpu_uncounted)) {
 		look_at_some(recorder, process, true);

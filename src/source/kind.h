@@ -14,11 +14,11 @@ struct source_settings {
 	int64_t seconds;	 // How long to profile a server or process; 0 or less means unset.
 	int64_t timeout_seconds; // Likewise.
 	const char *symbolize, *symbolize_skip; // For the files that only a recording can reach.
-	const atomic_int *stop; // Optional: a recording ends early once this is not 0.
+	const atomic_int *stop;	       // Optional: a recording ends early once this is not 0.
 	bool children, native, kernel; // As for stacktop record.
-	int64_t hz; // Likewise; 0 means unset.
-	bool labels_cgroups; // Even of a lone process.
-	text_list binaries;	// Those of the command line, for a core to find its files among.
+	int64_t hz;		       // Likewise; 0 means unset.
+	bool labels_cgroups;	       // Even of a lone process.
+	text_list binaries; // Those of the command line, for a core to find its files among.
 	// For a live view: the recording goes on until `stop`, and keeps its last so many
 	// nanoseconds.
 	struct handover *handover;

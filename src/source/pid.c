@@ -48,9 +48,10 @@ struct error *pid_name_parse(const char *text, struct pid_name *name)
 		return process_filter_parse(rest, &name->filter);
 	if (span_to_i64(rest, &name->id))
 		return NULL;
-	return error_new("expected the number of a process, as in pid:1234, or pid:1234/cpu for its "
-			 "CPU time, or pid:1234/now for one look; for many, pid:all, pid:name=REGEX "
-			 "or pid:cgroup=PATH");
+	return error_new(
+		"expected the number of a process, as in pid:1234, or pid:1234/cpu for its "
+		"CPU time, or pid:1234/now for one look; for many, pid:all, pid:name=REGEX "
+		"or pid:cgroup=PATH");
 }
 
 void pid_name_deinit(struct pid_name *name)

@@ -59,3 +59,17 @@ def test_a_pid_source_is_saved_before_a_signal_ends_stacktop(stacktop, build, st
     assert recorder.wait(PATIENCE) == -ending
     [copy] = (stacktop.folder / "home/pprof").iterdir()
     assert "own_sleep" in stacktop("-top", copy).out
+
+
+def test_a_pid_source_says_that_it_left_children_out(stacktop, build, start):
+    source = f"pid:{start('sh', '-c', f'{build()} sleep; true').pid}"
+    assert "child processes are left out; add -children" in stacktop(
+        "-top", "-seconds=1", source).err
+    done = stacktop("-proto", "-seconds=1", "-children", "-hz=200", source)
+    assert "left out" not in done.err
+    assert seconds(decode(done.stdout), "own_sleep") >= 1
+    assert "Period: 5000000\n" in stacktop("-raw", "-", stdin=done.stdout).out
+
+
+def test_a_pid_without_children_gets_no_hint(stacktop, build, start):
+    assert "left out" not in stacktop("record", "-seconds=0.1", f"pid:{start(build()).pid}").err

@@ -18,11 +18,12 @@
 #include "source/pid.h"
 #include "symbolize/symbolize.h"
 
+#define NO_MODE (-1)
 #define MAX_SECONDS 1e9
 
 struct record_options {
 	const char *pid;
-	enum sampler_mode mode;
+	int mode; // An enum sampler_mode, or NO_MODE.
 	int64_t hz;
 	double seconds;
 	bool children, native, kernel;
@@ -204,28 +205,28 @@ static int wait_for_command(pid_t pid, struct diag *diag)
 	}
 }
 
-static struct error *find_processes(const char *text, const struct flag_parser *parser,
-				    struct pid_name *name, struct sampler_settings *settings)
+static struct error *find_processes(const struct record_options *options, struct pid_name *name,
+				    struct sampler_settings *settings)
 {
-	TRY(pid_name_parse(text, name));
+	TRY(pid_name_parse(options->pid, name));
 	if (strcmp(name->time, "now") == 0)
 		return error_new("one look is no recording; to keep one, run stacktop -proto "
-				 "-output=FILE " PID_PREFIX "%s", text);
+				 "-output=FILE " PID_PREFIX "%s",
+				 options->pid);
 	enum sampler_mode mode = strcmp(name->time, "cpu") == 0 ? SAMPLER_CPU : SAMPLER_WALL;
-	if (name->has_time && parser->choices.len && mode != settings->mode)
+	if (name->has_time && options->mode != NO_MODE && mode != settings->mode)
 		return error_new("-mode asks for another time");
 	if (name->has_time)
 		settings->mode = mode;
 	return pid_name_resolve(name, settings);
 }
 
-// The parser's arguments end with NULL.
-static struct error *record(const struct record_options *options, const struct flag_parser *parser,
+// `command` ends with NULL, or is NULL for a pid.
+static struct error *record(const struct record_options *options, const char *const *command,
 			    struct diag *diag, int *status_out)
 {
-	const char *const *command = options->pid ? NULL : parser->arguments.items;
 	struct sampler_settings settings = {
-		.mode = options->mode,
+		.mode = options->mode == SAMPLER_CPU ? SAMPLER_CPU : SAMPLER_WALL,
 		.hz = options->hz,
 		.duration = (int64_t)(options->seconds * NANOS_PER_SECOND) + (options->seconds > 0),
 		.follows_children = options->children,
@@ -245,8 +246,7 @@ static struct error *record(const struct record_options *options, const struct f
 	if (command)
 		TRY(error_wrap(sampler_launch(command, &settings.pid), "%s", command[0]));
 	else
-		TRY(error_wrap(find_processes(options->pid, parser, &name, &settings), "pid %s",
-			       options->pid));
+		TRY(error_wrap(find_processes(options, &name, &settings), "pid %s", options->pid));
 	catch_interruptions();
 	if (!settings.shows_progress && isatty(STDERR_FILENO))
 		diag_note(diag, "Recording %s, pid %d.", command[0], settings.pid);
@@ -279,7 +279,7 @@ static void take_source(struct record_options *options, struct flag_parser *pars
 static struct error *run(char **words, struct diag *diag, int *status_out)
 {
 	struct record_options options = {
-		.hz = SAMPLER_DEFAULT_HZ, .children = has_command(words)};
+		.mode = NO_MODE, .hz = SAMPLER_DEFAULT_HZ, .children = has_command(words)};
 	CLEANUP(flag_parser_deinit)
 	struct flag_parser parser = {.table = &option_table, .target = &options};
 	struct error *err = flags_parse(&parser, words);
@@ -289,13 +289,13 @@ static struct error *run(char **words, struct diag *diag, int *status_out)
 	take_source(&options, &parser);
 	TRY(check_options(&options, &parser));
 	vec_push(&parser.arguments, NULL);
-	return record(&options, &parser, diag,
-		      status_out);
+	return record(&options, options.pid ? NULL : parser.arguments.items, diag, status_out);
 }
 
 const struct command record_command = {
 	.name = "record",
-	.usage = "[-mode=wall|cpu] [-hz=N] [-seconds=S] [-output=FILE] (-pid=N | pid:... | -- COMMAND...)",
+	.usage =
+		"[-mode=wall|cpu] [-hz=N] [-seconds=S] [-output=FILE] (-pid=N | pid:... | -- COMMAND...)",
 	.help = "Record where a process runs and where it waits",
 	.options = &option_table,
 	.run = run,

@@ -29,8 +29,11 @@ static struct stack_ref open_stack(struct round *round)
 {
 	struct recorder *recorder = round->recorder;
 	struct process *process = round->process;
-	struct sample_labels labels = {
-		.pid = process->pid, .process = process->name, .command = process->command.label, .unit = process->unit, .container = process->container};
+	struct sample_labels labels = {.pid = process->pid,
+				       .process = process->name,
+				       .command = process->command.label,
+				       .unit = process->unit,
+				       .container = process->container};
 	goroutine_labels_apply(&round->set->labels, recorder->sink.stacks.builder.profile,
 			       &recorder->stack, &labels);
 	return stack_table_open(&recorder->sink.stacks, &process->reader, &recorder->stack,

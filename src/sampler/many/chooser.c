@@ -162,7 +162,8 @@ static void visit(struct recorder *recorder, struct listed_process *entry)
 {
 	entry->visit_at = recorder->clock.now.time + age_of(recorder, entry);
 	entry->is_gone = entry->is_gone || !proc_cpu_time(entry->pid, &entry->cpu_clock);
-	bool has_changed = !entry->is_gone && is_stat_due(recorder, entry) && read_stat(recorder, entry);
+	bool has_changed =
+		!entry->is_gone && is_stat_due(recorder, entry) && read_stat(recorder, entry);
 	bool is_first = !entry->is_read;
 	entry->is_read = true;
 	if (entry->is_gone)

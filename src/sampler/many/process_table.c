@@ -36,7 +36,8 @@ struct listed_process *process_table_intern(struct process_table *table, pid_t p
 	return &table->items.items[index];
 }
 
-void process_table_set_parent(struct process_table *table, struct listed_process *entry, pid_t parent)
+void process_table_set_parent(struct process_table *table, struct listed_process *entry,
+			      pid_t parent)
 {
 	entry->parent = parent;
 	struct listed_process *found = process_table_find(table, parent);

@@ -51,7 +51,8 @@ void process_table_deinit(struct process_table *table);
 struct listed_process *process_table_find(const struct process_table *table, pid_t pid);
 struct listed_process *process_table_intern(struct process_table *table, pid_t pid, int64_t now);
 
-void process_table_set_parent(struct process_table *table, struct listed_process *entry, pid_t parent);
+void process_table_set_parent(struct process_table *table, struct listed_process *entry,
+			      pid_t parent);
 
 // Adds the processes that were born since the last call. It is cheap, and may miss some.
 void process_table_add_newborns(struct process_table *table, int64_t now);

@@ -15,20 +15,21 @@ void unseen_children_note(struct recorder *recorder, struct listed_process *pare
 		process->was_parent_at = recorder->clock.now.time;
 }
 
-// Takes the time of those that are gone off their parents' counts. Returns the time of those that
-// have outlived their parents, which is in the count of some other process.
+// Takes the time of those that are gone off their parents' counts. Returns the time for which there
+// is no such count. It may turn up in any, since an orphan is waited for by whoever adopts it.
 static int64_t credit_parents(struct process_table *table)
 {
 	int64_t unclaimed = 0;
 	for (size_t i = table->items.len; i-- > 0;) {
 		const struct listed_process *child = &table->items.items[i];
-		if (!child->is_gone || !child->parent)
+		if (!child->is_gone)
 			continue;
 		int64_t known = child->accounted + child->children_clock - child->unseen;
 		struct listed_process *parent = process_table_find(table, child->parent);
-		if (parent && (!parent->is_gone || parent < child))
+		if (parent &&
+		    (parent->is_gone ? parent < child : parent->choice == CHOICE_FOLLOWED))
 			parent->unseen -= known;
-		else
+		else if (child->choice != CHOICE_PASSED_OVER || (child->is_excluded && !parent))
 			unclaimed += known;
 	}
 	return unclaimed;
@@ -52,8 +53,8 @@ void unseen_children_place(struct recorder *recorder)
 	vec_for_each (parent, &table->items) {
 		if (parent->unseen <= rounding)
 			continue;
-		int64_t nanos = weight_settle(weight_settle(parent->unseen, &expiring),
-					      &table->unclaimed);
+		int64_t nanos =
+			weight_settle(weight_settle(parent->unseen, &expiring), &table->unclaimed);
 		parent->unseen = 0;
 		cpu_totals_place_children(recorder, parent->pid, table->swept_at, nanos);
 	}

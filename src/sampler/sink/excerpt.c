@@ -11,11 +11,13 @@ static void list_warnings(const struct recorder *recorder, string_vec *warnings)
 	const struct sampler_settings *settings = recorder->settings;
 	const struct process_table *table = &recorder->table;
 	if (table->refused_count)
-		vec_push(warnings,
-			 memory_printf(table->refused_count == 1
-					       ? "left out %zu process that may not be read: %s"
-					       : "left out %zu processes that may not be read, such as %s",
-				       table->refused_count, table->refusal));
+		vec_push(
+			warnings,
+			memory_printf(
+				table->refused_count == 1
+					? "left out %zu process that may not be read: %s"
+					: "left out %zu processes that may not be read, such as %s",
+				table->refused_count, table->refusal));
 	else if (settings->filter && !recorder->processes.processes_met)
 		vec_push(warnings, memory_string("no process matches"));
 	if (recorder->left_out.has_children)
@@ -123,8 +125,7 @@ static void warn_of(unsigned outcome, double share, struct diag *diag)
 		diag_warn(
 			diag,
 			"%.1f%% of the time is under " UNSAMPLED_FRAME
-			": threads or processes were too brief to be caught running; stacktop record "
-			"with a higher -hz helps",
+			": threads or processes were too brief to be caught running; a higher -hz helps",
 			100 * share);
 	else if (outcome == STACK_SPARED)
 		diag_warn(

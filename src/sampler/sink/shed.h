@@ -1,7 +1,8 @@
 // sampler/sink/shed.h: keeps a recording that forgets its past from growing.
 //
 // The profile is built anew from what still has weight or is referred to. That renumbers its
-// samples, locations, mappings and strings, so whatever keeps one beyond a tick must be listed in shed.c.
+// samples, locations, mappings and strings, so whatever keeps one beyond a tick must be listed in
+// shed.c.
 #pragma once
 
 #include "sampler/recorder.h"

@@ -28,7 +28,7 @@ struct stack_ref {
 struct sample_labels {
 	pid_t pid, tid; // 0 leaves the label out.
 	str_id process, thread;
-	str_id command; // If 0, the same as `process`.
+	str_id command;		// If 0, the same as `process`.
 	str_id unit, container; // 0 leaves the label out.
 	bool is_blocked;
 	int64_t syscall;
