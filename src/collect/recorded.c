@@ -3,7 +3,6 @@
 #include "base/path.h"
 #include "model/copier.h"
 #include "sampler/settings.h"
-#include "symbolize/symbolize.h"
 #include "transform/idle.h"
 
 struct series {
@@ -114,16 +113,15 @@ static struct error *pack_series(const struct profile *whole, const struct serie
 	return NULL;
 }
 
-struct error *recorded_pack(const struct scrape_request *request, struct profile *profile,
-			    const struct recording *recording, struct open_binaries *binaries,
-			    struct diag *diag, packed_profile_vec *packed)
+struct error *recorded_pack(const struct target *target, struct profile *profile,
+			    const struct recording *recording,
+			    const struct symbolize_settings *symbols, struct diag *diag,
+			    packed_profile_vec *packed)
 {
-	struct symbolize_settings symbols = scrape_symbolize_settings(request->settings);
-	symbols.binaries = binaries;
-	TRY(symbolize_profile(profile, &symbols, diag));
+	TRY(symbolize_profile(profile, symbols, diag));
 	idle_add_labels(profile);
 
-	CLEANUP(split_deinit) struct split split = {profile, request->target};
+	CLEANUP(split_deinit) struct split split = {profile, target};
 	share_out_samples(&split);
 	vec_for_each (labels, &recording->living)
 		find_series(&split, *labels);

@@ -109,7 +109,9 @@ static struct error *record(const struct scrape_request *request, struct diag *d
 	diag->subject = request->source;
 	struct error *err =
 		pid_source_record(request->source, &settings, profile, diag, &recording);
-	err = err ? err : recorded_pack(request, profile, &recording, NULL, diag, packed);
+	struct symbolize_settings symbols = scrape_symbolize_settings(request->settings);
+	err = err ? err
+		  : recorded_pack(request->target, profile, &recording, &symbols, diag, packed);
 	diag->subject = NULL;
 	return error_wrap(err, "%s", request->source);
 }

@@ -14,6 +14,7 @@
 struct standing_recorder {
 	struct scrape_request request;
 	struct source_settings settings;
+	struct symbolize_settings symbols;
 	struct open_binaries binaries;
 	pthread_t thread;
 	atomic_int stop;
@@ -59,6 +60,8 @@ struct error *standing_recorder_start(const struct scrape_request *request,
 	struct standing_recorder *recorder = NEW(struct standing_recorder);
 	*recorder = (struct standing_recorder){*request, scrape_source_settings(request),
 					       .rest = profile_create()};
+	recorder->symbols = scrape_symbolize_settings(request->settings);
+	recorder->symbols.binaries = &recorder->binaries;
 	recorder->said.subject = request->source;
 	recorder->settings.handover = handover_create();
 	recorder->settings.stop = &recorder->stop;
@@ -82,8 +85,8 @@ static struct error *finish(struct standing_recorder *recorder, struct diag *dia
 	recorder->stop = 1;
 	pthread_join(recorder->thread, NULL);
 	diag_forward(&recorder->said, diag);
-	struct error *err = recorded_pack(&recorder->request, recorder->rest, &recorder->recording,
-					  &recorder->binaries, diag, packed);
+	struct error *err = recorded_pack(recorder->request.target, recorder->rest,
+					  &recorder->recording, &recorder->symbols, diag, packed);
 	destroy(recorder);
 	return err;
 }
@@ -99,8 +102,8 @@ static struct error *flush(struct standing_recorder **place, bool is_last, struc
 			   profile, diag, &recording))
 		return finish(TAKE(*place), diag, packed);
 	open_binaries_close_unused(&recorder->binaries, UNUSED_BINARY_KEPT_FOR);
-	return recorded_pack(&recorder->request, profile, &recording, &recorder->binaries, diag,
-			     packed);
+	return recorded_pack(recorder->request.target, profile, &recording, &recorder->symbols,
+			     diag, packed);
 }
 
 struct error *standing_recorder_flush(struct standing_recorder **recorder, bool is_last,
