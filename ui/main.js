@@ -1,16 +1,15 @@
 // Puts the page together, and draws it anew whenever the URL changes.
 
-import { openFileBackend } from './data/file.js';
 import { serverBackend } from './data/server.js';
 import { fill, h, watchClicks } from './dom.js';
 import { hideTooltip } from './flame/tooltip.js';
 import { createHeader } from './frame/header.js';
-import { createHistory } from './frame/history.js';
 import { listenForKeys } from './frame/keys.js';
 import { createPanel } from './frame/panel.js';
 import { createSearch } from './frame/search.js';
 import { createStatus } from './frame/status.js';
 import { startTheme } from './frame/theme.js';
+import { once } from './memo.js';
 import { setup, valueOf } from './options.js';
 import { followPlace } from './place.js';
 import * as state from './state.js';
@@ -21,8 +20,12 @@ import { stateLink } from './widgets/link.js';
 /** @typedef {import('./data/types.js').Summary} Summary */
 
 const toggleTheme = startTheme(refresh);
-const backend = state.isStandalone ? await openFileBackend() : serverBackend;
-const views = new Map(viewTypes.map((type) => [type, type.create(backend)]));
+const backend = state.isStandalone
+  ? await (await import('./data/file.js')).openFileBackend()
+  : serverBackend;
+const views = new Map(
+  viewTypes.map((type) => [type, once(async () => (await type.load())(backend))]),
+);
 
 const stage = h('main', 'stage');
 const focusView = () => {
@@ -35,7 +38,7 @@ const tabs = h('nav', { class: 'tabs', 'aria-label': 'Views' });
 const search = createSearch(focusView);
 const status = createStatus(backend.fixedFilters);
 const panel = createPanel();
-const storeHistory = setup.isStore ? createHistory() : null;
+const storeHistory = setup.isStore ? (await import('./frame/history.js')).createHistory() : null;
 const endOfClick = watchClicks();
 let latestRefresh = 0;
 
@@ -88,8 +91,8 @@ function putOnStage(content) {
 async function refresh() {
   const thisRefresh = ++latestRefresh;
   const type = currentViewType();
-  const view = /** @type {import('./data/types.js').View} */ (views.get(type));
   stage.setAttribute('aria-busy', 'true');
+  const view = /** @type {import('./data/types.js').View} */ (await views.get(type)?.());
   await endOfClick();
   if (thisRefresh !== latestRefresh) return;
   fill(

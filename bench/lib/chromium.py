@@ -25,7 +25,8 @@ class Chromium:
         self.process = subprocess.Popen(
             ["sh", "-c", 'exec "$@" 3<&0 4>&1 >/dev/null 2>&1', "sh",
              programs.require("chromium", "install the package chromium"),
-             *(f"--{flag}" for flag in flags)], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+             *(f"--{flag}" for flag in flags), "about:blank"],
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.tab: dict[str, str] = {}
         target = self.call("Target.createTarget", url="about:blank")
         self.tab = self.call("Target.attachToTarget", flatten=True, **target)

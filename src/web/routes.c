@@ -38,12 +38,12 @@ static struct error *fail(struct exchange *exchange, enum status status, struct 
 	return err;
 }
 
-static void write_page(struct exchange *exchange, const char *module)
+static void write_page(struct exchange *exchange, const char *module, const char *const *preloads)
 {
 	CLEANUP(buffer_deinit) struct buffer setup = {0};
 	api_write_setup(exchange->session, &setup);
-	document_write_served(&exchange->response->body, module, exchange->nonce,
-			      buffer_span(&setup));
+	struct served_document document = {module, exchange->nonce, buffer_span(&setup), preloads};
+	document_write_served(&exchange->response->body, &document);
 	exchange->response->type = "text/html; charset=utf-8";
 }
 
@@ -53,13 +53,22 @@ static struct error *serve_page(struct exchange *exchange)
 	if (exchange->query->parameters.len)
 		error_destroy(fail(exchange, BAD_REQUEST,
 				   api_check_query(exchange->session, exchange->query)));
-	write_page(exchange, "main.js");
+	write_page(exchange, "main.js", NULL);
+	return NULL;
+}
+
+// It is the first page that anyone sees. Without parameters, its questions are known.
+static struct error *serve_flamegraph_page(struct exchange *exchange)
+{
+	if (exchange->query->parameters.len || !exchange->session->shared.profile)
+		return serve_page(exchange);
+	write_page(exchange, "main.js", (const char *const[]){"api/tree?", "api/summary?", NULL});
 	return NULL;
 }
 
 static struct error *serve_overview(struct exchange *exchange)
 {
-	write_page(exchange, "overview/main.js");
+	write_page(exchange, "overview/main.js", NULL);
 	return NULL;
 }
 
@@ -116,7 +125,7 @@ static const struct route {
 	{"/ui/", .target = "flamegraph", MOVED},
 	{"/ui/flamegraph2", .target = "flamegraph", MOVED},
 	{"/ui/flamegraphold", .target = "flamegraph", MOVED},
-	{"/ui/flamegraph", serve_page},
+	{"/ui/flamegraph", serve_flamegraph_page},
 	{"/ui/top", serve_page},
 	{"/ui/tree", serve_page},
 	{"/ui/graph", serve_graph_page},

@@ -1,4 +1,6 @@
 // Reads the compact JSON that src/report/page/ writes.
+//
+// Rows are read by index: this code runs before it is compiled, when destructuring is slow.
 
 /** @typedef {import('./types.js').Func} Func */
 /** @typedef {import('./types.js').Frame} Frame */
@@ -20,14 +22,14 @@ const MARKS = { flatExceedsNoise: 1, cumExceedsNoise: 2, isNew: 4, isGone: 8 };
  * @returns {Func[]}
  */
 export function readFunctions({ functions, places }) {
-  return functions.map(([key, name, file, line, binary, origin, symbol = name]) => ({
-    key,
-    name,
-    symbol,
-    file: places[file],
-    line,
-    binary: places[binary],
-    isOwn: origin === ORIGIN_PROGRAM,
+  return functions.map((row) => ({
+    key: row[0],
+    name: row[1],
+    file: places[row[2]],
+    line: row[3],
+    binary: places[row[4]],
+    isOwn: row[5] === ORIGIN_PROGRAM,
+    symbol: row[6] ?? row[1],
   }));
 }
 
@@ -41,36 +43,29 @@ export function readSummary(wire) {
 
 /**
  * Closing zeros are left out, and a width is given as its excess over the value.
- * @param {number[]} numbers
+ * @param {number[]} row
  * @param {Func[]} functions
+ * @param {Frame[]} latestAtDepth
  * @returns {Frame}
  */
-function readFrame(numbers, functions) {
-  const [
-    func,
-    level = 0,
-    value = 0,
-    self = 0,
-    thinCount = 0,
-    thin = 0,
-    excess = 0,
-    thinExcess = 0,
-    base = 0,
-    selfBase = 0,
-    thinBase = 0,
-  ] = numbers;
+function readFrame(row, functions, latestAtDepth) {
+  const level = row[1] ?? 0;
+  const value = row[2] ?? 0;
+  const thin = row[5] ?? 0;
+  const parent = level > 1 ? latestAtDepth[(level >> 1) - 1] : null;
+  const sibling = parent?.children.at(-1);
   return {
-    func: functions[func] ?? null,
-    parent: null,
+    func: functions[row[0]] ?? null,
+    parent,
     children: [],
     depth: level >> 1,
     isInlined: level % 2 === 1,
-    start: 0,
-    width: value + excess,
+    start: sibling ? sibling.start + sibling.width : (parent?.start ?? 0),
+    width: value + (row[6] ?? 0),
     value,
-    base,
-    self: { value: self, base: selfBase },
-    thin: { count: thinCount, value: thin, base: thinBase, width: thin + thinExcess },
+    base: row[8] ?? 0,
+    self: { value: row[3] ?? 0, base: row[9] ?? 0 },
+    thin: { count: row[4] ?? 0, value: thin, base: row[10] ?? 0, width: thin + (row[7] ?? 0) },
   };
 }
 
@@ -83,15 +78,11 @@ function readFrame(numbers, functions) {
 export function readTree({ path, frames, candidates }, functions) {
   /** @type {Frame[]} */
   const latestAtDepth = [];
-  const all = frames.map((numbers) => readFrame(numbers, functions));
-  for (const frame of all) {
-    latestAtDepth[frame.depth] = frame;
-    if (frame.depth === 0) continue;
-    frame.parent = latestAtDepth[frame.depth - 1];
-    const sibling = frame.parent.children.at(-1);
-    frame.start = sibling ? sibling.start + sibling.width : frame.parent.start;
-    frame.parent.children.push(frame);
-  }
+  const all = frames.map((row) => {
+    const frame = readFrame(row, functions, latestAtDepth);
+    frame.parent?.children.push(frame);
+    return (latestAtDepth[frame.depth] = frame);
+  });
   const funcs = path.map((func) => functions[func] ?? null);
   return { root: latestAtDepth[0], path: funcs, candidates, doubt: '', frames: all };
 }

@@ -43,11 +43,15 @@ export function createPalette({ summary, search }, thinMatches) {
 
   /** @type {Map<Func, string>} */
   const known = new Map();
+  /** @type {string[]} */
+  const shades = [];
   /** @param {Func} func */
   const byPackage = (func) => {
     const hash = hashOf(packageOf(func)) >>> 12;
+    const [shade, hue] = [hash % 3, (hash >> 2) % 24];
     const [lightness, chroma] = func.isOwn ? theme.own : theme.library;
-    return oklch(lightness + ((hash % 3) - 1) * 0.02, chroma, ((hash >> 2) % 24) * 15);
+    const place = (hue * 3 + shade) * 2 + Number(func.isOwn);
+    return (shades[place] ??= oklch(lightness + (shade - 1) * 0.02, chroma, hue * 15));
   };
   /** @param {Frame} frame */
   const byChange = ({ value, width }) => {

@@ -1,6 +1,6 @@
 // Where the frames of a tree lie: in rows, and across them from 0 to 1.
 
-import { descend, walk } from '../data/tree.js';
+import { descend } from '../data/tree.js';
 
 /** @typedef {import('../data/types.js').Frame} Frame */
 /** @typedef {import('../data/types.js').Tree} Tree */
@@ -31,17 +31,25 @@ export class Layout {
     // A page of children fills the width.
     const { root, page } = tree;
     this.width = (page && root.children.reduce((sum, { width }) => sum + width, 0)) || root.width;
-    walk(root, (frame) => {
-      this.#add(this.#spotOf(frame));
-      if (frame.thin.count > 0 && !(page && frame === root)) this.#add(this.#thinSpotOf(frame));
-      return true;
-    });
-    for (const row of this.rows) row.sort((a, b) => a.left - b.left);
+    for (let row = [this.#spotOf(root)]; row.length > 0; row = this.#rowBelow(row))
+      this.rows.push(row);
   }
 
-  /** @param {Spot} spot */
-  #add(spot) {
-    (this.rows[spot.row] ??= []).push(spot);
+  /** @param {Spot[]} row */
+  #rowBelow(row) {
+    const { root, page } = this.tree;
+    /** @type {Spot[]} */
+    const below = [];
+    row.forEach((spot) => {
+      const { frame } = spot;
+      if (!frame || spot.isThin) return;
+      frame.children.forEach((child) => below.push(this.#spotOf(child)));
+      if (frame.thin.count === 0 || (page && frame === root)) return;
+      const left = frame.children.length ? below[below.length - 1].right : spot.left;
+      const right = left + frame.thin.width / this.width;
+      below.push({ row: spot.row + 1, left, right, func: null, frame, isThin: true });
+    });
+    return below;
   }
 
   /**
@@ -60,15 +68,6 @@ export class Layout {
       frame,
       isThin: false,
     };
-  }
-
-  /** @param {Frame} frame */
-  #thinSpotOf(frame) {
-    const own = this.#spotOf(frame);
-    const lastChild = frame.children.at(-1);
-    const left = lastChild ? this.#spotOf(lastChild).right : own.left;
-    const right = left + frame.thin.width / this.width;
-    return { row: own.row + 1, left, right, func: null, frame, isThin: true };
   }
 
   /**

@@ -85,6 +85,27 @@ function paintStripes(pen, { x, y, width, height }) {
 }
 
 /**
+ * A change of colour costs more than a rectangle, so each colour is set only once.
+ * @template T
+ * @param {CanvasRenderingContext2D} pen
+ * @param {T[]} boxes
+ * @param {(box: T) => string} colourOf
+ * @param {(box: T) => void} draw
+ */
+export function paintByColour(pen, boxes, colourOf, draw) {
+  /** @type {Map<string, T[]>} */
+  const groups = new Map();
+  for (const box of boxes) {
+    const colour = colourOf(box);
+    if (!groups.get(colour)?.push(box)) groups.set(colour, [box]);
+  }
+  for (const [colour, group] of groups) {
+    pen.fillStyle = colour;
+    group.forEach(draw);
+  }
+}
+
+/**
  * Sizes a canvas and clears it.
  * @param {HTMLCanvasElement} canvas
  * @param {{width: number, height: number}} size In CSS pixels, as the pen counts.
@@ -120,33 +141,38 @@ export function paint(canvas, size, scene) {
   const xOf = (at) =>
     snap(Math.min(Math.max((at - window.left) / (window.right - window.left), 0), 1) * size.width);
 
-  for (const spot of scene.rows.flat()) {
-    const { func, frame, isThin } = spot;
-    const [x, end] = frame ? [xOf(spot.left), xOf(spot.right)] : [0, size.width];
-    if (end === x) continue;
-    const y = snap(scene.topOf(spot.row));
-    const box = {
-      x,
-      y,
-      width: end - x - (end - x > 2 ? snap(1) : 0),
-      height: snap(ROW_HEIGHT - 1),
-    };
-    pen.fillStyle = !frame
-      ? palette.fillAbove(func)
-      : isThin
-        ? palette.fillThin(frame)
-        : palette.fill(frame);
-    if (isThin) paintStripes(pen, box);
-    else pen.fillRect(x, y, box.width, box.height);
-
-    pen.fillStyle = palette.text;
-    if (frame?.isInlined && !isThin && box.width >= MIN_MARKED_WIDTH) paintCorner(pen, box);
-    if (box.width >= MIN_LABELLED_WIDTH) paintLabel(pen, spot, box, scene);
-    if (spot === current || (func && func === current?.func)) {
-      pen.lineWidth = spot === current ? 2 : 1;
-      pen.strokeStyle = palette.accent;
-      const inset = pen.lineWidth / 2;
-      pen.strokeRect(x + inset, y + inset, box.width - 2 * inset, box.height - 2 * inset);
+  /** @type {(Box & {spot: Spot})[]} */
+  const boxes = [];
+  const height = snap(ROW_HEIGHT - 1);
+  for (const row of scene.rows) {
+    for (const spot of row) {
+      const x = spot.frame ? xOf(spot.left) : 0;
+      const width = (spot.frame ? xOf(spot.right) : size.width) - x;
+      const y = snap(scene.topOf(spot.row));
+      if (width) boxes.push({ spot, x, y, width: width - (width > 2 ? snap(1) : 0), height });
     }
+  }
+  paintByColour(
+    pen,
+    boxes,
+    ({ spot: { func, frame, isThin } }) =>
+      !frame ? palette.fillAbove(func) : isThin ? palette.fillThin(frame) : palette.fill(frame),
+    (box) =>
+      box.spot.isThin ? paintStripes(pen, box) : pen.fillRect(box.x, box.y, box.width, height),
+  );
+
+  pen.fillStyle = palette.text;
+  for (const box of boxes)
+    if (box.width >= MIN_MARKED_WIDTH && box.spot.frame?.isInlined && !box.spot.isThin)
+      paintCorner(pen, box);
+  for (const box of boxes)
+    if (box.width >= MIN_LABELLED_WIDTH) paintLabel(pen, box.spot, box, scene);
+
+  pen.strokeStyle = palette.accent;
+  for (const { spot, x, y, width } of current ? boxes : []) {
+    if (spot !== current && !(spot.func && spot.func === current?.func)) continue;
+    pen.lineWidth = spot === current ? 2 : 1;
+    const inset = pen.lineWidth / 2;
+    pen.strokeRect(x + inset, y + inset, width - 2 * inset, height - 2 * inset);
   }
 }

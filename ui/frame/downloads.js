@@ -3,7 +3,6 @@
 import { routeLink, send } from '../data/server.js';
 import { h } from '../dom.js';
 import * as state from '../state.js';
-import { shownRows } from '../views/table.js';
 import { openDialog } from '../widgets/dialog.js';
 import { validSearch } from './search.js';
 
@@ -38,6 +37,7 @@ async function saveTable(backend) {
     backend.table(),
     validSearch(backend),
   ]);
+  const { shownRows } = await import('../views/table.js');
   const search = text ? await backend.search(text) : null;
   const { total, unit, factor, isDiff } = summary;
   const lines = shownRows(rows, { summary, search }).map(({ func, flat, cum }) => [

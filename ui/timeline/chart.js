@@ -3,7 +3,7 @@
 import { formatOffset, lengthOf, within } from '../data/offsets.js';
 import { IDLE, WAITING } from '../data/times.js';
 import { h, handleKey } from '../dom.js';
-import { fitText, ROW_HEIGHT } from '../flame/paint.js';
+import { fitText, paintByColour, ROW_HEIGHT } from '../flame/paint.js';
 import { hideTooltip, showDetails } from '../flame/tooltip.js';
 import { shortNames } from '../names.js';
 import { openFunctionMenu } from '../widgets/function_menu.js';
@@ -104,10 +104,12 @@ export class Chart {
     if (!scene || !this.#axis.width) return;
     const { pen, rows } = this.#sheet.begin(this.#axis.width);
     const boxes = rows.flatMap(({ row, top }) => this.#boxesOf(row, top));
-    for (const { call, x, y, width } of boxes) {
-      pen.fillStyle = scene.palette.fillFunction(call.func);
-      pen.fillRect(x, y, width, HEIGHT);
-    }
+    paintByColour(
+      pen,
+      boxes,
+      ({ call }) => scene.palette.fillFunction(call.func),
+      ({ x, y, width }) => pen.fillRect(x, y, width, HEIGHT),
+    );
     if (this.#calls) this.#paleWaits(pen, scene);
     for (const box of boxes)
       if (box.width >= MIN_LABELLED_WIDTH) paintLabel(pen, box, scene.palette);

@@ -2,20 +2,14 @@
 
 import * as state from '../state.js';
 import { subjectChanges } from '../widgets/function_menu.js';
-import { createCallTreeView } from './call_tree.js';
 import { createFlamegraphView } from './flamegraph.js';
-import { createGraphView } from './graph.js';
-import { listingView } from './listing.js';
-import { createPeekView } from './peek.js';
-import { createStacksView } from './stacks.js';
-import { createTableView } from './table.js';
-import { createTimelineView } from './timeline.js';
 
 /**
  * @typedef {object} ViewType
  * @property {string} name
  * @property {string} label
- * @property {(backend: import('../data/types.js').Backend) => import('../data/types.js').View} create
+ * @property {() => Promise<(backend: import('../data/types.js').Backend) =>
+ *   import('../data/types.js').View>} load Its code, which would else delay the first picture.
  * @property {boolean} [worksOffline]
  * @property {boolean} [hasSubject] It is about one function.
  * @property {boolean} [spansAllTime] It needs times, and shows what lies outside the range too.
@@ -23,18 +17,52 @@ import { createTimelineView } from './timeline.js';
 
 /** @type {ViewType[]} */
 const ALL = [
-  { name: 'flamegraph', label: 'Flame graph', create: createFlamegraphView, worksOffline: true },
-  { name: 'top', label: 'Table', create: createTableView, worksOffline: true },
-  { name: 'tree', label: 'Call tree', create: createCallTreeView, worksOffline: true },
-  { name: 'graph', label: 'Graph', create: createGraphView },
-  { name: 'peek', label: 'Peek', create: createPeekView, hasSubject: true },
-  { name: 'source', label: 'Source', create: listingView('source'), hasSubject: true },
-  { name: 'disasm', label: 'Disassembly', create: listingView('disasm'), hasSubject: true },
-  { name: 'stacks', label: 'Stacks', create: createStacksView },
+  {
+    name: 'flamegraph',
+    label: 'Flame graph',
+    load: async () => createFlamegraphView,
+    worksOffline: true,
+  },
+  {
+    name: 'top',
+    label: 'Table',
+    load: async () => (await import('./table.js')).createTableView,
+    worksOffline: true,
+  },
+  {
+    name: 'tree',
+    label: 'Call tree',
+    load: async () => (await import('./call_tree.js')).createCallTreeView,
+    worksOffline: true,
+  },
+  { name: 'graph', label: 'Graph', load: async () => (await import('./graph.js')).createGraphView },
+  {
+    name: 'peek',
+    label: 'Peek',
+    load: async () => (await import('./peek.js')).createPeekView,
+    hasSubject: true,
+  },
+  {
+    name: 'source',
+    label: 'Source',
+    load: async () => (await import('./listing.js')).listingView('source'),
+    hasSubject: true,
+  },
+  {
+    name: 'disasm',
+    label: 'Disassembly',
+    load: async () => (await import('./listing.js')).listingView('disasm'),
+    hasSubject: true,
+  },
+  {
+    name: 'stacks',
+    label: 'Stacks',
+    load: async () => (await import('./stacks.js')).createStacksView,
+  },
   {
     name: 'timeline',
     label: 'Timeline',
-    create: createTimelineView,
+    load: async () => (await import('./timeline.js')).createTimelineView,
     worksOffline: true,
     spansAllTime: true,
   },

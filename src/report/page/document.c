@@ -12,32 +12,55 @@ static bool has_extension(const struct asset *asset, const char *extension)
 // For a data: URL that stands between double quotes, in HTML or in JSON.
 static void add_url_text(struct buffer *out, struct span text)
 {
+	static const bool is_special[128] = {['"'] = 1, ['#'] = 1, ['%'] = 1, ['&'] = 1, ['<'] = 1,
+					     ['>'] = 1, ['?'] = 1, ['\\'] = 1};
 	for (size_t i = 0; i < text.len; i++) {
 		uint8_t c = (uint8_t)text.data[i];
-		if (c < ' ' || c > '~' || strchr("\"#%&<>?\\", c))
-			buffer_printf(out, "%%%02X", c);
-		else
+		if (c >= ' ' && c <= '~' && !is_special[c]) {
 			buffer_add_char(out, (char)c);
+			continue;
+		}
+		char escape[] = {'%', "0123456789ABCDEF"[c >> 4], "0123456789ABCDEF"[c & 15]};
+		buffer_add(out, (struct span){escape, sizeof(escape)});
 	}
 }
 
-// A data: URL has no folder, so each relative import becomes a name in the import map. The
-// formatter of ui/ sees to it that all are spelled alike.
+// A data: URL has no folder, so a relative import becomes a name in the import map.
+static void add_code_line(struct buffer *out, const struct asset *module, struct span line)
+{
+	struct span code, path, rest;
+	bool is_static = span_cut(line, " from '.", &code, &rest);
+	if (!is_static && !span_cut(line, "import('.", &code, &rest)) {
+		add_url_text(out, line);
+		return;
+	}
+	span_cut(rest, "'", &path, &rest);
+	AUTO_FREE char *joined = memory_printf(
+		"ui/%.*s/.%.*s", SPAN_ARG(path_folder(span_of(module->name))), SPAN_ARG(path));
+	CLEANUP(buffer_deinit) struct buffer name = {0};
+	path_clean(&name, span_of(joined));
+	add_url_text(out, code);
+	buffer_printf(out, is_static ? " from '%s'" : "import('%s'", buffer_string(&name));
+	add_url_text(out, rest);
+}
+
+// The formatter of ui/ sees to it that imports and comments are all spelled alike.
+static bool is_comment(struct span line)
+{
+	return span_starts_with(line, "//") || span_starts_with(line, "* ") || span_is(line, "*/") ||
+	       span_is(line, "/**") || (span_starts_with(line, "/**") && span_ends_with(line, "*/"));
+}
+
+// Comments and indents are half of the bytes. Lines keep their numbers.
 static void add_module(struct buffer *out, const struct asset *module)
 {
-	CLEANUP(buffer_deinit) struct buffer joined = {0};
-	CLEANUP(buffer_deinit) struct buffer name = {0};
-	struct span rest = span_of(module->text), code, path;
-	while (span_cut(rest, " from '.", &code, &rest)) {
-		span_cut(rest, "'", &path, &rest);
-		joined.len = 0;
-		buffer_printf(&joined, "ui/%.*s/.%.*s",
-			      SPAN_ARG(path_folder(span_of(module->name))), SPAN_ARG(path));
-		path_clean(&name, buffer_span(&joined));
-		add_url_text(out, code);
-		buffer_printf(out, " from '%s'", buffer_string(&name));
+	struct span rest = span_of(module->text);
+	for (struct span line; span_cut(rest, "\n", &line, &rest);) {
+		line = span_trim(line);
+		if (!is_comment(line))
+			add_code_line(out, module, line);
+		buffer_add_string(out, "%0A");
 	}
-	add_url_text(out, code);
 	buffer_printf(out, "//%%23 sourceURL=ui/%s", module->name);
 }
 
@@ -98,13 +121,14 @@ static void finish_document(struct buffer *out, const char *module, const char *
 		      nonce, module);
 }
 
-void document_write_served(struct buffer *out, const char *module, const char *nonce,
-			   struct span setup)
+void document_write_served(struct buffer *out, const struct served_document *document)
 {
 	open_document(out);
+	for (const char *const *url = document->preloads; url && *url; url++)
+		buffer_printf(out, "<link rel=\"preload\" as=\"fetch\" crossorigin href=\"%s\">\n", *url);
 	buffer_printf(out, "<script type=\"application/json\" id=\"setup\">%.*s</script>\n",
-		      SPAN_ARG(setup));
-	finish_document(out, module, nonce);
+		      SPAN_ARG(document->setup));
+	finish_document(out, document->module, document->nonce);
 }
 
 void document_write_standalone(struct buffer *out, struct span report)

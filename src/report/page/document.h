@@ -5,10 +5,16 @@
 
 // Both hold all of ui/, since a request for each file would delay the first picture.
 
-// `module` is the file of ui/ that starts the page.
-// `setup` is JSON from codec/json_writer.h. The server's security policy must allow the nonce.
-void document_write_served(struct buffer *out, const char *module, const char *nonce,
-			   struct span setup);
+struct served_document {
+	const char *module; // The file of ui/ that starts the page.
+	const char *nonce;  // The server's security policy must allow it.
+	struct span setup;  // JSON from codec/json_writer.h.
+	// URLs that the page is sure to fetch. The server can work on them while the scripts load.
+	// NULL ends the list.
+	const char *const *preloads;
+};
+
+void document_write_served(struct buffer *out, const struct served_document *document);
 
 // `report` is the JSON of all that the page will show.
 void document_write_standalone(struct buffer *out, struct span report);

@@ -142,6 +142,7 @@ static struct error *built_tree_init(struct built_tree *tree, struct page *page,
 		.first_child = wanted->first_child,
 		.child_limit = wanted->child_limit,
 		.min_share = wanted->min_share,
+		.may_share_work = true,
 	};
 	if (span_of(wanted->pivot.pattern).len)
 		TRY(choose_pivot(page, wanted->pivot, &tree->request, &tree->candidates));
