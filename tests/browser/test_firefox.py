@@ -1,4 +1,5 @@
 """A short run through the page in Firefox."""
+import web_profiles
 from browser import Keys
 from firefox import running_firefox
 
@@ -16,3 +17,7 @@ def test_firefox(stacktop, serve, shop, tmp_path):
         assert len(page.click(".tabs a", "Graph").texts(".node.found")) == 1
         page.open(url + "/ui/top?panel=1").type("[name=focus]", "Put").click(".tabs a", "Stacks")
         assert page.texts(".card summary .size") == ["2s", "1s"]
+
+        spike = serve(web_profiles.spike(tmp_path / "spike.pb.gz"))
+        page.open(f"http://127.0.0.1:{spike.port}/ui/timeline?tz=0.2s..0.6s").type(".lanes", "r")
+        assert page.texts(".lane-total")[1:] == ["0", "400ms", "100ms"]

@@ -13,7 +13,7 @@ import pytest
 import web_profiles
 from web_server import WebServer, serving
 
-PAGES = "flamegraph top tree graph peek source disasm stacks".split()
+PAGES = "flamegraph top tree graph peek source disasm stacks timeline".split()
 
 
 @pytest.fixture

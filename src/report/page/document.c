@@ -12,8 +12,8 @@ static bool has_extension(const struct asset *asset, const char *extension)
 // For a data: URL that stands between double quotes, in HTML or in JSON.
 static void add_url_text(struct buffer *out, struct span text)
 {
-	static const bool is_special[128] = {['"'] = 1, ['#'] = 1, ['%'] = 1, ['&'] = 1, ['<'] = 1,
-					     ['>'] = 1, ['?'] = 1, ['\\'] = 1};
+	static const bool is_special[128] = {['"'] = 1, ['#'] = 1, ['%'] = 1, ['&'] = 1,
+					     ['<'] = 1, ['>'] = 1, ['?'] = 1, ['\\'] = 1};
 	for (size_t i = 0; i < text.len; i++) {
 		uint8_t c = (uint8_t)text.data[i];
 		if (c >= ' ' && c <= '~' && !is_special[c]) {
@@ -47,8 +47,9 @@ static void add_code_line(struct buffer *out, const struct asset *module, struct
 // The formatter of ui/ sees to it that imports and comments are all spelled alike.
 static bool is_comment(struct span line)
 {
-	return span_starts_with(line, "//") || span_starts_with(line, "* ") || span_is(line, "*/") ||
-	       span_is(line, "/**") || (span_starts_with(line, "/**") && span_ends_with(line, "*/"));
+	return span_starts_with(line, "//") || span_starts_with(line, "* ") ||
+	       span_is(line, "*/") || span_is(line, "/**") ||
+	       (span_starts_with(line, "/**") && span_ends_with(line, "*/"));
 }
 
 // Comments and indents are half of the bytes. Lines keep their numbers.
@@ -125,7 +126,8 @@ void document_write_served(struct buffer *out, const struct served_document *doc
 {
 	open_document(out);
 	for (const char *const *url = document->preloads; url && *url; url++)
-		buffer_printf(out, "<link rel=\"preload\" as=\"fetch\" crossorigin href=\"%s\">\n", *url);
+		buffer_printf(out, "<link rel=\"preload\" as=\"fetch\" crossorigin href=\"%s\">\n",
+			      *url);
 	buffer_printf(out, "<script type=\"application/json\" id=\"setup\">%.*s</script>\n",
 		      SPAN_ARG(document->setup));
 	finish_document(out, document->module, document->nonce);
