@@ -57,16 +57,16 @@ def share_error(truth: Rounds) -> float:
 
 
 def memory_growth(target: "subprocess.Popen[str]") -> float:
-    """In MB, over as many samples as a minute and a half gives at 99 Hz."""
-    def resident() -> float:
+    """In MB, over as many samples as a minute gives at 99 Hz."""
+    def resident_after_round() -> float:
+        run_rounds(target, 1)
         status = Path(f"/proc/{recorder.pid}/status").read_text()
         return int(status.partition("RssAnon:")[2].split()[0]) / 1024
 
     with running(*RECORD, "-hz=3000", f"-pid={target.pid}") as recorder:
-        run_rounds(target, ROUNDS // 4)
-        before = resident()
-        run_rounds(target)
-        return resident() - before
+        run_rounds(target, ROUNDS + 5)  # The first partial file is written, which reads symbols.
+        before, after = (min(resident_after_round() for _ in range(12)) for _ in range(2))
+        return after - before
 
 
 def measure_runtime(table: measure.Table, name: str, command: Words) -> bool:
