@@ -343,6 +343,24 @@ static int64_t tick_deadline(const struct recorder *recorder)
 	return clock->origin + clock->now.time + clock->period / 2;
 }
 
+// Where no inherited events sample brief threads, the few that ticks catch running are a fair draw
+// from all.
+static bool stands_for_brief_threads(const struct recorder *recorder, const struct thread *thread)
+{
+	return is_cpu_mode(recorder) && thread->id.is_newborn &&
+	       thread->account.times.run < recorder->clock.period &&
+	       (!recorder->capture.has_perf || thread->id.process->habits.needs_holds);
+}
+
+static void take_uncounted_time(struct recorder *recorder, struct thread *thread)
+{
+	struct process *process = thread->id.process;
+	int64_t nanos = MAX(process->cpu_clock - process->cpu_counted, 0),
+		now = recorder->clock.now.time;
+	process->cpu_counted += nanos;
+	weight_add(&thread->account.unplaced, (struct weight){0, nanos, MAX(now - nanos, 0), now});
+}
+
 // For a thread that is not being stopped. If a perf event's snapshot is on its way, that can add
 // the native callees. Returns whether the thread's time has or will get a stack.
 static bool read_unstopped(struct recorder *recorder, struct thread *thread)
@@ -352,11 +370,14 @@ static bool read_unstopped(struct recorder *recorder, struct thread *thread)
 		account->unstopped = open_unwound(recorder, thread, recorder->snapshot, NULL);
 		account->running = account->unstopped;
 		thread->capture.follows_ticks = thread->capture.long_calls.are_made;
+		capture_habits_note(thread->capture.habits, true);
 	}
 	if (account->unstopped.sample_plus_one && !thread->capture.is_awaited) {
 		if (is_cpu_mode(recorder))
 			weight_add(&account->unplaced,
 				   (struct weight){1, 0, account->times_at, account->times_at});
+		if (stands_for_brief_threads(recorder, thread))
+			take_uncounted_time(recorder, thread);
 		place_running(recorder, thread, account->running);
 	}
 	return account->unstopped.sample_plus_one;
@@ -540,24 +561,6 @@ static bool place_by_calls(struct recorder *recorder, const struct captured *cap
 	return !captured->is_overcounted;
 }
 
-// Where no inherited events sample brief threads, the few that ticks catch running are a fair draw
-// from all.
-static bool stands_for_brief_threads(const struct recorder *recorder, const struct thread *thread)
-{
-	return is_cpu_mode(recorder) && thread->id.is_newborn &&
-	       thread->account.times.run < recorder->clock.period &&
-	       (!recorder->capture.has_perf || thread->id.process->habits.needs_holds);
-}
-
-static void take_uncounted_time(struct recorder *recorder, struct thread *thread)
-{
-	struct process *process = thread->id.process;
-	int64_t nanos = MAX(process->cpu_clock - process->cpu_counted, 0),
-		now = recorder->clock.now.time;
-	process->cpu_counted += nanos;
-	weight_add(&thread->account.unplaced, (struct weight){0, nanos, MAX(now - nanos, 0), now});
-}
-
 static void place_snapshot(struct recorder *recorder, const struct captured *captured)
 {
 	struct thread *thread = captured->thread;
@@ -619,6 +622,8 @@ void observe_young(struct recorder *recorder, struct thread *thread, struct weig
 		stack_reader_read_mapped(&process->reader, snapshot, &recorder->stack);
 	else
 		stack_reader_read(&process->reader, snapshot, &recorder->stack);
+	if (!process->is_young && recorder->stack.needs_hold)
+		capture_habits_note(&process->habits, true);
 	sink_add(&recorder->sink, thread, open_unwound(recorder, thread, snapshot, NULL), weight);
 	int64_t ahead = weight_settle(weight.nanos, &thread->account.unplaced.nanos);
 	thread->account.prepaid += ahead;
@@ -648,6 +653,8 @@ void observe_end(struct recorder *recorder, struct thread *thread)
 	if (thread->id.is_gone)
 		give_up_snapshot(recorder, thread, STACK_EXITING);
 	place_awaiting(recorder, thread);
+	if (stands_for_brief_threads(recorder, thread))
+		thread->id.process->cpu_counted -= weight_take(&thread->account.overcounted).nanos;
 	if (!weight_is_nothing(thread->account.overcounted))
 		sink_add(&recorder->sink, thread,
 			 open_without_stack(recorder, thread, STACK_MISSED, NULL),

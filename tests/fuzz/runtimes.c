@@ -121,6 +121,17 @@ static void name_frames(struct stack_reader *reader, const struct stack *stack)
 	}
 }
 
+static void find_locks(struct stack_reader *reader, struct target target, uint64_t futex)
+{
+	CLEANUP(buffer_deinit) struct buffer name = {0};
+	for (size_t row = 0; row < RUNTIME_MAX_ROWS; row++) {
+		const struct attached_runtime *attached = &reader->runtimes[row];
+		struct runtime_lock lock;
+		if (attached->runtime && attached->runtime->find_lock)
+			attached->runtime->find_lock(attached->state, target, futex, &name, &lock);
+	}
+}
+
 static void read_goroutines(struct stack_reader *reader, struct target target,
 			    struct snapshot *snapshot, struct stack *stack)
 {
@@ -148,7 +159,7 @@ static void fuzz_subject(struct subject *subject, struct span input)
 	struct stopped_thread *thread =
 		&subject->threads.items[cursor_u8(&cur) % subject->threads.len];
 	uint8_t flags = cursor_u8(&cur);
-	bool is_changing = flags & 1, spares_layout = flags & 2;
+	bool is_changing = flags & 1, spares_layout = flags & 2, lacks_registers = flags & 4;
 	struct damages damages = {0};
 	while (cursor_left(&cur) && damages.count < MAX_DAMAGES) {
 		struct damage *damage = &damages.items[damages.count++];
@@ -172,10 +183,13 @@ static void fuzz_subject(struct subject *subject, struct span input)
 		stack_reader_read_mapped(&reader, snapshot, &stack);
 	}
 	for (int walk = 0; walk < 2; walk++) { // The second meets what the first has kept.
-		snapshot_take(snapshot, target, &thread->registers, COPY_SIZE);
+		snapshot_take(snapshot, target,
+			      walk && lacks_registers ? &(struct registers){0} : &thread->registers,
+			      COPY_SIZE);
 		snapshot->memory.is_changing = is_changing;
 		stack_reader_read_mapped(&reader, snapshot, &stack);
 		name_frames(&reader, &stack);
+		find_locks(&reader, target, thread->registers.values[REGISTER_FIRST_ARGUMENT]);
 		read_goroutines(&reader, target, snapshot, &stack);
 	}
 	snapshot_destroy(snapshot);

@@ -253,16 +253,19 @@ static bool wants_hold(const struct capture *capture, const struct thread_captur
 	       capture_can_hold(capture, thread);
 }
 
+void capture_habits_note(struct capture_habits *habits, bool needs_hold)
+{
+	habits->needs_holds =
+		needs_hold ? HOLD_CREDIT : habits->needs_holds - (habits->needs_holds > 0);
+}
+
 bool capture_note_reach(struct capture *capture, struct thread_capture *thread,
 			const struct snapshot *snapshot, bool needs_hold)
 {
 	bool is_first = !thread->has_had_snapshot;
 	thread->has_had_snapshot = true;
 	if (is_first)
-		thread->habits->needs_holds =
-			needs_hold
-				? HOLD_CREDIT
-				: thread->habits->needs_holds - (thread->habits->needs_holds > 0);
+		capture_habits_note(thread->habits, needs_hold);
 	thread->hold_credit -= thread->hold_credit > 0;
 	if (needs_hold)
 		thread->hold_credit = MIN(thread->hold_credit + (is_first ? 2 : 1) * HOLD_CREDIT,

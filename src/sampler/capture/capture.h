@@ -22,6 +22,9 @@ struct capture_habits {
 	struct long_calls long_calls;
 };
 
+// With whether a new thread's stack could be read right only while it stood still.
+void capture_habits_note(struct capture_habits *habits, bool needs_hold);
+
 struct thread_capture {
 	struct thread *owner; // Only handed back.
 	struct task *task;
