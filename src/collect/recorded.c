@@ -94,6 +94,8 @@ static void copy_program(struct copier *copier, const struct series *series)
 			}
 		}
 	}
+	if (series->samples.len && whole->mappings.len)
+		copier_mapping(copier, 0); // For many processes it is blank.
 }
 
 static struct error *pack_series(const struct profile *whole, const struct series *series,

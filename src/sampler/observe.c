@@ -11,6 +11,7 @@
 // Opening an event takes long enough to miss a short burst of work, so it is not closed lightly.
 #define PERF_KEPT_FOR (3 * NANOS_PER_SECOND)
 
+#define START_UP_TIME (2 * NANOS_PER_MILLI)
 #define BUSY_FOR (60 * NANOS_PER_SECOND)
 
 enum { BLOCKED_READ_TRIES = 6 };
@@ -483,6 +484,14 @@ static void read_first_map(struct thread *thread)
 		code_map_refresh(code, live_target(thread->id.task.tid));
 }
 
+// On busy cores a tick mostly finds a new process before its first turn. At the low rate that suits
+// many processes, a snapshot of its start-up would then stand for all of a short life.
+static bool is_starting_up(const struct recorder *recorder, const struct thread *thread)
+{
+	return recorder->settings->filter && thread->id.task.tid == thread->id.process->pid &&
+	       thread->account.times.run < START_UP_TIME;
+}
+
 static enum task_state observe_cpu(struct recorder *recorder, struct thread *thread, bool has_moved)
 {
 	enum task_state state = thread->account.is_quiet && !has_moved
@@ -495,7 +504,7 @@ static enum task_state observe_cpu(struct recorder *recorder, struct thread *thr
 		thread->account.running = open_without_stack(recorder, thread, STACK_HIDDEN, NULL);
 		sink_add(&recorder->sink, thread, thread->account.running,
 			 weight_take(&thread->account.unplaced));
-	} else if (state == TASK_RUNNING) {
+	} else if (state == TASK_RUNNING && !is_starting_up(recorder, thread)) {
 		thread->account.busy_until =
 			MAX(thread->account.busy_until, recorder->clock.now.time + PERF_KEPT_FOR);
 		read_first_map(thread);

@@ -160,7 +160,8 @@ static struct error *check_readable(pid_t pid, pid_t tid)
 
 struct error *access_check_readable(pid_t pid)
 {
-	return check_readable(pid, find_live_thread(pid));
+	CLEANUP(error_destroyp) struct error *of_main_thread = check_readable(pid, pid);
+	return of_main_thread ? check_readable(pid, find_live_thread(pid)) : NULL;
 }
 
 struct error *access_check(pid_t pid)

@@ -10,7 +10,7 @@ struct error *access_check_system(void);
 
 struct error *access_check(pid_t pid);
 
-// The same, but a tracer is no obstacle. It is quick.
+// The same, but it is quick: a tracer is no obstacle, and a process that has ended may pass.
 struct error *access_check_readable(pid_t pid);
 
 // The process that a pid or a thread's id belongs to, if it can be recorded.

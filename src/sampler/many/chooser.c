@@ -10,12 +10,14 @@
 #include "target/cgroup.h"
 #include "target/process_filter.h"
 
-#define SWEEP_PERIOD (500 * NANOS_PER_MILLI)
+#define YOUNG_FOR (500 * NANOS_PER_MILLI)
+#define SHORTEST_SWEEP_PERIOD (250 * NANOS_PER_MILLI)
+#define LONGEST_SWEEP_PERIOD NANOS_PER_SECOND
 #define STALE_AFTER (5 * NANOS_PER_SECOND)
 #define LEAST_EXEC_TIME (NANOS_PER_MILLI / 4)
 #define LONG_AGO (INT64_MIN / 2)
 
-enum { PF_KTHREAD = 0x200000 };
+enum { TICKS_PER_SWEEP = 16, PF_KTHREAD = 0x200000 };
 
 static int64_t age_of(const struct recorder *recorder, const struct listed_process *entry)
 {
@@ -24,7 +26,7 @@ static int64_t age_of(const struct recorder *recorder, const struct listed_proce
 
 static bool is_young(const struct recorder *recorder, const struct listed_process *entry)
 {
-	return age_of(recorder, entry) < SWEEP_PERIOD;
+	return age_of(recorder, entry) < YOUNG_FOR;
 }
 
 static char *read_program_name(pid_t pid)
@@ -66,7 +68,9 @@ static bool read_stat(struct recorder *recorder, struct listed_process *entry)
 	process_table_set_parent(&recorder->table, entry, (pid_t)stat.fields[STAT_PARENT]);
 	unseen_children_note(recorder, entry, proc_stat_children_time(&stat));
 	uint64_t name_hash = hash_bytes(stat.name, strlen(stat.name));
-	if (name_hash == entry->name_hash && !is_young(recorder, entry))
+	// An exec may keep the name, and is the first thing that many a process does.
+	if (name_hash == entry->name_hash &&
+	    (entry->choice == CHOICE_FOLLOWED || !is_young(recorder, entry)))
 		return false;
 	entry->name_hash = name_hash;
 	judge_name(recorder, entry, &stat);
@@ -189,7 +193,8 @@ static void sweep(struct recorder *recorder)
 	for (size_t i = 0; i < table->items.len; i++)
 		visit(recorder, &table->items.items[i]);
 	process_table_list(table, recorder->clock.now.time);
-	table->sweep_at = recorder->clock.now.time + SWEEP_PERIOD;
+	int64_t period = MAX(TICKS_PER_SWEEP * recorder->clock.period, SHORTEST_SWEEP_PERIOD);
+	table->sweep_at = recorder->clock.now.time + MIN(period, LONGEST_SWEEP_PERIOD);
 	table->is_sweeping = true;
 }
 

@@ -1,7 +1,7 @@
 // sampler/many/chooser.h: has a recording follow the processes that its filter takes, as they come,
 // go, run other programs and move between cgroups.
 //
-// Each tick finds the newborns, which are visited less often as they age. A sweep, a few times a
+// Each tick finds the newborns, which are visited less often as they age. A sweep, at least once a
 // second, visits all.
 #pragma once
 
