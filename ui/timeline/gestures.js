@@ -1,6 +1,7 @@
 // The mouse over the lanes and the chart: a drag picks a range, and the wheel zooms and pans.
 
 import { lengthOf, within } from '../data/offsets.js';
+import { hideTooltip } from '../flame/tooltip.js';
 
 /** @typedef {import('../data/offsets.js').Range} Range */
 /** @typedef {'range' | 'base'} Side */
@@ -97,6 +98,7 @@ export function listenForWheel(element, axis, ruler) {
     else if (event.ctrlKey || event.metaKey || isOnRuler)
       axis.zoom(2 ** (-down / PIXELS_TO_DOUBLE), axis.isInSight(time) ? time : undefined);
     else return;
+    hideTooltip();
     event.preventDefault();
   };
   element.addEventListener('wheel', onWheel, { passive: false });

@@ -185,7 +185,7 @@ class TimelineView {
     refill(
       this.#heading,
       h('span', {}, formatCount(scene.lanes.length, 'lane')),
-      h('span', 'lane-total', search ? 'found' : 'running'),
+      h('span', 'lane-total', (search ? 'found' : 'running') + (range ? ' in the range' : '')),
     );
     refill(this.#about, ...describeTrack(scene));
     refill(this.#footer, ...legend(scene));
