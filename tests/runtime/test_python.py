@@ -78,8 +78,9 @@ def test_a_thread_that_must_not_be_stopped_has_stacks(stacktop, start, python, e
     record_until(stacktop, is_mostly_whole, "-seconds=1", f"-mode={mode}", f"-pid={subject.pid}")
 
 
-def test_the_gil_is_held_or_waited_for(stacktop, start):
-    subject = start("/usr/bin/python3", SUBJECT, "spin", "rival", "deep")
+def test_the_gil_is_held_or_waited_for(stacktop, start, python):
+    has_choice = "freethreading" in python
+    subject = start(python, *["-Xgil=1"] * has_choice, SUBJECT, "spin", "rival", "deep")
     profile = record_until(
         stacktop, lambda found: seconds(found, gil="held") and seconds(found, gil="waiting"),
         f"-pid={subject.pid}")
