@@ -106,6 +106,16 @@ def test_list_shows_the_source(stacktop, start):
                      stacktop("-list=subject:handle", "out.pb.gz").out)
 
 
+def test_list_shows_the_source_in_a_container(stacktop, start, tmp_path):
+    (tmp_path / "app").mkdir()
+    (tmp_path / "app/subject.py").write_text("another file\n" * 200)
+    user = [] if os.geteuid() == 0 else ["--map-root-user"]
+    subject = start("unshare", *user, "--mount", "sh", "-c",
+                    'mount --bind "$0" "$1" && exec /usr/bin/python3 "$1/subject.py" coroutine',
+                    SUBJECT.parent, tmp_path / "app")
+    assert "await query()" in stacktop("-list=subject:handle", f"pid:{subject.pid}/now").out
+
+
 def test_native_keeps_the_interpreter(stacktop, start):
     subject = start("/usr/bin/python3", SUBJECT, "deep")
     top = stacktop("-top", "-native", "-seconds=1", f"pid:{subject.pid}").out

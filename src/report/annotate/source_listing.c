@@ -311,7 +311,8 @@ struct error *source_listing_init(struct source_listing *listing, struct report 
 	detail.granularity = GRANULARITY_LINES;
 	detail.has_objects = true;
 	node_table_init(&all.nodes, report->view, &detail);
-	source_search_init(&all.search, detail.source_path, detail.trim_path);
+	source_search_init(&all.search, detail.source_path, detail.trim_path,
+			   profile_text(report->view, report->view->source_name));
 
 	choose_nodes(&all, match);
 	count_samples(&all);

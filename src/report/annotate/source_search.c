@@ -1,6 +1,7 @@
 #include "report/annotate/source_search.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -25,19 +26,30 @@ static char *find_goroot(void)
 	return access("/usr/local/go/src", F_OK) == 0 ? memory_string("/usr/local/go") : NULL;
 }
 
+// A process in a container has its scripts there, and the same path may be another file here.
+static char *find_root(struct span source)
+{
+	uint64_t pid;
+	if (!span_strip_prefix(&source, "pid:") || !span_take_u64(&source, 10, &pid))
+		return NULL;
+	return memory_printf("/proc/%" PRIu64 "/root", pid);
+}
+
 void source_search_init(struct source_search *search, const char *source_path,
-			const char *trim_path)
+			const char *trim_path, struct span source)
 {
 	char *folders =
 		span_of(source_path).len ? memory_string(source_path) : get_current_dir_name();
+	bool is_told_where = span_of(source_path).len || span_of(trim_path).len;
 	*search = (struct source_search){trim_path, folders ? folders : memory_string("."),
-					 find_goroot()};
+					 find_goroot(), is_told_where ? NULL : find_root(source)};
 }
 
 void source_search_deinit(struct source_search *search)
 {
 	free(search->source_path);
 	free(search->goroot);
+	free(search->root);
 }
 
 void source_file_deinit(struct source_file *file)
@@ -117,6 +129,16 @@ static bool find_as_named(struct source_file *file, const struct source_search *
 	const char *cause = access(path, R_OK) != 0 ? strerror(errno) : error_message(err);
 	file->problem = memory_printf("open %s: %c%s", path, cause[0] | 0x20, cause + 1);
 	return false;
+}
+
+static bool find_in_root(struct source_file *file, const struct source_search *search,
+			 struct span name)
+{
+	if (!search->root || !try_in(file, span_of(search->root), name))
+		return false;
+	free(file->path);
+	file->path = span_to_string(name);
+	return true;
 }
 
 // With -trimpath, the files of the main module are named MODULE/PATH.
@@ -232,6 +254,7 @@ void source_file_init(struct source_file *file, const struct source_search *sear
 	// /usr/local/go is on most machines, whichever release it holds.
 	bool prefers_goroot = span_of(getenv("GOROOT")).len && source_go_release(recorded).len;
 	if ((prefers_goroot && find_in_goroot(file, search, recorded)) ||
+	    (is_absolute && find_in_root(file, search, recorded)) ||
 	    find_as_named(file, search, shown) ||
 	    (is_absolute ? try_in(file, SPAN(""), recorded)
 			 : try_upwards(file, search, recorded, try_in_module)) ||

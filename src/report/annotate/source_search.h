@@ -24,11 +24,13 @@ struct source_search {
 	const char *trim_path;
 	char *source_path; // The current folder, if none was given.
 	char *goroot;	   // Or NULL.
+	char *root;	   // Of the process that the profile was just taken from, or NULL.
 };
 
-// The arguments are the options of these names. `trim_path` is borrowed.
+// The paths are the options of these names, and `trim_path` is borrowed. `source` is the name of
+// the profile's source.
 void source_search_init(struct source_search *search, const char *source_path,
-			const char *trim_path);
+			const char *trim_path, struct span source);
 void source_search_deinit(struct source_search *search);
 
 // `shown` is the name in reports, and `recorded` the one in the profile, before any trimming.

@@ -237,6 +237,11 @@ static void read_numbers(struct reading *reading, const char *kind, const char *
 
 static struct error *check(struct vm_layout *layout)
 {
+	// Up to Java 8 the version is HotSpot's own, which had reached 25. JVMFlag came with 11.
+	if (layout->version > OLDEST_JDK && layout->version <= 25 && !layout->flags.size)
+		return error_new("Java 8 and older are not among the known versions, %d to %d, so "
+				 "only native frames show",
+				 OLDEST_JDK, NEWEST_JDK);
 	if (layout->version < OLDEST_JDK || layout->version > NEWEST_JDK)
 		return error_new(
 			"Java %u is not among the known versions, %d to %d, so only its native frames show",
