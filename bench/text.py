@@ -1,13 +1,17 @@
 #!/usr/bin/env python3
 """Times stacktop on large generated texts beside md5sum, which does little more than read them.
 
+Then it measures the peak memory for 1 GB of each, which may be a quarter of that.
+
 usage: bench/text.py [PATTERN]...    such as 'perf*'
 """
 import fnmatch
+import gzip
 import hashlib
 import itertools
 import random
 import re
+import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
@@ -25,6 +29,10 @@ FLAMEGRAPH_PL = "/usr/share/perl5/Devel/NYTProf/flamegraph.pl"
 LEGEND = """\
 wall and CPU are the peer's time over stacktop's: higher is better.
 The peer is md5sum, and for the flame graph of the folded stacks flamegraph.pl.
+"""
+
+MEMORY_LEGEND = """
+Peak memory for copies of each text that make up 1 GB, and the time that they take.
 """
 
 Stack = Sequence[int]  # Of functions, the leaf first.
@@ -118,6 +126,31 @@ def compare_flame_graphs(picture: Path, table: measure.Table) -> None:
               duration(theirs.wall), ratio(theirs.wall, ours.wall), ratio(theirs.cpu, ours.cpu))
 
 
+def measure_memory(case: str, report: Path, table: measure.Table) -> bool:
+    path, records = generate(case)
+    copies = -(-10**9 // path.stat().st_size)
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        plain, packed = Path(folder) / "text", Path(folder) / "text.gz"
+        packed.write_bytes(gzip.compress(path.read_bytes(), 1) * copies)
+        with plain.open("wb") as whole:
+            for _ in range(copies):
+                with path.open("rb") as part:
+                    shutil.copyfileobj(part, whole)
+        size, top = plain.stat().st_size, [programs.stacktop(), "-top"]
+        ways: dict[str, Sequence[str | Path]] = {
+            "file": [*top, plain], "gzip": [*top, packed],
+            "pipe": ["sh", "-c", 'cat "$0" | "$@" -', plain, *top]}
+        is_sound = True
+        for way, argv in ways.items():
+            cost, = measure.best_of(Command(argv, report))
+            share = cost.memory * 2**20 / size
+            table.row(case, way, duration(cost.wall), f"{cost.memory:.0f} MB", f"{share:.0%}")
+            if share > 1 / 4 or f" of {records * copies} total" not in report.read_text():
+                print(f"{case}: too much memory, or the total is not {records * copies}")
+                is_sound = False
+    return is_sound
+
+
 def main(patterns: list[str]) -> int:
     chosen = [case for case in CASES if any(fnmatch.fnmatch(case, pattern) for pattern in patterns)]
     if not chosen:
@@ -128,6 +161,9 @@ def main(patterns: list[str]) -> int:
         results = [compare(case, Path(scratch) / "report", table) for case in chosen]
         if "folded" in chosen:
             compare_flame_graphs(Path(scratch) / "picture", table)
+        print(MEMORY_LEGEND)
+        table = measure.Table("case", "from", "time", "memory", "of input")
+        results += [measure_memory(case, Path(scratch) / "report", table) for case in chosen]
     return 0 if all(results) else 1
 
 

@@ -9,10 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/buffer.h"
-
 // Below this, reading is cheaper than mapping.
-enum { MAP_FROM_BYTES = 1 << 20, READ_BYTES = 64 << 10 };
+enum { MAP_FROM_BYTES = 1 << 20 };
 
 void file_closep(int *fd)
 {
@@ -54,6 +52,20 @@ struct error *file_open_regular(const char *path, int *fd_out)
 	return NULL;
 }
 
+struct error *file_read_some(int fd, struct buffer *content, bool *is_at_end_out)
+{
+	char *room = buffer_reserve(content, 1);
+	ssize_t got = read(fd, room, MIN(content->cap - content->len - 1, MAP_FROM_BYTES));
+	*is_at_end_out = got == 0;
+	if (got >= 0)
+		content->len += (size_t)got;
+	else if (errno == EAGAIN)
+		poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, -1);
+	else if (errno != EINTR)
+		return last_failure();
+	return NULL;
+}
+
 int file_write_all(int fd, struct span bytes)
 {
 	while (bytes.len) {
@@ -86,6 +98,21 @@ const char *file_temporary_folder(void)
 {
 	const char *folder = getenv("TMPDIR");
 	return folder && *folder ? folder : "/tmp";
+}
+
+const char *file_scratch_folder(void)
+{
+	bool is_chosen = span_of(getenv("TMPDIR")).len > 0;
+	return is_chosen || access("/var/tmp", W_OK) != 0 ? file_temporary_folder() : "/var/tmp";
+}
+
+int file_open_scratch(void)
+{
+	AUTO_FREE char *path = memory_printf("%s/stacktop-XXXXXX", file_scratch_folder());
+	int fd = mkostemp(path, O_CLOEXEC);
+	if (fd >= 0)
+		unlink(path);
+	return fd;
 }
 
 void string_vec_deinit(string_vec *strings)
@@ -157,18 +184,9 @@ struct error *blob_too_large(uint64_t max_bytes)
 static struct error *read_to_end(struct blob *blob, int fd, size_t expected, uint64_t max_bytes)
 {
 	CLEANUP(buffer_deinit) struct buffer content = {0};
-	buffer_reserve(&content, expected ? expected + 1 : READ_BYTES);
-	for (;;) {
-		char *room = buffer_reserve(&content, 1);
-		ssize_t got = read(fd, room, MIN(content.cap - content.len - 1, MAP_FROM_BYTES));
-		if (got == 0)
-			break;
-		if (got > 0)
-			content.len += (size_t)got;
-		else if (errno == EAGAIN)
-			poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, -1);
-		else if (errno != EINTR)
-			return last_failure();
+	buffer_reserve(&content, expected ? expected + 1 : FILE_READ_BYTES);
+	for (bool is_at_end = false; !is_at_end;) {
+		TRY(file_read_some(fd, &content, &is_at_end));
 		if (content.len > max_bytes)
 			return blob_too_large(max_bytes);
 	}

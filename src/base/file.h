@@ -1,6 +1,7 @@
 // base/file.h: opening and reading files. Errors give the cause; the caller adds the path.
 #pragma once
 
+#include "base/buffer.h"
 #include "base/error.h"
 #include "base/span.h"
 #include "base/vec.h"
@@ -12,6 +13,11 @@ void file_closep(int *fd);
 // is refused without being opened, since opening a FIFO or a device can block or have effects.
 struct error *file_open_regular(const char *path, int *fd_out);
 
+enum { FILE_READ_BYTES = 64 << 10 }; // What a pipe holds.
+
+// Appends what one read gives, which may be nothing. It fills the buffer's room before it grows.
+struct error *file_read_some(int fd, struct buffer *content, bool *is_at_end_out);
+
 // Returns 0, or the errno of the failure.
 int file_write_all(int fd, struct span bytes);
 
@@ -20,6 +26,12 @@ struct error *file_make_folders(const char *path, unsigned mode);
 
 // $TMPDIR, or /tmp.
 const char *file_temporary_folder(void);
+
+// For large files: $TMPDIR, or /var/tmp, since /tmp is often in memory.
+const char *file_scratch_folder(void);
+
+// Makes a file there that has no name. Returns -1 and sets errno if it cannot.
+int file_open_scratch(void);
 
 typedef VEC(char *) string_vec;
 

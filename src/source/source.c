@@ -4,7 +4,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "base/spill.h"
+#include "codec/gzip_text.h"
 #include "format/reader_table.h"
 #include "source/core_file.h"
 #include "source/missing_file.h"
@@ -34,9 +35,10 @@ static struct error *load_file(const char *name, const struct source_settings *s
 		return errno == ENOENT ? missing_file_error(name)
 				       : error_errno(errno, "cannot open it");
 	CLEANUP(blob_deinit) struct blob content = {0};
-	TRY(blob_read_fd(&content, fd, core_file_limit(fd, settings->max_input)));
+	TRY(spill_read_fd(&content, fd, core_file_limit(fd, settings->max_input)));
 	if (core_recognizes(content.bytes))
 		return core_file_load(&content, settings, profile, diag);
+	TRY(gzip_text_unpack(&content, settings->max_input));
 	return reader_read_any(content, settings->max_input, profile, diag);
 }
 

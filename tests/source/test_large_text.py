@@ -1,8 +1,10 @@
 """Texts that are large enough to be read on several cores, in pieces."""
 import fcntl
+import gzip
 import os
 import random
 import re
+import resource
 import subprocess
 from collections import Counter
 from pathlib import Path
@@ -125,10 +127,17 @@ def test_an_error_names_the_first_bad_line(stacktop, tmp_path):
     assert outcome(stacktop, "-top", "text", preexec_fn=on_one_core) == shared
 
 
-def peak_bytes(stacktop, *args, **keywords):
+def save(path, text, copies, way):
+    """Gives the command that reads the copies in that way, but for stacktop and its flags."""
+    data = text.encode()
+    path.write_bytes((gzip.compress(data, 1) if way == "gzip" else data) * copies)
+    return ["bash", "-c", f'exec "$@" {"<(cat text)" if way == "pipe" else "text"}', "bash"]
+
+
+def peak_bytes(stacktop, command):
     """It is read while the program waits to write a report that its pipe cannot hold."""
-    with stacktop.start(*args, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, bufsize=0,
-                        pipesize=4096, **keywords) as run:
+    with subprocess.Popen([*command, stacktop.path, "-raw"], stdout=subprocess.PIPE, bufsize=0,
+                          pipesize=4096, cwd=stacktop.folder, env=stacktop.env) as run:
         run.stdout.read(1)
         peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{run.pid}/status").read_text())
         run.stdout.read()
@@ -136,16 +145,45 @@ def peak_bytes(stacktop, *args, **keywords):
     return int(peak[1]) * 1024
 
 
-@pytest.mark.parametrize("write", WRITERS)
-def test_memory_does_not_grow_with_a_file(stacktop, tmp_path, write):
+@pytest.mark.parametrize("write, way", [*((write, "file") for write in WRITERS),
+                                        (perf_script, "pipe"), (goroutine, "gzip")])
+def test_memory_does_not_grow_with_the_text(stacktop, tmp_path, write, way):
     stacktop.env["ASAN_OPTIONS"] = stacktop.env.get("ASAN_OPTIONS", "") + ":quarantine_size_mb=1"
-    text, peaks = generate(write, 1, 1_000_000)[0], []
-    for megabytes in 20, 100:
-        (tmp_path / "text").write_text((text * megabytes)[:-70])
-        peaks.append(peak_bytes(stacktop, "-traces", "-addresses", "text"))
+    text = generate(write, 1, 1_000_000)[0] + write(random.Random(1), 1, NAMES * 200)
+    small, large = (peak_bytes(stacktop, save(tmp_path / "text", text, copies, way))
+                    for copies in (60, 100))
     (tmp_path / "text").unlink()
     if b"__tsan_init" not in Path(stacktop.path).read_bytes():  # It shadows all that is read.
-        assert peaks[1] - peaks[0] < 20_000_000
+        assert large - small < 20_000_000
+
+
+def fill_the_disk_at(size):
+    return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+
+@pytest.mark.parametrize("way", ["pipe", "gzip"])
+def test_text_is_whole_whether_or_not_it_can_be_spilled(stacktop, tmp_path, way):
+    text, counts = generate(folded, 1, 1_000_000)
+    command = [*save(tmp_path / "text", text, 75, way), stacktop.path, "-folded"]
+    for folder, prepare in [("home", None), ("missing", None), ("home", fill_the_disk_at(1000)),
+                            ("home", fill_the_disk_at(72_000_000))]:
+        output = subprocess.check_output(command, cwd=tmp_path, preexec_fn=prepare, text=True,
+                                         env={**stacktop.env, "TMPDIR": folder})
+        assert counts_in(output) == {stack: 75 * count for stack, count in counts.items()}
+    assert not any((tmp_path / "home").iterdir())
+    (tmp_path / "text").unlink()
+
+
+def test_large_gzipped_text_is_checked_like_small(stacktop):
+    packed = gzip.compress(generate(folded, 1)[0].encode(), 0)
+    assert stacktop("-top", "-", stdin=packed + bytes(99)).out == \
+        stacktop("-top", "-", stdin=packed).out
+    for damaged in packed[:-1], packed[:-9000], packed[:-900] + b"?" + packed[-899:]:
+        assert "truncated or corrupt" in stacktop.fails("-top", "-", stdin=damaged)
+    for stray in b"!", b"stray bytes" * 9:
+        assert "stray bytes follow" in stacktop.fails("-top", "-", stdin=packed + stray)
+    repeated = gzip.compress(b"a;b 1\n" * 2_000_000)
+    assert "max_input" in stacktop.fails("-top", "-max_input=9MB", "-", stdin=packed + repeated)
 
 
 def test_a_file_that_shrinks_is_an_error(stacktop, tmp_path):

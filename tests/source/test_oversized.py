@@ -21,7 +21,7 @@ def start_limited(stacktop, *args):
 
 
 def bomb():
-    return gzip.compress(b"a;b 1\n" * (1 << 20), 1) * (MEGABYTES // 3)
+    return gzip.compress(bytes(6 << 20), 1) * (MEGABYTES // 3)
 
 
 def many_names():

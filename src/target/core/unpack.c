@@ -89,15 +89,11 @@ struct error *core_unpack(struct blob *file, uint64_t max_bytes)
 {
 	if (has_core_header(file->bytes))
 		return NULL;
-	// /tmp is often in memory.
-	bool has_choice = span_of(getenv("TMPDIR")).len || access("/var/tmp", W_OK) != 0;
-	const char *folder = has_choice ? file_temporary_folder() : "/var/tmp";
-	AUTO_FREE char *path = memory_printf("%s/stacktop-core-XXXXXX", folder);
-	CLEANUP(file_closep) int fd = mkostemp(path, O_CLOEXEC);
+	const char *folder = file_scratch_folder();
+	CLEANUP(file_closep) int fd = file_open_scratch();
 	if (fd < 0)
 		return error_errno(errno, "cannot unpack it in %s, which TMPDIR can change",
 				   folder);
-	unlink(path);
 	TRY(unpack_into(&(struct copy){fd}, file, max_bytes, folder));
 	blob_deinit(file);
 	lseek(fd, 0, SEEK_SET);
