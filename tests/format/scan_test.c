@@ -102,11 +102,11 @@ static const struct scanner keeper = {sizeof(struct span), keep_piece, keep_noth
 // Lines whose length is a power of two end exactly where a piece would.
 TEST(pieces_are_whole_lines_in_order)
 {
-	enum { MOST_BYTES = 5 << 20 };
+	enum { MOST_BYTES = 8 << 20 };
 	AUTO_FREE char *text = memory_array(MOST_BYTES, 1);
 	for (size_t round = 0; round < 66; round++) {
 		size_t line_len = ((size_t)2 << round / 3) + round % 3 - 1;
-		size_t len = (round % 2 ? MOST_BYTES : MOST_BYTES / 10) - round % 5;
+		size_t len = round % 2 ? MOST_BYTES : MOST_BYTES / 16 - round % 5;
 		memset(text, 'a', len);
 		for (size_t end = line_len; end <= len; end += line_len)
 			text[end - 1] = '\n';

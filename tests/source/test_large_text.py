@@ -13,7 +13,7 @@ import pytest
 
 from collecting import wait_for
 
-SIZE = 3_000_000
+SIZE = 4_600_000
 # Some differ only in what looks like an address.
 NAMES = [f"example.com/shop/{package}.{name}" for package in ("cart", "0xa1", "0xb2")
          for name in ("Add", "(*Till).Ring", "Pop[...]", "op0x1f", "op0x2e", "run.func1")]

@@ -19,7 +19,7 @@ enum layout {
 	LAYOUT_FLAT,   // Fields were left out, and each line is a sample.
 };
 
-// A line that follows a blank one, as script_parse_heading() reads it.
+// A line that is likely to start a sample, as script_parse_heading() reads it.
 struct opening {
 	size_t line; // Its index in the piece.
 	struct script_heading heading;
@@ -447,21 +447,30 @@ static void piece_deinit(void *result)
 	vec_deinit(&piece->openings);
 }
 
+// Says whether the sample may end with this line, as those without a call chain do.
+static bool add_opening(struct piece *piece, struct span line, size_t index)
+{
+	vec_reserve(&piece->openings, 1);
+	struct opening *opening = &piece->openings.items[piece->openings.len++];
+	cpu_prefetch_to_write(opening, 4 * sizeof(*opening));
+	opening->line = index;
+	opening->is_heading = script_parse_heading(line, &opening->heading);
+	return opening->is_heading && opening->heading.rest.len;
+}
+
 static void scan_piece(UNUSED const void *context, struct span text, void *result)
 {
 	struct piece *piece = result;
 	piece->text = text;
 	piece->lines.len = piece->openings.len = 0;
 	text_map_split(text, '\n', &piece->lines);
-	for (size_t i = 1; i < piece->lines.len; i++) {
+	bool may_open = true;
+	for (size_t i = 0; i < piece->lines.len; i++) {
 		struct span line = text_field_text(text, piece->lines.items, i);
-		if (text_field_text(text, piece->lines.items, i - 1).len > strlen("\r") ||
-		    line.len <= strlen("\r"))
-			continue;
-		struct opening opening = {i};
-		opening.is_heading = script_parse_heading(line, &opening.heading);
-		vec_push(&piece->openings, opening);
-		cpu_prefetch_to_write(&vec_last(&piece->openings), 4 * sizeof(opening));
+		if (line.len <= strlen("\r"))
+			may_open = true;
+		else if (may_open)
+			may_open = add_opening(piece, line, i);
 	}
 }
 

@@ -5,8 +5,11 @@
 #include "base/parallel.h"
 
 enum {
-	PIECE_BYTES = 128 << 10,
-	SHARED_FROM_PIECES = 16, // Below this, a thread costs more than it saves.
+	// The results can be many times as large as the text, so a small text has small pieces.
+	USUAL_PIECES = 512,
+	LEAST_PIECE_BYTES = 8 << 10,
+	MOST_PIECE_BYTES = 128 << 10,
+	SHARED_FROM_BYTES = 4 << 20, // Below this, a thread saves little.
 	MOST_HELPERS = 3,	 // More would only wait for the reader.
 	SLOTS = 16,
 	STACK_BYTES = 256 << 10,
@@ -18,7 +21,7 @@ struct scan {
 	struct blob input;
 	const struct scanner *scanner;
 	const void *context;
-	size_t piece_count, slot_count, helper_count;
+	size_t piece_bytes, piece_count, slot_count, helper_count;
 	void *results[SLOTS]; // Piece i has slot i % slot_count.
 	pthread_t helpers[MOST_HELPERS];
 	size_t given; // Pieces that the reader has got.
@@ -31,9 +34,9 @@ struct scan {
 
 // The lines that start in one stretch of the text. Each byte of a long line is searched twice at
 // most.
-static struct span cut_piece(struct span text, size_t index)
+static struct span cut_piece(struct span text, size_t start, size_t len)
 {
-	size_t start = index * PIECE_BYTES, last = MIN(start + PIECE_BYTES, text.len) - 1;
+	size_t last = MIN(start + len, text.len) - 1;
 	if (start) {
 		struct span stretch = span_skip(span_head(text, last), start - 1);
 		size_t at = span_find_char(stretch, '\n');
@@ -55,12 +58,13 @@ static void scan_piece(void *context)
 {
 	const struct task *task = context;
 	const struct scan *scan = task->scan;
+	size_t len = scan->piece_bytes;
 	// One piece is kept behind the reader, which may look back a little.
 	if (task->index > scan->slot_count) {
-		size_t left_behind = (task->index - scan->slot_count - 1) * PIECE_BYTES;
-		blob_release(scan->input, left_behind, left_behind + PIECE_BYTES);
+		size_t left_behind = (task->index - scan->slot_count - 1) * len;
+		blob_release(scan->input, left_behind, left_behind + len);
 	}
-	scan->scanner->scan(scan->context, cut_piece(scan->input.bytes, task->index),
+	scan->scanner->scan(scan->context, cut_piece(scan->input.bytes, task->index * len, len),
 			    scan->results[task->index % scan->slot_count]);
 }
 
@@ -103,13 +107,15 @@ static void start_helpers(struct scan *scan, size_t count)
 struct scan *scan_start(struct blob input, const struct scanner *scanner, const void *context)
 {
 	CLEANUP(scan_destroyp) struct scan *scan = NEW(struct scan);
-	size_t pieces = (input.bytes.len + PIECE_BYTES - 1) / PIECE_BYTES;
-	size_t helpers = pieces < SHARED_FROM_PIECES ? 0 : parallel_cores() - 1;
+	size_t len = input.bytes.len;
+	size_t piece_bytes = MIN(MAX(len / USUAL_PIECES, LEAST_PIECE_BYTES), MOST_PIECE_BYTES);
+	size_t helpers = len < SHARED_FROM_BYTES ? 0 : parallel_cores() - 1;
 	*scan = (struct scan){
 		.input = input,
 		.scanner = scanner,
 		.context = context,
-		.piece_count = pieces,
+		.piece_bytes = piece_bytes,
+		.piece_count = (len + piece_bytes - 1) / piece_bytes,
 		.slot_count = helpers ? SLOTS : 1,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 		.has_room = PTHREAD_COND_INITIALIZER,

@@ -26,6 +26,7 @@ struct traceback {
 	struct dump dump;
 	struct go_frames frames;
 	struct wait_counts waits;
+	VEC(bool) location_has_hex;
 	VEC(struct kind) kinds;
 	struct text_map kind_by_key;
 	str_id state_key, creator_key, creator_place_key;
@@ -47,6 +48,7 @@ static void traceback_deinit(struct traceback *traceback)
 	dump_deinit(&traceback->dump);
 	go_frames_deinit(&traceback->frames);
 	wait_counts_deinit(&traceback->waits);
+	vec_deinit(&traceback->location_has_hex);
 	vec_deinit(&traceback->kinds);
 	text_map_deinit(&traceback->kind_by_key);
 	buffer_deinit(&traceback->panic);
@@ -345,21 +347,27 @@ static void read_until(struct traceback *traceback, const char *end)
 		read_line(traceback);
 }
 
-// Whether the sample holds text that a record's key would leave out.
-static bool has_hex_number(const struct profile *profile, const struct sample *sample)
+// A record's key would leave such text out.
+static bool has_hex(const struct profile *profile, str_id text)
 {
-	for (size_t i = 0; i < sample->depth; i++) {
-		const struct location *location =
-			&profile->locations.items[profile_stack(profile, sample)[i]];
-		const struct function *function =
-			&profile->functions.items[profile_lines(profile, location)->function];
-		if (span_contains(profile_text(profile, function->name), "0x") ||
-		    span_contains(profile_text(profile, function->file), "0x"))
-			return true;
+	return span_contains(profile_text(profile, text), "0x");
+}
+
+static bool sample_has_hex(struct traceback *traceback, const struct sample *sample)
+{
+	const struct profile *profile = traceback->dump.builder.profile;
+	for (size_t i = traceback->location_has_hex.len; i < profile->locations.len; i++) {
+		const struct line *line = profile_lines(profile, &profile->locations.items[i]);
+		struct function function = profile->functions.items[line->function];
+		vec_push(&traceback->location_has_hex,
+			 has_hex(profile, function.name) || has_hex(profile, function.file));
 	}
+	for (size_t i = 0; i < sample->depth; i++)
+		if (traceback->location_has_hex.items[profile_stack(profile, sample)[i]])
+			return true;
 	struct label_list labels = labels_of(profile, sample->label_set);
 	vec_for_each (label, &labels)
-		if (span_contains(profile_text(profile, label->text), "0x"))
+		if (has_hex(profile, label->text))
 			return true;
 	return false;
 }
@@ -377,7 +385,7 @@ static void read_new_record(struct traceback *traceback, const struct go_record 
 	if (traceback->sample == NO_INDEX || lines->rest.data != end ||
 	    traceback->previous_line.len || traceback->other_lines > other_lines ||
 	    traceback->goroutines > goroutines + 1 ||
-	    has_hex_number(profile, &profile->samples.items[traceback->sample]))
+	    sample_has_hex(traceback, &profile->samples.items[traceback->sample]))
 		return;
 	text_map_put(&traceback->kind_by_key, record->key, (uint32_t)traceback->kinds.len);
 	vec_push(&traceback->kinds, {traceback->sample, (uint32_t)(lines->number - line_number),
