@@ -19,6 +19,14 @@ static inline void sample_queue_deinit(struct sample_queue *queue)
 	vec_deinit(&queue->frames);
 }
 
+// Growing in small pages would take a tenth of the time that a large text does. Room that is not
+// used takes no memory.
+static inline void sample_queue_expect_text(struct profile *profile, size_t text_len)
+{
+	enum { TEXT_PER_FRAME = 50, MOST_FRAMES = 2 << 20 };
+	vec_reserve(&profile->frames, MIN(text_len / TEXT_PER_FRAME, MOST_FRAMES));
+}
+
 // Only after this has the profile all that was added.
 static inline struct error *sample_queue_flush(struct sample_queue *queue, struct builder *builder)
 {

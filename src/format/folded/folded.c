@@ -446,6 +446,7 @@ static struct error *read_folded(struct blob input, struct profile *profile, str
 	struct folded folded = {input.bytes, {profile}, survey_text(input.bytes)};
 	add_sample_types(&folded, diag);
 	folded.is_prose = folded.survey.is_fenced;
+	sample_queue_expect_text(profile, input.bytes.len);
 	TRY(read_lines(&folded, input));
 	TRY(settle_suspects(&folded, input));
 	TRY(sample_queue_flush(&folded.queue, &folded.builder));

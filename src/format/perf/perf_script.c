@@ -546,6 +546,7 @@ static struct error *read_perf_script(struct blob input, struct profile *profile
 {
 	CLEANUP(script_deinit)
 	struct script script = {input.bytes, find_layout(input.bytes), perf_tally_start(profile)};
+	sample_queue_expect_text(profile, input.bytes.len);
 	TRY(read_lines(&script, input));
 	TRY(close_last_sample(&script));
 	if (!script.tally.origins.len && script.skipped.is_cut_off)
