@@ -165,7 +165,7 @@ struct blob blob_borrow(struct blob whole, struct span text)
 void blob_release(struct blob blob, size_t from, size_t until)
 {
 	// A fault maps the pages around it too, but none beyond a multiple of this.
-	enum { STEP = 2 << 20 };
+	enum { STEP = 4 << 20 };
 	size_t lead = (uintptr_t)blob.bytes.data % STEP;
 	from = MAX((lead + from) / STEP * STEP, lead);
 	until = (lead + MIN(until, blob.bytes.len)) / STEP * STEP;

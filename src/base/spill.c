@@ -26,7 +26,8 @@ static struct error *take_back(struct spill *spill)
 	CLEANUP(buffer_deinit) struct buffer all = {0};
 	buffer_reserve(&all, spill->written + spill->held.len);
 	while (all.len < spill->written) {
-		ssize_t got = pread(spill->fd, all.data + all.len, spill->written - all.len, (off_t)all.len);
+		ssize_t got = pread(spill->fd, all.data + all.len, spill->written - all.len,
+				    (off_t)all.len);
 		if (got <= 0)
 			return error_errno(got ? errno : EIO, "cannot read its copy in %s",
 					   file_scratch_folder());

@@ -10,7 +10,7 @@ enum {
 	LEAST_PIECE_BYTES = 8 << 10,
 	MOST_PIECE_BYTES = 128 << 10,
 	SHARED_FROM_BYTES = 4 << 20, // Below this, a thread saves little.
-	MOST_HELPERS = 3,	 // More would only wait for the reader.
+	MOST_HELPERS = 3,	     // More would only wait for the reader.
 	SLOTS = 16,
 	STACK_BYTES = 256 << 10,
 };
