@@ -106,9 +106,14 @@ static void *run(void *argument)
 	return NULL;
 }
 
-// One that differs from an earlier one only in its numbers is not.
+// One that differs from an earlier one only in its numbers is not. Nor, of a recording, is one that
+// differs in the details at its end, such as a list of the programs that ran in this round.
 static bool is_new_warning(struct scraper *scraper, struct span text)
 {
+	struct span topic, details;
+	if (scraper->target.is_recording && span_strip_prefix(&text, scraper->target.source) &&
+	    span_cut(span_skip(text, 1), ": ", &topic, &details))
+		text = topic;
 	uint64_t kind = 0;
 	for (size_t i = 0; i < text.len; i++)
 		if (!char_is_digit(text.data[i]) && text.data[i] != '.')
@@ -126,6 +131,7 @@ static void log_outcome(struct scraper *scraper)
 		if (span_strip_prefix(&line, "warning: ") && is_new_warning(scraper, line))
 			diag_warn(log, "%.*s", SPAN_ARG(line));
 	buffer_deinit(&scraper->diag.kept);
+	buffer_deinit(&scraper->diag.kinds);
 
 	if (scraper->err && (!scraper->last_err || strcmp(error_message(scraper->err),
 							  error_message(scraper->last_err)) != 0))

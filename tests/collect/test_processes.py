@@ -167,3 +167,12 @@ def test_an_agent_pushes_its_services_to_the_overview(stacktop, namespace, build
             wait_for(lambda: has_stored(stacktop, 'cpu{unit="shop.service"}', "own_spin"))
         first = running.api("overview")["services"][0]
     assert (first["key"], first["name"]) == ("unit", "shop.service")
+
+
+def test_a_warning_is_logged_once_whatever_programs_run(stacktop, namespace):
+    with agent(stacktop, "pid:name=^stripped") as collector:
+        for name in (f"stripped-{letter}" for letter in "abcdefg"):
+            namespace.start(copy(stacktop, "/bin/sh", name), "-c", "echo ready; read _")
+            if name >= "stripped-f":
+                wait_for(lambda: has_stored(stacktop, f'wall{{process="{name}"}}'))
+    assert collector.log.count("more files lack names") == 1

@@ -68,7 +68,8 @@ seeds += [make() for make in FORMS.values()]
 folder = Path(sys.argv[1]).resolve()
 folder.mkdir(exist_ok=True)
 by_target = {"profiles": seeds, **command_seeds.make(), **program_seeds.make(folder),
-             **push_seeds.make()}
+             **push_seeds.make(),
+             "cgroup": [b"1:cpu:/docker/%s\n0::/system.slice/a.service\n" % (64 * b"a")]}
 for target, own in by_target.items():
     (folder / target).mkdir(exist_ok=True)
     for number, seed in enumerate(own):

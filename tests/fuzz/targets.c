@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "cgroups.h"
 #include "commands.h"
 #include "cores.h"
 #include "format/reader_table.h"
@@ -37,6 +38,7 @@ static const struct {
 	{"hotspot", fuzz_hotspot},
 	{"go", fuzz_go},
 	{"core", fuzz_core},
+	{"cgroup", fuzz_cgroup},
 };
 
 bool fuzz_target_name(size_t target, struct buffer *out)

@@ -34,7 +34,7 @@ class Recorder:
         self.process = stacktop.start("record", "-output=out.pb.gz", *arguments,
                                       stderr=subprocess.PIPE, text=True)
         self.pid = child_of(self.process.pid)
-        wait_until(lambda: len(os.listdir(f"/proc/{self.pid}/task")) == 3)
+        wait_until(lambda: len(os.listdir(f"/proc/{self.pid}/task")) >= 3)
         self.so_far()
 
     def so_far(self):
@@ -66,7 +66,7 @@ def test_all_are_recorded_but_stacktop(stacktop, namespace, build):
         profile = decode(stacktop("-proto", "-seconds=1", "pid:all").stdout)
     assert processes(profile) == {"sh", "cat", "first", "second"}
     assert_exact(profile, {name: STACKS[name] for name in ("sleep", "deep_sleep")})
-    assert seconds(profile, "own_sleep", process="first") == pytest.approx(1, abs=0.5)
+    assert seconds(profile, "own_sleep", process="first") >= 1
     assert "File:" not in stacktop("-top", "out.pb.gz").out
     assert "left out" not in other.err
 

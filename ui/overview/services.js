@@ -154,7 +154,7 @@ function welcome() {
   return notice(
     'No profiles in this period',
     `Point a Pyroscope SDK at ${address}, or run an agent:`,
-    h('code', {}, `stacktop collect -store=${address} -every=15s pid:N/cpu`),
+    h('code', {}, `stacktop collect -store=${address} -every=15s pid:all/cpu`),
   );
 }
 
