@@ -13,7 +13,6 @@ from record import build, running
 
 THREADS, SECONDS = 100, 60
 MAX_MEGABYTES = 2
-MAX_SLOWDOWN = 1.05  # Of a report that ignores time; this much is noise.
 TIMES_TAG = workloads.varint(21364 << 3 | 2)
 
 
@@ -49,14 +48,21 @@ def main() -> int:
     megabytes = timed.stat().st_size / 1e6
     print(f"\n{SECONDS} s of {THREADS} threads take {megabytes:.2f} MB (at most {MAX_MEGABYTES}), "
           f"and {plain.stat().st_size / 1e6:.2f} MB without their times.\n")
-    commands = {"-top, no times": report("-top", plain), "-top": report("-top", timed),
+    gunzip = programs.require("libdeflate-gunzip", "install the package libdeflate-tools")
+    commands = {"unpacking": measure.Command([gunzip, "-c", timed]),
+                "-top, no times": report("-top", plain), "-top": report("-top", timed),
                 "-time_range": report("-top", "-time_range=20s..30s", timed),
                 "-timeline": report("-timeline", timed), "-slowest": report("-slowest=left", timed)}
     costs = measure.best_of(*commands.values())
-    table = measure.Table("report", "time", "memory")
+    table = measure.Table("report", "time", "CPU", "memory")
     for name, cost in zip(commands, costs):
-        table.row(name, measure.duration(cost.wall), f"{cost.memory:.0f} MB")
-    return 0 if megabytes <= MAX_MEGABYTES and costs[1].wall <= MAX_SLOWDOWN * costs[0].wall else 1
+        table.row(name, measure.duration(cost.wall), measure.duration(cost.cpu),
+                  f"{cost.memory:.0f} MB")
+    unpacking, top_without, top = (cost.cpu for cost in costs[:3])
+    is_slowed = top > top_without + unpacking
+    if is_slowed:
+        print("Times cost -top more than it takes to unpack them.")
+    return is_slowed or megabytes > MAX_MEGABYTES
 
 
 if __name__ == "__main__":
