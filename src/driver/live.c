@@ -12,7 +12,8 @@
 #define FIRST_WAIT (NANOS_PER_SECOND / 4)
 #define NAP (NANOS_PER_SECOND / 100)
 
-enum { DEFAULT_SECONDS = 10, MAX_SECONDS = 1000000 };
+// That gives each thread more samples than a screen has columns, for less than half the usual cost.
+enum { DEFAULT_SECONDS = 10, DEFAULT_HZ = 39, MAX_SECONDS = 1000000 };
 
 // One thread records. Another takes what it has, and names it.
 struct live {
@@ -134,6 +135,7 @@ struct error *live_start(const char *name, const struct options *options, struct
 	int64_t seconds = options->source.seconds > 0 ? MIN(options->source.seconds, MAX_SECONDS)
 						      : DEFAULT_SECONDS;
 	live->settings.last = seconds * NANOS_PER_SECOND;
+	live->settings.hz = options->source.hz ? options->source.hz : DEFAULT_HZ;
 	live->settings.handover = handover_create();
 	live->settings.stop = &live->stop;
 	live->settings.symbolize = options->symbolize;

@@ -54,6 +54,7 @@ struct waits {
 		int64_t tick;
 		struct holder holder;
 		struct thread *thread; // If it is recorded.
+		str_id name;	       // If it is not. 0 once it has ended.
 		bool is_asleep;	       // In its blocked stack.
 	} known[KNOWN_HOLDERS];
 };
