@@ -105,7 +105,7 @@ static const struct option options[] = {
 	{"seconds", OPTION_INTEGER, AT(source.seconds), "N",
 	 "How long to profile a server or a pid", sources},
 	{"hz", OPTION_INTEGER, AT(source.hz), "N",
-	 "Samples a second of a pid's threads; 99 unless set", sources},
+	 "Samples a second of a pid's threads: 99, or 39 in -tui", sources},
 	{"children", OPTION_BOOL, AT(source.children), NULL, "Record a pid's child processes too",
 	 sources},
 	{"native", OPTION_BOOL, AT(source.native), NULL,

@@ -183,8 +183,10 @@ static struct known_holder find_holder(struct recorder *recorder, struct thread 
 		return *known;
 	struct holder holder = wait_find_holder(waits->finder, as_waiter(waiter), wait);
 	struct thread *thread = holder.tid ? *place_of(waits, holder.tid) : NULL;
-	*known = (struct known_holder){lock, waits->epoch, tick, holder, thread,
-				       .is_asleep = thread && !holder.is_process && is_asleep(thread)};
+	*known = (struct known_holder){
+		lock,	waits->epoch,
+		tick,	holder,
+		thread, .is_asleep = thread && !holder.is_process && is_asleep(thread)};
 	if (!thread)
 		known->name = profile_intern(
 			profile_of(recorder),
@@ -210,7 +212,9 @@ static bool add_name(struct recorder *recorder, struct debt *debt, struct known_
 	struct profile *profile = profile_of(recorder);
 	const struct thread_identity *id = found.thread ? &found.thread->id : NULL;
 	struct span text = profile_text(profile, !id ? found.name
-		: id->runtime_name && !found.holder.is_process ? id->runtime_name : id->name);
+						 : id->runtime_name && !found.holder.is_process
+							 ? id->runtime_name
+							 : id->name);
 	if (!text.len)
 		return false;
 	str_id name = debt->is_coarse ? pool_name(profile, text) : profile_intern(profile, text);

@@ -83,8 +83,8 @@ static inline path_step advance(const struct tree_builder *tree, struct walker *
 static inline void prefetch_frames(const struct tree_builder *tree, const struct walker *walker)
 {
 	enum { LINES = GUIDE_STEPS * sizeof(*walker->frame) / CACHE_LINE_BYTES + 1 };
-	for (int line = 0; line < LINES; line++)
-		prefetch_at(walker->frame, (size_t)(-tree->direction * line * CACHE_LINE_BYTES));
+	for (ptrdiff_t line = 0; line < LINES; line++)
+		prefetch_at(walker->frame, (size_t)(line * CACHE_LINE_BYTES * -tree->direction));
 }
 
 static inline void add_walker(const struct tree_builder *tree, struct tree_sums *sums,
@@ -184,7 +184,7 @@ static void follow_guide(struct tree_builder *tree, struct task task, struct gui
 		walkers[i] = walker;
 	}
 
-	size_t places[GUIDE_STEPS + 1];
+	size_t places[GUIDE_STEPS + 1] = {0};
 	for (size_t level = guide->len + 1; level--;) {
 		places[level] = guide->counts[level + 1];
 		guide->counts[level] += guide->counts[level + 1];
