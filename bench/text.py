@@ -11,7 +11,6 @@ import hashlib
 import itertools
 import random
 import re
-import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
@@ -32,7 +31,7 @@ The peer is md5sum, and for the flame graph of the folded stacks flamegraph.pl.
 """
 
 MEMORY_LEGEND = """
-Peak memory for copies of each text that make up 1 GB, and the time that they take.
+Peak memory and time for 1 GB: copies of each text, with other names and so other stacks in each.
 """
 
 Stack = Sequence[int]  # Of functions, the leaf first.
@@ -131,11 +130,11 @@ def measure_memory(case: str, report: Path, table: measure.Table) -> bool:
     copies = -(-10**9 // path.stat().st_size)
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
         plain, packed = Path(folder) / "text", Path(folder) / "text.gz"
-        packed.write_bytes(gzip.compress(path.read_bytes(), 1) * copies)
-        with plain.open("wb") as whole:
-            for _ in range(copies):
-                with path.open("rb") as part:
-                    shutil.copyfileobj(part, whole)
+        with plain.open("wb") as whole, gzip.open(packed, "wb", 1) as packing:
+            for number in range(copies):
+                copy = path.read_bytes().replace(b"Step", b"St%02d" % number)
+                whole.write(copy)
+                packing.write(copy)
         size, top = plain.stat().st_size, [programs.stacktop(), "-top"]
         ways: dict[str, Sequence[str | Path]] = {
             "file": [*top, plain], "gzip": [*top, packed],
