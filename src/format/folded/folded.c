@@ -332,7 +332,7 @@ static struct error *add_stack(struct folded *folded, const struct lines *lines,
 	if (LIKELY(record->is_whole))
 		return sample_queue_add(&folded->queue, &folded->builder, &folded->stack, 0,
 					record->values);
-	struct span stack = record->line, counts[MOST_COUNTS];
+	struct span stack = record->line, counts[MOST_COUNTS] = {0};
 	strip_counts(&stack, folded->counts_per_line, counts);
 	int64_t values[MOST_COUNTS] = {0};
 	for (size_t i = 0; i < folded->counts_per_line; i++) {
@@ -394,7 +394,8 @@ static struct error *settle_suspects(struct folded *folded, struct blob input)
 		offset = (size_t)(suspect->line.data - input.bytes.data);
 		blob_release(input, previous, offset);
 		scan_piece(&folded->counts_per_line, suspect->line, &piece);
-		if (find_locations(folded, &piece, piece.records.items))
+		// The file may have been rewritten meanwhile.
+		if (piece.names.len && find_locations(folded, &piece, piece.records.items))
 			TRY(add_stack(folded, suspect, piece.records.items));
 		else
 			skipped_lines_skip(&folded->skipped, suspect->line);

@@ -19,7 +19,7 @@ struct scanner {
 struct scan *scan_start(struct blob input, const struct scanner *scanner, const void *context);
 
 // A guard. It may end the scan early.
-void scan_destroyp(struct scan **scan);
+void scan_destroyp(struct scan **guarded);
 
 // The result for the next piece, which may be empty, or NULL at the end. It lasts until the next
 // call.
