@@ -41,7 +41,7 @@ class Program(NamedTuple):
 def with_py_spy(command: Words, output: Path) -> Words:
     """Its stops wake sleeping threads, which it then takes for active. The GIL is a surer sign."""
     return [runtimes.py_spy(), "record", "--format=raw", "--function", "--gil",
-            f"--output={output}", "--", *command]
+            "--rate=199", f"--output={output}", "--", *command]
 
 
 def with_jfr(command: Words, output: Path) -> Words:
@@ -55,7 +55,7 @@ def with_cpu_prof(command: Words, output: Path) -> Words:
             f"--cpu-prof-name={output.name}", *command[1:]]
 
 
-PY_SPY = Peer("py-spy", "folded", with_py_spy, "wall", ["-show=^[^:]+:[^:]+$"],
+PY_SPY = Peer("py-spy", "folded", with_py_spy, "wall", ["-show=^[^:]+:[^:]+$", "-ignore=importlib"],
               r"(?:.*[.:])?(<?\w+>?)(?: \(.*)?", ["-tagfocus=gil=held"], is_tracer=True)
 JFR = Peer("JFR", "jfr", with_jfr, "cpu", [], r"([a-zA-Z][\w.$]+\.[\w$<>]+)")
 CPU_PROF = Peer("--cpu-prof", "cpuprofile", with_cpu_prof, "wall",
