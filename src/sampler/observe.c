@@ -249,6 +249,23 @@ static enum task_state find_state(struct recorder *recorder, struct thread *thre
 	return TASK_BLOCKED;
 }
 
+// On busy cores we can lose our own CPU in the middle of a look. That spoils the very stack which
+// has to stand for all of the delay, so we look again.
+static enum task_state find_state_promptly(struct recorder *recorder, struct thread *thread,
+					   bool has_moved)
+{
+	struct time_account *account = &thread->account;
+	enum task_state state = find_state(recorder, thread, has_moved);
+	if (state != TASK_BLOCKED || !account->was_overtaken ||
+	    account->blocked.outcome == UNWIND_COMPLETE ||
+	    clock_monotonic() - recorder->clock.origin - recorder->clock.now.time <
+		    recorder->clock.period)
+		return state;
+	account->blocked = (struct stack_ref){0};
+	read_times(recorder, thread);
+	return find_state(recorder, thread, true);
+}
+
 // Our look takes some microseconds to begin, in which a thread on our CPU can only wake and not
 // fall asleep. So one that sleeps briefly is found running too often, in the call that it has slept
 // in. Returns whether by the scheduler's count it must have slept through `weight`.
@@ -443,7 +460,7 @@ static enum task_state observe_wall(struct recorder *recorder, struct thread *th
 		thread->account.blocked = (struct stack_ref){0};
 	bool is_surely_asleep = thread->account.is_quiet && thread->account.blocked.sample_plus_one;
 	enum task_state state =
-		is_surely_asleep ? TASK_BLOCKED : find_state(recorder, thread, has_moved);
+		is_surely_asleep ? TASK_BLOCKED : find_state_promptly(recorder, thread, has_moved);
 	struct weight weight = weight_between(thread->account.seen, recorder->clock.now);
 	thread->account.seen = recorder->clock.now;
 	thread->account.was_running = state == TASK_RUNNING;
