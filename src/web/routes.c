@@ -118,7 +118,8 @@ static const struct route {
 	enum status status;
 	bool is_folder, makes_changes, needs_fleet;
 } all_routes[] = {
-	{"/", .target = "ui", TEMPORARILY_MOVED},
+	{"/", .target = "ui/overview", TEMPORARILY_MOVED, .needs_fleet = true},
+	{"/", .target = "ui/flamegraph", TEMPORARILY_MOVED},
 	{"/ui", .target = "ui/", TEMPORARILY_MOVED},
 	{"/ui/", .target = "overview", TEMPORARILY_MOVED, .needs_fleet = true},
 	{"/ui/overview", serve_overview, .needs_fleet = true},

@@ -28,3 +28,10 @@ def test_zoom_search_and_reset(page, stacktop, tmp_path):
 
     ActionChains(driver).send_keys(Keys.ESCAPE).perform()
     assert page.script(SHOWN) == whole
+
+
+def test_the_first_questions_are_asked_early_and_once(served, shop):
+    assert sorted(served(shop).script("""
+        return performance.getEntriesByType('resource').filter(({name}) => name.includes('/api/'))
+            .map(({name, initiatorType}) => [name.split('/').at(-1), initiatorType]);
+        """)) == [["summary?", "link"], ["tree?", "link"]]

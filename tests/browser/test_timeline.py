@@ -268,3 +268,23 @@ def test_the_calls_are_those_of_perfetto(saved, stacktop, tmp_path, seed):
                 arguments[0](all);
             });""")
     assert len(calls) > 100 and sorted(calls) == expected
+
+
+def test_the_lanes_follow_the_filters(served, spike):
+    page = served(spike, at="/ui/timeline").click("[name=hide-idle]")
+    assert colours(page, 0, 0.4, 0.9) == ["waiting", ""]
+    assert hover(page.click("[name=blame]"), "calls", 3, 0.4).startswith("[held by worker-2] 400ms")
+
+
+def test_a_files_sample_types_have_their_own_lanes_and_ranges(saved, tmp_path):
+    (tmp_path / "script").write_text("".join(
+        f"{name} {tid} [000] 10.{tenth}00000: {period} {event}:\n\t1234 {name}_work (/bin/app)\n\n"
+        for tenth in range(1, 9) for name, tid, event, period
+        in [("spinner", 7, "cycles", 1000), ("misser", 8, "cache-misses", 10)]))
+    page = saved("script").view("Timeline")
+    for event, thread, total in [("cycles", "spinner", "8,000"), ("cache-misses", "misser", "80")]:
+        page.choose("[aria-label='Sample type']", event)
+        assert [name.split()[0] for name in page.texts(".lane-name")] == [thread]
+        assert page.text(".total").startswith(f"{total} total")
+    rows = drag(page, 0.3, 1.005).view("Table").rows()
+    assert len(rows) == 1 and "misser_work" in rows[0]

@@ -28,7 +28,8 @@ def shop(tmp_path):
 
 def test_redirects_are_relative_and_keep_the_query(serve, shop):
     server = serve(shop)
-    for path, status, target in [("/", 307, "ui"), ("/ui", 307, "ui/"), ("/ui/", 301, "flamegraph"),
+    for path, status, target in [("/", 307, "ui/flamegraph"), ("/ui", 307, "ui/"),
+                                 ("/ui/", 301, "flamegraph"),
                                  ("/ui/flamegraph2", 301, "flamegraph"),
                                  ("/ui/flamegraphold", 301, "flamegraph")]:
         answer = server.ask(path + "?f=a%2Bb")
