@@ -78,11 +78,12 @@ def test_top_has_the_true_sums_and_marks(stacktop, large):
 
 
 @pytest.mark.parametrize("flags", ["-dot", "-tree", "-traces", "-top -focus=f7$"])
-def test_sparse_ids_and_one_core_change_nothing(stacktop, large, tmp_path, flags):
-    """An id out of line sends all samples through the plain decoder."""
+@pytest.mark.parametrize("extra_id", [5000, 10**6])
+def test_sparse_ids_and_one_core_change_nothing(stacktop, large, tmp_path, flags, extra_id):
+    """An id out of line sends all samples through a table, or if far out the plain decoder."""
     _, path = large
     sparse = tmp_path / "large.pb.gz"
-    sparse.write_bytes(gzip.decompress(path.read_bytes()) + field(4, fields(10**6)))
+    sparse.write_bytes(gzip.decompress(path.read_bytes()) + field(4, fields(extra_id)))
     assert on_one_core(stacktop, *flags.split(), sparse) == stacktop(*flags.split(), path).stdout
 
 
@@ -124,3 +125,10 @@ def test_a_late_fault_is_named(stacktop, large, tmp_path, damage, words):
     path = tmp_path / "damaged"
     path.write_bytes(gzip.decompress(large[1].read_bytes()) + field(2, damage))
     assert words in stacktop.fails("-top", path)
+
+
+def test_an_id_in_a_gap_is_named(stacktop, large, tmp_path):
+    sample = field(2, field(1, varint(4999)) + field(2, b"\1\1"))
+    path = tmp_path / "damaged"
+    path.write_bytes(gzip.decompress(large[1].read_bytes()) + field(4, fields(5000)) + sample)
+    assert "unknown location id 4999" in stacktop.fails("-top", path)

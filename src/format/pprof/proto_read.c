@@ -405,18 +405,50 @@ static void read_part(void *context, size_t part)
 		proto_samples_decode(&decoder->samples, part - 1);
 }
 
-static void read_body(struct decoder *decoder, struct span input)
+static size_t count_threads(struct span input)
 {
 	enum { BYTES_PER_THREAD = 512 << 10, MAX_THREADS = 8 };
-	size_t location_count = decoder->messages[PROFILE_LOCATION].len;
-	proto_samples_begin(&decoder->samples, decoder->profile, input, location_count,
-			    decoder->messages[PROFILE_SAMPLE_TYPE].len);
 	size_t threads = MIN(input.len / BYTES_PER_THREAD, MAX_THREADS);
-	parallel_for(1 + decoder->samples.batches.len,
-		     threads > 1 ? MIN(threads, parallel_cores()) : 1, read_part, decoder);
+	return threads > 1 ? MIN(threads, parallel_cores()) : 1;
+}
+
+static void read_batch(void *samples, size_t batch)
+{
+	proto_samples_decode(samples, batch);
+}
+
+// For ids that have gaps or are out of order, as long as a table of them is small.
+static bool read_samples_by_table(struct decoder *decoder, struct span input)
+{
+	enum { IDS_PER_LOCATION = 16 };
+	struct profile *profile = decoder->profile;
+	uint64_t highest = 0;
+	vec_for_each (location, &profile->locations)
+		highest = MAX(highest, location->id);
+	if (highest / IDS_PER_LOCATION > profile->locations.len)
+		return false;
+	AUTO_FREE uint32_t *indexes = memory_no_indexes(highest);
+	for (uint32_t i = 0; i < profile->locations.len; i++)
+		indexes[profile->locations.items[i].id - 1] = i;
+	struct proto_samples *samples = &decoder->samples;
+	proto_samples_begin(samples, profile, input, (struct location_ids){highest, indexes},
+			    profile->sample_types.len);
+	parallel_for(samples->batches.len, count_threads(input), read_batch, samples);
+	return proto_samples_end(samples);
+}
+
+// Nearly all writers count from 1, so the samples are decoded as if, beside the locations.
+static void read_body(struct decoder *decoder, struct span input)
+{
+	size_t location_count = decoder->messages[PROFILE_LOCATION].len;
+	proto_samples_begin(&decoder->samples, decoder->profile, input,
+			    (struct location_ids){location_count},
+			    decoder->messages[PROFILE_SAMPLE_TYPE].len);
+	parallel_for(1 + decoder->samples.batches.len, count_threads(input), read_part, decoder);
 	if (decoder->err)
 		return;
-	if (decoder->locations.counted == location_count && proto_samples_end(&decoder->samples))
+	if (decoder->locations.counted == location_count ? proto_samples_end(&decoder->samples)
+							 : read_samples_by_table(decoder, input))
 		read_pending_labels(decoder);
 	else
 		read_samples_plainly(decoder);

@@ -21,11 +21,12 @@ void proto_samples_deinit(struct proto_samples *samples)
 }
 
 void proto_samples_begin(struct proto_samples *samples, struct profile *profile, struct span input,
-			 size_t location_count, size_t types)
+			 struct location_ids ids, size_t types)
 {
 	samples->profile = profile;
 	samples->input = input;
-	samples->location_count = location_count;
+	samples->ids = ids;
+	samples->frame_count = 0;
 	samples->types = types;
 	// Each value and each frame takes a byte at least. Memory that is not used is never
 	// touched.
@@ -89,6 +90,16 @@ static bool decode_sample(struct batch_decoder *decoder, struct span message, si
 	return !cur.fault && value == values_end;
 }
 
+static bool look_up(const uint32_t *indexes, index_vec frames)
+{
+	bool is_any_unknown = false;
+	vec_for_each (frame, &frames) {
+		*frame = indexes[*frame];
+		is_any_unknown |= *frame == NO_INDEX;
+	}
+	return !is_any_unknown;
+}
+
 void proto_samples_decode(struct proto_samples *samples, size_t index)
 {
 	struct profile *profile = samples->profile;
@@ -99,11 +110,12 @@ void proto_samples_decode(struct proto_samples *samples, size_t index)
 		.profile = profile,
 		.batch = batch,
 		.level = beyond < PACKED_IDS_SLACK ? CPU_PORTABLE : cpu_level(),
-		.max_id = (uint32_t)MIN(samples->location_count, UINT32_MAX),
+		.max_id = (uint32_t)MIN(samples->ids.highest, UINT32_MAX),
 		.types = samples->types,
 	};
 	vec_reserve(&decoder.frames, MIN(batch->fields.len, samples->bytes) / 2);
 
+	batch->labels.len = 0;
 	bool is_sound = !samples->has_given_up;
 	size_t next = batch->first_sample;
 	struct cursor cur = cursor_over(batch->fields);
@@ -111,7 +123,7 @@ void proto_samples_decode(struct proto_samples *samples, size_t index)
 		if (field.number == PROFILE_SAMPLE)
 			is_sound = decode_sample(&decoder, field.bytes, next++);
 
-	if (is_sound) {
+	if (is_sound && (!samples->ids.indexes || look_up(samples->ids.indexes, decoder.frames))) {
 		// The batches' frames lie in the order in which they were done. Nothing depends on
 		// it.
 		size_t first = atomic_fetch_add(&samples->frame_count, decoder.frames.len);

@@ -1,7 +1,6 @@
 // format/pprof/proto_samples.h: the fast way to decode samples, in batches that any thread can
-// take. It needs the locations' ids to count from 1, as nearly all writers have them. It gives up
-// at anything unusual, and read_sample() in proto_read.c, which it must agree with, then starts
-// over.
+// take. It needs the locations to have small ids. It gives up at anything unusual, and
+// read_sample() in proto_read.c, which it must agree with, then starts over.
 #pragma once
 
 #include <stdatomic.h>
@@ -21,6 +20,11 @@ struct sample_batch {
 	VEC(struct pending_labels) labels;
 };
 
+struct location_ids {
+	size_t highest;
+	const uint32_t *indexes; // By id less 1, or NULL if the ids count from 1.
+};
+
 // All zeros is empty.
 struct proto_samples {
 	VEC(struct sample_batch) batches;
@@ -28,7 +32,8 @@ struct proto_samples {
 
 	struct profile *profile;
 	struct span input;
-	size_t location_count, types;
+	struct location_ids ids;
+	size_t types;
 	atomic_size_t frame_count;
 	atomic_bool has_given_up;
 };
@@ -47,9 +52,9 @@ static inline void proto_samples_note(struct proto_samples *samples, struct span
 	samples->bytes += field.len;
 }
 
-// Makes room in the profile.
+// Makes room in the profile. It may be called again, for another try.
 void proto_samples_begin(struct proto_samples *samples, struct profile *profile, struct span input,
-			 size_t location_count, size_t types);
+			 struct location_ids ids, size_t types);
 
 // Several threads may decode a batch each, while another fills the profile's other arrays.
 void proto_samples_decode(struct proto_samples *samples, size_t batch);
