@@ -30,7 +30,7 @@ struct error *render_check(const struct report_type *type, const char *pattern,
 static bool is_in_folder(const char *path, const char *folder)
 {
 	CLEANUP(string_vec_deinit) string_vec files = {0};
-	error_destroy(file_list_folder(folder, &files)); // Most sources are no folder.
+	error_destroy(file_list_folder(folder, &files)); // Loading it will say why.
 	vec_for_each (file, &files)
 		if (file_is_same(*file, path))
 			return true;
@@ -46,6 +46,8 @@ static struct error *check_outside_folder(const struct report_type *type, const 
 	bool has_file = path.len || (type->extension && isatty(STDOUT_FILENO));
 	bool is_hidden = path.len && span_starts_with(path_base(path), ".");
 	struct stat status;
+	if (stat(folder, &status) != 0 || !S_ISDIR(status.st_mode))
+		return NULL;
 	bool is_redirected =
 		!path.len && fstat(STDOUT_FILENO, &status) == 0 && S_ISREG(status.st_mode);
 	if ((has_file && !is_hidden && file_is_same(parent, folder)) ||

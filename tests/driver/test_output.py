@@ -54,7 +54,8 @@ def test_a_failed_write_leaves_the_old_file(stacktop, old):
 
 @pytest.mark.parametrize("path", ["absent/out", "cpu/out", "home"])
 def test_an_unusable_path_is_named(stacktop, path):
-    assert path in stacktop.fails("-top", f"-output={path}", "cpu")
+    message = stacktop.fails("-top", f"-output={path}", "cpu")
+    assert path in message and "directory" in message
 
 
 def test_a_full_disk_is_an_error(stacktop):
