@@ -6,9 +6,9 @@
 #include "base/utf8.h"
 #include "report/legend.h"
 
-enum { CELLS = 50, CELLS_PER_MARK = 10, TIME_COLUMNS = 9 };
+enum { CELLS = 50, CELLS_PER_MARK = 10, TIME_COLUMNS = 9, HEIGHTS = 8 };
 
-static const char *const bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+static const char *const bars[HEIGHTS] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
 static const char waiting_mark[] = "·";
 
 static void add_time(struct buffer *out, int64_t nanos, size_t columns)
@@ -47,7 +47,7 @@ static void add_lane(struct buffer *out, const struct lanes *lanes, const struct
 	for (size_t i = 0; i < CELLS; i++) {
 		struct activity cell = lane->buckets[i];
 		double share = MIN((double)cell.running / length / threads, 1);
-		size_t height = (size_t)lround(share * (double)ARRAY_LEN(bars));
+		size_t height = (size_t)lround(share * HEIGHTS);
 		if (cell.running && (height || cell.running >= cell.waiting))
 			buffer_add_string(out, bars[MAX(height, 1) - 1]);
 		else
