@@ -80,7 +80,7 @@ static bool note_outcome(struct delivery *delivery, struct error *err)
 
 static void report_dropped(struct delivery *delivery, size_t count, struct error *cause)
 {
-	uint64_t all = delivery->dropped_count += count;
+	uint64_t all = atomic_fetch_add(&delivery->dropped_count, count) + count;
 	if (count)
 		diag_warn(&delivery->log, "dropped %zu profile%s, %" PRIu64 " in all: %s", count,
 			  count == 1 ? "" : "s", all, error_message(cause));

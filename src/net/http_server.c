@@ -297,7 +297,8 @@ static void take_upload(struct call *call, struct span bytes)
 		request->body_fault = BODY_TOO_LARGE;
 	} else {
 		buffer_add(&call->body, bytes);
-		if ((call->server->body_bytes += bytes.len) > call->server->max_body_bytes)
+		size_t before = atomic_fetch_add(&call->server->body_bytes, bytes.len);
+		if (before + bytes.len > call->server->max_body_bytes)
 			request->body_fault = BODY_NO_ROOM;
 	}
 	if (request->body_fault)
