@@ -145,7 +145,7 @@ static void pass_over(struct recorder *recorder, struct listed_process *entry, b
 static bool is_stat_due(const struct recorder *recorder, const struct listed_process *entry)
 {
 	int64_t used = entry->cpu_clock - entry->stat_clock;
-	if (!entry->is_read || used >= LEAST_EXEC_TIME)
+	if (!entry->is_read || used >= LEAST_EXEC_TIME || used < 0) // Its id may be another's now.
 		return true;
 	bool is_stale = recorder->clock.now.time - entry->stat_read_at > STALE_AFTER;
 	return used && (entry->is_parent || is_young(recorder, entry) ||
