@@ -29,7 +29,7 @@ def cpu_profile(tmp_path):
     ("collect -evry=1s", "did you mean -every?"),
     ("store list -hlep", "did you mean -help?"),
     ("-top -pid=1", "pid:N"),
-    ("-top -hz=9", "it belongs after stacktop record"),
+    ("-top -last=9", "it belongs after stacktop record"),
     ("record -top", "it is for reports"),
     ("-qqqqq", "-help lists them"),
     ("-=", "-help lists them"),
