@@ -92,7 +92,7 @@ export function eachRun(count, levelOf, draw) {
 
 /**
  * A pixel for each bucket. A full bar is one thread, or as many as there are at the peak. Running
- * has a scale of its own, since a few busy threads would vanish among a thousand that wait.
+ * is raised to a third of that, or a few busy threads would vanish among a thousand that wait.
  * @param {CanvasRenderingContext2D} pen
  * @param {Activity} activity
  * @param {{top: number, height: number, colours: Record<string, string>, isSearched: boolean}} how
@@ -123,7 +123,7 @@ export function paintActivity(
   const peak = peakOf(alive);
   paintLayer(colours.idle, alive, peak, idle);
   paintLayer(colours.waiting, busy, peak, waiting);
-  paintLayer(colours.running, running, peakOf(running));
+  paintLayer(colours.running, running, Math.min(peak, 3 * peakOf(running)));
   pen.globalAlpha = 1;
   if (isSearched) paintLayer(colours.found, found, peakOf(found));
 }
