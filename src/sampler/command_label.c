@@ -35,15 +35,18 @@ void command_label_update(struct command_label *command, pid_t pid, int64_t tick
 			  struct profile *profile)
 {
 	if (is_renamed)
-		command->raw_hash = command->label = 0;
+		command->raw_hash = command->label = command->changes = 0;
 	else if (tick < command->next_tick)
 		return;
 	command->next_tick = tick + 1;
 	CLEANUP(buffer_deinit) struct buffer raw = {0}, described = {0};
 	command_line_read(pid, &raw);
 	uint64_t hash = raw.len ? hash_bytes(raw.data, raw.len) : command->raw_hash;
-	if (hash == command->raw_hash)
+	if (hash == command->raw_hash) {
+		command->next_tick += command->changes > 1 ? 0 : command->steady_ticks;
 		return;
+	}
+	command->changes++;
 	command->raw_hash = hash;
 	command_line_describe(pid, buffer_span(&raw), &described);
 	struct span text = buffer_span(&described);

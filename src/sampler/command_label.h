@@ -9,7 +9,9 @@ struct command_label {
 	str_id label;	   // 0 if the process's name has to do.
 	int64_t next_tick; // It is read once in a tick at most.
 	uint64_t raw_hash;
-	u64_vec known; // The hashes of its labels so far.
+	uint32_t changes;     // Of that, since the process got its name.
+	int64_t steady_ticks; // If set, it is read only once in so many until it first changes.
+	u64_vec known;	      // The hashes of its labels so far.
 };
 
 void command_label_deinit(struct command_label *command);

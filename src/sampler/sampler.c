@@ -26,7 +26,7 @@
 #include "target/access.h"
 #include "target/launch.h"
 
-#define LONGEST_WAIT (50 * NANOS_PER_MILLI) // Between checks for a request to stop.
+#define LONGEST_WAIT (100 * NANOS_PER_MILLI) // Between checks for a request to stop.
 #define LAST_SNAPSHOTS_WAIT (20 * NANOS_PER_MILLI)
 #define PROGRESS_PERIOD (200 * NANOS_PER_MILLI)
 #define SUSPENDED_AFTER (2 * NANOS_PER_SECOND)

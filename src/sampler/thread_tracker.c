@@ -11,9 +11,9 @@
 #define SEARCH_PERIOD (20 * NANOS_PER_SECOND)
 #define LIVELY_FOR NANOS_PER_SECOND
 
-// An idle process is checked in every 4th tick. It is lively once it has run for a 64th of a
+// An idle process is checked in every 6th tick. It is lively once it has run for a 64th of a
 // period.
-enum { LEAST_WORK_PARTS = 64, IDLE_TICKS = 4 };
+enum { LEAST_WORK_PARTS = 64, IDLE_TICKS = 6 };
 
 // Most processes of a machine sleep, and must cost next to nothing until they run.
 static bool is_frugal(const struct recorder *recorder)
@@ -155,7 +155,9 @@ static void meet_process(struct recorder *recorder, struct newcomer newcomer)
 	process->adopted_in = newcomer.is_adopted ? recorder->clock.now.tick : 0;
 	process->lively_until = recorder->clock.now.time + LIVELY_FOR;
 	label_cgroup(recorder, process);
-	if (!is_frugal(recorder))
+	if (is_frugal(recorder))
+		process->command.steady_ticks = recorder->settings->hz;
+	else
 		code_map_refresh(&process->reader.code, live_target(pid));
 	list_threads(recorder, process);
 	if (recorder->clock.now.tick)
