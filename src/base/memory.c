@@ -9,7 +9,7 @@
 #include <unistd.h>
 #include <unwind.h>
 
-#include "base/last_act.h"
+#include "base/before_exit.h"
 
 #ifndef MADV_COLLAPSE
 #define MADV_COLLAPSE 25
@@ -64,7 +64,7 @@ static _Unwind_Reason_Code go_on(UNUSED int version, _Unwind_Action actions,
 
 static void (*_Atomic last_act)(void);
 
-void last_act_set(void (*act)(void))
+void before_exit_set(void (*act)(void))
 {
 	last_act = act;
 }

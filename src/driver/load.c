@@ -9,10 +9,10 @@
 #include "source/stored.h"
 #include "source/url.h"
 #include "symbolize/symbolize.h"
-#include "transform/difference.h"
 #include "transform/idle.h"
+#include "transform/merge/difference.h"
+#include "transform/merge/unlisted.h"
 #include "transform/prune.h"
-#include "transform/unlisted.h"
 
 // The sources or the bases.
 struct side {

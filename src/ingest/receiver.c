@@ -36,14 +36,14 @@ static void intake_deinit(struct intake *intake)
 
 void receiver_init(struct receiver *receiver, struct delivery *delivery, size_t max_series)
 {
-	*receiver = (struct receiver){delivery, roster_create(max_series),
+	*receiver = (struct receiver){delivery, series_table_create(max_series),
 				      PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER,
 				      .free_readers = MAX(parallel_cores(), 2)};
 }
 
 void receiver_deinit(struct receiver *receiver)
 {
-	roster_destroy(receiver->roster);
+	series_table_destroy(receiver->series_table);
 }
 
 static void keep(struct intake *intake, struct arrival *arrival)
@@ -70,8 +70,8 @@ static struct error *take_arrival(void *context, struct arrival *arrival)
 	admission_settle_labels(arrival, intake->sender);
 	TRY(admission_check(intake->push, arrival, &intake->stored_bytes));
 	bool is_full;
-	struct error *err =
-		roster_enter(intake->receiver->roster, arrival, intake->push->now, &is_full);
+	struct error *err = series_table_enter(intake->receiver->series_table, arrival,
+					       intake->push->now, &is_full);
 	if (err && is_full) {
 		error_destroy(intake->excess);
 		intake->excess = err;

@@ -4,7 +4,7 @@
 #include <pthread.h>
 
 #include "collect/delivery.h"
-#include "ingest/roster.h"
+#include "ingest/series_table.h"
 
 enum verdict {
 	VERDICT_STORED,
@@ -16,7 +16,7 @@ enum verdict {
 
 struct receiver {
 	struct delivery *delivery; // Borrowed.
-	struct roster *roster;
+	struct series_table *series_table;
 
 	// A profile takes many times its body's memory, so pushes wait unread until there is room.
 	pthread_mutex_t lock;

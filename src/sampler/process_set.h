@@ -47,7 +47,7 @@ struct time_account {
 	struct weight awaiting;		// It was seen running, and a snapshot has been asked for.
 	struct weight unplaced; // It is known to have run, and the next snapshot gets this too.
 	int64_t prepaid;	// CPU time that it got while young, ahead of the scheduler's count.
-	int64_t paced_until, busy_until; // See note_work() in observe.c.
+	int64_t paced_until, busy_until; // See note_work() in accounting.c.
 };
 
 struct thread {

@@ -3,14 +3,14 @@
 //
 //	sampler.c         starts that thread, and ticks
 //	sink/handover.c   gives other threads an excerpt (sink/excerpt.c) between two ticks
-//	sink/shed.c       frees what a recording has forgotten
+//	sink/compaction.c frees what a recording has forgotten
 //	many/             chooses among all processes, and accounts for their unseen children
 //	left_out.c        notices children that are not followed
 //	short_lived.c     samples threads that are too brief for ticks
 //	thread_tracker.c  keeps the process set up to date, and has its threads looked at
 //	go/goroutines.c   looks at the goroutines that are on no thread
 //	cpu_totals.c      accounts for the CPU time that no thread has got
-//	observe.c         looks at one thread, and decides which stack its time goes to
+//	accounting.c      looks at one thread, and decides which stack its time goes to
 //	waits.c           adds the lock, its holder and the holder's stack to a blocked one
 //	sink/sink.c       takes all weight, into the stack table
 //	capture/          gets snapshots of running threads
@@ -37,7 +37,7 @@ struct recorder {
 	struct capture capture;
 	struct waits waits;
 	struct sink sink;
-	size_t shed_size; // Of the profile, when it last shed.
+	size_t compacted_size; // Of the profile, when it was last compacted.
 
 	// Room for the stack in hand.
 	struct snapshot *snapshot;

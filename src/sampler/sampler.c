@@ -12,15 +12,15 @@
 
 #include "base/clock.h"
 #include "base/thread.h"
+#include "sampler/accounting.h"
 #include "sampler/capture/jitter.h"
 #include "sampler/cpu_totals.h"
 #include "sampler/left_out.h"
 #include "sampler/many/chooser.h"
-#include "sampler/observe.h"
 #include "sampler/short_lived.h"
+#include "sampler/sink/compaction.h"
 #include "sampler/sink/excerpt.h"
 #include "sampler/sink/handover.h"
-#include "sampler/sink/shed.h"
 #include "sampler/thread_tracker.h"
 #include "sampler/waits.h"
 #include "target/access.h"
@@ -127,7 +127,7 @@ static bool has_target_ended(const struct session *session)
 static void take_snapshots(struct session *session, int64_t deadline)
 {
 	capture_wait(&session->recorder.capture, deadline, &session->idle_mask);
-	observe_snapshots(&session->recorder);
+	accounting_take_snapshots(&session->recorder);
 }
 
 static void wait_until(struct session *session, int64_t time)
@@ -160,7 +160,7 @@ static void hand_over(struct session *session, bool drains)
 		thread_tracker_flush(recorder);
 	handover_serve(recorder->settings->handover, recorder);
 	if (drains) {
-		shed_now(recorder);
+		compaction_now(recorder);
 		session->short_lived.births = 0;
 	}
 }
@@ -183,7 +183,7 @@ static bool tick(struct session *session, int64_t due, bool is_last)
 	left_out_check(recorder, is_last);
 	if (request)
 		hand_over(session, drains);
-	shed_if_due(recorder);
+	compaction_if_due(recorder);
 	if (is_alive && !is_last)
 		short_lived_renew(&session->short_lived, recorder);
 	session->elapsed = recorder->clock.now.time;

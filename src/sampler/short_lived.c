@@ -1,8 +1,8 @@
 #include "sampler/short_lived.h"
 
 #include "base/clock.h"
+#include "sampler/accounting.h"
 #include "sampler/capture/jitter.h"
-#include "sampler/observe.h"
 
 #define ROUND_LENGTH (250 * NANOS_PER_MILLI)
 #define REST_LENGTH (2 * NANOS_PER_SECOND)
@@ -60,9 +60,10 @@ static void follow_sample(struct short_lived *rounds, struct recorder *recorder,
 	// Samples are counted at the rate of all others, so that their numbers compare.
 	rounds->uncounted += rounds->period;
 	int64_t until = recorder->clock.now.time;
-	observe_young(recorder, thread,
-		      (struct weight){rounds->uncounted / recorder->clock.period, rounds->period,
-				      MAX(until - rounds->period, 0), until});
+	accounting_take_young(recorder, thread,
+			      (struct weight){rounds->uncounted / recorder->clock.period,
+					      rounds->period, MAX(until - rounds->period, 0),
+					      until});
 	rounds->uncounted %= recorder->clock.period;
 }
 
@@ -90,7 +91,7 @@ static void follow(struct short_lived *rounds, struct recorder *recorder,
 		__attribute__((fallthrough));
 	case INHERITED_RENAMED:
 		if (thread)
-			observe_name(recorder, thread, record->name);
+			accounting_set_name(recorder, thread, record->name);
 		break;
 	case INHERITED_MAPPED:
 		if (process)

@@ -2,9 +2,9 @@
 
 #include <unistd.h>
 
+#include "sampler/accounting.h"
 #include "sampler/cpu_totals.h"
 #include "sampler/go/goroutines.h"
-#include "sampler/observe.h"
 #include "target/cgroup.h"
 
 // So that the events and files of threads that have gone to sleep are closed.
@@ -43,9 +43,9 @@ static void look_at(struct recorder *recorder, struct thread *thread)
 		cpu_totals_read(recorder, thread->id.process);
 	thread->id.process->seen_tick = recorder->clock.now.tick;
 	// Only a thread that has run can have started a child.
-	if (observe(recorder, thread) && seeks_children(recorder))
+	if (accounting_look(recorder, thread) && seeks_children(recorder))
 		find_children(recorder, thread);
-	observe_snapshots(recorder);
+	accounting_take_snapshots(recorder);
 	if (is_frugal(recorder) && (thread->account.is_quiet ||
 				    recorder->clock.now.time >= thread->id.process->lively_until))
 		task_close_files(&thread->id.task);
@@ -55,7 +55,7 @@ static void destroy_thread(struct recorder *recorder, struct thread *thread)
 {
 	if (thread->id.is_newborn && thread->account.times.run < recorder->clock.period)
 		thread->id.process->was_parent_at = recorder->clock.now.time;
-	observe_end(recorder, thread);
+	accounting_end(recorder, thread);
 	recorder->processes.threads_ended++;
 	thread_destroy(thread);
 }
@@ -91,7 +91,7 @@ static void list_threads(struct recorder *recorder, struct process *process)
 		if (number_map_get(&known, (uint64_t)*tid) != NO_INDEX)
 			continue;
 		struct thread *thread = process_set_add_thread(&recorder->processes, process, *tid);
-		observe_begin(recorder, thread);
+		accounting_begin(recorder, thread);
 		if (recorder->clock.now.tick)
 			look_at(recorder, thread);
 	}
@@ -286,7 +286,7 @@ void thread_tracker_flush(struct recorder *recorder)
 {
 	vec_for_each (process, &recorder->processes.items)
 		vec_for_each (thread, &(*process)->threads)
-			observe_flush(recorder, *thread);
+			accounting_flush(recorder, *thread);
 	cpu_totals_flush(recorder);
 }
 

@@ -6,7 +6,7 @@
 #include "base/parallel.h"
 #include "model/labels.h"
 #include "source/pid.h"
-#include "transform/merge.h"
+#include "transform/merge/merge.h"
 
 enum { MAX_WAITING_THREADS = 256 };
 
@@ -101,7 +101,7 @@ static struct error *load_source(struct gathering *all, struct lane *lane, size_
 	const struct source_kind *kind = source_kind_of(name);
 	AUTO_FREE char *display_name = source_display_name(name);
 	CLEANUP(profile_destroyp)
-	struct profile *profile = profile_create_sharing(lane->merger.builder.profile->strings);
+	struct profile *profile = profile_create_sharing(lane->merger.sum.builder.profile->strings);
 	profile->ignores_times = all->request->settings->ignores_times;
 
 	// The first lane is first in order too, so it can speak at once, and show progress.
@@ -166,7 +166,7 @@ static struct error *join_lanes(struct lane *lane, struct lane *later)
 	lane->loaded += later->loaded;
 	TRY(merge_profile(lane, &lane->lone));
 	TRY(merge_profile(lane, &later->lone));
-	struct profile *sum = later->merger.builder.profile;
+	struct profile *sum = later->merger.sum.builder.profile;
 	size_t count = lane->merger.input_count;
 	struct error *err = merger_absorb(&lane->merger, &later->merger);
 	lane->has_broken_sum = err && lane->merger.input_count > count;
@@ -232,7 +232,7 @@ static struct profile *take_result(struct lane *lane, size_t source_count)
 {
 	struct profile *profile = TAKE(lane->lone);
 	if (profile) {
-		lane->merger.builder.profile->owns_strings = false;
+		lane->merger.sum.builder.profile->owns_strings = false;
 		profile->owns_strings = true;
 		return profile;
 	}
@@ -261,8 +261,8 @@ static void rescue_lanes(struct gathering *all)
 {
 	for (struct lane *lane = all->lanes; lane < all->lanes + all->lane_count; lane++) {
 		bool has_sum = lane->merger.input_count && !lane->has_broken_sum;
-		struct profile *left[] = {has_sum ? lane->merger.builder.profile : NULL, lane->lone,
-					  lane->misfit};
+		struct profile *left[] = {has_sum ? lane->merger.sum.builder.profile : NULL,
+					  lane->lone, lane->misfit};
 		for (size_t i = 0; i < ARRAY_LEN(left); i++)
 			if (left[i] && lane->has_transitory_source)
 				all->request->rescue(all->request->context, left[i], all->diag);

@@ -3,7 +3,7 @@
 #include "model/units.h"
 #include "store/parts.h"
 #include "store/sums.h"
-#include "transform/merge.h"
+#include "transform/merge/merge.h"
 
 // References to fetch, numbered by first use. All zeros is empty.
 struct wanted {
@@ -173,7 +173,7 @@ static struct error *read_headers(struct assembly *all)
 		want(&all->headers, entry->header);
 	TRY(fetch_bytes(all, &all->headers, &all->header_bytes));
 
-	struct merger merger = {.builder.profile = all->profile};
+	struct merger merger = {.sum.builder.profile = all->profile};
 	struct error *err = NULL;
 	uint32_t merged_count = 0;
 	int64_t duration = 0;
@@ -183,7 +183,7 @@ static struct error *read_headers(struct assembly *all)
 		if (!err && __builtin_add_overflow(duration, entry->duration, &duration))
 			err = error_new("the sum of the durations overflows 64 bits");
 	}
-	merger.builder.profile = NULL;
+	merger.sum.builder.profile = NULL;
 	merger_deinit(&merger);
 	all->profile->time_nanos = entries->items[0].time;
 	all->profile->duration_nanos = duration;

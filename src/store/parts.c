@@ -34,7 +34,8 @@ static void add_text(struct buffer *out, unsigned number, const struct profile *
 		protobuf_add_bytes(out, number, profile_text(profile, id));
 }
 
-// It tells mappings apart as transform/merge.c does, but must stay as it is whatever that does.
+// It tells mappings apart as transform/merge/merge.c does, but must stay as it is whatever that
+// does.
 uint64_t parts_mapping_key(const struct profile *profile, const struct mapping *mapping)
 {
 	CLEANUP(buffer_deinit) struct buffer bytes = {0};

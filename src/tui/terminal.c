@@ -10,7 +10,7 @@
 #include <termios.h>
 #include <unistd.h>
 
-#include "base/last_act.h"
+#include "base/before_exit.h"
 #include "base/memory.h"
 
 enum { ESCAPE_MILLISECONDS = 25, FULL_PALETTE = 256, USUAL = -1, CONTROL_L = '\f', DELETE = 0x7f };
@@ -96,7 +96,7 @@ static void put_back(void)
 
 static void release_endings(void)
 {
-	last_act_set(NULL);
+	before_exit_set(NULL);
 	for (size_t i = 0; i < ARRAY_LEN(endings); i++)
 		sigaction(endings[i], &terminal.before[i], NULL);
 }
@@ -119,7 +119,7 @@ static void catch_endings(void)
 	// The first character cancels a sequence that was cut short.
 	terminal.farewell = memory_printf("\030\033[m%s%s%s", capability("cnorm"),
 					  capability("rmkx"), capability("rmcup"));
-	last_act_set(put_back);
+	before_exit_set(put_back);
 	for (size_t i = 0; i < ARRAY_LEN(endings); i++)
 		if (terminal.before[i].sa_handler != SIG_IGN)
 			sigaction(endings[i], &(struct sigaction){.sa_handler = on_ending}, NULL);

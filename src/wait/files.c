@@ -4,7 +4,7 @@
 #include <sys/file.h>
 #include <sys/syscall.h>
 
-#include "wait/family.h"
+#include "wait/process_tree.h"
 
 static int descriptor_of(const struct task_call *call)
 {
@@ -123,7 +123,7 @@ static pid_t find_locker(struct target target, int fd, const opener_vec *openers
 			add_once(&heirs, opener->pid);
 		}
 	}
-	return family_only_active(target, &heirs);
+	return process_tree_only_active(target, &heirs);
 }
 
 pid_t files_find_locker(struct openers *openers, struct target target, const struct task_call *call)
@@ -169,16 +169,16 @@ pid_t files_find_far_end(struct openers *openers, struct target target,
 	if (!target.kind->system->describe(target, descriptor_of(call), &file) ||
 	    !list_far_ends(target, call, openers_of(openers, file), &pids))
 		return 0;
-	pid_t pid = family_only_active(target, &pids);
+	pid_t pid = process_tree_only_active(target, &pids);
 	// A shell that has the end may have handed it to a new command since.
 	struct task_call its_call;
 	bool is_sure =
 		pid && !(target.kind->system->read_call(target_through(target, pid), &its_call) &&
-			 family_is_child_wait(&its_call));
+			 process_tree_is_child_wait(&its_call));
 	if (is_sure || !openers_search(openers, target, file, SEARCH_FAMILY))
 		return pid;
 	pids.len = 0;
 	return list_far_ends(target, call, openers_of(openers, file), &pids)
-		       ? family_only_active(target, &pids)
+		       ? process_tree_only_active(target, &pids)
 		       : 0;
 }

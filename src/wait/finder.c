@@ -3,9 +3,9 @@
 #include <inttypes.h>
 
 #include "base/hash.h"
-#include "wait/family.h"
 #include "wait/files.h"
 #include "wait/futex.h"
+#include "wait/process_tree.h"
 #include "wait/symbols.h"
 #include "wait/thread_ids.h"
 
@@ -105,9 +105,9 @@ static void find_system_wait(struct wait_finder *finder, struct waiter waiter, s
 {
 	const struct task_call *call = &wait->call;
 	struct open_file file;
-	if (family_is_child_wait(call)) {
+	if (process_tree_is_child_wait(call)) {
 		// A process ends when its main thread returns, so that is who is waited for.
-		wait->holder.tid = family_awaited_child(waiter.target, call);
+		wait->holder.tid = process_tree_awaited_child(waiter.target, call);
 		wait->kind = WAIT_CHILD;
 		buffer_add_string(&finder->name, "waitpid");
 	} else if ((wait->kind = files_find_wait(waiter.target, call, &file)) != WAIT_NONE) {
@@ -161,11 +161,11 @@ struct holder wait_find_holder(struct wait_finder *finder, struct waiter waiter,
 			thread_ids_find(&finder->ids, waiter, is_same ? lock.owner : 0, 0)};
 	}
 	case WAIT_FILE_LOCK:
-		return family_holder(target,
-				     files_find_locker(&finder->openers, target, &wait->call));
+		return process_tree_holder(
+			target, files_find_locker(&finder->openers, target, &wait->call));
 	case WAIT_PIPE:
-		return family_holder(target,
-				     files_find_far_end(&finder->openers, target, &wait->call));
+		return process_tree_holder(
+			target, files_find_far_end(&finder->openers, target, &wait->call));
 	default:
 		return wait->holder;
 	}

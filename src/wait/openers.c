@@ -1,7 +1,7 @@
 #include "wait/openers.h"
 
 #include "base/clock.h"
-#include "wait/family.h"
+#include "wait/process_tree.h"
 
 #define SEARCH_PERIOD (500 * NANOS_PER_MILLI) // For one file.
 #define MET_KEPT_FOR (5 * NANOS_PER_MILLI)
@@ -67,7 +67,7 @@ bool openers_search(struct openers *openers, struct target target, struct open_f
 	if (!is_met) {
 		CLEANUP(vec_deinit) pid_vec pids = {0};
 		if (search == SEARCH_FAMILY)
-			family_list(target, &pids);
+			process_tree_list(target, &pids);
 		else
 			target.kind->system->list_lockers(file.inode, &pids);
 		openers->met.len = 0;

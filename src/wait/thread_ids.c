@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
-#include "wait/family.h"
+#include "wait/process_tree.h"
 
 #define SEARCH_PERIOD NANOS_PER_SECOND
 
@@ -59,7 +59,7 @@ static pid_t search_sharers(struct target target, pid_t inner_tid, uint64_t addr
 	    shares_memory(target, address, inner_tid))
 		return inner_tid;
 	CLEANUP(vec_deinit) pid_vec family = {0}, tids = {0};
-	family_list(target, &family);
+	process_tree_list(target, &family);
 	vec_for_each (pid, &family)
 		if (pid != family.items && shares_memory(target, address, *pid))
 			target.kind->list_threads(target_through(target, *pid), &tids);

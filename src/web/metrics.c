@@ -44,7 +44,7 @@ void metrics_write(struct fleet *fleet, struct buffer *out)
 		{"stacktop_push_seconds_total", "Time that pushes waited for their answers.",
 		 seconds(fleet->push_nanos)},
 		{"stacktop_pushed_series", "Series that were pushed to within the hour.",
-		 (double)roster_count(fleet->receiver.roster)},
+		 (double)series_table_count(fleet->receiver.series_table)},
 		{"stacktop_profiles_stored_total", "Profiles that were new to the store.",
 		 (double)delivery.stored},
 		{"stacktop_profiles_dropped_total",

@@ -188,7 +188,7 @@ static void write_targets(struct json_writer *json, struct fleet *fleet, int64_t
 {
 	CLEANUP(target_list_deinit) struct target_list list = {now};
 	service_visit_targets(fleet->service, add_target, &list);
-	roster_visit(fleet->receiver.roster, add_sender, &list);
+	series_table_visit(fleet->receiver.series_table, add_sender, &list);
 	add_refusals(&list, fleet);
 	vec_sort(&list.rows, compare_rows, NULL);
 	int64_t up_count = 0;

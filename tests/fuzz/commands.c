@@ -13,7 +13,7 @@
 #include "shell/variables.h"
 #include "targets.h"
 #include "transform/label_filters.h"
-#include "transform/merge.h"
+#include "transform/merge/merge.h"
 #include "transform/prune.h"
 
 struct scene {

@@ -5,7 +5,7 @@
 #include "collect/packed_profile.h"
 #include "ingest/admission.h"
 #include "ingest/connect.h"
-#include "ingest/roster.h"
+#include "ingest/series_table.h"
 #include "ingest/upload.h"
 #include "model/pushed.h"
 #include "targets.h"
@@ -14,7 +14,7 @@
 
 struct trial {
 	struct push push;
-	struct roster *roster;
+	struct series_table *series_table;
 	uint64_t stored_bytes;
 };
 
@@ -24,7 +24,7 @@ static struct error *take(void *context, struct arrival *arrival)
 	struct trial *trial = context;
 	admission_settle_labels(arrival, SPAN("127.0.0.1"));
 	TRY(admission_check(&trial->push, arrival, &trial->stored_bytes));
-	TRY(roster_enter(trial->roster, arrival, NOW, &(bool){0}));
+	TRY(series_table_enter(trial->series_table, arrival, NOW, &(bool){0}));
 	if (arrival->profile->sample_types.len == 0)
 		return NULL;
 	pushed_mark(arrival->profile);
@@ -43,7 +43,8 @@ static struct error *take(void *context, struct arrival *arrival)
 
 static void run(struct error *(*read)(struct push *push), struct span input)
 {
-	struct trial trial = {{.now = NOW, .take = take, .max_bytes = 1 << 20}, roster_create(3)};
+	struct trial trial = {{.now = NOW, .take = take, .max_bytes = 1 << 20},
+			      series_table_create(3)};
 	struct push *push = &trial.push;
 	push->context = &trial;
 	struct span line;
@@ -56,7 +57,7 @@ static void run(struct error *(*read)(struct push *push), struct span input)
 		if (!span_next_field(&line, '\t', parameters[i]))
 			*parameters[i] = SPAN("");
 	succeeded(read(push));
-	roster_destroy(trial.roster);
+	series_table_destroy(trial.series_table);
 }
 
 void fuzz_ingest(struct span input)

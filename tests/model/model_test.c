@@ -4,7 +4,7 @@
 #include "model/builder.h"
 #include "model/labels.h"
 #include "model/sample_index.h"
-#include "transform/merge.h"
+#include "transform/merge/merge.h"
 
 static struct profile *heap_profile(void)
 {

@@ -1,6 +1,6 @@
 #include "sampler/go/goroutines.h"
 
-#include "sampler/observe.h"
+#include "sampler/accounting.h"
 
 #define QUIET_AFTER (500 * NANOS_PER_MILLI)
 
@@ -63,7 +63,7 @@ static void read_anew(struct round *round, uint32_t index)
 		slot->stack = open_stack(round);
 	}
 	if (++round->reads % READS_PER_PAUSE == 0) // A stopped thread stands still until then.
-		observe_snapshots(recorder);
+		accounting_take_snapshots(recorder);
 }
 
 // Returns whether it has changed since an earlier look.

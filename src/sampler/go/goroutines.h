@@ -1,5 +1,5 @@
 // sampler/go/goroutines.h: gives the wall time of goroutines that are on no thread to their stacks.
-// The time that they spend on one is that thread's, and observe.c takes care of it.
+// The time that they spend on one is that thread's, and accounting.c takes care of it.
 //
 // A tick has a budget. Goroutines beyond it take turns, and a look then weighs more. Those that
 // have lately run have a budget of their own, so that thousands of parked ones do not blur them.

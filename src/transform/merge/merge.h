@@ -1,7 +1,8 @@
-// transform/merge.h: adds profiles up. Equal things become one, and are numbered by first use.
+// transform/merge/merge.h: adds profiles up. Equal things become one, and are numbered by first
+// use.
 #pragma once
 
-#include "model/builder.h"
+#include "transform/merge/translation.h"
 
 // The sample types that an input came with, and its default among them or 0.
 struct type_choice {
@@ -10,11 +11,8 @@ struct type_choice {
 };
 
 struct merger {
-	// Its profile is the sum so far. An input that shares that profile's strings merges faster.
-	struct builder builder;
-	struct hash_index mappings;
+	struct sum_index sum; // An input that shares its strings merges faster.
 	struct number_map comments;
-	struct number_map holder_stacks;
 	// The default sample type depends on the types left at the end, and on these alone: the
 	// first input's, and the next that differs.
 	struct type_choice choices[2];

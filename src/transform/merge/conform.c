@@ -1,4 +1,4 @@
-#include "transform/conform.h"
+#include "transform/merge/conform.h"
 
 #include "codec/number.h"
 #include "model/labels.h"

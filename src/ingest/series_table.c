@@ -1,4 +1,4 @@
-#include "ingest/roster.h"
+#include "ingest/series_table.h"
 
 #include <pthread.h>
 
@@ -22,7 +22,7 @@ struct member {
 	struct history *history; // NULL unless it is cumulative.
 };
 
-struct roster {
+struct series_table {
 	pthread_mutex_t lock;
 	size_t max_per_service;
 	VEC(struct member) members;
@@ -32,11 +32,11 @@ struct roster {
 	int64_t last_sweep;
 };
 
-struct roster *roster_create(size_t max_per_service)
+struct series_table *series_table_create(size_t max_per_service)
 {
-	struct roster *roster = NEW(struct roster);
-	*roster = (struct roster){PTHREAD_MUTEX_INITIALIZER, max_per_service};
-	return roster;
+	struct series_table *table = NEW(struct series_table);
+	*table = (struct series_table){PTHREAD_MUTEX_INITIALIZER, max_per_service};
+	return table;
 }
 
 static size_t baseline_size(const struct baseline *baseline)
@@ -49,10 +49,10 @@ static size_t history_size(const struct history *history)
 	return baseline_size(&history->last) + baseline_size(&history->before_last);
 }
 
-static void member_deinit(struct roster *roster, struct member *member)
+static void member_deinit(struct series_table *table, struct member *member)
 {
 	if (member->history) {
-		roster->baseline_bytes -= history_size(member->history);
+		table->baseline_bytes -= history_size(member->history);
 		baseline_deinit(&member->history->last);
 		baseline_deinit(&member->history->before_last);
 	}
@@ -61,46 +61,46 @@ static void member_deinit(struct roster *roster, struct member *member)
 	free(member->instance);
 }
 
-static void forget_places(struct roster *roster)
+static void forget_places(struct series_table *table)
 {
-	number_map_deinit(&roster->places);
-	number_map_deinit(&roster->owners);
-	roster->places = roster->owners = (struct number_map){0};
-	vec_deinit(&roster->counts);
+	number_map_deinit(&table->places);
+	number_map_deinit(&table->owners);
+	table->places = table->owners = (struct number_map){0};
+	vec_deinit(&table->counts);
 }
 
-void roster_destroy(struct roster *roster)
+void series_table_destroy(struct series_table *table)
 {
-	vec_for_each (member, &roster->members)
-		member_deinit(roster, member);
-	vec_deinit(&roster->members);
-	forget_places(roster);
-	free(roster);
+	vec_for_each (member, &table->members)
+		member_deinit(table, member);
+	vec_deinit(&table->members);
+	forget_places(table);
+	free(table);
 }
 
-static void enrol(struct roster *roster, struct member member)
+static void enrol(struct series_table *table, struct member member)
 {
 	uint32_t owner =
-		number_map_intern(&roster->owners, member.owner, (uint32_t)roster->counts.len);
-	if (owner == roster->counts.len)
-		vec_push(&roster->counts, 0);
-	roster->counts.items[owner]++;
-	number_map_intern(&roster->places, member.key, (uint32_t)roster->members.len);
-	vec_push(&roster->members, member);
+		number_map_intern(&table->owners, member.owner, (uint32_t)table->counts.len);
+	if (owner == table->counts.len)
+		vec_push(&table->counts, 0);
+	table->counts.items[owner]++;
+	number_map_intern(&table->places, member.key, (uint32_t)table->members.len);
+	vec_push(&table->members, member);
 }
 
-static void sweep(struct roster *roster, int64_t now)
+static void sweep(struct series_table *table, int64_t now)
 {
-	roster->last_sweep = now;
-	forget_places(roster);
-	size_t count = roster->members.len;
-	roster->members.len = 0;
+	table->last_sweep = now;
+	forget_places(table);
+	size_t count = table->members.len;
+	table->members.len = 0;
 	for (size_t i = 0; i < count; i++) {
-		struct member member = roster->members.items[i];
+		struct member member = table->members.items[i];
 		if (now - member.last_push < ACTIVE_NANOS)
-			enrol(roster, member);
+			enrol(table, member);
 		else
-			member_deinit(roster, &member);
+			member_deinit(table, &member);
 	}
 }
 
@@ -116,24 +116,25 @@ static uint64_t key_of(const struct arrival *arrival)
 }
 
 // What has no service, such as the processes of an agent's host, counts for its instance.
-static struct error *add_member(struct roster *roster, uint64_t key, const store_labels *labels)
+static struct error *add_member(struct series_table *table, uint64_t key,
+				const store_labels *labels)
 {
 	struct span service = store_labels_get(labels, SPAN(SERVICE_LABEL));
 	struct span instance = store_labels_get(labels, SPAN(INSTANCE_LABEL));
 	struct span name = service.len ? service : instance;
 	uint64_t owner = hash_bytes(name.data, name.len);
-	uint32_t place = number_map_get(&roster->owners, owner);
-	if (place != NO_INDEX && roster->counts.items[place] >= roster->max_per_service)
+	uint32_t place = number_map_get(&table->owners, owner);
+	if (place != NO_INDEX && table->counts.items[place] >= table->max_per_service)
 		return error_new(
 			"%.*s has pushed to %zu series within the hour, and gets no new ones; "
 			"drop a label that keeps changing, or raise serve's -max_series",
-			SPAN_ARG(name), roster->max_per_service);
-	if (roster->members.len / ROSTER_FULL_SERVICES >= roster->max_per_service)
+			SPAN_ARG(name), table->max_per_service);
+	if (table->members.len / SERIES_TABLE_FULL_SERVICES >= table->max_per_service)
 		return error_new(
 			"all services together have pushed to %zu series within the hour, and "
 			"get no new ones; raise serve's -max_series",
-			roster->members.len);
-	enrol(roster,
+			table->members.len);
+	enrol(table,
 	      (struct member){key, owner, span_to_string(service), span_to_string(instance)});
 	return NULL;
 }
@@ -159,17 +160,17 @@ static struct error *subtract(struct history *history, struct arrival *arrival)
 	return NULL;
 }
 
-static struct error *enter(struct roster *roster, uint64_t key, struct arrival *arrival,
+static struct error *enter(struct series_table *table, uint64_t key, struct arrival *arrival,
 			   int64_t now, bool *is_full_out)
 {
-	if (now - roster->last_sweep >= SWEEP_NANOS)
-		sweep(roster, now);
+	if (now - table->last_sweep >= SWEEP_NANOS)
+		sweep(table, now);
 	*is_full_out = true;
-	if (number_map_get(&roster->places, key) == NO_INDEX)
-		TRY(add_member(roster, key, &arrival->labels));
-	struct member *member = &roster->members.items[number_map_get(&roster->places, key)];
+	if (number_map_get(&table->places, key) == NO_INDEX)
+		TRY(add_member(table, key, &arrival->labels));
+	struct member *member = &table->members.items[number_map_get(&table->places, key)];
 	if (arrival->is_cumulative && !member->history &&
-	    roster->baseline_bytes > MAX_BASELINE_BYTES)
+	    table->baseline_bytes > MAX_BASELINE_BYTES)
 		return error_new(
 			"too many series send cumulative counters; have the agent send deltas");
 	*is_full_out = false;
@@ -180,37 +181,37 @@ static struct error *enter(struct roster *roster, uint64_t key, struct arrival *
 	if (!arrival->is_cumulative)
 		return NULL;
 	member->history = member->history ? member->history : NEW(struct history);
-	roster->baseline_bytes -= history_size(member->history);
+	table->baseline_bytes -= history_size(member->history);
 	struct error *err = subtract(member->history, arrival);
-	roster->baseline_bytes += history_size(member->history);
+	table->baseline_bytes += history_size(member->history);
 	return err;
 }
 
-struct error *roster_enter(struct roster *roster, struct arrival *arrival, int64_t now,
-			   bool *is_full_out)
+struct error *series_table_enter(struct series_table *table, struct arrival *arrival, int64_t now,
+				 bool *is_full_out)
 {
 	uint64_t key = key_of(arrival);
-	pthread_mutex_lock(&roster->lock);
-	struct error *err = enter(roster, key, arrival, now, is_full_out);
-	pthread_mutex_unlock(&roster->lock);
+	pthread_mutex_lock(&table->lock);
+	struct error *err = enter(table, key, arrival, now, is_full_out);
+	pthread_mutex_unlock(&table->lock);
 	return err;
 }
 
-void roster_visit(struct roster *roster, void (*visit)(void *context, const struct sender *sender),
-		  void *context)
+void series_table_visit(struct series_table *table,
+			void (*visit)(void *context, const struct sender *sender), void *context)
 {
-	pthread_mutex_lock(&roster->lock);
-	vec_for_each (member, &roster->members)
+	pthread_mutex_lock(&table->lock);
+	vec_for_each (member, &table->members)
 		visit(context,
 		      &(struct sender){member->service, member->instance, member->last_push,
 				       MAX(member->gaps[0], member->gaps[1])});
-	pthread_mutex_unlock(&roster->lock);
+	pthread_mutex_unlock(&table->lock);
 }
 
-size_t roster_count(struct roster *roster)
+size_t series_table_count(struct series_table *table)
 {
-	pthread_mutex_lock(&roster->lock);
-	size_t count = roster->members.len;
-	pthread_mutex_unlock(&roster->lock);
+	pthread_mutex_lock(&table->lock);
+	size_t count = table->members.len;
+	pthread_mutex_unlock(&table->lock);
 	return count;
 }

@@ -1,4 +1,4 @@
-// transform/difference.h: subtracts a base from a profile, for -base and -diff_base.
+// transform/merge/difference.h: subtracts a base from a profile, for -base and -diff_base.
 #pragma once
 
 #include "base/diag.h"

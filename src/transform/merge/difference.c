@@ -1,10 +1,10 @@
-#include "transform/difference.h"
+#include "transform/merge/difference.h"
 
 #include "model/labels.h"
 #include "model/times.h"
 #include "model/units.h"
-#include "transform/conform.h"
-#include "transform/merge.h"
+#include "transform/merge/conform.h"
+#include "transform/merge/merge.h"
 #include "transform/values.h"
 
 #define TOLERATED_LENGTH_RATIO 1.25

@@ -1,4 +1,4 @@
-// transform/conform.h: gives two profiles the same sample types, so that they can be merged.
+// transform/merge/conform.h: gives two profiles the same sample types, so that they can be merged.
 #pragma once
 
 #include "base/error.h"

@@ -1,4 +1,4 @@
-#include "sampler/sink/shed.h"
+#include "sampler/sink/compaction.h"
 
 #include "model/copier.h"
 #include "sampler/waits.h"
@@ -95,7 +95,7 @@ static size_t size_of(const struct profile *profile)
 	return profile->samples.len + profile->intervals.len + strtab_count(profile->strings);
 }
 
-void shed_now(struct recorder *recorder)
+void compaction_now(struct recorder *recorder)
 {
 	waits_reset(recorder);
 	struct sink *sink = &recorder->sink;
@@ -116,17 +116,17 @@ void shed_now(struct recorder *recorder)
 	interval_log_reindex(&sink->log);
 	stack_table_renumber_mappings(&sink->stacks, copier.mappings);
 	evict_files(recorder);
-	recorder->shed_size = size_of(sink_profile(sink));
+	recorder->compacted_size = size_of(sink_profile(sink));
 }
 
-void shed_if_due(struct recorder *recorder)
+void compaction_if_due(struct recorder *recorder)
 {
 	struct profile *profile = sink_profile(&recorder->sink);
 	size_t size = size_of(profile);
 	// A long time to keep can fill the log, which must not be coarsened for what has expired.
-	bool is_due = size >= MAX(2 * recorder->shed_size, LEAST_SIZE) ||
+	bool is_due = size >= MAX(2 * recorder->compacted_size, LEAST_SIZE) ||
 		      (profile->intervals.len >= INTERVAL_LOG_LIMIT - INTERVAL_LOG_LIMIT / 8 &&
-		       size >= recorder->shed_size + INTERVAL_LOG_LIMIT / 8);
+		       size >= recorder->compacted_size + INTERVAL_LOG_LIMIT / 8);
 	if (!is_due)
 		return;
 	int64_t last = recorder->settings->last, expiry = recorder->clock.now.time - last;
@@ -136,5 +136,5 @@ void shed_if_due(struct recorder *recorder)
 		profile->axis.until = MAX(profile->axis.until, expiry);
 	}
 	if (profile->axis.from) // Else nothing has been forgotten.
-		shed_now(recorder);
+		compaction_now(recorder);
 }

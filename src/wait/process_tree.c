@@ -1,4 +1,4 @@
-#include "wait/family.h"
+#include "wait/process_tree.h"
 
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -19,7 +19,7 @@ static void add_descendants(struct target target, pid_t root, pid_vec *pids)
 	}
 }
 
-void family_list(struct target target, pid_vec *pids)
+void process_tree_list(struct target target, pid_vec *pids)
 {
 	add_descendants(target, target.kind->system->process(target), pids);
 	pid_t parent = target.kind->system->parent(target);
@@ -27,13 +27,13 @@ void family_list(struct target target, pid_vec *pids)
 		add_descendants(target, parent, pids);
 }
 
-struct holder family_holder(struct target target, pid_t pid)
+struct holder process_tree_holder(struct target target, pid_t pid)
 {
 	size_t threads = pid ? target.kind->system->count_threads(target_through(target, pid)) : 0;
 	return (struct holder){threads ? pid : 0, .is_process = threads > 1};
 }
 
-bool family_is_child_wait(const struct task_call *call)
+bool process_tree_is_child_wait(const struct task_call *call)
 {
 	return call->syscall == SYS_wait4 || call->syscall == SYS_waitid;
 }
@@ -47,7 +47,7 @@ uint64_t descriptor_info_number(struct span info, const char *key, unsigned base
 	return 0;
 }
 
-pid_t family_awaited_child(struct target target, const struct task_call *call)
+pid_t process_tree_awaited_child(struct target target, const struct task_call *call)
 {
 	enum { BY_PIDFD = 3 };
 	int first = (int)call->arguments[0], second = (int)call->arguments[1];
@@ -71,7 +71,7 @@ pid_t family_awaited_child(struct target target, const struct task_call *call)
 	return 0;
 }
 
-pid_t family_only_active(struct target target, const pid_vec *pids)
+pid_t process_tree_only_active(struct target target, const pid_vec *pids)
 {
 	if (pids->len == 1)
 		return pids->items[0];
@@ -79,7 +79,7 @@ pid_t family_only_active(struct target target, const pid_vec *pids)
 	vec_for_each (pid, pids) {
 		struct task_call call;
 		if (target.kind->system->read_call(target_through(target, *pid), &call) &&
-		    family_is_child_wait(&call))
+		    process_tree_is_child_wait(&call))
 			continue;
 		if (found)
 			return 0;

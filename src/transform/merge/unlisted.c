@@ -1,4 +1,4 @@
-#include "transform/unlisted.h"
+#include "transform/merge/unlisted.h"
 
 #include "model/builder.h"
 #include "model/labels.h"

@@ -1,4 +1,4 @@
-// sampler/observe.h: gives each stretch of a thread's time to a stack.
+// sampler/accounting.h: gives each stretch of a thread's time to a stack.
 //
 // On the wall clock, a look at a thread weighs the time since the last, and a late tick loses
 // nothing. CPU time is what the scheduler has counted since the thread's last snapshot.
@@ -8,25 +8,25 @@
 
 // For a thread or process that is met with this much CPU time: whether that is from before. All the
 // time of a newborn is ours to count, but an adopted child can be of any age.
-bool observe_predates_recording(const struct recorder *recorder, const struct process *process,
-				int64_t cpu_time);
+bool accounting_predates_recording(const struct recorder *recorder, const struct process *process,
+				   int64_t cpu_time);
 
 // A thread that was not there at the start counts from the tick before.
-void observe_begin(struct recorder *recorder, struct thread *thread);
+void accounting_begin(struct recorder *recorder, struct thread *thread);
 
 // Returns whether the thread may have run since the last look.
-bool observe(struct recorder *recorder, struct thread *thread);
+bool accounting_look(struct recorder *recorder, struct thread *thread);
 
 // Takes in the snapshots that have come. Call it often: a stopped thread stands still until then.
-void observe_snapshots(struct recorder *recorder);
+void accounting_take_snapshots(struct recorder *recorder);
 
 // Takes in recorder->snapshot, which an inherited event has taken and which brings its own weight.
-void observe_young(struct recorder *recorder, struct thread *thread, struct weight weight);
+void accounting_take_young(struct recorder *recorder, struct thread *thread, struct weight weight);
 
-void observe_name(struct recorder *recorder, struct thread *thread, struct span name);
+void accounting_set_name(struct recorder *recorder, struct thread *thread, struct span name);
 
 // Before a drain: places the CPU time for which no snapshot is to be expected.
-void observe_flush(struct recorder *recorder, struct thread *thread);
+void accounting_flush(struct recorder *recorder, struct thread *thread);
 
 // Places whatever time is left.
-void observe_end(struct recorder *recorder, struct thread *thread);
+void accounting_end(struct recorder *recorder, struct thread *thread);

@@ -1,5 +1,5 @@
-// transform/unlisted.h: a pasted `top` table that was cut says nothing of the functions that it has
-// no row for. So in a diff or a sum their values are unknown, and only their total is not.
+// transform/merge/unlisted.h: a pasted `top` table that was cut says nothing of the functions that
+// it has no row for. So in a diff or a sum their values are unknown, and only their total is not.
 #pragma once
 
 #include "base/diag.h"

@@ -1,253 +1,11 @@
-#include "transform/merge.h"
+#include "transform/merge/merge.h"
 
 #include "base/parallel.h"
-#include "model/holder_stacks.h"
-#include "model/labels.h"
 #include "model/times.h"
-#include "transform/conform.h"
-
-enum { PAGE_BYTES = 4096 };
+#include "transform/merge/conform.h"
 
 // A block stays in the cache, or else is worth starting a thread for.
 enum { BLOCK_FRAMES = 4 << 10, SHARED_BLOCK_FRAMES = 128 << 10 };
-
-// Where the parts of one input are in the sum. Each is translated when it is first needed.
-struct translation {
-	struct merger *merger;
-	const struct profile *input;
-	struct profile *sum;
-	uint32_t *strings; // NULL if both have the same table.
-	uint32_t *mappings, *functions, *locations, *label_sets;
-	uint32_t *samples; // NULL unless the times are kept.
-	VEC(struct line) lines;
-	label_vec labels;
-	struct number_map holder_stacks;
-};
-
-static void translation_deinit(struct translation *to)
-{
-	free(to->strings);
-	free(to->mappings);
-	free(to->functions);
-	free(to->locations);
-	free(to->label_sets);
-	free(to->samples);
-	vec_deinit(&to->lines);
-	vec_deinit(&to->labels);
-	number_map_deinit(&to->holder_stacks);
-}
-
-static inline str_id translate_string(struct translation *to, str_id id)
-{
-	if (!to->strings)
-		return id;
-	if (to->strings[id] == NO_INDEX)
-		to->strings[id] = profile_intern(to->sum, profile_text(to->input, id));
-	return to->strings[id];
-}
-
-static struct value_type translate_type(struct translation *to, struct value_type type)
-{
-	type.type = translate_string(to, type.type);
-	type.unit = translate_string(to, type.unit);
-	return type;
-}
-
-// The same file is loaded at another address in each process.
-struct mapping_key {
-	uint64_t pages, offset, name;
-};
-
-static struct mapping_key key_of(const struct mapping *mapping)
-{
-	return (struct mapping_key){
-		.pages = (mapping->limit - mapping->start + PAGE_BYTES - 1) / PAGE_BYTES,
-		.offset = mapping->offset,
-		.name = mapping->build_id ? mapping->build_id
-			: mapping->file	  ? mapping->file
-					  : mapping->origin,
-	};
-}
-
-static uint64_t hash_mapping(const struct mapping *mapping)
-{
-	struct mapping_key key = key_of(mapping);
-	return hash_bytes(&key, sizeof(key));
-}
-
-// The one that is found also learns where to get symbols, if it did not know.
-static uint32_t find_mapping(struct merger *merger, struct mapping mapping)
-{
-	struct mapping_key key = key_of(&mapping);
-	struct hash_probe probe = hash_index_probe(&merger->mappings, hash_mapping(&mapping));
-	for (uint32_t i; hash_index_next(&merger->mappings, &probe, &i);) {
-		struct mapping *known = &merger->builder.profile->mappings.items[i];
-		struct mapping_key known_key = key_of(known);
-		if (memcmp(&key, &known_key, sizeof(key)) != 0)
-			continue;
-		if (!known->origin) {
-			known->origin = mapping.origin;
-			known->origin_start = mapping.origin_start;
-			known->origin_nanos_left = mapping.origin_nanos_left;
-		}
-		known->local_path = known->local_path ? known->local_path : mapping.local_path;
-		return i;
-	}
-	return NO_INDEX;
-}
-
-static struct mapping mapping_in_sum(struct translation *to, uint32_t index)
-{
-	struct mapping mapping = to->input->mappings.items[index];
-	mapping.id = 0;
-	mapping.file = translate_string(to, mapping.file);
-	mapping.build_id = translate_string(to, mapping.build_id);
-	mapping.local_path = translate_string(to, mapping.local_path);
-	mapping.origin = translate_string(to, mapping.origin);
-	return mapping;
-}
-
-static void translate_mapping(struct translation *to, uint32_t index)
-{
-	if (to->mappings[index] != NO_INDEX)
-		return;
-	struct mapping mapping = mapping_in_sum(to, index);
-	to->mappings[index] = find_mapping(to->merger, mapping);
-	if (to->mappings[index] != NO_INDEX)
-		return;
-	to->mappings[index] = profile_add_mapping(to->sum, mapping);
-	struct hash_probe probe = hash_index_probe(&to->merger->mappings, hash_mapping(&mapping));
-	hash_index_insert(&to->merger->mappings, &probe, to->mappings[index]);
-}
-
-static struct function function_in_sum(struct translation *to, size_t index)
-{
-	struct function function = to->input->functions.items[index];
-	function.name = translate_string(to, function.name);
-	function.system_name = translate_string(to, function.system_name);
-	function.file = translate_string(to, function.file);
-	return function;
-}
-
-// Its lines are appended to the scratch. What it refers to and is not translated yet is NO_INDEX.
-static struct location location_in_sum(struct translation *to, size_t index)
-{
-	struct location location = to->input->locations.items[index];
-	const struct line *lines = profile_lines(to->input, &location);
-	location.first_line = (uint32_t)to->lines.len;
-	for (size_t i = 0; i < location.line_count; i++)
-		vec_push(&to->lines,
-			 {to->functions[lines[i].function], lines[i].number, lines[i].column});
-	if (location.mapping == NO_INDEX)
-		return location;
-
-	uint32_t mapping = to->mappings[location.mapping];
-	if (mapping != NO_INDEX)
-		location.address += to->sum->mappings.items[mapping].start -
-				    to->input->mappings.items[location.mapping].start;
-	// It must not be taken for a location without a mapping.
-	location.mapping = mapping == NO_INDEX ? NO_INDEX - 1 : mapping;
-	return location;
-}
-
-static uint32_t translate_new_location(struct translation *to, uint32_t index)
-{
-	struct builder *builder = &to->merger->builder;
-	const struct location *original = &to->input->locations.items[index];
-	if (original->mapping != NO_INDEX)
-		translate_mapping(to, original->mapping);
-	for (size_t i = 0; i < original->line_count; i++) {
-		uint32_t function = profile_lines(to->input, original)[i].function;
-		if (to->functions[function] == NO_INDEX)
-			to->functions[function] =
-				builder_function(builder, function_in_sum(to, function));
-	}
-	to->lines.len = 0;
-	struct location location = location_in_sum(to, index);
-	return to->locations[index] =
-		       builder_location(builder, location, to->lines.items, to->lines.len);
-}
-
-// All at once, since that is faster than as they are needed.
-static void translate_function_names(struct translation *to)
-{
-	if (!to->strings)
-		return;
-	CLEANUP(vec_deinit) index_vec ids = {0};
-	CLEANUP(vec_deinit) VEC(struct span) texts = {0};
-	vec_for_each (function, &to->input->functions) {
-		const str_id names[] = {function->name, function->system_name, function->file};
-		for (size_t i = 0; i < ARRAY_LEN(names); i++) {
-			if (to->strings[names[i]] != NO_INDEX)
-				continue;
-			to->strings[names[i]] = 0; // Listed.
-			vec_push(&ids, names[i]);
-			vec_push(&texts, profile_text(to->input, names[i]));
-		}
-	}
-	AUTO_FREE str_id *translated = NEW_ARRAY(str_id, ids.len);
-	strtab_intern_all(to->sum->strings, texts.items, texts.len, translated);
-	for (size_t i = 0; i < ids.len; i++)
-		to->strings[ids.items[i]] = translated[i];
-}
-
-// Most of an input is in the sum already. Finding that in batches is fast, and since it adds
-// nothing, the rest is still numbered by first use.
-static void translate_known_parts(struct translation *to)
-{
-	const struct builder *builder = &to->merger->builder;
-	for (uint32_t i = 0; i < to->input->mappings.len; i++)
-		to->mappings[i] = find_mapping(to->merger, mapping_in_sum(to, i));
-
-	struct function functions[HASH_BATCH];
-	for (size_t done = 0, count; (count = MIN(to->input->functions.len - done, HASH_BATCH));
-	     done += count) {
-		for (size_t i = 0; i < count; i++)
-			functions[i] = function_in_sum(to, done + i);
-		builder_find_functions(builder, functions, count, to->functions + done);
-	}
-
-	struct location locations[HASH_BATCH];
-	vec_reserve(&to->lines, HASH_BATCH);
-	for (size_t done = 0, count; (count = MIN(to->input->locations.len - done, HASH_BATCH));
-	     done += count) {
-		to->lines.len = 0;
-		for (size_t i = 0; i < count; i++)
-			locations[i] = location_in_sum(to, done + i);
-		builder_find_locations(builder, locations, to->lines.items, count,
-				       to->locations + done);
-	}
-}
-
-static void translate_holder_stack(struct translation *to, struct label_list labels)
-{
-	const struct holder_stack *stack = holder_stacks_of(to->input, &to->holder_stacks, labels);
-	if (!stack || holder_stacks_find(to->sum, &to->merger->holder_stacks, stack->key))
-		return;
-	CLEANUP(vec_deinit) index_vec frames = {0};
-	vec_append(&frames, holder_stacks_frames(to->input, stack), stack->depth);
-	vec_for_each (frame, &frames)
-		*frame = to->locations[*frame] != NO_INDEX ? to->locations[*frame]
-							   : translate_new_location(to, *frame);
-	holder_stacks_add(to->sum, stack->key, frames.items, frames.len);
-}
-
-static uint32_t translate_label_set(struct translation *to, uint32_t set)
-{
-	if (to->label_sets[set] == NO_INDEX) {
-		struct label_list labels = labels_of(to->input, set);
-		translate_holder_stack(to, labels);
-		to->labels.len = 0;
-		vec_append(&to->labels, labels.items, labels.len);
-		vec_for_each (label, &to->labels) {
-			label->key = translate_string(to, label->key);
-			label->text = translate_string(to, label->text);
-			label->unit = translate_string(to, label->unit);
-		}
-		to->label_sets[set] = labels_intern(to->sum, to->labels.items, to->labels.len);
-	}
-	return to->label_sets[set];
-}
 
 static bool is_zero(const struct profile *profile, size_t sample)
 {
@@ -318,7 +76,7 @@ static void translate_block(struct pipeline *pipeline, size_t frame_count)
 // Returns the sample type whose sum overflows, or NO_INDEX.
 static uint32_t add_block(const struct translation *to, const struct block *block)
 {
-	struct builder *builder = &to->merger->builder;
+	struct builder *builder = &to->index->builder;
 	for (size_t done = 0, count; (count = MIN(block->samples.len - done, HASH_BATCH));
 	     done += count) {
 		uint32_t indexes[HASH_BATCH];
@@ -356,13 +114,13 @@ static size_t *find_needed_frames(const struct profile *input)
 	return needed;
 }
 
-static struct error *add_samples(struct translation *to, bool keeps_zeros)
+static struct error *add_samples(struct translation *to, bool keeps_zeros, bool uses_up_input)
 {
 	CLEANUP(block_deinit) struct block even = {0};
 	CLEANUP(block_deinit) struct block odd = {0};
 	struct pipeline pipeline = {to, keeps_zeros, 0, &even, &odd, NO_INDEX};
 	bool is_shared = to->input->frames.len > 4 * SHARED_BLOCK_FRAMES && parallel_cores() > 1;
-	AUTO_FREE size_t *needed = is_shared && to->merger->uses_up_inputs && to->input->frames.cap
+	AUTO_FREE size_t *needed = is_shared && uses_up_input && to->input->frames.cap
 					   ? find_needed_frames(to->input)
 					   : NULL;
 	while (is_shared && pipeline.overflowed == NO_INDEX &&
@@ -379,7 +137,7 @@ static struct error *add_samples(struct translation *to, bool keeps_zeros)
 		translate_block(&pipeline, BLOCK_FRAMES);
 		pipeline.overflowed = add_block(to, pipeline.translating);
 	}
-	return builder_overflow_error(&to->merger->builder, pipeline.overflowed);
+	return builder_overflow_error(&to->index->builder, pipeline.overflowed);
 }
 
 // Else a sample's values would be shared out by weights that do not stand for all of them.
@@ -422,12 +180,12 @@ static void adopt_header(struct translation *to)
 	sum->source_name = translate_string(to, input->source_name);
 }
 
-static struct error *add_header(struct translation *to)
+static struct error *add_header(struct merger *merger, struct translation *to)
 {
 	const struct profile *input = to->input;
 	struct profile *sum = to->sum;
 	// pprof: the earliest time, but an input without one makes it start over.
-	to->merger->has_timeless_input |= input->time_nanos == 0;
+	merger->has_timeless_input |= input->time_nanos == 0;
 	if (sum->time_nanos == 0 || input->time_nanos < sum->time_nanos)
 		sum->time_nanos = input->time_nanos;
 	if (sum->period == 0 || input->period > sum->period)
@@ -445,7 +203,7 @@ static struct error *add_header(struct translation *to)
 	vec_for_each (comment, &input->comments) {
 		str_id text = translate_string(to, *comment);
 		uint32_t next = (uint32_t)sum->comments.len;
-		if (number_map_intern(&to->merger->comments, text, next) == next)
+		if (number_map_intern(&merger->comments, text, next) == next)
 			vec_push(&sum->comments, text);
 	}
 	if (__builtin_add_overflow(sum->duration_nanos, input->duration_nanos,
@@ -469,7 +227,7 @@ static void note_choice(struct merger *merger, const struct profile *input,
 {
 	struct type_choice *first = &merger->choices[0], *second = &merger->choices[1];
 	choice.preferred =
-		profile_intern(merger->builder.profile, profile_text(input, choice.preferred));
+		profile_intern(merger->sum.builder.profile, profile_text(input, choice.preferred));
 	if (!first->names)
 		*first = *second = choice;
 	else if (second->names == first->names && !second->preferred)
@@ -480,7 +238,7 @@ static void note_choice(struct merger *merger, const struct profile *input,
 // first of them as its default, unless its own is still there.
 static str_id choose_default_type(const struct merger *merger)
 {
-	const struct profile *sum = merger->builder.profile;
+	const struct profile *sum = merger->sum.builder.profile;
 	uint64_t names = hash_type_names(sum);
 	const struct type_choice *choice = merger->choices;
 	choice += choice->names == names && !choice->preferred;
@@ -494,16 +252,16 @@ static str_id choose_default_type(const struct merger *merger)
 
 void merger_init(struct merger *merger)
 {
-	*merger = (struct merger){.builder.profile = profile_create()};
+	*merger = (struct merger){.sum.builder.profile = profile_create()};
 }
 
 void merger_deinit(struct merger *merger)
 {
-	profile_destroy(merger->builder.profile);
-	builder_deinit(&merger->builder);
-	hash_index_deinit(&merger->mappings);
+	profile_destroy(merger->sum.builder.profile);
+	builder_deinit(&merger->sum.builder);
+	hash_index_deinit(&merger->sum.mappings);
 	number_map_deinit(&merger->comments);
-	number_map_deinit(&merger->holder_stacks);
+	number_map_deinit(&merger->sum.holder_stacks);
 	*merger = (struct merger){0};
 }
 
@@ -524,14 +282,14 @@ static void reserve_for(struct builder *builder, const struct profile *input)
 
 static struct error *add_input(struct merger *merger, struct profile *input, bool is_sum)
 {
-	struct profile *sum = merger->builder.profile;
+	struct profile *sum = merger->sum.builder.profile;
 	size_t type_count = input->sample_types.len;
 	if (merger->input_count)
 		TRY(conform_profiles(sum, input));
 
 	CLEANUP(translation_deinit)
 	struct translation to = {
-		.merger = merger,
+		.index = &merger->sum,
 		.input = input,
 		.sum = sum,
 		.mappings = memory_no_indexes(input->mappings.len),
@@ -543,7 +301,7 @@ static struct error *add_input(struct merger *merger, struct profile *input, boo
 		to.strings = memory_no_indexes(strtab_count(input->strings));
 	if (merger->input_count++ == 0)
 		adopt_header(&to);
-	TRY(add_header(&to));
+	TRY(add_header(merger, &to));
 	sum->default_sample_type = choose_default_type(merger);
 
 	translate_function_names(&to);
@@ -552,13 +310,14 @@ static struct error *add_input(struct merger *merger, struct profile *input, boo
 	// The first mapping is the main program, and stays first even if nothing uses it.
 	if (sum->mappings.len == 0 && input->mappings.len)
 		translate_mapping(&to, 0);
-	reserve_for(&merger->builder, input);
+	reserve_for(&merger->sum.builder, input);
 	if (can_join_axes(sum, input))
 		to.samples = memory_no_indexes(input->samples.len);
 	else
 		times_drop(sum);
 	// A sample that has cancelled out in a partial sum holds its place, in case more follows.
-	TRY(add_samples(&to, is_sum && input->sample_types.len == type_count));
+	TRY(add_samples(&to, is_sum && input->sample_types.len == type_count,
+			merger->uses_up_inputs));
 	if (to.samples)
 		add_times(&to);
 	return NULL;
@@ -576,18 +335,18 @@ struct error *merger_absorb(struct merger *merger, struct merger *later)
 	if (later->input_count == 0)
 		return NULL;
 	if (later->has_timeless_input) {
-		int64_t *time = &merger->builder.profile->time_nanos;
+		int64_t *time = &merger->sum.builder.profile->time_nanos;
 		*time = MIN(*time, 0);
 		merger->has_timeless_input = true;
 	}
 	for (size_t i = 0; i < ARRAY_LEN(later->choices); i++)
-		note_choice(merger, later->builder.profile, later->choices[i]);
-	return add_input(merger, later->builder.profile, true);
+		note_choice(merger, later->sum.builder.profile, later->choices[i]);
+	return add_input(merger, later->sum.builder.profile, true);
 }
 
 struct profile *merger_finish(struct merger *merger)
 {
-	CLEANUP(profile_destroyp) struct profile *sum = TAKE(merger->builder.profile);
+	CLEANUP(profile_destroyp) struct profile *sum = TAKE(merger->sum.builder.profile);
 	merger_deinit(merger);
 	size_t sample = 0;
 	while (sample < sum->samples.len && !is_zero(sum, sample))
@@ -599,5 +358,5 @@ struct profile *merger_finish(struct merger *merger)
 	CLEANUP(merger_deinit) struct merger again;
 	merger_init(&again);
 	error_destroy(merger_add(&again, sum));
-	return TAKE(again.builder.profile);
+	return TAKE(again.sum.builder.profile);
 }

@@ -1,4 +1,4 @@
-#include "sampler/observe.h"
+#include "sampler/accounting.h"
 
 #include "base/clock.h"
 #include "sampler/unstopped.h"
@@ -46,7 +46,7 @@ static bool is_worth_sampling(const struct recorder *recorder, const struct thre
 	return !recorder->settings->filter || recorder->clock.now.time < thread->account.busy_until;
 }
 
-void observe_name(struct recorder *recorder, struct thread *thread, struct span name)
+void accounting_set_name(struct recorder *recorder, struct thread *thread, struct span name)
 {
 	thread->id.name = profile_intern(recorder->sink.stacks.builder.profile,
 					 name.len ? name : SPAN("[unnamed]"));
@@ -67,7 +67,7 @@ static bool read_name(struct recorder *recorder, struct thread *thread)
 	struct span name;
 	str_id old = thread->id.name;
 	if (task_read_name(&thread->id.task, room, &name) || !old)
-		observe_name(recorder, thread, name);
+		accounting_set_name(recorder, thread, name);
 	thread->id.named_at = recorder->clock.now.time;
 	return thread->id.name != old;
 }
@@ -149,14 +149,14 @@ static bool read_times(struct recorder *recorder, struct thread *thread)
 	return true;
 }
 
-bool observe_predates_recording(const struct recorder *recorder, const struct process *process,
-				int64_t cpu_time)
+bool accounting_predates_recording(const struct recorder *recorder, const struct process *process,
+				   int64_t cpu_time)
 {
 	return recorder->clock.now.tick == process->adopted_in ||
 	       cpu_time > recorder->clock.now.time - recorder->clock.previous.time + QUIET_AFTER;
 }
 
-void observe_begin(struct recorder *recorder, struct thread *thread)
+void accounting_begin(struct recorder *recorder, struct thread *thread)
 {
 	thread->account.seen = recorder->clock.previous;
 	thread->account.seen.time -= recorder->clock.lateness / 2;
@@ -168,7 +168,7 @@ void observe_begin(struct recorder *recorder, struct thread *thread)
 		waits_begin_thread(recorder, thread);
 	struct task_times times = {0};
 	if (task_read_times(&thread->id.task, &times) &&
-	    observe_predates_recording(recorder, thread->id.process, times.run))
+	    accounting_predates_recording(recorder, thread->id.process, times.run))
 		thread->account.times = times;
 }
 
@@ -238,7 +238,7 @@ static enum task_state find_state(struct recorder *recorder, struct thread *thre
 	if (state != TASK_BLOCKED)
 		return state;
 	if (thread->capture.is_stopping) {
-		observe_snapshots(recorder);
+		accounting_take_snapshots(recorder);
 		if (!thread->capture.is_stopping) // It was only blocked by us.
 			return TASK_RUNNING;
 	}
@@ -540,7 +540,7 @@ static bool needs_perf(const struct recorder *recorder, const struct thread *thr
 	return recorder->clock.now.time <= thread->account.quiet_from + PERF_KEPT_FOR;
 }
 
-bool observe(struct recorder *recorder, struct thread *thread)
+bool accounting_look(struct recorder *recorder, struct thread *thread)
 {
 	struct task_times old = thread->account.times;
 	bool has_moved = read_times(recorder, thread);
@@ -632,13 +632,13 @@ static void place_snapshot(struct recorder *recorder, const struct captured *cap
 		waits_pay(recorder, thread, &stack);
 }
 
-void observe_snapshots(struct recorder *recorder)
+void accounting_take_snapshots(struct recorder *recorder)
 {
 	for (struct captured captured; capture_next(&recorder->capture, &captured);)
 		place_snapshot(recorder, &captured);
 }
 
-void observe_young(struct recorder *recorder, struct thread *thread, struct weight weight)
+void accounting_take_young(struct recorder *recorder, struct thread *thread, struct weight weight)
 {
 	struct process *process = thread->id.process;
 	struct snapshot *snapshot = recorder->snapshot;
@@ -656,7 +656,7 @@ void observe_young(struct recorder *recorder, struct thread *thread, struct weig
 	process->cpu_counted += ahead;
 }
 
-void observe_flush(struct recorder *recorder, struct thread *thread)
+void accounting_flush(struct recorder *recorder, struct thread *thread)
 {
 	struct time_account *account = &thread->account;
 	bool is_sampled = is_worth_sampling(recorder, thread);
@@ -670,10 +670,10 @@ void observe_flush(struct recorder *recorder, struct thread *thread)
 		 weight_take(&account->unplaced));
 }
 
-void observe_end(struct recorder *recorder, struct thread *thread)
+void accounting_end(struct recorder *recorder, struct thread *thread)
 {
 	capture_forget(&recorder->capture, &thread->capture);
-	observe_snapshots(recorder);
+	accounting_take_snapshots(recorder);
 	waits_end_thread(recorder, thread);
 	place_unwatched(recorder, thread, 0);
 	if (thread->id.is_gone)

@@ -1,5 +1,0 @@
-// base/last_act.h: what to do before the program ends for lack of memory.
-#pragma once
-
-// Such as to put a terminal back. It must not allocate. NULL means nothing.
-void last_act_set(void (*act)(void));
