@@ -57,7 +57,7 @@ def with_cpu_prof(command: Words, output: Path) -> Words:
 
 PY_SPY = Peer("py-spy", "folded", with_py_spy, "wall", ["-show=^[^:]+:[^:]+$", "-ignore=importlib"],
               r"(?:.*[.:])?(<?\w+>?)(?: \(.*)?", ["-tagfocus=gil=held"], is_tracer=True)
-JFR = Peer("JFR", "jfr", with_jfr, "cpu", [], r"([a-zA-Z][\w.$]+\.[\w$<>]+)")
+JFR = Peer("JFR", "jfr", with_jfr, "wall", [], r"([a-zA-Z][\w.$]+\.[\w$<>]+)")
 CPU_PROF = Peer("--cpu-prof", "cpuprofile", with_cpu_prof, "wall",
                 [r"-show=\.c?js$|^node:\w", "-ignore=Heap::CollectGarbage"])
 GO = Peer("Go's own", "pb.gz", lambda command, output: [*command, output], "cpu",
