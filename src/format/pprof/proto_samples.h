@@ -57,7 +57,7 @@ void proto_samples_begin(struct proto_samples *samples, struct profile *profile,
 			 struct location_ids ids, size_t types);
 
 // Several threads may decode a batch each, while another fills the profile's other arrays.
-void proto_samples_decode(struct proto_samples *samples, size_t batch);
+void proto_samples_decode(struct proto_samples *samples, size_t index);
 
 // Returns whether the profile now has all its samples, without their labels.
 bool proto_samples_end(struct proto_samples *samples);

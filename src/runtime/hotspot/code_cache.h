@@ -37,5 +37,5 @@ const struct code_range *code_cache_method_entry(struct code_cache *cache, struc
 						 uint64_t pc);
 
 // The key of an interpreted frame, from two of its slots. NO_INDEX if they do not fit each other.
-uint32_t code_cache_interpreted_key(struct code_cache *cache, struct jvm *jvm, uint64_t method,
+uint32_t code_cache_interpreted_key(struct code_cache *cache, struct jvm *jvm, uint64_t address,
 				    uint64_t bytecode);

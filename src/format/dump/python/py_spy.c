@@ -81,7 +81,9 @@ static struct error *read_py_spy(struct span text, struct profile *profile, stru
 		struct thread thread;
 		if (dump.is_open && dump_repeat_frame(&dump)) {
 			in_locals = false;
-		} else if (parse_thread(line, &thread)) {
+			continue;
+		}
+		if (parse_thread(line, &thread)) {
 			dump_open(&dump, thread.name);
 			dump_label(&dump, "state", thread.state);
 		} else if (!line.len || span_starts_with(line, "Process ")) {
