@@ -73,6 +73,8 @@ static void note_in_table(struct recorder *recorder, const struct process *proce
 	struct listed_process *entry =
 		process_table_intern(&recorder->table, process->pid, recorder->clock.now.time);
 	entry->accounted = process->cpu_counted;
+	// Once it has been waited for, its parent's count holds its time too.
+	entry->is_gone |= !proc_cpu_time(process->pid, &entry->cpu_clock);
 	if (entry->is_read)
 		return;
 	entry->choice = CHOICE_FOLLOWED; // An inherited event has brought it in.

@@ -92,7 +92,8 @@ def test_cpu_time_of_early_and_late_processes_is_the_kernels(stacktop, namespace
 @pytest.mark.parametrize("kind", ["threads", "forks", "programs"])
 def test_brief_threads_and_processes_count_once(stacktop, namespace, build, kind):
     with recording(stacktop, "-hz=19", "pid:all/cpu") as recorder:
-        shell = namespace.start("sh", "-c", f"echo ready; {build('brief')} {kind} 300; read _")
+        script = f"echo ready; echo $({build('brief')} {kind} 300); read _"
+        shell = namespace.start("sh", "-c", script)
         used = float(shell.stdout.readline())
     assert seconds(recorder.profile) == pytest.approx(used, abs=0.06)
 
