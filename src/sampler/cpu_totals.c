@@ -75,7 +75,7 @@ static void note_in_table(struct recorder *recorder, const struct process *proce
 	entry->accounted = process->cpu_counted;
 	// Once it has been waited for, its parent's count holds its time too.
 	entry->is_gone |= !proc_cpu_time(process->pid, &entry->cpu_clock);
-	if (entry->is_read)
+	if (entry->parent)
 		return;
 	entry->choice = CHOICE_FOLLOWED; // An inherited event has brought it in.
 	process_table_set_parent(&recorder->table, entry, process->parent);

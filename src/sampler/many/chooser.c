@@ -192,6 +192,9 @@ static void sweep(struct recorder *recorder)
 	struct process_table *table = &recorder->table;
 	for (size_t i = 0; i < table->items.len; i++)
 		visit(recorder, &table->items.items[i]);
+	// An inherited event may have brought in some that ended before the table could meet them.
+	vec_for_each (process, &recorder->processes.items)
+		process_table_intern(table, (*process)->pid, recorder->clock.now.time);
 	process_table_list(table, recorder->clock.now.time);
 	int64_t period = MAX(TICKS_PER_SWEEP * recorder->clock.period, SHORTEST_SWEEP_PERIOD);
 	table->sweep_at = recorder->clock.now.time + MIN(period, LONGEST_SWEEP_PERIOD);
