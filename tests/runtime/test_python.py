@@ -3,10 +3,11 @@ import os
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from native import tool
-from recording import BRIEFLY, names, record, seconds
+from recording import BRIEFLY, names, record, seconds, wait_until
 from runtimes import SUBJECTS, folded, record_until, samples_of, versions
 
 SUBJECT = SUBJECTS / "src/shop/subject.py"  # Its module is named from below src.
@@ -16,6 +17,12 @@ SOURCE = SUBJECT.read_text().splitlines()
 @pytest.fixture(params=versions("python", "python3", "/usr/bin/python3"))
 def python(request):
     return request.param
+
+
+def settled(subject):
+    """After its "ready", the main thread needs the GIL once more, to go and read its input."""
+    wait_until(lambda: Path(f"/proc/{subject.pid}/syscall").read_text().startswith("0 0x0 "))
+    return subject
 
 
 def own(sample):
@@ -31,7 +38,7 @@ def asleep(profile, thread):
 
 def test_frames_have_qualified_names_and_lines(stacktop, start, python):
     threads = "a-name-of-more-than-15-bytes", "coroutine", "deep"
-    subject = start(python, SUBJECT, *threads)
+    subject = settled(start(python, SUBJECT, *threads))
     profile = record_until(stacktop, lambda found: all(asleep(found, name) for name in threads),
                            f"-pid={subject.pid}")
     assert asleep(profile, threads[0]) == [[
@@ -79,8 +86,8 @@ def test_a_thread_that_must_not_be_stopped_has_stacks(stacktop, start, python, e
 
 
 def test_the_gil_is_held_or_waited_for(stacktop, start, python):
-    has_choice = "freethreading" in python
-    subject = start(python, *["-Xgil=1"] * has_choice, SUBJECT, "spin", "rival", "deep")
+    options = ["-Xgil=1"] * ("freethreading" in python)
+    subject = settled(start(python, *options, SUBJECT, "spin", "rival", "deep"))
     profile = record_until(
         stacktop, lambda found: seconds(found, gil="held") and seconds(found, gil="waiting"),
         f"-pid={subject.pid}")
