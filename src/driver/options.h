@@ -4,6 +4,7 @@
 
 #include "report/settings.h"
 #include "source/source.h"
+#include "symbolize/symbolize.h"
 
 // Plain data: a copy can be changed for one command. It borrows its strings, and only flags fill
 // its lists.
@@ -90,5 +91,6 @@ static inline struct report_settings options_for_report(const struct options *op
 {
 	struct report_settings settings = options->report;
 	settings.times.normalizes = options->normalize;
+	settings.filters.skips_nameless = symbolize_is_off(options->symbolize);
 	return settings;
 }

@@ -160,6 +160,12 @@ struct error *symbolize_profile(struct profile *profile, const struct symbolize_
 	return NULL;
 }
 
+bool symbolize_is_off(const char *mode_text)
+{
+	CLEANUP(diag_deinit) struct diag unheard = {0};
+	return parse_mode(mode_text, &unheard).is_off;
+}
+
 bool symbolize_may_download(const char *mode_text)
 {
 	CLEANUP(diag_deinit) struct diag unheard = {0};

@@ -19,5 +19,8 @@ bool symbolize_is_binary(const char *path);
 // Whether it is one, and has this build id.
 bool symbolize_is_build(const char *path, const char *build_id);
 
-// Whether a value of -symbolize lets files be fetched from debuginfod.
+// Whether a value of -symbolize leaves the profile's names as they are.
+bool symbolize_is_off(const char *mode_text);
+
+// Whether it lets files be fetched from debuginfod.
 bool symbolize_may_download(const char *mode_text);

@@ -87,6 +87,7 @@ static struct error *compile_all(const struct profile *view, const struct filter
 		TRY(filters_compile(compiled->is_trial ? NULL : view, patterns[i].option,
 				    patterns[i].value, &regex));
 		matcher_init(patterns[i].matcher, view, regex);
+		patterns[i].matcher->skips_nameless = filters->skips_nameless;
 	}
 	if (span_of(filters->tagfocus).len)
 		TRY(label_filter_match(view, units, "tagfocus", filters->tagfocus, diag,

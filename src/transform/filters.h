@@ -10,6 +10,7 @@ struct filters {
 	const char *focus, *ignore, *hide, *show, *show_from, *prune_from;
 	const char *tagfocus, *tagignore, *tagshow, *taghide;
 	bool keeps_base_label; // Whatever tagshow and taghide say.
+	bool skips_nameless;   // See struct matcher.
 };
 
 // It warns of each filter that matches nothing. An error starts with the name of the option.

@@ -33,6 +33,8 @@ bool matcher_matches_line(struct matcher *matcher, const struct line *line)
 
 bool matcher_matches_nameless(struct matcher *matcher, const struct location *location)
 {
+	if (matcher->skips_nameless)
+		return false;
 	const struct profile *profile = matcher->profile;
 	str_id file =
 		location->mapping == NO_INDEX ? 0 : profile->mappings.items[location->mapping].file;

@@ -11,6 +11,7 @@ struct matcher {
 	uint8_t *verdicts;	    // By str_id: 0 until tried, then 1 plus whether it matched.
 	uint8_t *function_verdicts; // Likewise, by function.
 	uint8_t *nameless_verdicts; // Likewise, by the file of a frame that has no name.
+	bool skips_nameless;	    // Only names that the profile holds count, as in pprof.
 };
 
 // Takes the regex over; NULL leaves the matcher unset. It serves the strings and functions

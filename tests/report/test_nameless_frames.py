@@ -15,7 +15,10 @@ def test_filters_match_the_printed_name(stacktop, tmp_path, flag, expected):
     nameless = profile.location(0x1100, profile.mapping("/usr/bin/postgres", 0x1000, 0x2000))
     profile.sample(["read", nameless, "main"], 1).sample([profile.location(0x9000), "main"], 2)
     profile.save(tmp_path / "p")
-    assert stacktop("-folded", "-symbolize=none", flag, "p").out == expected
+    assert stacktop("-folded", flag, "p").out == expected
+    # As in pprof, the brackets are no part of a name that the profile holds.
+    assert (stacktop("-folded", "-symbolize=none", flag, "p").out
+            == stacktop("-folded", flag.partition("=")[0] + "=absent", "p").out)
 
 
 def test_call_trees_fold_runs_of_nameless_frames(stacktop, tmp_path):
