@@ -118,6 +118,13 @@ uint32_t builder_location(struct builder *builder, struct location location,
 		      profile_add_location(builder->profile, location, lines, line_count));
 }
 
+void builder_prefetch_location(const struct builder *builder, const struct location *location,
+			       const struct line *lines)
+{
+	hash_index_prefetch(&builder->locations,
+			    hash_location(location, lines + location->first_line));
+}
+
 void builder_find_locations(const struct builder *builder, const struct location *locations,
 			    const struct line *lines, size_t count, uint32_t *indexes_out)
 {

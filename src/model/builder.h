@@ -53,3 +53,7 @@ void builder_find_locations(const struct builder *builder, const struct location
 // The samples' stacks are in `frames`.
 void builder_samples(struct builder *builder, const struct sample *samples, const uint32_t *frames,
 		     size_t count, uint32_t *indexes_out);
+
+// Speeds up a builder_location() that follows soon. Its first line is an index of `lines`.
+void builder_prefetch_location(const struct builder *builder, const struct location *location,
+			       const struct line *lines);

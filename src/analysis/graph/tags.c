@@ -168,12 +168,12 @@ static void count_part(void *context, size_t part)
 	job->shares[part] = shares;
 }
 
-static void count_shares(struct tagger *tagger)
+static void count_shares(struct tagger *tagger, size_t count)
 {
 	const struct graph *graph = tagger->graph;
 	AUTO_FREE bool *is_shown = NEW_ARRAY(bool, graph->vertices.len);
-	vec_for_each (vertex, &graph->shown)
-		is_shown[*vertex] = true;
+	for (size_t i = 0; i < MIN(count, graph->shown.len); i++)
+		is_shown[graph->shown.items[i]] = true;
 
 	CLEANUP(vec_deinit) index_vec tagged = find_tagged_samples(tagger);
 	size_t parts = tagged.len ? graph_thread_count(graph) : 1;
@@ -226,8 +226,8 @@ static void add_up_shares(struct tagger *tagger, int64_t cutoff)
 	}
 }
 
-void graph_tags_init(struct graph_tags *tags, const struct graph *graph, struct scale scale,
-		     int64_t cutoff)
+void graph_tags_init(struct graph_tags *tags, const struct graph *graph, size_t count,
+		     struct scale scale, int64_t cutoff)
 {
 	const struct profile *profile = graph->profile;
 	*tags = (struct graph_tags){.strings = strtab_create(NULL)};
@@ -240,7 +240,7 @@ void graph_tags_init(struct graph_tags *tags, const struct graph *graph, struct 
 		.set_ends = NEW_ARRAY(uint32_t, profile->label_sets.len),
 	};
 	list_set_tags(&tagger);
-	count_shares(&tagger);
+	count_shares(&tagger, count);
 	add_up_shares(&tagger, cutoff);
 	buffer_deinit(&tagger.text);
 	vec_deinit(&tagger.set_tags);

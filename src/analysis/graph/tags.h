@@ -18,10 +18,10 @@ struct graph_tags {
 	VEC(struct tag) tags;	// Sorted by vertex.
 };
 
-// For the shown vertices. Only the label "bytes" gives sizes, and `scale` names them.
+// For the first `count` shown vertices. Only the label "bytes" gives sizes, and `scale` names them.
 // A tag with less than `cutoff` is left out.
-void graph_tags_init(struct graph_tags *tags, const struct graph *graph, struct scale scale,
-		     int64_t cutoff);
+void graph_tags_init(struct graph_tags *tags, const struct graph *graph, size_t count,
+		     struct scale scale, int64_t cutoff);
 void graph_tags_deinit(struct graph_tags *tags);
 
 struct tag_list {

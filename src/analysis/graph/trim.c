@@ -138,11 +138,12 @@ void graph_trim(struct graph *graph, const struct trim_rules *rules, struct trim
 	result->dropped_vertices = drop_light_vertices(graph, vertex_cutoff);
 	result->candidates = graph->shown.len;
 
-	if (is_drawn) {
+	if (is_drawn)
 		graph_count_edges(graph);
-		graph_tags_init(&result->tags, graph, rules->tag_scale, vertex_cutoff);
-	}
 	graph_sort_vertices(graph, rules->order);
+	size_t most = rules->max_vertices > 0 ? (size_t)rules->max_vertices : SIZE_MAX;
+	if (is_drawn)
+		graph_tags_init(&result->tags, graph, most, rules->tag_scale, vertex_cutoff);
 
 	void (*count_edges)(struct graph *) =
 		rules->needs_only_inlining ? graph_count_edges_to_inlined : graph_count_edges;

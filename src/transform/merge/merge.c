@@ -20,6 +20,7 @@ struct block {
 	VEC(struct sample) samples;
 	u64_vec originals;
 	index_vec frames;
+	index_vec unknown; // The places of frames that still hold a location of the input.
 	char apart[CACHE_LINE_BYTES]; // From the other thread's.
 };
 
@@ -38,6 +39,7 @@ static void block_deinit(struct block *block)
 	vec_deinit(&block->samples);
 	vec_deinit(&block->originals);
 	vec_deinit(&block->frames);
+	vec_deinit(&block->unknown);
 }
 
 static void translate_sample(struct translation *to, size_t index, struct block *block)
@@ -46,15 +48,19 @@ static void translate_sample(struct translation *to, size_t index, struct block 
 	const uint32_t *stack = profile_stack(to->input, sample), *known = to->locations;
 	size_t first = block->frames.len, depth = sample->depth;
 	vec_reserve(&block->frames, depth + 1);
+	vec_reserve(&block->unknown, depth + 1);
 	uint32_t *frames = block->frames.items + first;
+	uint32_t *unknown = block->unknown.items + block->unknown.len;
+	// Without a branch, so that the cache misses overlap.
 	for (size_t i = 0; i < depth; i++) {
-		uint32_t location = known[stack[i]];
-		frames[i] = LIKELY(location != NO_INDEX) ? location
-							 : translate_new_location(to, stack[i]);
+		uint32_t original = stack[i], location = known[original];
+		frames[i] = location == NO_INDEX ? original : location;
+		*unknown = (uint32_t)(first + i);
+		unknown += location == NO_INDEX;
 	}
 	block->frames.len += depth;
-	vec_push(&block->samples,
-		 {first, sample->depth, translate_label_set(to, sample->label_set)});
+	block->unknown.len = (size_t)(unknown - block->unknown.items);
+	vec_push(&block->samples, {first, sample->depth, sample->label_set});
 	vec_push(&block->originals, index);
 }
 
@@ -62,7 +68,7 @@ static void translate_block(struct pipeline *pipeline, size_t frame_count)
 {
 	const struct profile *input = pipeline->to->input;
 	struct block *block = pipeline->translating;
-	block->samples.len = block->originals.len = block->frames.len = 0;
+	block->samples.len = block->originals.len = block->frames.len = block->unknown.len = 0;
 	size_t next = pipeline->next;
 	for (; next < input->samples.len && block->frames.len + block->samples.len < frame_count;
 	     next++) {
@@ -71,6 +77,9 @@ static void translate_block(struct pipeline *pipeline, size_t frame_count)
 			translate_sample(pipeline->to, next, block);
 	}
 	pipeline->next = next;
+	translate_frames(pipeline->to, block->frames.items, &block->unknown);
+	vec_for_each (sample, &block->samples)
+		sample->label_set = translate_label_set(pipeline->to, sample->label_set);
 }
 
 // Returns the sample type whose sum overflows, or NO_INDEX.

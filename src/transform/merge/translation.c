@@ -130,22 +130,57 @@ static struct location location_in_sum(struct translation *to, size_t index)
 	return location;
 }
 
-uint32_t translate_new_location(struct translation *to, uint32_t index)
+static void translate_parts_of(struct translation *to, const struct location *original)
 {
-	struct builder *builder = &to->index->builder;
-	const struct location *original = &to->input->locations.items[index];
 	if (original->mapping != NO_INDEX)
 		translate_mapping(to, original->mapping);
 	for (size_t i = 0; i < original->line_count; i++) {
 		uint32_t function = profile_lines(to->input, original)[i].function;
 		if (to->functions[function] == NO_INDEX)
-			to->functions[function] =
-				builder_function(builder, function_in_sum(to, function));
+			to->functions[function] = builder_function(&to->index->builder,
+								   function_in_sum(to, function));
 	}
+}
+
+// At most HASH_BATCH. Each loop starts loading what the next one needs.
+static void translate_locations(struct translation *to, const uint32_t *indexes, size_t count)
+{
+	const struct location *originals = to->input->locations.items;
+	for (size_t i = 0; i < count; i++)
+		__builtin_prefetch(&originals[indexes[i]].first_line);
+	for (size_t i = 0; i < count; i++)
+		__builtin_prefetch(profile_lines(to->input, &originals[indexes[i]]));
+	struct location locations[HASH_BATCH];
 	to->lines.len = 0;
-	struct location location = location_in_sum(to, index);
-	return to->locations[index] =
-		       builder_location(builder, location, to->lines.items, to->lines.len);
+	vec_reserve(&to->lines, HASH_BATCH);
+	for (size_t i = 0; i < count; i++) {
+		translate_parts_of(to, &originals[indexes[i]]);
+		locations[i] = location_in_sum(to, indexes[i]);
+		builder_prefetch_location(&to->index->builder, &locations[i], to->lines.items);
+	}
+	for (size_t i = 0; i < count; i++)
+		to->locations[indexes[i]] = builder_location(
+			&to->index->builder, locations[i],
+			to->lines.items + locations[i].first_line, locations[i].line_count);
+}
+
+void translate_frames(struct translation *to, uint32_t *frames, const index_vec *places)
+{
+	uint32_t batch[HASH_BATCH];
+	size_t count = 0;
+	vec_for_each (place, places) {
+		if (to->locations[frames[*place]] != NO_INDEX)
+			continue;
+		to->locations[frames[*place]] = 0; // Listed.
+		batch[count++] = frames[*place];
+		if (count == HASH_BATCH) {
+			translate_locations(to, batch, count);
+			count = 0;
+		}
+	}
+	translate_locations(to, batch, count);
+	vec_for_each (place, places)
+		frames[*place] = to->locations[frames[*place]];
 }
 
 void translate_function_names(struct translation *to)
@@ -203,9 +238,11 @@ static void translate_holder_stack(struct translation *to, struct label_list lab
 		return;
 	CLEANUP(vec_deinit) index_vec frames = {0};
 	vec_append(&frames, holder_stacks_frames(to->input, stack), stack->depth);
-	vec_for_each (frame, &frames)
-		*frame = to->locations[*frame] != NO_INDEX ? to->locations[*frame]
-							   : translate_new_location(to, *frame);
+	vec_for_each (frame, &frames) {
+		if (to->locations[*frame] == NO_INDEX)
+			translate_locations(to, frame, 1);
+		*frame = to->locations[*frame];
+	}
 	holder_stacks_add(to->sum, stack->key, frames.items, frames.len);
 }
 

@@ -30,8 +30,10 @@ void translation_deinit(struct translation *to);
 str_id translate_string(struct translation *to, str_id id);
 struct value_type translate_type(struct translation *to, struct value_type type);
 void translate_mapping(struct translation *to, uint32_t index);
-uint32_t translate_new_location(struct translation *to, uint32_t index);
 uint32_t translate_label_set(struct translation *to, uint32_t set);
+
+// Replaces the input's locations at these places of `frames` by the sum's.
+void translate_frames(struct translation *to, uint32_t *frames, const index_vec *places);
 
 // All at once, since that is faster than as they are needed.
 void translate_function_names(struct translation *to);
