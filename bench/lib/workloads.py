@@ -3,6 +3,7 @@
     small.pb.gz     500 stacks: half a minute of one process
     large.pb.gz     300,000 stacks, some with labels
     base.pb.gz      as many, most of them shared with large.pb.gz
+    huge.pb.gz      ten times as many
     heap.pb.gz      100,000 stacks with four sample types and sizes
     fleet/*.pb.gz   500 profiles like small.pb.gz, each loaded at its own address
 """
@@ -145,6 +146,7 @@ def generate(folder: Path) -> None:
     save_cpu(folder / "large.pb.gz", rng.sample(stacks, 300_000), rng)
     save_cpu(folder / "base.pb.gz", rng.sample(stacks, 300_000), rng)
     save_heap(folder / "heap.pb.gz", stacks[:100_000], rng)
+    (folder / "huge.pb.gz").unlink(missing_ok=True)
     (folder / "fleet").mkdir(exist_ok=True)
     for host in range(500):
         save_cpu(folder / f"fleet/{host:03}.pb.gz", rng.sample(stacks[:700], 500), rng,
@@ -160,3 +162,15 @@ def folder() -> Path:
         generate(place)
         stamp.write_text(version)
     return place
+
+
+def huge() -> Path:
+    """Made only when needed. Each stack gets ten leaves: a larger set would be deeper too."""
+    path = folder() / "huge.pb.gz"
+    if not path.exists():
+        rng, sites = random.Random(3), range(1, FUNCTIONS * SITES_PER_FUNCTION + 1)
+        stacks = [Stack((leaf, *stack.sites[1:]),
+                        varint(leaf) + stack.encoded[len(varint(stack.sites[0])):])
+                  for stack in make_stacks(300_000) for leaf in rng.sample(sites, 10)]
+        save_cpu(path, rng.sample(stacks, len(stacks)), rng)
+    return path
