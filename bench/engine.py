@@ -57,7 +57,7 @@ def compare(name: str, inputs: Path, scratch: Path, table: measure.Table) -> boo
     ours, theirs, released, floor = measure.best_of(
         Command([programs.stacktop(), *arguments], scratch / "ours", folder=inputs),
         Command([programs.pprof(), *arguments], scratch / "theirs", folder=inputs),
-        Command([programs.released(), *arguments], folder=inputs),
+        Command([programs.released(), *arguments], scratch / "released", folder=inputs),
         Command([gunzip, "-c", *files], folder=inputs))
     is_profile = "-proto" in arguments
     if content(scratch / "ours", is_profile) != content(scratch / "theirs", is_profile):
