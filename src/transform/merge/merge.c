@@ -48,18 +48,19 @@ static void translate_sample(struct translation *to, size_t index, struct block 
 	const uint32_t *stack = profile_stack(to->input, sample), *known = to->locations;
 	size_t first = block->frames.len, depth = sample->depth;
 	vec_reserve(&block->frames, depth + 1);
-	vec_reserve(&block->unknown, depth + 1);
-	uint32_t *frames = block->frames.items + first;
-	uint32_t *unknown = block->unknown.items + block->unknown.len;
+	uint32_t *frames = block->frames.items + first, highest = 0;
 	// Without a branch, so that the cache misses overlap.
 	for (size_t i = 0; i < depth; i++) {
-		uint32_t original = stack[i], location = known[original];
-		frames[i] = location == NO_INDEX ? original : location;
-		*unknown = (uint32_t)(first + i);
-		unknown += location == NO_INDEX;
+		frames[i] = known[stack[i]];
+		highest = MAX(highest, frames[i]);
+	}
+	for (size_t i = 0; highest == NO_INDEX && i < depth; i++) {
+		if (frames[i] != NO_INDEX)
+			continue;
+		frames[i] = stack[i];
+		vec_push(&block->unknown, (uint32_t)(first + i));
 	}
 	block->frames.len += depth;
-	block->unknown.len = (size_t)(unknown - block->unknown.items);
 	vec_push(&block->samples, {first, sample->depth, sample->label_set});
 	vec_push(&block->originals, index);
 }
