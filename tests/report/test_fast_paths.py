@@ -78,7 +78,7 @@ def test_top_has_the_true_sums_and_marks(stacktop, large):
 
 
 @pytest.mark.parametrize("flags", ["-dot", "-tree", "-traces", "-top -focus=f7$"])
-@pytest.mark.parametrize("extra_id", [5000, 10**6])
+@pytest.mark.parametrize("extra_id", [5000, 10**12])
 def test_sparse_ids_and_one_core_change_nothing(stacktop, large, tmp_path, flags, extra_id):
     """An id out of line sends all samples through a table, or if far out the plain decoder."""
     _, path = large
