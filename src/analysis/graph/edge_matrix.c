@@ -1,6 +1,6 @@
 #include "analysis/graph/edge_matrix.h"
 
-enum { MAX_SIDE = 1024 };
+enum { MAX_SIDE = 4096 };
 
 // A step's code is the place of its vertex among the shown ones, shifted, and these flags.
 enum { IS_CALLED = SHORT_GAP_FOLLOWS << 1, IS_WANTED = IS_CALLED << 1, FLAG_BITS = 3 };
@@ -26,9 +26,10 @@ struct tally {
 
 bool edge_matrix_suits(const struct graph *graph)
 {
-	size_t side = graph->shown.len;
+	// Each thread has a matrix, and together they must not dwarf the frames.
+	size_t side = graph->shown.len, matrices = MAX(graph_thread_count(graph), 2);
 	return graph->is_kept && !graph->measure.is_mean && side <= MAX_SIDE &&
-	       side * side <= graph->profile->frames.len;
+	       side * side * matrices <= 2 * graph->profile->frames.len;
 }
 
 void edge_matrix_init(struct edge_matrix *matrix, const struct graph *graph,
