@@ -2,7 +2,7 @@
 
 enum { MAX_SIDE = 4096 };
 
-// A step's code is the place of its vertex among the shown ones, shifted, and these flags.
+// A step's code is the place of its vertex, shifted, and these flags.
 enum { IS_CALLED = SHORT_GAP_FOLLOWS << 1, IS_WANTED = IS_CALLED << 1, FLAG_BITS = 3 };
 enum { NOT_SHOWN = UINT16_MAX };
 
@@ -32,6 +32,17 @@ bool edge_matrix_suits(const struct graph *graph)
 	       side * side * matrices <= 2 * graph->profile->frames.len;
 }
 
+static void place_vertices(struct edge_matrix *matrix, const bool *is_wanted_callee)
+{
+	vec_for_each (vertex, &matrix->graph->shown)
+		if (!is_wanted_callee || is_wanted_callee[*vertex])
+			vec_push(&matrix->vertices, *vertex);
+	matrix->width = matrix->vertices.len;
+	vec_for_each (vertex, &matrix->graph->shown)
+		if (is_wanted_callee && !is_wanted_callee[*vertex])
+			vec_push(&matrix->vertices, *vertex);
+}
+
 void edge_matrix_init(struct edge_matrix *matrix, const struct graph *graph,
 		      const bool *is_wanted_callee)
 {
@@ -39,11 +50,10 @@ void edge_matrix_init(struct edge_matrix *matrix, const struct graph *graph,
 	AUTO_FREE uint16_t *by_vertex = memory_array(graph->vertices.len, sizeof(*by_vertex));
 	for (size_t i = 0; i < graph->vertices.len; i++)
 		by_vertex[i] = NOT_SHOWN;
-	for (size_t place = 0; place < graph->shown.len; place++) {
-		uint32_t vertex = graph->shown.items[place];
-		bool is_wanted = !is_wanted_callee || is_wanted_callee[vertex];
-		by_vertex[vertex] = (uint16_t)(place << FLAG_BITS | (is_wanted ? IS_WANTED : 0));
-	}
+	place_vertices(matrix, is_wanted_callee);
+	for (size_t place = 0; place < matrix->vertices.len; place++)
+		by_vertex[matrix->vertices.items[place]] =
+			(uint16_t)(place << FLAG_BITS | (place < matrix->width ? IS_WANTED : 0));
 
 	const struct step_map *map = &graph->nodes->steps;
 	CLEANUP(vec_deinit) code_vec codes = {0};
@@ -68,6 +78,7 @@ void edge_matrix_init(struct edge_matrix *matrix, const struct graph *graph,
 void edge_matrix_deinit(struct edge_matrix *matrix)
 {
 	short_map_deinit(&matrix->codes);
+	vec_deinit(&matrix->vertices);
 }
 
 // What is wanted cannot be predicted, so there is no branch on it.
@@ -84,23 +95,24 @@ static void list_calls(code_vec path, call_vec *calls)
 	calls->len = (size_t)(call - calls->items);
 }
 
-static void add_edge(struct tally *tally, const index_vec *shown, size_t cell)
+static void add_edge(struct tally *tally, const struct edge_matrix *matrix, size_t cell)
 {
-	vec_push(&tally->edges, {shown->items[cell / shown->len], shown->items[cell % shown->len]});
+	const uint32_t *vertices = matrix->vertices.items;
+	vec_push(&tally->edges, {vertices[cell / matrix->width], vertices[cell % matrix->width]});
 	vec_push(&tally->counters, {0});
 	tally->cells[cell] = (uint32_t)tally->edges.len;
 }
 
-static void count_calls(struct tally *tally, const index_vec *shown, call_vec calls, int64_t value,
-			uint32_t stamp)
+static void count_calls(struct tally *tally, const struct edge_matrix *matrix, call_vec calls,
+			int64_t value, uint32_t stamp)
 {
 	const uint32_t *cells = tally->cells;
-	size_t side = shown->len;
+	size_t width = matrix->width;
 	for (size_t i = 0; i < calls.len; i++) {
 		uint32_t caller = calls.items[i].caller, callee = calls.items[i].callee;
-		size_t cell = (caller >> FLAG_BITS) * side + (callee >> FLAG_BITS);
+		size_t cell = (caller >> FLAG_BITS) * width + (callee >> FLAG_BITS);
 		if (UNLIKELY(!cells[cell]))
-			add_edge(tally, shown, cell);
+			add_edge(tally, matrix, cell);
 		struct counter *counter = &tally->counters.items[cells[cell]];
 		int64_t if_first = -(int64_t)(counter->last_sample != stamp);
 		counter->last_sample = stamp;
@@ -114,8 +126,7 @@ edge_vec edge_matrix_count(const struct edge_matrix *matrix, size_t first, size_
 {
 	const struct graph *graph = matrix->graph;
 	const struct profile *profile = graph->profile;
-	size_t side = graph->shown.len;
-	AUTO_FREE uint32_t *cells = NEW_ARRAY(uint32_t, side * side);
+	AUTO_FREE uint32_t *cells = NEW_ARRAY(uint32_t, matrix->vertices.len * matrix->width);
 	struct tally tally = {cells};
 	vec_push(&tally.counters, {0});
 	CLEANUP(vec_deinit) code_vec room = {0};
@@ -125,7 +136,7 @@ edge_vec edge_matrix_count(const struct edge_matrix *matrix, size_t first, size_
 		if (value == 0)
 			continue;
 		list_calls(short_map_path(&matrix->codes, profile, i, &room), &calls);
-		count_calls(&tally, &graph->shown, calls, value, (uint32_t)i + 1);
+		count_calls(&tally, matrix, calls, value, (uint32_t)i + 1);
 	}
 	vec_for_each (edge, &tally.edges) {
 		const struct counter *counter = &tally.counters.items[edge - tally.edges.items + 1];

@@ -10,6 +10,8 @@
 struct edge_matrix {
 	const struct graph *graph;
 	struct short_map codes;
+	index_vec vertices; // The shown ones, by place.
+	size_t width;	    // So many of them, the first, are wanted as callees.
 };
 
 // Whether the graph has so few vertices, and the profile so many frames, that it pays.
