@@ -64,11 +64,13 @@ seeds += [paste(dump.read_text()) for dump in sorted(TESTS.glob("fixtures/dumps/
 seeds += [with_every_event().encode(), json.dumps(EVENTS).encode(),
           json.dumps({"metadata": {}, "traceEvents": EVENTS}).encode()]
 seeds += [make() for make in FORMS.values()]
+# A thread, flags, and one damaged read of its memory: see runtimes.c.
+walks = [struct.pack("<BBBHBQ", thread, 2, 3, 1, 2, 0) for thread in range(8)]
 
 folder = Path(sys.argv[1]).resolve()
 folder.mkdir(exist_ok=True)
 by_target = {"profiles": seeds, **command_seeds.make(), **program_seeds.make(folder),
-             **push_seeds.make(),
+             **push_seeds.make(), **dict.fromkeys(["python", "node", "hotspot", "go"], walks),
              "cgroup": [b"1:cpu:/docker/%s\n0::/system.slice/a.service\n" % (64 * b"a")]}
 for target, own in by_target.items():
     (folder / target).mkdir(exist_ok=True)
