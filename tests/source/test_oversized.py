@@ -1,5 +1,6 @@
 """A source that does not fit in memory fails by itself, and by name."""
 import gzip
+import re
 import resource
 import subprocess
 
@@ -13,8 +14,9 @@ MEGABYTES = 120
 
 def start_limited(stacktop, *args):
     """A sanitizer needs the whole address space, so there its own limit is used."""
-    if b"__asan_init" in open(stacktop.path, "rb").read():
-        stacktop.env["ASAN_OPTIONS"] = "allocator_may_return_null=1:max_allocation_size_mb=20"
+    if re.search(b"__[at]san_init", open(stacktop.path, "rb").read()):
+        stacktop.env |= dict.fromkeys(["ASAN_OPTIONS", "TSAN_OPTIONS"],
+                                      "allocator_may_return_null=1:max_allocation_size_mb=20")
         return stacktop.start(*args, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
     return stacktop.start(*args, stdout=subprocess.PIPE, stderr=subprocess.PIPE, preexec_fn=lambda:
                           resource.setrlimit(resource.RLIMIT_DATA, (MEGABYTES << 20,) * 2))
