@@ -52,6 +52,8 @@ struct branch {
 struct branch arch_call_before(struct span before, uint64_t return_address);
 bool arch_is_computed_call_before(struct span before);
 
+bool arch_is_system_call_before(struct span before);
+
 // The jump that `code` starts with, if it is taken for the start of an instruction.
 struct branch arch_jump_at(struct span code, uint64_t address);
 

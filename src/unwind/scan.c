@@ -105,15 +105,35 @@ static uint64_t least_frame_size(const struct walker *walker)
 	return size < MAX_FRAME_SIZE ? size - size % WORD_SIZE : 0;
 }
 
+// Anywhere but in a call or a system call, it may be in an epilogue.
+static bool has_whole_frame(const struct walker *walker)
+{
+	char room[LONGEST_CALL];
+	return !walker->was_interrupted ||
+	       arch_is_system_call_before(
+		       view_code(walker->view, walker->address - sizeof(room), sizeof(room), room));
+}
+
+// A return address within the least size of a frame is stale, unless the frame is being given back.
+static uint64_t find_slot(const struct walker *walker, struct unwind_stepper stepper)
+{
+	uint64_t sp = walker->registers.values[REGISTER_SP], least = least_frame_size(walker);
+	struct scan above = {.origin = walker, .stepper = stepper, .steps_left = MAX_STEPS};
+	struct scan within = above;
+	scan_range(&above, sp + least, sp + MAX_FRAME_SIZE);
+	if (above.best.slot && has_whole_frame(walker))
+		return above.best.slot;
+	scan_range(&within, sp, sp + least);
+	if (!above.best.slot)
+		return within.best.slot;
+	return within.best.slot || within.needs_proof ? 0 : above.best.slot;
+}
+
 bool scan_for_register(struct walker *walker, struct unwind_stepper stepper)
 {
-	struct scan scan = {.origin = walker, .stepper = stepper, .steps_left = MAX_STEPS};
 	walker->view.space->scans++;
-	uint64_t sp = walker->registers.values[REGISTER_SP], least = least_frame_size(walker);
-	scan_range(&scan, sp + least, sp + MAX_FRAME_SIZE);
-	if (!scan.best.slot)
-		scan_range(&scan, sp, sp + least);
-	if (scan.best.slot)
-		assume_slot(walker, scan.best.slot);
-	return scan.best.slot != 0;
+	uint64_t slot = find_slot(walker, stepper);
+	if (slot)
+		assume_slot(walker, slot);
+	return slot != 0;
 }

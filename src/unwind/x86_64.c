@@ -173,6 +173,11 @@ struct branch arch_call_before(struct span before, uint64_t return_address)
 	return (struct branch){BRANCH_NONE};
 }
 
+bool arch_is_system_call_before(struct span before)
+{
+	return span_ends_with(before, SYSCALL);
+}
+
 // The length of the indirect call or jump that `code` starts with, or 0.
 static size_t indirect_length(struct span code, unsigned operation)
 {

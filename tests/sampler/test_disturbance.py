@@ -48,7 +48,7 @@ def test_a_stopped_target_stays_stopped(stacktop, build, start, either_way):
     subject.send_signal(signal.SIGSTOP)
     wait_until(lambda: all("(stopped)" in text for text in thread_files(subject.pid, "status")))
     profile = record(stacktop, *BRIEFLY, f"-pid={subject.pid}").profile
-    assert seconds(profile, "own_spin", state="blocked") >= 0.3
+    assert seconds(profile, thread="spin", state="blocked") >= 0.3
     assert all("(stopped)" in text for text in thread_files(subject.pid, "status"))
 
 

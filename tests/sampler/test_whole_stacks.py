@@ -1,10 +1,12 @@
 """Recorded stacks are right, or else marked as incomplete."""
 import re
+import signal
 
 import pytest
 from native import tool
-from recording import (CAN_RECORD, OPTIMIZED, SOURCES, STACKS, assert_exact, cpu_seconds, names,
-                       record_work, recording_of, seconds, stacks, wait_until)
+from recording import (BRIEFLY, CAN_RECORD, OPTIMIZED, SOURCES, STACKS, assert_exact, cpu_seconds,
+                       names, record, record_work, recording_of, seconds, stacks, thread_files,
+                       wait_for_work, wait_until)
 
 pytestmark = CAN_RECORD
 NO_TABLES = "-fno-asynchronous-unwind-tables -fno-unwind-tables"
@@ -98,3 +100,12 @@ def test_calls_from_go_to_c_lead_back_to_their_goroutine(stacktop, start, tmp_pa
         assert callers(f"own_{side.lower()}") - {("[incomplete]",)} == {
             (f"main.call{side}", "runtime.goexit")}
     assert seconds(profile, "[incomplete]") < 0.1 * seconds(profile, state="running")
+
+
+def test_a_thread_that_was_stopped_in_an_epilogue_skips_no_caller(stacktop, build, start):
+    subject = start(build(), "leaving")
+    wait_for_work(subject.pid, "leaving", 0.01)
+    subject.send_signal(signal.SIGSTOP)
+    wait_until(lambda: all("(stopped)" in text for text in thread_files(subject.pid, "status")))
+    profile = record(stacktop, *BRIEFLY, f"-pid={subject.pid}").profile
+    assert stacks(profile, "leaving") == {("epilogue", "[incomplete]")}

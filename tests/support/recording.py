@@ -117,12 +117,21 @@ def stacks(profile, thread):
 
 
 def assert_exact(profile, expected):
-    assert {thread: stacks(profile, thread) for thread in expected} == {
+    """A busy thread that is met in a brief wait runs on while it is read, and is marked for it."""
+    def is_blurred(sample):
+        return ("spin" in sample.labels["thread"] and sample.labels.get("state") == "blocked"
+                and "[incomplete]" in names(sample))
+    sharp = profile._replace(samples=[s for s in profile.samples if not is_blurred(s)])
+    assert {thread: stacks(sharp, thread) for thread in expected} == {
         thread: {(*frames, "thread")} for thread, frames in expected.items()}
 
 
 def thread_files(pid, name):
-    return [path.read_text() for path in Path(f"/proc/{pid}/task").glob(f"*/{name}")]
+    texts = []
+    for thread in Path(f"/proc/{pid}/task").iterdir():
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            texts.append((thread / name).read_text())
+    return texts
 
 
 def wait_until_sampling(recorder):
@@ -135,12 +144,16 @@ def wait_until_sampling(recorder):
 
 
 def wait_for_ticks(recorder):
-    """Until it has looked at all threads some times over, going by the number of its reads."""
+    """Until it has looked at all threads some times over, going by its reads and its sleeps."""
     def reads():
         return int(re.search(r"syscr: (\d+)", Path(f"/proc/{recorder.pid}/io").read_text())[1])
+
+    def sleeps():
+        return sum(int(re.search(r"^voluntary\w+:\s+(\d+)", status, re.MULTILINE)[1])
+                   for status in thread_files(recorder.pid, "status"))
     wait_until_sampling(recorder)
-    enough = reads() + 100
-    wait_until(lambda: reads() > enough)
+    enough_reads, enough_sleeps = reads() + 100, sleeps() + 5
+    wait_until(lambda: reads() > enough_reads and sleeps() > enough_sleeps)
 
 
 def cpu_seconds(pid, pattern=""):
