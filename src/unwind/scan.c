@@ -105,11 +105,13 @@ static uint64_t least_frame_size(const struct walker *walker)
 	return size < MAX_FRAME_SIZE ? size - size % WORD_SIZE : 0;
 }
 
-// Anywhere but in a call or a system call, it may be in an epilogue.
+// Anywhere but at the end of a call or a system call, it may be in an epilogue.
 static bool has_whole_frame(const struct walker *walker)
 {
 	char room[LONGEST_CALL];
+	uint64_t callee;
 	return !walker->was_interrupted ||
+	       link_call_target(walker->view, walker->address, &callee) ||
 	       arch_is_system_call_before(
 		       view_code(walker->view, walker->address - sizeof(room), sizeof(room), room));
 }
