@@ -1,159 +1,26 @@
 #include "sampler/accounting.h"
 
 #include "base/clock.h"
+#include "sampler/blocked_stack.h"
+#include "sampler/thread_labels.h"
+#include "sampler/thread_times.h"
 #include "sampler/unstopped.h"
 #include "sampler/waits.h"
 
-// After this long without running, a thread has to wait for its turn to be looked at.
-#define QUIET_AFTER (200 * NANOS_PER_MILLI)
 // Another thread can rename one that sleeps.
 #define RENAME_CHECK_PERIOD (2 * NANOS_PER_SECOND)
 // Opening an event takes long enough to miss a short burst of work, so it is not closed lightly.
 #define PERF_KEPT_FOR (3 * NANOS_PER_SECOND)
 
 #define START_UP_TIME (2 * NANOS_PER_MILLI)
-#define BUSY_FOR (60 * NANOS_PER_SECOND)
-
-enum { BLOCKED_READ_TRIES = 6 };
-
-// A thread is busy once it is a 16th of a period ahead of a pace of a thousandth of a CPU.
-enum { BUSY_PACE = 1000, BUSY_LEAD = 16 };
 
 // In periods: how far running time may stray from the scheduler's count, which lags by some
-// milliseconds, and how much of a shortfall is remembered.
-enum { TOLERATED_STRAY = 1, MOST_SHORTFALL = 10 };
-
-static bool is_cpu_mode(const struct recorder *recorder)
-{
-	return recorder->settings->mode == SAMPLER_CPU;
-}
-
-// A machine has thousands of threads that wake for microseconds. An event for each would cost more
-// than they do, so among many processes only the busy ones get one.
-static void note_work(const struct recorder *recorder, struct time_account *account, int64_t nanos)
-{
-	int64_t now = recorder->clock.now.time,
-		lead = recorder->clock.period / BUSY_LEAD * BUSY_PACE;
-	account->paced_until = MAX(account->paced_until, now) + MIN(nanos, lead) * BUSY_PACE;
-	if (account->paced_until < now + lead)
-		return;
-	account->paced_until = now + lead;
-	account->busy_until = now + BUSY_FOR;
-}
+// milliseconds.
+enum { TOLERATED_STRAY = 1 };
 
 static bool is_worth_sampling(const struct recorder *recorder, const struct thread *thread)
 {
 	return !recorder->settings->filter || recorder->clock.now.time < thread->account.busy_until;
-}
-
-void accounting_set_name(struct recorder *recorder, struct thread *thread, struct span name)
-{
-	thread->id.name = profile_intern(recorder->sink.stacks.builder.profile,
-					 name.len ? name : SPAN("[unnamed]"));
-	struct process *process = thread->id.process;
-	bool is_renamed = thread->id.task.tid == process->pid && process->name != thread->id.name;
-	if (is_renamed)
-		process->name = thread->id.name;
-	process->is_renamed |= is_renamed;
-	if (!process->is_young || !thread->id.shares_ids)
-		command_label_update(&process->command, process->pid, recorder->clock.now.tick,
-				     is_renamed, sink_profile(&recorder->sink));
-}
-
-// Returns whether it has changed. A thread that is gone keeps the last one.
-static bool read_name(struct recorder *recorder, struct thread *thread)
-{
-	char room[TASK_NAME_SIZE];
-	struct span name;
-	str_id old = thread->id.name;
-	if (task_read_name(&thread->id.task, room, &name) || !old)
-		accounting_set_name(recorder, thread, name);
-	thread->id.named_at = recorder->clock.now.time;
-	return thread->id.name != old;
-}
-
-// `call` is NULL for a running thread.
-static struct sample_labels labels_for(const struct thread *thread, const struct task_call *call)
-{
-	bool has_ids = !thread->id.is_young || !thread->id.shares_ids;
-	return (struct sample_labels){
-		.pid = has_ids || !thread->id.process->is_young ? thread->id.process->pid : 0,
-		.tid = has_ids ? thread->id.task.tid : 0,
-		.process = thread->id.process->name ? thread->id.process->name : thread->id.name,
-		.thread = thread->id.runtime_name ? thread->id.runtime_name : thread->id.name,
-		.command = thread->id.process->command.label,
-		.unit = thread->id.process->unit,
-		.container = thread->id.process->container,
-		.is_blocked = call != NULL,
-		.syscall = call ? call->syscall : NO_SYSCALL,
-	};
-}
-
-static struct stack_ref open_without_stack(struct recorder *recorder, struct thread *thread,
-					   unsigned outcome, const struct task_call *call)
-{
-	struct sample_labels labels = labels_for(thread, call);
-	return stack_table_open_marked(&recorder->sink.stacks, outcome, &labels);
-}
-
-static struct stack_ref open_unwound(struct recorder *recorder, struct thread *thread,
-				     const struct snapshot *snapshot, const struct task_call *call)
-{
-	enum unwind_stop stop = recorder->stack.stop;
-	if (!thread->id.is_young) // Else we are told of each new name.
-		read_name(recorder, thread);
-	if (recorder->stack.thread_name.len)
-		thread->id.runtime_name = profile_intern(recorder->sink.stacks.builder.profile,
-							 recorder->stack.thread_name);
-	struct sample_labels labels = labels_for(thread, call);
-	if (!is_cpu_mode(recorder))
-		goroutine_labels_apply(&thread->id.process->goroutines.labels,
-				       recorder->sink.stacks.builder.profile, &recorder->stack,
-				       &labels);
-	// The registers are still those of the old program, whose code and stack are gone.
-	bool is_in_exec = stop == UNWIND_OUTSIDE_CODE && !snapshot->memory.bytes.len &&
-			  recorder->stack.frames.len == 1;
-	return stack_table_open(&recorder->sink.stacks, &thread->id.process->reader,
-				&recorder->stack, is_in_exec ? STACK_IN_EXEC : stop, &labels);
-}
-
-static int64_t awake_between(struct task_times old, struct task_times times)
-{
-	return times.run - old.run + times.queued - old.queued;
-}
-
-// Returns whether the times have moved.
-static bool read_times(struct recorder *recorder, struct thread *thread)
-{
-	struct task_times old = thread->account.times;
-	int64_t from = thread->account.times_at;
-	thread->account.times_at = recorder->clock.now.time;
-	if (!task_read_times(&thread->id.task, &thread->account.times)) {
-		thread->id.is_gone = true;
-		return true;
-	}
-	if (task_times_equal(old, thread->account.times))
-		return false;
-	if (is_cpu_mode(recorder) && thread->account.times.run > old.run) {
-		int64_t owed = weight_settle(thread->account.times.run - old.run,
-					     &thread->account.prepaid);
-		weight_add(&thread->account.unplaced,
-			   (struct weight){0, owed, from, recorder->clock.now.time});
-		thread->id.process->cpu_counted += owed;
-		note_work(recorder, &thread->account, thread->account.times.run - old.run);
-	}
-	thread->account.surplus =
-		MAX(thread->account.surplus - awake_between(old, thread->account.times),
-		    -MOST_SHORTFALL * recorder->clock.period);
-	thread->account.quiet_from = recorder->clock.now.time + QUIET_AFTER;
-	return true;
-}
-
-bool accounting_predates_recording(const struct recorder *recorder, const struct process *process,
-				   int64_t cpu_time)
-{
-	return recorder->clock.now.tick == process->adopted_in ||
-	       cpu_time > recorder->clock.now.time - recorder->clock.previous.time + QUIET_AFTER;
 }
 
 void accounting_begin(struct recorder *recorder, struct thread *thread)
@@ -163,70 +30,13 @@ void accounting_begin(struct recorder *recorder, struct thread *thread)
 	thread->account.times_at = thread->account.seen.time;
 	thread->id.is_newborn = recorder->clock.now.tick != thread->id.process->adopted_in &&
 				thread->id.task.tid != thread->id.process->pid;
-	read_name(recorder, thread);
-	if (!is_cpu_mode(recorder))
+	thread_labels_read_name(recorder, thread);
+	if (!recorder_is_cpu_mode(recorder))
 		waits_begin_thread(recorder, thread);
 	struct task_times times = {0};
 	if (task_read_times(&thread->id.task, &times) &&
-	    accounting_predates_recording(recorder, thread->id.process, times.run))
+	    thread_times_predate_recording(recorder, thread->id.process, times.run))
 		thread->account.times = times;
-}
-
-// Returns whether the thread slept all through the reading. A stack that it was found asleep in
-// before is believed even if not.
-static bool try_blocked_stack(struct recorder *recorder, struct thread *thread,
-			      const struct task_call *call)
-{
-	struct time_account *account = &thread->account;
-	struct snapshot *snapshot = recorder->snapshot;
-	snapshot_take(snapshot, live_target(thread->id.task.tid), &call->registers,
-		      account->copy_size);
-	if (recorder->settings->kernel)
-		kernel_stack_read(&snapshot->kernel, thread->id.task.tid);
-	bool has_moved = read_times(recorder, thread);
-	stack_reader_read(&thread->id.process->reader, snapshot, &recorder->stack);
-	bool is_whole = recorder->stack.stop == UNWIND_COMPLETE;
-	if (snapshot->has_outgrown_copy && is_whole)
-		account->copy_size = MIN(2 * account->copy_size, SNAPSHOT_MAX_COPY);
-	if (has_moved || snapshot->has_read_live || !is_whole)
-		has_moved |= read_times(recorder, thread);
-	account->was_overtaken |= has_moved;
-	account->blocked = open_unwound(recorder, thread, snapshot, call);
-	return !has_moved || known_sleeps_has_stack(&account->sleeps, account->blocked);
-}
-
-// Whether the thread is seen to sleep in the same place again.
-static bool sleeps_again(struct recorder *recorder, struct thread *thread,
-			 const struct task_call *call)
-{
-	struct task_call again;
-	read_times(recorder, thread);
-	return task_read_state(&thread->id.task, &again) == TASK_BLOCKED &&
-	       again.syscall == call->syscall &&
-	       again.registers.values[REGISTER_SP] == call->registers.values[REGISTER_SP] &&
-	       again.registers.values[REGISTER_PC] == call->registers.values[REGISTER_PC];
-}
-
-// A thread that wakes meanwhile was blocked all the same, or brief sleeps would count as running.
-static void read_blocked_stack(struct recorder *recorder, struct thread *thread,
-			       const struct task_call *call)
-{
-	struct time_account *account = &thread->account;
-	bool is_read = try_blocked_stack(recorder, thread, call);
-	for (int i = 0; !is_read && !thread->id.is_gone && i < BLOCKED_READ_TRIES; i++)
-		is_read = sleeps_again(recorder, thread, call) &&
-			  try_blocked_stack(recorder, thread, call);
-	if (!is_read) { // The registers alone are sure.
-		snapshot_init(recorder->snapshot, live_target(thread->id.task.tid),
-			      &call->registers, 0);
-		recorder->snapshot->memory.is_changing = true;
-		stack_reader_read_mapped(&thread->id.process->reader, recorder->snapshot,
-					 &recorder->stack);
-		account->blocked = open_unwound(recorder, thread, recorder->snapshot, call);
-	}
-	known_sleeps_add(&account->sleeps, call,
-			 is_read ? account->blocked : (struct stack_ref){0});
-	waits_find(recorder, thread, call);
 }
 
 // Leaves the stack of a blocked thread in `blocked`, where it is kept for as long as it holds.
@@ -242,8 +52,8 @@ static enum task_state find_state(struct recorder *recorder, struct thread *thre
 		if (!thread->capture.is_stopping) // It was only blocked by us.
 			return TASK_RUNNING;
 	}
-	if (!is_cpu_mode(recorder) && !thread->account.blocked.sample_plus_one)
-		read_blocked_stack(recorder, thread, &call);
+	if (!recorder_is_cpu_mode(recorder) && !thread->account.blocked.sample_plus_one)
+		blocked_stack_read(recorder, thread, &call);
 	if (has_moved)
 		long_calls_note_blocked(&thread->capture.long_calls, &thread->id.task, &call);
 	return TASK_BLOCKED;
@@ -262,7 +72,7 @@ static enum task_state find_state_promptly(struct recorder *recorder, struct thr
 		    recorder->clock.period)
 		return state;
 	account->blocked = (struct stack_ref){0};
-	read_times(recorder, thread);
+	thread_times_read(recorder, thread);
 	return find_state(recorder, thread, true);
 }
 
@@ -275,7 +85,7 @@ static bool was_asleep(struct recorder *recorder, struct thread *thread, struct 
 	int64_t least = weight.nanos / 2 + TOLERATED_STRAY * recorder->clock.period;
 	struct task_times times;
 	if (account->surplus < least || !task_read_times(&thread->id.task, &times) ||
-	    account->surplus - awake_between(account->times, times) < least)
+	    account->surplus - thread_times_awake(account->times, times) < least)
 		return false;
 	account->surplus -= weight.nanos;
 	return true;
@@ -338,7 +148,7 @@ static void give_up_snapshot(struct recorder *recorder, struct thread *thread, u
 {
 	if (!weight_is_nothing(thread->account.awaiting))
 		sink_add(&recorder->sink, thread,
-			 open_without_stack(recorder, thread, outcome, NULL),
+			 thread_labels_open_marked(recorder, thread, outcome, NULL),
 			 weight_take(&thread->account.awaiting));
 }
 
@@ -365,7 +175,7 @@ static int64_t tick_deadline(const struct recorder *recorder)
 // from all.
 static bool stands_for_brief_threads(const struct recorder *recorder, const struct thread *thread)
 {
-	return is_cpu_mode(recorder) && thread->id.is_newborn &&
+	return recorder_is_cpu_mode(recorder) && thread->id.is_newborn &&
 	       thread->account.times.run < recorder->clock.period &&
 	       (!recorder->capture.has_perf || thread->id.process->habits.needs_holds);
 }
@@ -385,13 +195,14 @@ static bool read_unstopped(struct recorder *recorder, struct thread *thread)
 {
 	struct time_account *account = &thread->account;
 	if (unstopped_read(recorder, thread, tick_deadline(recorder))) {
-		account->unstopped = open_unwound(recorder, thread, recorder->snapshot, NULL);
+		account->unstopped =
+			thread_labels_open_unwound(recorder, thread, recorder->snapshot, NULL);
 		account->running = account->unstopped;
 		thread->capture.follows_ticks = thread->capture.long_calls.are_made;
 		capture_habits_note(thread->capture.habits, true);
 	}
 	if (account->unstopped.sample_plus_one && !thread->capture.is_awaited) {
-		if (is_cpu_mode(recorder))
+		if (recorder_is_cpu_mode(recorder))
 			weight_add(&account->unplaced,
 				   (struct weight){1, 0, account->times_at, account->times_at});
 		if (stands_for_brief_threads(recorder, thread))
@@ -404,7 +215,7 @@ static bool read_unstopped(struct recorder *recorder, struct thread *thread)
 static void request_snapshot(struct recorder *recorder, struct thread *thread)
 {
 	struct time_account *account = &thread->account;
-	if (is_cpu_mode(recorder) && account->running.sample_plus_one &&
+	if (recorder_is_cpu_mode(recorder) && account->running.sample_plus_one &&
 	    capture_request_later(&recorder->capture, &thread->capture))
 		return;
 	account->seen_goroutine = stack_reader_current_goroutine(&thread->id.process->reader,
@@ -419,8 +230,8 @@ static void request_snapshot(struct recorder *recorder, struct thread *thread)
 		give_up_snapshot(recorder, thread, STACK_MISSED);
 	else if (answer == CAPTURE_SPARED)
 		place_running(recorder, thread,
-			      account->running =
-				      open_without_stack(recorder, thread, STACK_SPARED, NULL));
+			      account->running = thread_labels_open_marked(recorder, thread,
+									   STACK_SPARED, NULL));
 	else if (answer == CAPTURE_USE_LAST && can_reuse_snapshot(account))
 		sink_add(&recorder->sink, thread, account->running,
 			 weight_take(&account->awaiting));
@@ -453,7 +264,7 @@ static enum task_state observe_wall(struct recorder *recorder, struct thread *th
 	thread->account.was_overtaken = false;
 	bool is_renamed = !has_moved &&
 			  recorder->clock.now.time - thread->id.named_at > RENAME_CHECK_PERIOD &&
-			  read_name(recorder, thread);
+			  thread_labels_read_name(recorder, thread);
 
 	place_unwatched(recorder, thread, ran);
 	if (has_moved || is_renamed)
@@ -483,9 +294,9 @@ static enum task_state observe_wall(struct recorder *recorder, struct thread *th
 			request_snapshot(recorder, thread);
 	} else if (state == TASK_HIDDEN) {
 		const struct task_call *call = has_moved ? NULL : &(struct task_call){NO_SYSCALL};
-		read_name(recorder, thread);
+		thread_labels_read_name(recorder, thread);
 		sink_add(&recorder->sink, thread,
-			 open_without_stack(recorder, thread, STACK_HIDDEN, call), weight);
+			 thread_labels_open_marked(recorder, thread, STACK_HIDDEN, call), weight);
 	} else {
 		give_up_snapshot(recorder, thread, STACK_EXITING);
 	}
@@ -517,8 +328,9 @@ static enum task_state observe_cpu(struct recorder *recorder, struct thread *thr
 	if (thread->id.is_young && state != TASK_HIDDEN)
 		return state;
 	if (state == TASK_HIDDEN) {
-		read_name(recorder, thread);
-		thread->account.running = open_without_stack(recorder, thread, STACK_HIDDEN, NULL);
+		thread_labels_read_name(recorder, thread);
+		thread->account.running =
+			thread_labels_open_marked(recorder, thread, STACK_HIDDEN, NULL);
 		sink_add(&recorder->sink, thread, thread->account.running,
 			 weight_take(&thread->account.unplaced));
 	} else if (state == TASK_RUNNING && !is_starting_up(recorder, thread)) {
@@ -535,7 +347,7 @@ static enum task_state observe_cpu(struct recorder *recorder, struct thread *thr
 
 static bool needs_perf(const struct recorder *recorder, const struct thread *thread)
 {
-	if (recorder->settings->filter && is_cpu_mode(recorder))
+	if (recorder->settings->filter && recorder_is_cpu_mode(recorder))
 		return is_worth_sampling(recorder, thread);
 	return recorder->clock.now.time <= thread->account.quiet_from + PERF_KEPT_FOR;
 }
@@ -543,9 +355,9 @@ static bool needs_perf(const struct recorder *recorder, const struct thread *thr
 bool accounting_look(struct recorder *recorder, struct thread *thread)
 {
 	struct task_times old = thread->account.times;
-	bool has_moved = read_times(recorder, thread);
-	int64_t ran = awake_between(old, thread->account.times);
-	enum task_state state = is_cpu_mode(recorder)
+	bool has_moved = thread_times_read(recorder, thread);
+	int64_t ran = thread_times_awake(old, thread->account.times);
+	enum task_state state = recorder_is_cpu_mode(recorder)
 					? observe_cpu(recorder, thread, has_moved)
 					: observe_wall(recorder, thread, has_moved, ran);
 	thread->id.is_zombie = state == TASK_ENDED;
@@ -592,13 +404,13 @@ static void place_snapshot(struct recorder *recorder, const struct captured *cap
 	struct thread *thread = captured->thread;
 	struct time_account *account = &thread->account;
 	struct snapshot *snapshot = captured->snapshot;
-	if (is_cpu_mode(recorder)) {
-		read_times(recorder, thread);
+	if (recorder_is_cpu_mode(recorder)) {
+		thread_times_read(recorder, thread);
 		weight_add(&account->unplaced,
 			   (struct weight){1, 0, account->times_at, account->times_at});
 	}
 	stack_reader_read(&thread->id.process->reader, snapshot, &recorder->stack);
-	struct stack_ref stack = open_unwound(recorder, thread, snapshot, NULL);
+	struct stack_ref stack = thread_labels_open_unwound(recorder, thread, snapshot, NULL);
 	if (capture_note_reach(&recorder->capture, &thread->capture, snapshot,
 			       needs_hold(&recorder->stack, snapshot))) {
 		account->set_aside = stack;
@@ -609,15 +421,16 @@ static void place_snapshot(struct recorder *recorder, const struct captured *cap
 	    !stack_table_refines(&recorder->sink.stacks, stack, account->unstopped))
 		stack = account->unstopped;
 	// Go preempts a goroutine that has waited long for a CPU, just before its snapshot comes.
-	if (!is_cpu_mode(recorder) && !recorder->stack.goroutine.id && account->seen_goroutine &&
-	    can_reuse_snapshot(account)) {
+	if (!recorder_is_cpu_mode(recorder) && !recorder->stack.goroutine.id &&
+	    account->seen_goroutine && can_reuse_snapshot(account)) {
 		place_running(recorder, thread, account->running);
 		return;
 	}
 	struct task_call call = {known_sleeps_find_call(&account->sleeps, &snapshot->registers)};
 	if (call.syscall != NO_SYSCALL && !weight_is_nothing(account->awaiting) &&
 	    was_asleep(recorder, thread, account->awaiting))
-		sink_add(&recorder->sink, thread, open_unwound(recorder, thread, snapshot, &call),
+		sink_add(&recorder->sink, thread,
+			 thread_labels_open_unwound(recorder, thread, snapshot, &call),
 			 weight_take(&account->awaiting));
 	if (!place_by_calls(recorder, captured, stack))
 		return;
@@ -650,7 +463,8 @@ void accounting_take_young(struct recorder *recorder, struct thread *thread, str
 		stack_reader_read(&process->reader, snapshot, &recorder->stack);
 	if (!process->is_young && recorder->stack.needs_hold)
 		capture_habits_note(&process->habits, true);
-	sink_add(&recorder->sink, thread, open_unwound(recorder, thread, snapshot, NULL), weight);
+	sink_add(&recorder->sink, thread,
+		 thread_labels_open_unwound(recorder, thread, snapshot, NULL), weight);
 	int64_t ahead = weight_settle(weight.nanos, &thread->account.unplaced.nanos);
 	thread->account.prepaid += ahead;
 	process->cpu_counted += ahead;
@@ -660,13 +474,13 @@ void accounting_flush(struct recorder *recorder, struct thread *thread)
 {
 	struct time_account *account = &thread->account;
 	bool is_sampled = is_worth_sampling(recorder, thread);
-	if (!is_cpu_mode(recorder) || weight_is_nothing(account->unplaced) ||
+	if (!recorder_is_cpu_mode(recorder) || weight_is_nothing(account->unplaced) ||
 	    (is_sampled && account->unplaced.nanos < 2 * recorder->clock.period))
 		return;
 	sink_add(&recorder->sink, thread,
 		 is_sampled && account->running.sample_plus_one
 			 ? account->running
-			 : open_without_stack(recorder, thread, STACK_MISSED, NULL),
+			 : thread_labels_open_marked(recorder, thread, STACK_MISSED, NULL),
 		 weight_take(&account->unplaced));
 }
 
@@ -683,7 +497,7 @@ void accounting_end(struct recorder *recorder, struct thread *thread)
 		thread->id.process->cpu_counted -= weight_take(&thread->account.overcounted).nanos;
 	if (!weight_is_nothing(thread->account.overcounted))
 		sink_add(&recorder->sink, thread,
-			 open_without_stack(recorder, thread, STACK_MISSED, NULL),
+			 thread_labels_open_marked(recorder, thread, STACK_MISSED, NULL),
 			 thread->account.overcounted);
 	weight_add(&thread->account.unplaced, weight_take(&thread->account.awaiting));
 	if (weight_is_nothing(thread->account.unplaced))
@@ -697,6 +511,7 @@ void accounting_end(struct recorder *recorder, struct thread *thread)
 	if (!thread->account.running.sample_plus_one)
 		thread->account.running = thread->account.set_aside;
 	if (!thread->account.running.sample_plus_one)
-		thread->account.running = open_without_stack(recorder, thread, STACK_MISSED, NULL);
+		thread->account.running =
+			thread_labels_open_marked(recorder, thread, STACK_MISSED, NULL);
 	sink_add(&recorder->sink, thread, thread->account.running, thread->account.unplaced);
 }

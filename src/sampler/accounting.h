@@ -6,11 +6,6 @@
 
 #include "sampler/recorder.h"
 
-// For a thread or process that is met with this much CPU time: whether that is from before. All the
-// time of a newborn is ours to count, but an adopted child can be of any age.
-bool accounting_predates_recording(const struct recorder *recorder, const struct process *process,
-				   int64_t cpu_time);
-
 // A thread that was not there at the start counts from the tick before.
 void accounting_begin(struct recorder *recorder, struct thread *thread);
 
@@ -22,8 +17,6 @@ void accounting_take_snapshots(struct recorder *recorder);
 
 // Takes in recorder->snapshot, which an inherited event has taken and which brings its own weight.
 void accounting_take_young(struct recorder *recorder, struct thread *thread, struct weight weight);
-
-void accounting_set_name(struct recorder *recorder, struct thread *thread, struct span name);
 
 // Before a drain: places the CPU time for which no snapshot is to be expected.
 void accounting_flush(struct recorder *recorder, struct thread *thread);

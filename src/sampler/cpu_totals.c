@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "sampler/accounting.h"
+#include "sampler/thread_times.h"
 
 // A target's count of its children is lost with it, so it is read now and then.
 enum { TICKS_PER_CHILDREN_READ = 8 };
@@ -30,7 +30,7 @@ bool cpu_totals_read(struct recorder *recorder, struct process *process)
 	if (is_first)
 		process->met_at = recorder->clock.previous.time;
 	bool predates =
-		is_first && accounting_predates_recording(recorder, process, process->cpu_clock);
+		is_first && thread_times_predate_recording(recorder, process, process->cpu_clock);
 	if (predates)
 		process->cpu_counted = process->cpu_clock;
 	if (predates ||

@@ -43,3 +43,8 @@ struct recorder {
 	struct snapshot *snapshot;
 	struct stack stack;
 };
+
+static inline bool recorder_is_cpu_mode(const struct recorder *recorder)
+{
+	return recorder->settings->mode == SAMPLER_CPU;
+}

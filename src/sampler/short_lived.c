@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "sampler/accounting.h"
 #include "sampler/capture/jitter.h"
+#include "sampler/thread_labels.h"
 
 #define ROUND_LENGTH (250 * NANOS_PER_MILLI)
 #define REST_LENGTH (2 * NANOS_PER_SECOND)
@@ -91,7 +92,7 @@ static void follow(struct short_lived *rounds, struct recorder *recorder,
 		__attribute__((fallthrough));
 	case INHERITED_RENAMED:
 		if (thread)
-			accounting_set_name(recorder, thread, record->name);
+			thread_labels_set_name(recorder, thread, record->name);
 		break;
 	case INHERITED_MAPPED:
 		if (process)

@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "base/path.h"
-#include "sampler/accounting.h"
 #include "sampler/many/unseen_children.h"
+#include "sampler/thread_labels.h"
 #include "sampler/thread_tracker.h"
 #include "target/access.h"
 #include "target/cgroup.h"
@@ -50,7 +50,7 @@ static void judge_name(struct recorder *recorder, struct listed_process *entry,
 	struct process *process = process_set_find(&recorder->processes, entry->pid);
 	struct thread *first = process_find_thread(process, entry->pid);
 	if (first)
-		accounting_set_name(recorder, first, span_of(stat->name));
+		thread_labels_set_name(recorder, first, span_of(stat->name));
 }
 
 // Returns whether it may run another program than before.
