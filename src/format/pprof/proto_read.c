@@ -420,11 +420,12 @@ static void read_batch(void *samples, size_t batch)
 // For ids that have gaps or are out of order, as long as a table of them is small.
 static bool read_samples_by_table(struct decoder *decoder, struct span input)
 {
+	enum { IDS_PER_LOCATION = 16 };
 	struct profile *profile = decoder->profile;
 	uint64_t highest = 0;
 	vec_for_each (location, &profile->locations)
 		highest = MAX(highest, location->id);
-	if (highest > input.len)
+	if (highest / IDS_PER_LOCATION > profile->locations.len)
 		return false;
 	AUTO_FREE uint32_t *indexes = memory_no_indexes(highest);
 	for (uint32_t i = 0; i < profile->locations.len; i++)
