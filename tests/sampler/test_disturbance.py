@@ -4,7 +4,7 @@ import signal
 
 import pytest
 from recording import (BRIEFLY, CAN_RECORD, cpu_seconds, record, record_work, recording_of, seconds,
-                       thread_files, wait_for_work, wait_until, wait_until_sampling, wrap)
+                       stacks, thread_files, wait_for_work, wait_until, wait_until_sampling, wrap)
 
 pytestmark = CAN_RECORD
 
@@ -49,6 +49,7 @@ def test_a_stopped_target_stays_stopped(stacktop, build, start, either_way):
     wait_until(lambda: all("(stopped)" in text for text in thread_files(subject.pid, "status")))
     profile = record(stacktop, *BRIEFLY, f"-pid={subject.pid}").profile
     assert seconds(profile, thread="spin", state="blocked") >= 0.3
+    assert stacks(profile, "spin") in ({("spin", "thread")}, {("[incomplete]",)})  # In an epilogue.
     assert all("(stopped)" in text for text in thread_files(subject.pid, "status"))
 
 

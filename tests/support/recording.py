@@ -122,6 +122,8 @@ def assert_exact(profile, expected):
         return ("spin" in sample.labels["thread"] and sample.labels.get("state") == "blocked"
                 and "[incomplete]" in names(sample))
     sharp = profile._replace(samples=[s for s in profile.samples if not is_blurred(s)])
+    assert all(seconds(sharp, thread=thread) > 0.9 * seconds(profile, thread=thread)
+               for thread in expected)
     assert {thread: stacks(sharp, thread) for thread in expected} == {
         thread: {(*frames, "thread")} for thread, frames in expected.items()}
 
