@@ -60,13 +60,19 @@ static str_id shown_file(struct resolver *resolver, str_id file)
 	return resolver->files[file];
 }
 
-// `node` holds what the location gives: its address and object.
-static uint32_t resolve_line(struct resolver *resolver, struct node node, const struct line *line)
+static struct node node_of_location(const struct resolver *resolver,
+				    const struct location *location)
 {
-	uint32_t *shortcut = &resolver->function_nodes[line->function];
-	if (*shortcut != NO_INDEX)
-		return *shortcut;
+	struct node node = {.address = resolver->has_addresses ? location->address : 0};
+	if (location->mapping != NO_INDEX)
+		node.object = resolver->view->mappings.items[location->mapping].file;
+	return node;
+}
 
+static uint32_t resolve_line(struct resolver *resolver, const struct location *location,
+			     const struct line *line)
+{
+	struct node node = node_of_location(resolver, location);
 	const struct function *function = &resolver->view->functions.items[line->function];
 	node.name = resolver->has_names ? function->name : 0;
 	node.file = resolver->has_files ? shown_file(resolver, function->file) : 0;
@@ -79,23 +85,26 @@ static uint32_t resolve_line(struct resolver *resolver, struct node node, const 
 
 	uint32_t index = intern_node(resolver, node);
 	if (!keeps_object && !resolver->has_lines)
-		*shortcut = index;
+		resolver->function_nodes[line->function] = index;
 	return index;
 }
 
 static void resolve_location(struct resolver *resolver, const struct location *location)
 {
 	struct step_map *map = &resolver->table->steps;
-	struct node node = {.address = resolver->has_addresses ? location->address : 0};
-	if (location->mapping != NO_INDEX)
-		node.object = resolver->view->mappings.items[location->mapping].file;
-
 	if (location->line_count == 0)
-		vec_push(&map->steps, step_to(intern_node(resolver, node), false));
+		vec_push(&map->steps,
+			 step_to(intern_node(resolver, node_of_location(resolver, location)),
+				 false));
 	const struct line *lines = profile_lines(resolver->view, location);
-	for (size_t i = location->line_count; i--;)
-		vec_push(&map->steps, step_to(resolve_line(resolver, node, &lines[i]),
-					      i + 1 < location->line_count));
+	prefetch_at(location, 16 * CACHE_LINE_BYTES);
+	prefetch_at(lines, 16 * CACHE_LINE_BYTES);
+	for (size_t i = location->line_count; i--;) {
+		uint32_t node = resolver->function_nodes[lines[i].function];
+		if (node == NO_INDEX)
+			node = resolve_line(resolver, location, &lines[i]);
+		vec_push(&map->steps, step_to(node, i + 1 < location->line_count));
+	}
 	step_map_end_location(map);
 }
 

@@ -45,6 +45,12 @@ static inline void prefetch_at(const void *base, size_t offset)
 {
 	__builtin_prefetch(
 		(const void *)((uintptr_t)base + offset)); // NOLINT(performance-no-int-to-ptr)
+	__asm__ volatile(""); // Or GCC takes a caller that only prefetches for idle, and drops it.
+}
+
+static inline void prefetch(const void *address)
+{
+	prefetch_at(address, 0);
 }
 
 // An index that refers to nothing.

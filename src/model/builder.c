@@ -138,7 +138,7 @@ void builder_find_locations(const struct builder *builder, const struct location
 		if (indexes_out[i] == NO_INDEX)
 			continue;
 		const struct location *guess = &profile->locations.items[indexes_out[i]];
-		prefetch_at(profile_lines(profile, guess), 0);
+		prefetch(profile_lines(profile, guess));
 		prefetch_at(profile_lines(profile, guess), guess->line_count * sizeof(*lines) - 1);
 	}
 	for (size_t i = 0; i < count; i++)
@@ -206,7 +206,7 @@ void builder_samples(struct builder *builder, const struct sample *samples, cons
 		const struct sample *guess = &profile->samples.items[indexes_out[i]];
 		for (size_t at = 0; at < guess->depth * sizeof(*frames); at += CACHE_LINE_BYTES)
 			prefetch_at(profile_stack(profile, guess), at);
-		prefetch_at(profile_values(profile, indexes_out[i]), 0);
+		prefetch(profile_values(profile, indexes_out[i]));
 	}
 	for (size_t i = 0; i < count; i++)
 		indexes_out[i] = intern_sample(builder, frames + samples[i].first_frame,

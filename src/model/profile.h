@@ -185,7 +185,8 @@ static inline void profile_prefetch_stack(const struct profile *profile, size_t 
 {
 	size_t first =
 		sample < profile->samples.len ? profile->samples.items[sample].first_frame : 0;
-	for (size_t line = 0; line < 3; line++)
+#pragma GCC unroll 4
+	for (size_t line = 0; line < 4; line++)
 		prefetch_at(profile->frames.items,
 			    first * sizeof(uint32_t) + line * CACHE_LINE_BYTES);
 }
@@ -193,6 +194,14 @@ static inline void profile_prefetch_stack(const struct profile *profile, size_t 
 static inline int64_t *profile_values(const struct profile *profile, size_t sample)
 {
 	return profile->values.items + sample * profile->sample_types.len;
+}
+
+// For a pass that does much for each sample, where the processor fails to load the next ones ahead.
+static inline void profile_prefetch_beyond(const struct profile *profile, size_t sample)
+{
+	profile_prefetch_stack(profile, sample + 2 * SAMPLES_AHEAD);
+	prefetch_at(&profile->samples.items[sample], 12 * CACHE_LINE_BYTES);
+	prefetch_at(profile_values(profile, sample), 8 * CACHE_LINE_BYTES);
 }
 
 static inline struct line *profile_lines(const struct profile *profile,

@@ -73,7 +73,7 @@ static void intern_batch(struct strtab *tab, const struct span *texts, size_t co
 	for (size_t i = 0; i < count; i++) {
 		if (guesses[i] == NO_INDEX)
 			continue;
-		prefetch_at(tab->texts.items[guesses[i]].data, 0);
+		prefetch(tab->texts.items[guesses[i]].data);
 		prefetch_at(tab->texts.items[guesses[i]].data, texts[i].len);
 	}
 	for (size_t i = 0; i < count; i++)

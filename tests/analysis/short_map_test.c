@@ -1,52 +1,75 @@
-// A stack is spelled out as the codes of its locations, root first, with the gaps marked.
+// A stack is spelled out as a step map would, with the gaps marked.
 #include "unit.h"
 
 #include "analysis/graph/short_map.h"
 
-enum { LOCATIONS = 300, MOST_CODES = 200, SAMPLES = 2000, MOST_DEPTH = 70 };
+enum { NODES = 90, LOCATIONS = 300, MOST_STEPS = 200, SAMPLES = 2000, MOST_DEPTH = 70 };
 
-TEST(paths_have_the_codes_and_gaps_of_their_locations)
+static void make_steps(struct step_map *steps, unsigned *seed)
 {
-	unsigned seed = 1;
-	uint16_t codes[LOCATIONS][MOST_CODES];
-	size_t counts[LOCATIONS];
-	bool starts_with_gap[LOCATIONS];
-	CLEANUP(short_map_deinit) struct short_map map = {0};
+	step_map_end_location(steps);
 	for (size_t i = 0; i < LOCATIONS; i++) {
-		counts[i] = (size_t)rand_r(&seed) % (i % 20 ? 5 : MOST_CODES);
-		starts_with_gap[i] = counts[i] == 0 || rand_r(&seed) % 2;
-		for (size_t k = 0; k < counts[i]; k++) {
-			uint16_t extreme = rand_r(&seed) % 2 ? UINT16_MAX : 0;
-			codes[i][k] = i % 3 ? (uint16_t)rand_r(&seed) : extreme;
-		}
-		short_map_add(&map, codes[i], counts[i], starts_with_gap[i]);
+		size_t count = 1 + (size_t)rand_r(seed) % (i % 20 ? 6 : MOST_STEPS);
+		for (size_t k = 0; k < count; k++)
+			vec_push(&steps->steps, step_to((uint32_t)rand_r(seed) % NODES, k > 0));
+		step_map_end_location(steps);
 	}
+}
 
-	CLEANUP(profile_destroyp) struct profile *profile = profile_create();
+static struct profile *make_profile(unsigned *seed)
+{
+	struct profile *profile = profile_create();
 	profile_add_sample_type(profile, "samples", "count");
 	for (size_t i = 0; i < SAMPLES; i++) {
 		uint32_t stack[MOST_DEPTH];
 		size_t depth =
-			i < 40 || rand_r(&seed) % 4 == 0 ? 0 : (size_t)rand_r(&seed) % MOST_DEPTH;
+			i < 40 || rand_r(seed) % 4 == 0 ? 0 : (size_t)rand_r(seed) % MOST_DEPTH;
 		for (size_t k = 0; k < depth; k++)
-			stack[k] = (uint32_t)rand_r(&seed) % LOCATIONS;
+			stack[k] = (uint32_t)rand_r(seed) % LOCATIONS;
 		profile_add_sample(profile, stack, depth, 0, &(int64_t){1});
 	}
+	return profile;
+}
 
-	for (size_t i = 0; i < SAMPLES; i++) {
-		const struct sample *sample = &profile->samples.items[i];
+static void check_paths(unsigned seed, int left_out_percent)
+{
+	CLEANUP(step_map_deinit) struct step_map steps = {0};
+	make_steps(&steps, &seed);
+	CLEANUP(profile_destroyp) struct profile *profile = make_profile(&seed);
+	uint16_t code_of[2 * NODES];
+	for (size_t i = 0; i < ARRAY_LEN(code_of); i++) {
+		uint16_t extreme = rand_r(&seed) % 2 ? SHORT_LEFT_OUT - 1 : 0;
+		code_of[i] = i % 3 ? (uint16_t)(rand_r(&seed) % SHORT_LEFT_OUT) : extreme;
+		if (rand_r(&seed) % 100 < left_out_percent)
+			code_of[i] = SHORT_LEFT_OUT;
+	}
+	CLEANUP(short_map_deinit) struct short_map map;
+	short_map_init(&map, &steps, code_of);
+
+	CLEANUP(vec_deinit) path_vec plain = {0};
+	for (size_t index = 0; index < SAMPLES; index++) {
+		const struct sample *sample = &profile->samples.items[index];
+		step_map_expand(&steps, profile_stack(profile, sample), sample->depth, &plain);
 		CLEANUP(vec_deinit) code_vec expected = {0};
-		for (size_t depth = sample->depth; depth--;) {
-			uint32_t location = profile_stack(profile, sample)[depth];
-			if (starts_with_gap[location] && expected.len)
-				vec_last(&expected) |= SHORT_GAP_FOLLOWS;
-			vec_append(&expected, codes[location], counts[location]);
+		bool is_after_gap = false;
+		vec_for_each (step, &plain) {
+			if (code_of[*step] != SHORT_LEFT_OUT)
+				vec_push(&expected,
+					 code_of[*step] | (is_after_gap ? SHORT_AFTER_GAP : 0));
+			is_after_gap = code_of[*step] == SHORT_LEFT_OUT;
 		}
-		CLEANUP(vec_deinit) code_vec room = {0};
-		code_vec path = short_map_path(&map, profile, i, &room);
+		CLEANUP(vec_deinit) code_vec path = {0};
+		bool has_leaf = short_map_path(&map, profile, index, index + 1, &path);
+		assert_int_equal(has_leaf, plain.len && !is_after_gap);
 		assert_int_equal(path.len, expected.len);
 		assert_memory_equal(path.items, expected.items, path.len * sizeof(uint16_t));
 	}
+}
+
+TEST(paths_have_the_codes_and_gaps_of_their_locations)
+{
+	for (int percent = 0; percent <= 100; percent += 25)
+		check_paths((unsigned)percent + 1, percent);
 }
 
 int main(void)

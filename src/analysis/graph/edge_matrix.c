@@ -1,27 +1,23 @@
 #include "analysis/graph/edge_matrix.h"
 
+#include "analysis/graph/add_once.h"
+
 enum { MAX_SIDE = 4096 };
 
-// A step's code is the place of its vertex, shifted, and these flags.
-enum { IS_CALLED = SHORT_GAP_FOLLOWS << 1, IS_WANTED = IS_CALLED << 1, FLAG_BITS = 3 };
-enum { NOT_SHOWN = UINT16_MAX };
-
-struct call {
-	uint16_t caller, callee;
-};
-
-typedef VEC(struct call) call_vec;
-
-struct counter {
-	int64_t sum;
-	uint32_t last_sample;
-	uint16_t callers, callees; // The flags of its first call in each sample.
-};
+// A step's code is the place of its vertex, shifted, and these flags. A cell of the matrix is the
+// number of an edge, shifted, and the flags that its callee has had in a sample's first such call.
+enum { IS_CALLED = SHORT_AFTER_GAP << 1, IS_WANTED = IS_CALLED << 1, FLAG_BITS = 3 };
+enum { FLAGS = (1 << FLAG_BITS) - 1 };
 
 struct tally {
-	uint32_t *cells; // By caller and callee: a counter's index, or 0.
-	VEC(struct counter) counters;
-	edge_vec edges; // Edge 0 has counter 1.
+	uint32_t *cells; // By caller and callee.
+	edge_vec edges;
+	i64_vec sums; // By edge.
+
+	code_vec path;
+	index_vec calls; // Of the sample: a cell's index, shifted, and the callee's flags.
+	index_vec used_edges;
+	i64_vec room;
 };
 
 bool edge_matrix_suits(const struct graph *graph)
@@ -29,6 +25,7 @@ bool edge_matrix_suits(const struct graph *graph)
 	// Each thread has a matrix, and together they must not dwarf the frames.
 	size_t side = graph->shown.len, matrices = MAX(graph_thread_count(graph), 2);
 	return graph->is_kept && !graph->measure.is_mean && side <= MAX_SIDE &&
+	       short_map_suits(graph->profile) &&
 	       side * side * matrices <= 2 * graph->profile->frames.len;
 }
 
@@ -47,32 +44,17 @@ void edge_matrix_init(struct edge_matrix *matrix, const struct graph *graph,
 		      const bool *is_wanted_callee)
 {
 	*matrix = (struct edge_matrix){graph};
-	AUTO_FREE uint16_t *by_vertex = memory_array(graph->vertices.len, sizeof(*by_vertex));
-	for (size_t i = 0; i < graph->vertices.len; i++)
-		by_vertex[i] = NOT_SHOWN;
 	place_vertices(matrix, is_wanted_callee);
-	for (size_t place = 0; place < matrix->vertices.len; place++)
-		by_vertex[matrix->vertices.items[place]] =
-			(uint16_t)(place << FLAG_BITS | (place < matrix->width ? IS_WANTED : 0));
-
-	const struct step_map *map = &graph->nodes->steps;
-	CLEANUP(vec_deinit) code_vec codes = {0};
-	vec_reserve(&matrix->codes.words, map->ends.len);
-	for (size_t location = 1; location < map->ends.len; location++) {
-		codes.len = 0;
-		bool starts_with_gap = false;
-		for (size_t i = map->ends.items[location - 1]; i < map->ends.items[location]; i++) {
-			path_step step = map->steps.items[i];
-			uint16_t code = by_vertex[step_node(step)];
-			if (code != NOT_SHOWN)
-				vec_push(&codes, code | (step_is_inlined(step) ? 0 : IS_CALLED));
-			else if (codes.len)
-				vec_last(&codes) |= SHORT_GAP_FOLLOWS;
-			else
-				starts_with_gap = true;
-		}
-		short_map_add(&matrix->codes, codes.items, codes.len, starts_with_gap);
+	size_t steps = step_to((uint32_t)graph->vertices.len, false);
+	AUTO_FREE uint16_t *code_of = memory_array(steps, sizeof(*code_of));
+	for (size_t i = 0; i < steps; i++)
+		code_of[i] = SHORT_LEFT_OUT;
+	for (size_t place = 0; place < matrix->vertices.len; place++) {
+		size_t code = place << FLAG_BITS | (place < matrix->width ? IS_WANTED : 0);
+		code_of[step_to(matrix->vertices.items[place], true)] = (uint16_t)code;
+		code_of[step_to(matrix->vertices.items[place], false)] = (uint16_t)code | IS_CALLED;
 	}
+	short_map_init(&matrix->codes, &graph->nodes->steps, code_of);
 }
 
 void edge_matrix_deinit(struct edge_matrix *matrix)
@@ -82,68 +64,88 @@ void edge_matrix_deinit(struct edge_matrix *matrix)
 }
 
 // What is wanted cannot be predicted, so there is no branch on it.
-static void list_calls(code_vec path, call_vec *calls)
+static void list_calls(struct tally *tally, uint32_t width)
 {
-	calls->len = 0;
-	vec_reserve(calls, path.len);
-	struct call *call = calls->items;
-#pragma GCC unroll 4
-	for (size_t i = 1; i < path.len; i++) {
-		memcpy(call, &path.items[i - 1], sizeof(*call));
-		call += (path.items[i] & IS_WANTED) / IS_WANTED;
+	tally->calls.len = 0;
+	vec_reserve(&tally->calls, tally->path.len);
+	const uint16_t *path = tally->path.items;
+	uint32_t *calls = tally->calls.items;
+	size_t count = 0;
+	for (size_t i = 1, len = tally->path.len; i < len; i++) {
+		calls[count] = (path[i - 1] & ~FLAGS) * width + path[i];
+		count += (path[i] & IS_WANTED) / IS_WANTED;
 	}
-	calls->len = (size_t)(call - calls->items);
+	tally->calls.len = count;
 }
 
-static void add_edge(struct tally *tally, const struct edge_matrix *matrix, size_t cell)
+// Returns whether the matrix already has each call's edge and flags, as it mostly does.
+static bool find_edges(struct tally *tally)
+{
+	tally->used_edges.len = 0;
+	vec_reserve(&tally->used_edges, tally->calls.len);
+	const uint32_t *calls = tally->calls.items, *cells = tally->cells;
+	uint32_t *edges = tally->used_edges.items, unseen = 0;
+	size_t count = tally->used_edges.len = tally->calls.len;
+	for (size_t i = 0; i < count; i++) {
+		uint32_t cell = cells[calls[i] >> FLAG_BITS];
+		unseen |= calls[i] & ~cell;
+		edges[i] = cell >> FLAG_BITS;
+	}
+	return !(unseen & FLAGS);
+}
+
+static void learn_edges(struct tally *tally, const struct edge_matrix *matrix, uint32_t stamp)
 {
 	const uint32_t *vertices = matrix->vertices.items;
-	vec_push(&tally->edges, {vertices[cell / matrix->width], vertices[cell % matrix->width]});
-	vec_push(&tally->counters, {0});
-	tally->cells[cell] = (uint32_t)tally->edges.len;
-}
-
-static void count_calls(struct tally *tally, const struct edge_matrix *matrix, call_vec calls,
-			int64_t value, uint32_t stamp)
-{
-	const uint32_t *cells = tally->cells;
-	size_t width = matrix->width;
-	for (size_t i = 0; i < calls.len; i++) {
-		uint32_t caller = calls.items[i].caller, callee = calls.items[i].callee;
-		size_t cell = (caller >> FLAG_BITS) * width + (callee >> FLAG_BITS);
-		if (UNLIKELY(!cells[cell]))
-			add_edge(tally, matrix, cell);
-		struct counter *counter = &tally->counters.items[cells[cell]];
-		int64_t if_first = -(int64_t)(counter->last_sample != stamp);
-		counter->last_sample = stamp;
-		counter->sum = wrapping_add(counter->sum, value & if_first);
-		counter->callers |= caller & if_first;
-		counter->callees |= callee & if_first;
+	for (size_t i = 0; i < tally->calls.len; i++) {
+		uint32_t call = tally->calls.items[i], at = call >> FLAG_BITS,
+			 *cell = &tally->cells[at];
+		if (!*cell) {
+			*cell = (uint32_t)tally->edges.len << FLAG_BITS;
+			vec_push(&tally->edges,
+				 {vertices[at / matrix->width], vertices[at % matrix->width]});
+			vec_push(&tally->sums, 0);
+		}
+		struct edge *edge = &tally->edges.items[*cell >> FLAG_BITS];
+		tally->used_edges.items[i] = *cell >> FLAG_BITS;
+		if (edge->last_sample == stamp)
+			continue;
+		*cell |= call & FLAGS;
+		edge->last_sample = stamp;
+		edge->is_inlined = !(*cell & IS_CALLED);
+		edge->is_residual = *cell & SHORT_AFTER_GAP;
 	}
 }
 
-edge_vec edge_matrix_count(const struct edge_matrix *matrix, size_t first, size_t end)
+static void count_sample(struct tally *tally, const struct edge_matrix *matrix, size_t index)
 {
 	const struct graph *graph = matrix->graph;
-	const struct profile *profile = graph->profile;
-	AUTO_FREE uint32_t *cells = NEW_ARRAY(uint32_t, matrix->vertices.len * matrix->width);
-	struct tally tally = {cells};
-	vec_push(&tally.counters, {0});
-	CLEANUP(vec_deinit) code_vec room = {0};
-	CLEANUP(vec_deinit) call_vec calls = {0};
-	for (size_t i = first; i < end; i++) {
-		int64_t value = measure_sample(graph->measure, profile, i).sum;
-		if (value == 0)
-			continue;
-		list_calls(short_map_path(&matrix->codes, profile, i, &room), &calls);
-		count_calls(&tally, matrix, calls, value, (uint32_t)i + 1);
-	}
-	vec_for_each (edge, &tally.edges) {
-		const struct counter *counter = &tally.counters.items[edge - tally.edges.items + 1];
-		edge->weight.sum = counter->sum;
-		edge->is_inlined = !(counter->callees & IS_CALLED);
-		edge->is_residual = counter->callers & SHORT_GAP_FOLLOWS;
-	}
-	vec_deinit(&tally.counters);
+	profile_prefetch_beyond(graph->profile, index);
+	int64_t value = measure_sample(graph->measure, graph->profile, index).sum;
+	if (value == 0)
+		return;
+	short_map_path(&matrix->codes, graph->profile, index, index + 1, &tally->path);
+	list_calls(tally, (uint32_t)matrix->width);
+	if (tally->calls.len == 0)
+		return;
+	if (UNLIKELY(!find_edges(tally)))
+		learn_edges(tally, matrix, (uint32_t)index + 1);
+	ADD_ONCE(tally->sums.items, &tally->used_edges, value, &tally->room);
+}
+
+edge_vec edge_matrix_count(const struct edge_matrix *matrix, struct parallel_queue *samples)
+{
+	struct tally tally = {NEW_ARRAY(uint32_t, matrix->vertices.len * matrix->width)};
+	for (struct parallel_slice slice; parallel_take(samples, &slice);)
+		for (size_t i = slice.first; i < slice.end; i++)
+			count_sample(&tally, matrix, i);
+	for (size_t i = 0; i < tally.edges.len; i++)
+		tally.edges.items[i].weight.sum = tally.sums.items[i];
+	free(tally.cells);
+	vec_deinit(&tally.sums);
+	vec_deinit(&tally.path);
+	vec_deinit(&tally.calls);
+	vec_deinit(&tally.used_edges);
+	vec_deinit(&tally.room);
 	return tally.edges;
 }

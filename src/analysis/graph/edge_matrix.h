@@ -5,6 +5,7 @@
 
 #include "analysis/graph/graph.h"
 #include "analysis/graph/short_map.h"
+#include "base/parallel.h"
 
 // What all threads share.
 struct edge_matrix {
@@ -22,5 +23,5 @@ void edge_matrix_init(struct edge_matrix *matrix, const struct graph *graph,
 		      const bool *is_wanted_callee);
 void edge_matrix_deinit(struct edge_matrix *matrix);
 
-// The edges of the samples from `first` up to `end`, in order of first use, and calls to self too.
-edge_vec edge_matrix_count(const struct edge_matrix *matrix, size_t first, size_t end);
+// The edges of the samples that this thread takes, and calls to self too.
+edge_vec edge_matrix_count(const struct edge_matrix *matrix, struct parallel_queue *samples);

@@ -1,10 +1,10 @@
 #include "analysis/graph/edges.h"
 
 #include "analysis/graph/edge_matrix.h"
-#include "base/parallel.h"
+#include "base/sort.h"
 
 struct edge_table {
-	edge_vec edges; // In order of first use.
+	edge_vec edges;
 	struct number_map map;
 };
 
@@ -13,8 +13,8 @@ struct edge_job {
 	// By vertex. If the first is set, an edge needs such a callee, or else such a caller.
 	const bool *is_wanted_callee, *is_wanted_caller;
 	struct edge_matrix matrix; // All zeros if it does not suit.
-	struct edge_table *tables; // One for each part of the samples.
-	size_t parts;
+	struct parallel_queue samples;
+	edge_vec *edges; // Of each thread.
 };
 
 static inline struct edge *find_edge(struct edge_table *table, uint32_t caller, uint32_t callee)
@@ -54,53 +54,61 @@ static void count_calls(const struct edge_job *job, struct edge_table *table, co
 	}
 }
 
-static struct edge_table count_plainly(const struct edge_job *job, size_t first, size_t end)
+static edge_vec count_plainly(struct edge_job *job)
 {
 	const struct graph *graph = job->graph;
 	struct edge_table table = {0};
 	CLEANUP(vec_deinit) path_vec path = {0};
-	for (size_t i = first; i < end; i++) {
-		struct weight weight = measure_sample(graph->measure, graph->profile, i);
-		if (weight_is_zero(weight))
-			continue;
-		node_table_path(graph->nodes, &graph->profile->samples.items[i], &path);
-		count_calls(job, &table, &path, weight, (uint32_t)i + 1);
-	}
-	return table;
-}
-
-static void count_part(void *context, size_t part)
-{
-	const struct edge_job *job = context;
-	size_t count = job->graph->profile->samples.len;
-	size_t first = parallel_split(count, job->parts, part),
-	       end = parallel_split(count, job->parts, part + 1);
-	if (job->matrix.graph)
-		job->tables[part].edges = edge_matrix_count(&job->matrix, first, end);
-	else
-		job->tables[part] = count_plainly(job, first, end);
-}
-
-static void join_tables(struct edge_job *job, struct graph *graph)
-{
-	struct edge_table *sum = job->tables;
-	for (uint32_t i = (uint32_t)sum->map.count; job->parts > 1 && i < sum->edges.len; i++)
-		number_map_intern(
-			&sum->map,
-			number_pair(sum->edges.items[i].caller, sum->edges.items[i].callee), i);
-	for (size_t part = 1; part < job->parts; part++)
-		vec_for_each (more, &job->tables[part].edges) {
-			struct edge *edge = find_edge(sum, more->caller, more->callee);
-			weight_add(&edge->weight, more->weight);
-			edge->is_inlined &= more->is_inlined;
-			edge->is_residual |= more->is_residual;
+	for (struct parallel_slice slice; parallel_take(&job->samples, &slice);) {
+		for (size_t i = slice.first; i < slice.end; i++) {
+			struct weight weight = measure_sample(graph->measure, graph->profile, i);
+			if (weight_is_zero(weight))
+				continue;
+			node_table_path(graph->nodes, &graph->profile->samples.items[i], &path);
+			count_calls(job, &table, &path, weight, (uint32_t)i + 1);
 		}
+	}
+	number_map_deinit(&table.map);
+	return table.edges;
+}
 
-	// Calls to self were counted only to save a branch.
-	graph->edges.len = 0;
-	vec_for_each (edge, &sum->edges)
-		if (edge->caller != edge->callee)
-			vec_push(&graph->edges, *edge);
+static uint64_t ends_of(const void *item, UNUSED void *context)
+{
+	const struct edge *edge = item;
+	return number_pair(edge->caller, edge->callee);
+}
+
+// Sorted, so that it does not matter which thread took which samples.
+static void count_share(void *context, size_t thread)
+{
+	struct edge_job *job = context;
+	edge_vec edges = job->matrix.graph ? edge_matrix_count(&job->matrix, &job->samples)
+					   : count_plainly(job);
+	vec_sort_by(&edges, NULL, {.number = ends_of});
+	job->edges[thread] = edges;
+}
+
+// Both are sorted by their ends, and so is the result.
+static void join_edges(edge_vec *sum, edge_vec more)
+{
+	edge_vec joined = {0};
+	vec_reserve(&joined, sum->len + more.len);
+	size_t next = 0;
+	vec_for_each (edge, &more) {
+		while (next < sum->len && ends_of(&sum->items[next], NULL) < ends_of(edge, NULL))
+			vec_push(&joined, sum->items[next++]);
+		if (next < sum->len && ends_of(&sum->items[next], NULL) == ends_of(edge, NULL)) {
+			const struct edge *same = &sum->items[next++];
+			weight_add(&edge->weight, same->weight);
+			edge->is_inlined &= same->is_inlined;
+			edge->is_residual |= same->is_residual;
+		}
+		if (edge->caller != edge->callee) // These were counted only to save a branch.
+			vec_push(&joined, *edge);
+	}
+	vec_append(&joined, sum->items + next, sum->len - next);
+	vec_deinit(sum);
+	*sum = joined;
 }
 
 static void count_edges(struct graph *graph, const bool *is_wanted_callee,
@@ -108,21 +116,21 @@ static void count_edges(struct graph *graph, const bool *is_wanted_callee,
 {
 	if (graph->is_tree)
 		return;
+	size_t threads = graph_thread_count(graph);
+	AUTO_FREE edge_vec *edges = NEW_ARRAY(edge_vec, threads);
 	struct edge_job job = {graph, is_wanted_callee, is_wanted_caller,
-			       .parts = graph_thread_count(graph)};
-	job.tables = NEW_ARRAY(struct edge_table, job.parts);
+			       .samples = {graph->profile->samples.len, GRAPH_SLICE_SAMPLES},
+			       .edges = edges};
 	if (!is_wanted_caller && edge_matrix_suits(graph))
 		edge_matrix_init(&job.matrix, graph, is_wanted_callee);
-
-	parallel_for(job.parts, job.parts, count_part, &job);
-	join_tables(&job, graph);
-
-	for (size_t part = 0; part < job.parts; part++) {
-		vec_deinit(&job.tables[part].edges);
-		number_map_deinit(&job.tables[part].map);
-	}
-	free(job.tables);
+	parallel_for(threads, threads, count_share, &job);
 	edge_matrix_deinit(&job.matrix);
+
+	graph->edges.len = 0;
+	for (size_t i = 0; i < threads; i++) {
+		join_edges(&graph->edges, edges[i]);
+		vec_deinit(&edges[i]);
+	}
 }
 
 void graph_count_edges(struct graph *graph)

@@ -1,5 +1,6 @@
 #include "analysis/graph/graph.h"
 
+#include "analysis/graph/add_once.h"
 #include "analysis/graph/short_map.h"
 #include "base/parallel.h"
 #include "model/labels.h"
@@ -20,81 +21,86 @@ struct node_sums {
 struct sums_job {
 	const struct graph *graph;
 	const uint8_t *marks;
-	size_t column, parts;
+	size_t column;
+	struct parallel_queue samples;
 	struct short_map nodes; // Empty if it does not suit.
-	struct node_sums *sums; // One for each part of the samples.
+	struct node_sums *sums; // One for each thread.
 };
 
-// All sums are read before any is written, so a node that recurses gets the value once.
-#define ADD_ONCE(sums, path, value, room)                                                          \
-	do {                                                                                       \
-		vec_reserve(room, (path).len);                                                     \
-		int64_t *added_ = (room)->items;                                                   \
-		_Pragma("GCC unroll 4") for (size_t i_ = 0; i_ < (path).len; i_++) added_[i_] =    \
-			wrapping_add((sums)[(path).items[i_]], value);                             \
-		_Pragma("GCC unroll 4") for (size_t i_ = 0; i_ < (path).len;                       \
-					     i_++)(sums)[(path).items[i_]] = added_[i_];           \
-	} while (0)
+struct sums_counter {
+	struct node_sums sums;
+	i64_vec room;
+	code_vec codes;
+	path_vec path;
+};
 
 static void shorten_steps(struct short_map *nodes, const struct graph *graph)
 {
-	enum { WORTHWHILE_USES = 4 }; // Of each location.
-	const struct step_map *map = &graph->nodes->steps;
-	if (graph->vertices.len > UINT16_MAX ||
-	    graph->profile->frames.len < WORTHWHILE_USES * map->ends.len)
+	if (graph->vertices.len > SHORT_LEFT_OUT || !short_map_suits(graph->profile))
 		return;
-	AUTO_FREE uint16_t *codes = memory_array(map->steps.len, sizeof(*codes));
-	for (size_t i = 0; i < map->steps.len; i++)
-		codes[i] = (uint16_t)step_node(map->steps.items[i]);
-	vec_reserve(&nodes->words, map->ends.len);
-	for (const uint32_t *end = map->ends.items; end < &vec_last(&map->ends); end++)
-		short_map_add(nodes, codes + end[0], end[1] - end[0], false);
+	path_step end = step_to((uint32_t)graph->vertices.len, false);
+	AUTO_FREE uint16_t *code_of = memory_array(end, sizeof(*code_of));
+	for (path_step step = 0; step < end; step++)
+		code_of[step] = (uint16_t)step_node(step);
+	short_map_init(nodes, &graph->nodes->steps, code_of);
 }
 
-static void count_part(void *context, size_t part)
+// Returns the leaf.
+static uint32_t add_cum(const struct sums_job *job, struct sums_counter *counter, size_t sample,
+			int64_t value)
 {
-	const struct sums_job *job = context;
+	const struct profile *profile = job->graph->profile;
+	if (job->nodes.words) {
+		short_map_path(&job->nodes, profile, sample, sample + 1, &counter->codes);
+		ADD_ONCE(counter->sums.cum, &counter->codes, value, &counter->room);
+		return vec_last(&counter->codes);
+	}
+	node_table_path(job->graph->nodes, &profile->samples.items[sample], &counter->path);
+	vec_for_each (step, &counter->path)
+		*step = step_node(*step);
+	ADD_ONCE(counter->sums.cum, &counter->path, value, &counter->room);
+	return vec_last(&counter->path);
+}
+
+static void count_sums(void *context, size_t thread)
+{
+	struct sums_job *job = context;
 	const struct profile *profile = job->graph->profile;
 	size_t count = job->graph->vertices.len;
-	struct node_sums sums = job->sums[part] =
+	job->sums[thread] =
 		(struct node_sums){NEW_ARRAY(int64_t, count), NEW_ARRAY(int64_t, count)};
-	CLEANUP(vec_deinit) i64_vec room = {0};
-	CLEANUP(vec_deinit) code_vec codes = {0};
-	CLEANUP(vec_deinit) path_vec path = {0};
-	size_t end = parallel_split(profile->samples.len, job->parts, part + 1);
-	for (size_t i = parallel_split(profile->samples.len, job->parts, part); i < end; i++) {
-		const struct sample *sample = &profile->samples.items[i];
-		int64_t value = profile_values(profile, i)[job->column];
-		if (value == 0 || sample->depth == 0)
-			continue;
-		uint32_t leaf;
-		if (job->nodes.words.len) {
-			code_vec nodes = short_map_path(&job->nodes, profile, i, &codes);
-			ADD_ONCE(sums.cum, nodes, value, &room);
-			leaf = vec_last(&nodes);
-		} else {
-			node_table_path(job->graph->nodes, sample, &path);
-			vec_for_each (step, &path)
-				*step = step_node(*step);
-			ADD_ONCE(sums.cum, path, value, &room);
-			leaf = vec_last(&path);
+	struct sums_counter counter = {job->sums[thread]};
+	for (struct parallel_slice slice; parallel_take(&job->samples, &slice);) {
+		for (size_t i = slice.first; i < slice.end; i++) {
+			profile_prefetch_beyond(profile, i);
+			const struct sample *sample = &profile->samples.items[i];
+			int64_t value = profile_values(profile, i)[job->column];
+			if (value == 0 || sample->depth == 0)
+				continue;
+			int64_t *flat = &counter.sums.flat[add_cum(job, &counter, i, value)];
+			if (!(job->marks[sample->label_set] & MARK_CUM_ONLY))
+				*flat = wrapping_add(*flat, value);
 		}
-		if (!(job->marks[sample->label_set] & MARK_CUM_ONLY))
-			sums.flat[leaf] = wrapping_add(sums.flat[leaf], value);
 	}
+	vec_deinit(&counter.room);
+	vec_deinit(&counter.codes);
+	vec_deinit(&counter.path);
 }
 
 static void count_column(struct graph *graph, bool is_divisor)
 {
-	size_t parts = graph_thread_count(graph);
+	size_t threads = graph_thread_count(graph);
 	AUTO_FREE uint8_t *marks = labels_find_marks(graph->profile);
-	AUTO_FREE struct node_sums *sums = NEW_ARRAY(struct node_sums, parts);
-	struct sums_job job = {graph, marks, is_divisor ? 0 : graph->measure.column, parts,
+	AUTO_FREE struct node_sums *sums = NEW_ARRAY(struct node_sums, threads);
+	struct sums_job job = {graph,
+			       marks,
+			       is_divisor ? 0 : graph->measure.column,
+			       {graph->profile->samples.len, GRAPH_SLICE_SAMPLES},
 			       .sums = sums};
 	shorten_steps(&job.nodes, graph);
-	parallel_for(parts, parts, count_part, &job);
+	parallel_for(threads, threads, count_sums, &job);
 	short_map_deinit(&job.nodes);
-	for (const struct node_sums *part = sums; part < sums + parts; part++) {
+	for (const struct node_sums *part = sums; part < sums + threads; part++) {
 		vec_for_each (vertex, &graph->vertices) {
 			int64_t flat = part->flat[vertex->node], cum = part->cum[vertex->node];
 			weight_add(&vertex->flat,

@@ -47,8 +47,9 @@ void graph_init(struct graph *graph, struct node_table *nodes, struct measure me
 		bool is_tree);
 void graph_deinit(struct graph *graph);
 
-// How many threads should share a pass over the samples.
+// How many threads should share a pass over the samples, and how many each takes at a time.
 size_t graph_thread_count(const struct graph *graph);
+enum { GRAPH_SLICE_SAMPLES = 2048 };
 
 // Removes the shown vertices after the first `count`. In a tree their children move up; in a graph
 // the edges must then be counted again.

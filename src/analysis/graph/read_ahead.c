@@ -13,15 +13,15 @@ static size_t batch_at(const struct graph *graph, size_t at, size_t len)
 static void load_vertices(const struct graph *graph, const uint32_t *vertices, size_t count)
 {
 	for (size_t i = 0; i < count; i++) { // A vertex may lie in two cache lines.
-		__builtin_prefetch(&graph->vertices.items[vertices[i]].flat);
-		__builtin_prefetch(&graph->vertices.items[vertices[i]].node);
+		prefetch(&graph->vertices.items[vertices[i]].flat);
+		prefetch(&graph->vertices.items[vertices[i]].node);
 	}
 	for (size_t i = 0; i < count; i++) {
-		__builtin_prefetch(graph_node(graph, vertices[i]));
-		__builtin_prefetch(&graph->nodes->names[graph->vertices.items[vertices[i]].node]);
+		prefetch(graph_node(graph, vertices[i]));
+		prefetch(&graph->nodes->names[graph->vertices.items[vertices[i]].node]);
 	}
 	for (size_t i = 0; i < count; i++)
-		__builtin_prefetch(graph_name(graph, vertices[i]).data);
+		prefetch(graph_name(graph, vertices[i]).data);
 }
 
 static void load_edges(const struct graph *graph, const uint32_t *edges, size_t count)

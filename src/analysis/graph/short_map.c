@@ -1,82 +1,111 @@
 #include "analysis/graph/short_map.h"
 
-// A word is four lanes of 16 bits. The lowest has a count and these flags, and the codes end in the
-// highest. If there are more than three, the upper lanes are an index of `long_runs`.
-enum { COUNT_MASK = 3, IS_LONG = 4, STARTS_WITH_GAP = 8 };
-enum { LANES = 4, LANE_BITS = 16, LAST_LANE = (LANES - 1) * LANE_BITS, FRAMES_AHEAD = 32 };
+// A word has two flags on top. From its low end on it has up to three codes, and then their count.
+// A long one has the place of its codes in `codes` instead, and their count in the upper half.
+enum { WORD_CODES = 3, CODE_BITS = 16, COUNT_SHIFT = WORD_CODES * CODE_BITS };
+enum { MAX_LONG_COUNT = (1 << 30) - 1, IS_LONG_SHIFT = 62, ENDS_WITH_GAP_SHIFT = 63 };
+
+// Codes are copied in whole words or blocks: a loop over their true number would be mispredicted.
+enum { BLOCK_CODES = 8 };
+
+bool short_map_suits(const struct profile *profile)
+{
+	enum { WORTHWHILE_USES = 4 };
+	return profile->frames.len >= WORTHWHILE_USES * profile->locations.len &&
+	       profile->lines.len <= MAX_LONG_COUNT;
+}
+
+// Fills `codes`, and gives each word where its codes end and whether a gap follows. Which steps are
+// left out cannot be predicted, so there is no branch on it.
+static void list_codes(struct short_map *map, const path_vec *steps, const uint16_t *code_of)
+{
+	uint64_t count = 0, locations = 0, gap = 0;
+	vec_for_each (step, steps) {
+		locations += !step_is_inlined(*step);
+		map->codes[count] = (uint16_t)(code_of[*step] | (gap & step_is_inlined(*step)));
+		gap = code_of[*step] == SHORT_LEFT_OUT;
+		count += !gap;
+		map->words[locations - 1] = gap << ENDS_WITH_GAP_SHIFT | count;
+	}
+	memset(map->codes + count, 0, BLOCK_CODES * sizeof(*map->codes));
+}
+
+void short_map_init(struct short_map *map, const struct step_map *steps, const uint16_t *code_of)
+{
+	size_t locations = steps->ends.len - 1;
+	map->words = memory_array(locations, sizeof(*map->words));
+	map->codes = memory_array(steps->steps.len + BLOCK_CODES, sizeof(*map->codes));
+	list_codes(map, &steps->steps, code_of);
+	for (uint64_t i = 0, first = 0; i < locations; i++) {
+		uint64_t end = (uint32_t)map->words[i], count = end - first;
+		const uint16_t *codes = map->codes + first;
+		uint64_t word = codes[0] | (uint64_t)codes[1] << CODE_BITS |
+				(uint64_t)codes[2] << 2 * CODE_BITS | count << COUNT_SHIFT;
+		if (count > WORD_CODES)
+			word = first | count << 32 | UINT64_C(1) << IS_LONG_SHIFT;
+		map->words[i] += word - end;
+		first = end;
+	}
+}
 
 void short_map_deinit(struct short_map *map)
 {
-	vec_deinit(&map->words);
-	vec_deinit(&map->long_runs);
-	vec_deinit(&map->long_codes);
+	free(map->words);
+	free(map->codes);
+	*map = (struct short_map){0};
 }
 
-void short_map_add(struct short_map *map, const uint16_t *codes, size_t count, bool starts_with_gap)
-{
-	uint64_t word = 0;
-	if (count < LANES) {
-		for (size_t i = 0; i < count; i++)
-			word = word >> LANE_BITS | (uint64_t)codes[i] << LAST_LANE;
-		word |= count;
-	} else {
-		word = (uint64_t)map->long_runs.len << LANE_BITS | IS_LONG;
-		vec_push(&map->long_runs, {map->long_codes.len, count});
-		vec_append(&map->long_codes, codes, count);
-	}
-	vec_push(&map->words, word | (starts_with_gap ? STARTS_WITH_GAP : 0));
-}
-
-static inline void store_lanes(uint16_t *out, uint64_t word)
+static inline void store_word(uint16_t *out, uint64_t word)
 {
 	if (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)
 		memcpy(out, &word, sizeof(word));
 	else
-		for (size_t i = 0; i < LANES; i++)
-			out[i] = (uint16_t)(word >> i * LANE_BITS);
+		for (size_t i = 0; i < WORD_CODES; i++)
+			out[i] = (uint16_t)(word >> i * CODE_BITS);
 }
 
-// Makes room for `more` codes before those from `start` on, and returns where these then are.
-static uint16_t *make_room(code_vec *room, uint16_t *start, size_t more)
+// Returns the new end of the path, and leaves room for so many more words.
+static uint16_t *add_long(const struct short_map *map, uint64_t word, uint16_t gap, code_vec *path,
+			  size_t words_left)
 {
-	size_t offset = start ? (size_t)(start - room->items) : 0, len = room->len - offset;
-	if (offset >= more)
-		return start;
-	vec_reserve(room, more + room->len);
-	room->len = room->cap;
-	return memmove(room->items + room->len - len, room->items + offset, len * sizeof(*start));
+	size_t first = (uint32_t)word, count = word >> 32 & MAX_LONG_COUNT;
+	vec_reserve(path, count + BLOCK_CODES + words_left * WORD_CODES);
+	uint16_t *out = path->items + path->len;
+	for (size_t done = 0; done < count; done += BLOCK_CODES)
+		memcpy(out + done, map->codes + first + done, BLOCK_CODES * sizeof(*out));
+	*out = map->codes[first] | gap;
+	return out + count;
 }
 
-code_vec short_map_path(const struct short_map *map, const struct profile *profile, size_t sample,
-			code_vec *room)
+bool short_map_path(const struct short_map *map, const struct profile *profile, size_t sample,
+		    size_t next_sample, code_vec *path)
 {
-	if (profile->samples.items[sample].depth == 0)
-		return (code_vec){0};
-	const uint64_t *words = map->words.items;
-	const uint32_t *frame = profile_stack(profile, &profile->samples.items[sample]);
-	const uint32_t *end = frame + profile->samples.items[sample].depth;
-	profile_prefetch_stack(profile, sample + SAMPLES_AHEAD);
-	size_t ahead = MIN(FRAMES_AHEAD, profile->frames.items + profile->frames.len - end);
-
-	// A stack has the leaf first, so the path is written from its end.
-	uint16_t *start = make_room(room, room->len ? room->items + room->len : NULL,
-				    (size_t)(end - frame + 1) * LANES);
-	for (uint64_t gap = 0; frame < end; frame++) {
-		uint64_t word = words[*frame];
-		__builtin_prefetch(&words[frame[ahead]]);
-		if (UNLIKELY(word & IS_LONG)) {
-			const struct long_run *run = &map->long_runs.items[word >> LANE_BITS];
-			start = make_room(room, start, run->count + (size_t)(end - frame) * LANES);
-			start -= run->count;
-			memcpy(start, map->long_codes.items + run->first,
-			       run->count * sizeof(*start));
-			start[run->count - 1] |= gap ? SHORT_GAP_FOLLOWS : 0;
+	const struct sample *samples = profile->samples.items;
+	size_t depth = samples[sample].depth;
+	path->len = 0;
+	if (depth == 0)
+		return false;
+	size_t next_frame =
+		next_sample < profile->samples.len ? samples[next_sample].first_frame : 0;
+	const uint32_t *stack = profile_stack(profile, &samples[sample]);
+	const uint32_t *later =
+		profile->frames.items + MIN(next_frame, profile->frames.len - depth);
+	vec_reserve(path, depth * WORD_CODES + 1);
+	const uint64_t *words = map->words;
+	uint16_t *out = path->items;
+	uint64_t gap = 0;
+	while (depth--) {
+		uint64_t word = words[stack[depth]];
+		prefetch(&words[later[depth]]);
+		if (UNLIKELY(word >> IS_LONG_SHIFT & 1)) {
+			path->len = (size_t)(out - path->items);
+			out = add_long(map, word, (uint16_t)gap, path, depth);
 		} else {
-			// All lanes are copied: a loop over the true number would be mispredicted.
-			store_lanes(start - LANES, word | gap);
-			start -= word & COUNT_MASK;
+			store_word(out, word | gap);
+			out += (uint8_t)(word >> COUNT_SHIFT);
 		}
-		gap = (word & STARTS_WITH_GAP) / STARTS_WITH_GAP * SHORT_GAP_FOLLOWS << LAST_LANE;
+		gap = word >> ENDS_WITH_GAP_SHIFT;
 	}
-	return (code_vec){start, (size_t)(room->items + room->len - start)};
+	path->len = (size_t)(out - path->items);
+	return !gap;
 }

@@ -2,33 +2,29 @@
 // take one word, so a stack is spelled out with one look-up for each frame.
 #pragma once
 
+#include "analysis/path.h"
 #include "model/profile.h"
 
-// What a code means is up to the user, but for this bit in a map with gaps: steps were left out
-// after this one.
-enum { SHORT_GAP_FOLLOWS = 1 };
+// What a code means is up to the user. A step with the first is left out, and the code after it
+// then gets the second as a flag.
+enum { SHORT_LEFT_OUT = UINT16_MAX, SHORT_AFTER_GAP = 1 };
 
 typedef VEC(uint16_t) code_vec;
 
-// Of codes that do not fit in their word.
-struct long_run {
-	size_t first, count;
-};
-
 // All zeros is empty.
 struct short_map {
-	u64_vec words; // By location.
-	VEC(struct long_run) long_runs;
-	code_vec long_codes;
+	uint64_t *words; // By location.
+	uint16_t *codes;
 };
 
+// Whether the profile uses its locations often enough to repay the making of a map.
+bool short_map_suits(const struct profile *profile);
+
+// `code_of` is by step. Of a location's steps, all but the first must be inlined.
+void short_map_init(struct short_map *map, const struct step_map *steps, const uint16_t *code_of);
 void short_map_deinit(struct short_map *map);
 
-// Gives the next location its codes, outermost first. Without any, it must start with a gap.
-void short_map_add(struct short_map *map, const uint16_t *codes, size_t count,
-		   bool starts_with_gap);
-
-// The codes of a sample, root first. They lie in `room`, and the caller may overwrite them.
-// It is quickest on consecutive samples.
-code_vec short_map_path(const struct short_map *map, const struct profile *profile, size_t sample,
-			code_vec *room);
+// Replaces the content of `path` by the codes of a sample, root first, and returns whether the leaf
+// is among them. Meanwhile it loads the words for `next_sample`, if there is such a one.
+bool short_map_path(const struct short_map *map, const struct profile *profile, size_t sample,
+		    size_t next_sample, code_vec *path);

@@ -1,5 +1,6 @@
 #include "analysis/graph/tags.h"
 
+#include "analysis/graph/short_map.h"
 #include "base/parallel.h"
 #include "base/sort.h"
 #include "codec/dot.h"
@@ -121,69 +122,134 @@ static index_vec find_tagged_samples(const struct tagger *tagger)
 
 struct share_job {
 	const struct graph *graph;
-	const bool *is_shown;
+	uint32_t *places; // By vertex: where it is in `shown`, or NO_INDEX if it gets no tags.
+	size_t place_count;
+	struct short_map codes; // Places, shifted past the flag. Empty if it does not suit.
 	index_vec tagged;
-	size_t parts;
-	share_vec *shares; // For each part of the tagged samples.
+	struct parallel_queue queue; // Of `tagged`.
+	share_vec *shares;	     // Of each thread.
 };
 
-static void count_part(void *context, size_t part)
+struct share_counter {
+	share_vec shares;
+	uint32_t *latest; // By place: the last of its shares.
+	code_vec codes;
+	path_vec path;
+};
+
+// Leaves the places that the sample passes in `path`. Returns whether the last is its leaf.
+static bool list_places(const struct share_job *job, struct share_counter *counter, uint32_t sample,
+			uint32_t next_sample)
 {
-	const struct share_job *job = context;
 	const struct graph *graph = job->graph;
-	const struct profile *profile = graph->profile;
-	share_vec shares = {0};
-	AUTO_FREE uint32_t *latest_share = memory_no_indexes(graph->vertices.len);
-	CLEANUP(vec_deinit) path_vec path = {0};
-	size_t end = parallel_split(job->tagged.len, job->parts, part + 1);
-	for (size_t i = parallel_split(job->tagged.len, job->parts, part); i < end; i++) {
-		if (i + 2 * SAMPLES_AHEAD < end) { // These samples lie far apart.
-			__builtin_prefetch(
-				&profile->samples.items[job->tagged.items[i + 2 * SAMPLES_AHEAD]]);
-			__builtin_prefetch(
-				profile_values(profile, job->tagged.items[i + SAMPLES_AHEAD]));
-			profile_prefetch_stack(profile, job->tagged.items[i + SAMPLES_AHEAD]);
+	path_vec *path = &counter->path;
+	if (job->codes.words) {
+		bool has_leaf = short_map_path(&job->codes, graph->profile, sample, next_sample,
+					       &counter->codes);
+		path->len = 0;
+		vec_reserve(path, counter->codes.len);
+		for (; path->len < counter->codes.len; path->len++)
+			path->items[path->len] = counter->codes.items[path->len] >> 1;
+		return has_leaf;
+	}
+	graph_path(graph, &graph->profile->samples.items[sample], path);
+	size_t count = 0;
+	bool has_place = false;
+	vec_for_each (step, path) {
+		path->items[count] = job->places[step_node(*step)];
+		has_place = path->items[count] != NO_INDEX;
+		count += has_place;
+	}
+	path->len = count;
+	return has_place;
+}
+
+static void count_sample(const struct share_job *job, struct share_counter *counter,
+			 uint32_t sample, uint32_t next_sample)
+{
+	const struct graph *graph = job->graph;
+	struct weight weight = measure_sample(graph->measure, graph->profile, sample);
+	if (weight_is_zero(weight))
+		return;
+	uint32_t set = graph->profile->samples.items[sample].label_set;
+	bool has_leaf = list_places(job, counter, sample, next_sample);
+	struct share *share = NULL;
+	vec_for_each (place, &counter->path) {
+		uint32_t *latest = &counter->latest[*place];
+		if (*latest == NO_INDEX || counter->shares.items[*latest].label_set != set) {
+			*latest = (uint32_t)counter->shares.len;
+			vec_push(&counter->shares,
+				 {graph->shown.items[*place], set, sample, NO_INDEX});
 		}
-		uint32_t sample = job->tagged.items[i],
-			 set = profile->samples.items[sample].label_set;
-		struct weight weight = measure_sample(graph->measure, profile, sample);
-		if (weight_is_zero(weight))
-			continue;
-		graph_path(graph, &profile->samples.items[sample], &path);
-		vec_for_each (step, &path) {
-			uint32_t vertex = step_node(*step), *latest = &latest_share[vertex];
-			if (!job->is_shown[vertex])
-				continue;
-			if (*latest == NO_INDEX || shares.items[*latest].label_set != set) {
-				*latest = (uint32_t)shares.len;
-				vec_push(&shares, {vertex, set, sample, NO_INDEX});
+		share = &counter->shares.items[*latest];
+		weight_add(&share->cum, weight_if(share->last_sample != sample, weight));
+		share->last_sample = sample;
+	}
+	if (share)
+		weight_add(&share->flat, weight_if(has_leaf, weight));
+}
+
+static void count_samples(void *context, size_t thread)
+{
+	struct share_job *job = context;
+	const struct profile *profile = job->graph->profile;
+	const uint32_t *tagged = job->tagged.items;
+	struct share_counter counter = {.latest = memory_no_indexes(job->place_count)};
+	for (struct parallel_slice slice; parallel_take(&job->queue, &slice);) {
+		for (size_t i = slice.first; i < slice.end; i++) {
+			if (i + 2 * SAMPLES_AHEAD < slice.end) { // These samples lie far apart.
+				prefetch(&profile->samples.items[tagged[i + 2 * SAMPLES_AHEAD]]);
+				prefetch(profile_values(profile, tagged[i + SAMPLES_AHEAD]));
+				profile_prefetch_stack(profile, tagged[i + SAMPLES_AHEAD]);
 			}
-			struct share *share = &shares.items[*latest];
-			weight_add(&share->cum, weight_if(share->last_sample != sample, weight));
-			share->last_sample = sample;
-			if (step == &vec_last(&path))
-				weight_add(&share->flat, weight);
+			count_sample(job, &counter, tagged[i], tagged[MIN(i + 1, slice.end - 1)]);
 		}
 	}
-	job->shares[part] = shares;
+	job->shares[thread] = counter.shares;
+	free(counter.latest);
+	vec_deinit(&counter.codes);
+	vec_deinit(&counter.path);
+}
+
+static void shorten_places(struct share_job *job)
+{
+	const struct graph *graph = job->graph;
+	if (graph->is_tree || job->place_count > INT16_MAX || !short_map_suits(graph->profile))
+		return;
+	path_step end = step_to((uint32_t)graph->vertices.len, false);
+	AUTO_FREE uint16_t *code_of = memory_array(end, sizeof(*code_of));
+	for (path_step step = 0; step < end; step++) {
+		uint32_t place = job->places[step_node(step)];
+		code_of[step] = place == NO_INDEX ? SHORT_LEFT_OUT : (uint16_t)(place << 1);
+	}
+	short_map_init(&job->codes, &graph->nodes->steps, code_of);
 }
 
 static void count_shares(struct tagger *tagger, size_t count)
 {
 	const struct graph *graph = tagger->graph;
-	AUTO_FREE bool *is_shown = NEW_ARRAY(bool, graph->vertices.len);
-	for (size_t i = 0; i < MIN(count, graph->shown.len); i++)
-		is_shown[graph->shown.items[i]] = true;
-
 	CLEANUP(vec_deinit) index_vec tagged = find_tagged_samples(tagger);
-	size_t parts = tagged.len ? graph_thread_count(graph) : 1;
-	AUTO_FREE share_vec *shares = NEW_ARRAY(share_vec, parts);
-	parallel_for(parts, parts, count_part,
-		     &(struct share_job){graph, is_shown, tagged, parts, shares});
+	if (tagged.len == 0)
+		return;
+	size_t threads = graph_thread_count(graph);
+	AUTO_FREE share_vec *shares = NEW_ARRAY(share_vec, threads);
+	AUTO_FREE uint32_t *places = memory_no_indexes(graph->vertices.len);
+	struct share_job job = {graph,
+				places,
+				MIN(count, graph->shown.len),
+				.tagged = tagged,
+				.queue = {tagged.len, GRAPH_SLICE_SAMPLES},
+				.shares = shares};
+	for (uint32_t place = 0; place < job.place_count; place++)
+		places[graph->shown.items[place]] = place;
+	shorten_places(&job);
+	parallel_for(threads, threads, count_samples, &job);
+	short_map_deinit(&job.codes);
+
 	tagger->shares = shares[0];
-	for (size_t part = 1; part < parts; part++) {
-		vec_append(&tagger->shares, shares[part].items, shares[part].len);
-		vec_deinit(&shares[part]);
+	for (size_t i = 1; i < threads; i++) {
+		vec_append(&tagger->shares, shares[i].items, shares[i].len);
+		vec_deinit(&shares[i]);
 	}
 }
 

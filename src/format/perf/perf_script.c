@@ -490,7 +490,7 @@ static const uint32_t *look_up_lines(struct script *script, const struct piece *
 		if (LIKELY(locations[i] != NO_INDEX))
 			continue;
 		struct span line = text_field_text(piece->text, lines, i);
-		prefetch_at(line.data, 0);
+		prefetch(line.data);
 		prefetch_at(line.data, line.len / 2);
 		prefetch_at(line.data, line.len);
 	}

@@ -359,7 +359,7 @@ static void read_pending_labels(struct decoder *decoder)
 	vec_for_each (batch, &decoder->samples.batches) {
 		vec_for_each (labels, &batch->labels) {
 			if (&vec_last(&batch->labels) - labels >= AHEAD)
-				__builtin_prefetch(labels[AHEAD].fields.data);
+				prefetch(labels[AHEAD].fields.data);
 			struct recent_labels *known =
 				&recent[hash_bytes(labels->fields.data, labels->fields.len) %
 					RECENT];

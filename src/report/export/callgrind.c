@@ -196,8 +196,8 @@ static void read_ahead_callee_names(const struct callgrind *writer, const struct
 				writer->callee_names[graph->edges.items[*calls.items].callee];
 	}
 	for (size_t i = 0; i < count; i++) {
-		__builtin_prefetch(&writer->functions.numbers[names[i]]);
-		__builtin_prefetch(profile_text(writer->report->view, names[i]).data);
+		prefetch(&writer->functions.numbers[names[i]]);
+		prefetch(profile_text(writer->report->view, names[i]).data);
 	}
 }
 

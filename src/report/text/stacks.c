@@ -119,13 +119,13 @@ static void read_ahead(struct stacks_writer *writer, const struct stack_group *g
 {
 	const struct profile *view = writer->report->view;
 	for (size_t i = 0; i < count; i++) {
-		__builtin_prefetch(profile_stack(view, &view->samples.items[groups[i].sample]));
-		__builtin_prefetch(&writer->groups.members.items[groups[i].first_member]);
+		prefetch(profile_stack(view, &view->samples.items[groups[i].sample]));
+		prefetch(&writer->groups.members.items[groups[i].first_member]);
 	}
 	for (size_t i = 0; i < count; i++) {
 		find_path(writer, &groups[i]);
 		vec_for_each (step, &writer->path)
-			__builtin_prefetch(writer->frames[step_node(*step)].whole.data);
+			prefetch(writer->frames[step_node(*step)].whole.data);
 	}
 }
 

@@ -147,9 +147,9 @@ static void translate_locations(struct translation *to, const uint32_t *indexes,
 {
 	const struct location *originals = to->input->locations.items;
 	for (size_t i = 0; i < count; i++)
-		__builtin_prefetch(&originals[indexes[i]].first_line);
+		prefetch(&originals[indexes[i]].first_line);
 	for (size_t i = 0; i < count; i++)
-		__builtin_prefetch(profile_lines(to->input, &originals[indexes[i]]));
+		prefetch(profile_lines(to->input, &originals[indexes[i]]));
 	struct location locations[HASH_BATCH];
 	to->lines.len = 0;
 	vec_reserve(&to->lines, HASH_BATCH);

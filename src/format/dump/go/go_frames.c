@@ -160,7 +160,7 @@ void go_frames_take(struct go_frames *frames, struct lines *lines, struct builde
 		lines->number += 2;
 		// The processor does not look beyond the end of a page by itself.
 		const char *ahead = span_skip(lines->rest, 2048).data;
-		__builtin_prefetch(ahead);
-		__builtin_prefetch(ahead - MIN(lines->rest.len, 64));
+		prefetch(ahead);
+		prefetch(ahead - MIN(lines->rest.len, 64));
 	}
 }
