@@ -90,7 +90,10 @@ static inline uint64_t cursor_varint(struct cursor *cur)
 	if (LIKELY(cur->pos < cur->end && *cur->pos < 0x80))
 		return *cur->pos++;
 	uint64_t value = 0;
-	for (unsigned shift = 0; shift < 70 && cur->pos < cur->end; shift += 7) {
+#pragma GCC unroll 4
+	for (unsigned shift = 0; shift < 70; shift += 7) {
+		if (UNLIKELY(cur->pos == cur->end))
+			break;
 		uint8_t byte = *cur->pos++;
 		value |= (uint64_t)(byte & 0x7f) << shift;
 		if (byte < 0x80)

@@ -1,5 +1,5 @@
-// Whether an id takes one byte or three cannot be predicted. So the vector code finds all their
-// ends at once, gives each id a lane of four bytes, and drops from it what belongs to the next.
+// Whether an id takes one byte or three cannot be predicted. So the vector code gives each id a
+// lane of four bytes, and drops from it what belongs to the next.
 #include "codec/packed_ids.h"
 
 static uint32_t *decode_portable(const uint8_t *pos, const uint8_t *end, uint32_t max_id,
@@ -27,32 +27,37 @@ static uint32_t *decode_portable(const uint8_t *pos, const uint8_t *end, uint32_
 // What to multiply by, to join two groups of 7 bits and then two of 14.
 enum { JOIN_BYTES = (int16_t)0x8001, JOIN_WORDS = 0x40000001 };
 
-FOR_AVX2 static inline int take_lane(const uint8_t *pos, uint64_t *starts)
-{
-	int lane;
-	memcpy(&lane, pos + _tzcnt_u64(*starts), sizeof(lane));
-	*starts = _blsr_u64(*starts);
-	return lane;
-}
+// By a byte's value: the places of its set bits, a byte each, from the low end on.
+#define PLACE(bits, at)                                                                            \
+	((uint64_t)((bits) >> (at)&1) * (at) << 8 * __builtin_popcount((bits) % (1 << (at))))
+#define PLACES(n)                                                                                  \
+	(PLACE(n, 1) | PLACE(n, 2) | PLACE(n, 3) | PLACE(n, 4) | PLACE(n, 5) | PLACE(n, 6) |       \
+	 PLACE(n, 7))
+#define PLACES_4(n) PLACES(n), PLACES((n) + 1), PLACES((n) + 2), PLACES((n) + 3)
+#define PLACES_16(n) PLACES_4(n), PLACES_4((n) + 4), PLACES_4((n) + 8), PLACES_4((n) + 12)
+#define PLACES_64(n) PLACES_16(n), PLACES_16((n) + 16), PLACES_16((n) + 32), PLACES_16((n) + 48)
+static const uint64_t places_of_bits[] = {PLACES_64(0), PLACES_64(64), PLACES_64(128),
+					  PLACES_64(192)};
 
+// It decodes as if an id began at each of eight bytes, and keeps the lanes where one does. So no
+// step waits for the one before to learn where it starts.
 FOR_AVX2 static uint32_t *decode_avx2(const uint8_t *pos, const uint8_t *end, uint32_t max_id,
 				      uint32_t *out)
 {
+	if (pos < end && (end[-1] >= 0x80 || max_id == 0))
+		return NULL;
 	const __m256i one = _mm256_set1_epi32(1), high_bits = _mm256_set1_epi8(-128);
-	while (pos < end) {
-		uint32_t ends =
-			~(uint32_t)_mm256_movemask_epi8(_mm256_loadu_si256((const void *)pos));
-		ends = _bzhi_u32(ends, (unsigned)MIN(end - pos, 32));
-		if (!ends)
-			return NULL;
-		unsigned count = MIN((unsigned)__builtin_popcount(ends), 8);
-		uint64_t starts = (uint64_t)ends << 1 | 1;
-		int a = take_lane(pos, &starts), b = take_lane(pos, &starts);
-		int c = take_lane(pos, &starts), d = take_lane(pos, &starts);
-		int e = take_lane(pos, &starts), f = take_lane(pos, &starts);
-		int g = take_lane(pos, &starts), h = take_lane(pos, &starts);
-		__m256i lanes = _mm256_setr_epi32(a, b, c, d, e, f, g, h);
+	const __m256i max_index = _mm256_set1_epi32((int)(MIN(max_id, INT32_MAX) - 1));
+	const __m256i windows = _mm256_setr_epi32(0x03020100, 0x04030201, 0x05040302, 0x06050403,
+						  0x07060504, 0x08070605, 0x09080706, 0x0a090807);
+	uint32_t bad = 0;
+	for (uint32_t starts_id = 1; pos < end; pos += 8) {
+		__m256i bytes = _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)pos));
+		uint32_t ends = (uint8_t)~_mm256_movemask_epi8(bytes);
+		uint32_t starts = _bzhi_u32(ends * 2 + starts_id, (unsigned)MIN(end - pos, 8));
+		starts_id = ends >> 7;
 
+		__m256i lanes = _mm256_shuffle_epi8(bytes, windows);
 		__m256i last = _mm256_andnot_si256(lanes, high_bits);
 		__m256i own = _mm256_andnot_si256(
 			high_bits, _mm256_xor_si256(last, _mm256_sub_epi32(last, one)));
@@ -60,16 +65,16 @@ FOR_AVX2 static uint32_t *decode_avx2(const uint8_t *pos, const uint8_t *end, ui
 						     _mm256_and_si256(lanes, own));
 		__m256i ids = _mm256_madd_epi16(words, _mm256_set1_epi32(JOIN_WORDS));
 		ids = _mm256_sign_epi32(ids, _mm256_srli_epi32(last, 1)); // 0 if it is too long.
-		__m256i is_bad = _mm256_or_si256(
-			_mm256_cmpgt_epi32(one, ids),
-			_mm256_cmpgt_epi32(ids, _mm256_set1_epi32((int)MIN(max_id, INT32_MAX))));
-		if (_bzhi_u32((uint32_t)_mm256_movemask_ps(_mm256_castsi256_ps(is_bad)), count))
-			return NULL;
-		_mm256_storeu_si256((void *)out, _mm256_sub_epi32(ids, one));
-		out += count;
-		pos += starts ? _tzcnt_u64(starts) : 32U - (unsigned)__builtin_clz(ends);
+		__m256i indexes = _mm256_sub_epi32(ids, one);
+		__m256i is_bad = _mm256_or_si256(indexes, _mm256_sub_epi32(max_index, indexes));
+		bad |= starts & (uint32_t)_mm256_movemask_ps(_mm256_castsi256_ps(is_bad));
+
+		__m256i places = _mm256_cvtepu8_epi32(
+			_mm_loadl_epi64((const void *)&places_of_bits[starts]));
+		_mm256_storeu_si256((void *)out, _mm256_permutevar8x32_epi32(indexes, places));
+		out += __builtin_popcount(starts);
 	}
-	return out;
+	return bad ? NULL : out;
 }
 
 FOR_AVX512 static uint32_t *decode_avx512(const uint8_t *pos, const uint8_t *end, uint32_t max_id,

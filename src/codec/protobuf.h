@@ -33,6 +33,16 @@ static ALWAYS_INLINE bool protobuf_next(struct cursor *cur, struct field *field)
 	return !cur->fault;
 }
 
+// Passes over the next field's tag if it is this one. The number is below 16. Writers put fields in
+// order, so asking for them in order is faster than protobuf_next(), which can then take the rest.
+static ALWAYS_INLINE bool protobuf_expect(struct cursor *cur, unsigned number, enum wire_type type)
+{
+	if (cur->pos == cur->end || *cur->pos != (number << 3 | type))
+		return false;
+	cur->pos++;
+	return true;
+}
+
 // The value of a field that must be a varint.
 static inline uint64_t protobuf_number(struct cursor *cur, const struct field *field)
 {

@@ -85,11 +85,15 @@ static inline str_id find_string(struct decoder *decoder, uint64_t index)
 }
 
 // Reads a message whose known fields are all numbers, into numbers[field].
-static inline void read_numbers(struct decoder *decoder, struct span message, uint64_t *numbers,
-				size_t fields_end)
+static ALWAYS_INLINE void read_numbers(struct decoder *decoder, struct span message,
+				       uint64_t *numbers, unsigned fields_end)
 {
 	struct cursor cur = cursor_over(message);
-	for (struct field field; protobuf_next(&cur, &field);)
+#pragma GCC unroll 16
+	for (unsigned number = 1; number < fields_end; number++)
+		if (protobuf_expect(&cur, number, WIRE_VARINT))
+			numbers[number] = cursor_varint(&cur);
+	for (struct field field; UNLIKELY(protobuf_next(&cur, &field));)
 		if (field.number && field.number < fields_end)
 			numbers[field.number] = protobuf_number(&cur, &field);
 	check_cursor(decoder, &cur);
@@ -215,7 +219,7 @@ static void read_function(struct decoder *decoder, struct span message)
 	vec_push(&decoder->profile->functions, function);
 }
 
-static void read_line(struct decoder *decoder, struct span message)
+static ALWAYS_INLINE void read_line(struct decoder *decoder, struct span message)
 {
 	uint64_t n[LINE_FIELDS_END] = {0};
 	read_numbers(decoder, message, n, ARRAY_LEN(n));
@@ -236,6 +240,12 @@ static void read_location(struct decoder *decoder, struct span message)
 	struct location location = {.mapping = NO_INDEX,
 				    .first_line = (uint32_t)profile->lines.len};
 	struct cursor cur = cursor_over(message);
+	if (protobuf_expect(&cur, LOCATION_ID, WIRE_VARINT))
+		location.id = cursor_varint(&cur);
+	if (protobuf_expect(&cur, LOCATION_MAPPING, WIRE_VARINT))
+		location.mapping = find_id(&decoder->mappings, cursor_varint(&cur));
+	if (protobuf_expect(&cur, LOCATION_ADDRESS, WIRE_VARINT))
+		location.address = cursor_varint(&cur);
 	for (struct field field; protobuf_next(&cur, &field);) {
 		if (field.number == LOCATION_ID)
 			location.id = protobuf_number(&cur, &field);
@@ -375,8 +385,10 @@ static inline void read_each(struct decoder *decoder, size_t field,
 			     void (*read)(struct decoder *decoder, struct span message))
 {
 	span_vec *messages = &decoder->messages[field];
-	for (size_t i = 0; i < messages->len && !decoder->err; i++)
+	for (size_t i = 0; i < messages->len && !decoder->err; i++) {
+		prefetch_at(messages->items[i].data, 16 * CACHE_LINE_BYTES);
 		read(decoder, messages->items[i]);
+	}
 	vec_deinit(messages);
 }
 

@@ -74,6 +74,8 @@ static bool decode_sample(struct batch_decoder *decoder, struct span message, si
 	struct span labels = {0};
 	struct cursor cur = cursor_over(message);
 	size_t offset = 0;
+	prefetch_at(message.data, 16 * CACHE_LINE_BYTES);
+	prefetch_at(message.data, 17 * CACHE_LINE_BYTES);
 	for (struct field field; protobuf_next(&cur, &field); offset = cursor_offset(&cur)) {
 		if (field.number == SAMPLE_LOCATION && !decode_frames(decoder, &field))
 			return false;
