@@ -43,6 +43,20 @@ static ALWAYS_INLINE bool protobuf_expect(struct cursor *cur, unsigned number, e
 	return true;
 }
 
+// A varint, with no branch between one byte and two: for ids and lines that cannot be predicted.
+static ALWAYS_INLINE uint64_t protobuf_small_varint(struct cursor *cur)
+{
+	const uint8_t *first = cur->pos;
+	if (UNLIKELY(first == cur->end))
+		return cursor_varint(cur);
+	uint64_t has_second = *first >> 7;
+	const uint8_t *last = first + has_second;
+	if (UNLIKELY(last == cur->end || *last >= 0x80))
+		return cursor_varint(cur);
+	cur->pos = last + 1;
+	return (*first & 0x7f) | (*last & -has_second) << 7;
+}
+
 // The value of a field that must be a varint.
 static inline uint64_t protobuf_number(struct cursor *cur, const struct field *field)
 {

@@ -58,7 +58,8 @@ static inline void check_cursor(struct decoder *decoder, const struct cursor *cu
 		FAIL(decoder, "%s", cur->fault);
 }
 
-static void add_id(struct decoder *decoder, struct id_map *map, uint64_t id, const char *kind)
+static inline void add_id(struct decoder *decoder, struct id_map *map, uint64_t id,
+			  const char *kind)
 {
 	uint32_t index = map->count++;
 	if (id == index + 1ULL && index == map->counted)
@@ -84,6 +85,16 @@ static inline str_id find_string(struct decoder *decoder, uint64_t index)
 	return 0;
 }
 
+static void read_numbers_in_any_order(struct decoder *decoder, struct span message,
+				      uint64_t *numbers, unsigned fields_end)
+{
+	struct cursor cur = cursor_over(message);
+	for (struct field field; protobuf_next(&cur, &field);)
+		if (field.number && field.number < fields_end)
+			numbers[field.number] = protobuf_number(&cur, &field);
+	check_cursor(decoder, &cur);
+}
+
 // Reads a message whose known fields are all numbers, into numbers[field].
 static ALWAYS_INLINE void read_numbers(struct decoder *decoder, struct span message,
 				       uint64_t *numbers, unsigned fields_end)
@@ -91,12 +102,12 @@ static ALWAYS_INLINE void read_numbers(struct decoder *decoder, struct span mess
 	struct cursor cur = cursor_over(message);
 #pragma GCC unroll 16
 	for (unsigned number = 1; number < fields_end; number++)
-		if (protobuf_expect(&cur, number, WIRE_VARINT))
-			numbers[number] = cursor_varint(&cur);
-	for (struct field field; UNLIKELY(protobuf_next(&cur, &field));)
-		if (field.number && field.number < fields_end)
-			numbers[field.number] = protobuf_number(&cur, &field);
+		numbers[number] = protobuf_expect(&cur, number, WIRE_VARINT)
+					  ? protobuf_small_varint(&cur)
+					  : 0;
 	check_cursor(decoder, &cur);
+	if (UNLIKELY(cursor_left(&cur)))
+		read_numbers_in_any_order(decoder, cursor_rest(&cur), numbers, fields_end);
 }
 
 // Appends one element of a repeated number, or all of a packed one, to a vector of 64-bit items.
@@ -116,7 +127,7 @@ static bool holds_bytes(uint64_t field)
 	       field == PROFILE_PERIOD_TYPE;
 }
 
-static void sort_fields(struct decoder *decoder, struct span input)
+__attribute__((noinline)) static void sort_fields(struct decoder *decoder, struct span input)
 {
 	struct cursor cur = cursor_over(input);
 	size_t start = 0;
@@ -159,7 +170,7 @@ static void read_strings(struct decoder *decoder)
 
 static struct value_type read_value_type(struct decoder *decoder, struct span message)
 {
-	uint64_t n[VALUE_TYPE_FIELDS_END] = {0};
+	uint64_t n[VALUE_TYPE_FIELDS_END];
 	read_numbers(decoder, message, n, ARRAY_LEN(n));
 	return (struct value_type){find_string(decoder, n[VALUE_TYPE_TYPE]),
 				   find_string(decoder, n[VALUE_TYPE_UNIT])};
@@ -186,7 +197,7 @@ static void read_header(struct decoder *decoder)
 
 static void read_mapping(struct decoder *decoder, struct span message)
 {
-	uint64_t n[MAPPING_FIELDS_END] = {0};
+	uint64_t n[MAPPING_FIELDS_END];
 	read_numbers(decoder, message, n, ARRAY_LEN(n));
 	add_id(decoder, &decoder->mappings, n[MAPPING_ID], "mapping");
 	struct mapping mapping = {
@@ -206,7 +217,7 @@ static void read_mapping(struct decoder *decoder, struct span message)
 
 static void read_function(struct decoder *decoder, struct span message)
 {
-	uint64_t n[FUNCTION_FIELDS_END] = {0};
+	uint64_t n[FUNCTION_FIELDS_END];
 	read_numbers(decoder, message, n, ARRAY_LEN(n));
 	add_id(decoder, &decoder->functions, n[FUNCTION_ID], "function");
 	struct function function = {
@@ -221,17 +232,14 @@ static void read_function(struct decoder *decoder, struct span message)
 
 static ALWAYS_INLINE void read_line(struct decoder *decoder, struct span message)
 {
-	uint64_t n[LINE_FIELDS_END] = {0};
+	uint64_t n[LINE_FIELDS_END];
 	read_numbers(decoder, message, n, ARRAY_LEN(n));
-	struct line line = {
-		.function = find_id(&decoder->functions, n[LINE_FUNCTION]),
-		.number = (int64_t)n[LINE_NUMBER],
-		.column = (int64_t)n[LINE_COLUMN],
-	};
-	if (line.function == NO_INDEX)
+	uint32_t function = find_id(&decoder->functions, n[LINE_FUNCTION]);
+	if (function == NO_INDEX)
 		FAIL(decoder, "a line refers to the unknown function id %" PRIu64,
 		     n[LINE_FUNCTION]);
-	vec_push(&decoder->profile->lines, line);
+	vec_push(&decoder->profile->lines,
+		 {function, (int64_t)n[LINE_NUMBER], (int64_t)n[LINE_COLUMN]});
 }
 
 static void read_location(struct decoder *decoder, struct span message)
@@ -267,7 +275,7 @@ static void read_location(struct decoder *decoder, struct span message)
 
 static void read_label(struct decoder *decoder, struct span message)
 {
-	uint64_t n[LABEL_FIELDS_END] = {0};
+	uint64_t n[LABEL_FIELDS_END];
 	read_numbers(decoder, message, n, ARRAY_LEN(n));
 	struct label label = {.key = find_string(decoder, n[LABEL_KEY])};
 	if (n[LABEL_TEXT]) {

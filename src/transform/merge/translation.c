@@ -100,34 +100,36 @@ void translate_mapping(struct translation *to, uint32_t index)
 	hash_index_insert(&to->index->mappings, &probe, to->mappings[index]);
 }
 
-static struct function function_in_sum(struct translation *to, size_t index)
+// These write their results in place, since copying a struct that was just changed stalls.
+static void function_in_sum(struct translation *to, size_t index, struct function *function_out)
 {
-	struct function function = to->input->functions.items[index];
-	function.name = translate_string(to, function.name);
-	function.system_name = translate_string(to, function.system_name);
-	function.file = translate_string(to, function.file);
-	return function;
+	const struct function *function = &to->input->functions.items[index];
+	*function_out = *function;
+	function_out->name = translate_string(to, function->name);
+	function_out->system_name = translate_string(to, function->system_name);
+	function_out->file = translate_string(to, function->file);
 }
 
 // Its lines are appended to the scratch. What it refers to and is not translated yet is NO_INDEX.
-static struct location location_in_sum(struct translation *to, size_t index)
+static inline void location_in_sum(struct translation *to, size_t index,
+				   struct location *location_out)
 {
-	struct location location = to->input->locations.items[index];
-	const struct line *lines = profile_lines(to->input, &location);
-	location.first_line = (uint32_t)to->lines.len;
-	for (size_t i = 0; i < location.line_count; i++)
+	const struct location *location = &to->input->locations.items[index];
+	const struct line *lines = profile_lines(to->input, location);
+	*location_out = *location;
+	location_out->first_line = (uint32_t)to->lines.len;
+	for (size_t i = 0; i < location->line_count; i++)
 		vec_push(&to->lines,
 			 {to->functions[lines[i].function], lines[i].number, lines[i].column});
-	if (location.mapping == NO_INDEX)
-		return location;
+	if (location->mapping == NO_INDEX)
+		return;
 
-	uint32_t mapping = to->mappings[location.mapping];
+	uint32_t mapping = to->mappings[location->mapping];
 	if (mapping != NO_INDEX)
-		location.address += to->sum->mappings.items[mapping].start -
-				    to->input->mappings.items[location.mapping].start;
+		location_out->address += to->sum->mappings.items[mapping].start -
+					 to->input->mappings.items[location->mapping].start;
 	// It must not be taken for a location without a mapping.
-	location.mapping = mapping == NO_INDEX ? NO_INDEX - 1 : mapping;
-	return location;
+	location_out->mapping = mapping == NO_INDEX ? NO_INDEX - 1 : mapping;
 }
 
 static void translate_parts_of(struct translation *to, const struct location *original)
@@ -135,10 +137,12 @@ static void translate_parts_of(struct translation *to, const struct location *or
 	if (original->mapping != NO_INDEX)
 		translate_mapping(to, original->mapping);
 	for (size_t i = 0; i < original->line_count; i++) {
-		uint32_t function = profile_lines(to->input, original)[i].function;
-		if (to->functions[function] == NO_INDEX)
-			to->functions[function] = builder_function(&to->index->builder,
-								   function_in_sum(to, function));
+		uint32_t index = profile_lines(to->input, original)[i].function;
+		if (to->functions[index] != NO_INDEX)
+			continue;
+		struct function function;
+		function_in_sum(to, index, &function);
+		to->functions[index] = builder_function(&to->index->builder, function);
 	}
 }
 
@@ -155,7 +159,7 @@ static void translate_locations(struct translation *to, const uint32_t *indexes,
 	vec_reserve(&to->lines, HASH_BATCH);
 	for (size_t i = 0; i < count; i++) {
 		translate_parts_of(to, &originals[indexes[i]]);
-		locations[i] = location_in_sum(to, indexes[i]);
+		location_in_sum(to, indexes[i], &locations[i]);
 		builder_prefetch_location(&to->index->builder, &locations[i], to->lines.items);
 	}
 	for (size_t i = 0; i < count; i++)
@@ -215,7 +219,7 @@ void translate_known_parts(struct translation *to)
 	for (size_t done = 0, count; (count = MIN(to->input->functions.len - done, HASH_BATCH));
 	     done += count) {
 		for (size_t i = 0; i < count; i++)
-			functions[i] = function_in_sum(to, done + i);
+			function_in_sum(to, done + i, &functions[i]);
 		builder_find_functions(builder, functions, count, to->functions + done);
 	}
 
@@ -225,7 +229,7 @@ void translate_known_parts(struct translation *to)
 	     done += count) {
 		to->lines.len = 0;
 		for (size_t i = 0; i < count; i++)
-			locations[i] = location_in_sum(to, done + i);
+			location_in_sum(to, done + i, &locations[i]);
 		builder_find_locations(builder, locations, to->lines.items, count,
 				       to->locations + done);
 	}
