@@ -27,6 +27,13 @@ else()
 	add_link_options(-static-libstdc++ -static-libgcc)
 endif()
 
+# Packed relocations are a fortieth of the size, and each start reads them all.
+include(CheckCSourceCompiles)
+set(CMAKE_REQUIRED_LINK_OPTIONS -Wl,--fatal-warnings -Wl,-z,pack-relative-relocs)
+check_c_source_compiles("#include <features.h>
+	_Static_assert(__GLIBC_PREREQ(2, 36), \"\"); int main(void) {}" can_pack_relocations)
+add_link_options($<$<BOOL:${can_pack_relocations}>:-Wl,-z,pack-relative-relocs>)
+
 # Since 2023, RE2 needs dozens of Abseil's libraries.
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(re2 REQUIRED QUIET re2)
@@ -41,11 +48,16 @@ endforeach()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c src/*.cc)
 list(FILTER sources EXCLUDE REGEX "/src/cli/main\\.c$")
-add_library(core OBJECT ${sources})
+# The kernel maps code in runs of pages, so what a plain report never calls is kept out of its way.
+set(rare_sources ${sources})
+list(FILTER rare_sources INCLUDE REGEX
+	"/src/(collect|ingest|net|object|runtime|sampler|shell|store|target|tui|unwind|wait|web)/")
+list(REMOVE_ITEM sources ${rare_sources})
+add_library(core OBJECT ${sources} ${rare_sources})
 target_include_directories(core PUBLIC src)
 # xxHash needs its loops unrolled.
 set_source_files_properties(src/base/hash.c PROPERTIES COMPILE_OPTIONS -O3)
-target_link_libraries(core PUBLIC ${libraries} isal dw elf m pthread dl)
+target_link_libraries(core PUBLIC ${libraries} isal m pthread dl)
 
 add_executable(stacktop src/cli/main.c)
 target_link_libraries(stacktop PRIVATE core)

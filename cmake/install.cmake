@@ -50,6 +50,6 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # These are loaded on first use, so dpkg-shlibdeps cannot see them.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libcurl4, libdebuginfod1, libmicrohttpd12")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libcurl4, libdebuginfod1, libdw1, libmicrohttpd12")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "binutils, graphviz")
 include(CPack)

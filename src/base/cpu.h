@@ -28,6 +28,8 @@ static inline void cpu_prefetch_to_write(const void *base, size_t offset)
 
 #else
 
+#define FOR_AVX2
+
 static inline enum cpu_level cpu_level(void)
 {
 	return CPU_PORTABLE;

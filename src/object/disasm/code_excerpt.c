@@ -6,14 +6,14 @@
 
 static struct error *last_failure(void)
 {
-	return error_new("libelf: %s", elf_errmsg(-1));
+	return error_new("libelf: %s", elfutils.elf_errmsg(-1));
 }
 
 static struct error *add_section(Elf *elf, GElf_Shdr header, struct span content)
 {
-	Elf_Scn *section = elf_newscn(elf);
-	Elf_Data *data = elf_newdata(section);
-	if (!data || !gelf_update_shdr(section, &header))
+	Elf_Scn *section = elfutils.elf_newscn(elf);
+	Elf_Data *data = elfutils.elf_newdata(section);
+	if (!data || !elfutils.gelf_update_shdr(section, &header))
 		return last_failure();
 	data->d_buf = (void *)content.data;
 	data->d_size = content.len;
@@ -30,7 +30,8 @@ static struct error *write_excerpt(Elf *elf, const struct elf_file *file,
 			    .e_flags = file->header.e_flags,
 			    .e_shstrndx = 1};
 	memcpy(header.e_ident, file->header.e_ident, EI_NIDENT);
-	if (!gelf_newehdr(elf, header.e_ident[EI_CLASS]) || !gelf_update_ehdr(elf, &header))
+	if (!elfutils.gelf_newehdr(elf, header.e_ident[EI_CLASS]) ||
+	    !elfutils.gelf_update_ehdr(elf, &header))
 		return last_failure();
 	TRY(add_section(elf, (GElf_Shdr){.sh_type = SHT_STRTAB},
 			SPAN("\0" CODE_EXCERPT_SECTION "\0")));
@@ -45,7 +46,7 @@ static struct error *write_excerpt(Elf *elf, const struct elf_file *file,
 				     .sh_addr = function->address};
 		TRY(add_section(elf, section, code));
 	}
-	return elf_update(elf, ELF_C_WRITE) < 0 ? last_failure() : NULL;
+	return elfutils.elf_update(elf, ELF_C_WRITE) < 0 ? last_failure() : NULL;
 }
 
 struct error *code_excerpt_make(const struct elf_file *file, const symbol_vec *functions,
@@ -54,8 +55,8 @@ struct error *code_excerpt_make(const struct elf_file *file, const symbol_vec *f
 	CLEANUP(file_closep) int fd = memfd_create("excerpt", MFD_CLOEXEC);
 	if (fd < 0)
 		return error_errno(errno, "cannot make a file in memory");
-	Elf *elf = elf_begin(fd, ELF_C_WRITE, NULL);
+	Elf *elf = elfutils.elf_begin(fd, ELF_C_WRITE, NULL);
 	struct error *err = elf ? write_excerpt(elf, file, functions) : last_failure();
-	elf_end(elf);
+	elfutils.elf_end(elf);
 	return err ? err : blob_read_fd(image_out, fd, UINT64_MAX);
 }

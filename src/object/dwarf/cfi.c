@@ -1,7 +1,6 @@
 #include "object/dwarf/cfi.h"
 
 #include <dwarf.h>
-#include <elfutils/libdw.h>
 
 #include "base/cursor.h"
 
@@ -26,7 +25,7 @@ static void read_index(struct cfi_table *table)
 {
 	GElf_Phdr segment = {0};
 	for (int i = 0; segment.p_type != PT_GNU_EH_FRAME; i++)
-		if (!gelf_getphdr(table->file->elf, i, &segment))
+		if (!elfutils.gelf_getphdr(table->file->elf, i, &segment))
 			return;
 	struct cursor cur = cursor_over(elf_file_bytes_at(table->file, segment.p_vaddr));
 	if (cursor_u8(&cur) != 1 || (cursor_u8(&cur) & 7) != DW_EH_PE_udata4 ||
@@ -44,7 +43,7 @@ struct cfi_table *cfi_table_open(struct elf_file *file, struct elf_file *debug)
 	struct cfi_table *table = NEW(struct cfi_table);
 	table->file = file;
 	table->debug = debug;
-	table->eh_frame = dwarf_getcfi_elf(file->elf);
+	table->eh_frame = elfutils.dwarf_getcfi_elf(file->elf);
 	read_index(table);
 	return table;
 }
@@ -53,8 +52,8 @@ void cfi_table_close(struct cfi_table *table)
 {
 	if (!table)
 		return;
-	dwarf_cfi_end(table->eh_frame);
-	dwarf_end(table->dwarf);
+	elfutils.dwarf_cfi_end(table->eh_frame);
+	elfutils.dwarf_end(table->dwarf);
 	free(table);
 }
 
@@ -71,19 +70,20 @@ static void open_debug_frame(struct cfi_table *table)
 		return;
 	for (size_t i = 0; i < ARRAY_LEN(unused); i++)
 		elf_file_hide_section(table->debug, unused[i]);
-	table->dwarf = dwarf_begin_elf(table->debug->elf, DWARF_C_READ, NULL);
-	table->debug_frame = table->dwarf ? dwarf_getcfi(table->dwarf) : NULL;
+	table->dwarf = elfutils.dwarf_begin_elf(table->debug->elf, DWARF_C_READ, NULL);
+	table->debug_frame = table->dwarf ? elfutils.dwarf_getcfi(table->dwarf) : NULL;
 }
 
 // The caller frees the result.
 static Dwarf_Frame *find_frame(struct cfi_table *table, uint64_t address)
 {
 	Dwarf_Frame *frame;
-	if (table->eh_frame && dwarf_cfi_addrframe(table->eh_frame, address, &frame) == 0)
+	if (table->eh_frame && elfutils.dwarf_cfi_addrframe(table->eh_frame, address, &frame) == 0)
 		return frame;
 	if (!table->has_tried_debug_frame)
 		open_debug_frame(table);
-	if (table->debug_frame && dwarf_cfi_addrframe(table->debug_frame, address, &frame) == 0)
+	if (table->debug_frame &&
+	    elfutils.dwarf_cfi_addrframe(table->debug_frame, address, &frame) == 0)
 		return frame;
 	return NULL;
 }
@@ -130,7 +130,7 @@ static bool read_register_rules(Dwarf_Frame *frame, uint8_t register_count, stru
 	for (uint8_t number = 0; number < register_count; number++) {
 		Dwarf_Op room[3], *ops;
 		size_t len;
-		if (dwarf_frame_register(frame, number, room, &ops, &len) != 0)
+		if (elfutils.dwarf_frame_register(frame, number, room, &ops, &len) != 0)
 			return false;
 		if (len) {
 			rules[row->rule_count] = make_rule(ops, len, arena);
@@ -151,11 +151,12 @@ bool cfi_table_find_row(struct cfi_table *table, uint64_t address, uint8_t regis
 	if (!frame)
 		return false;
 	*row_out = (struct cfi_row){0};
-	int return_register = dwarf_frame_info(frame, NULL, NULL, &row_out->is_signal_frame);
+	int return_register =
+		elfutils.dwarf_frame_info(frame, NULL, NULL, &row_out->is_signal_frame);
 	Dwarf_Op *ops;
 	size_t len;
 	if (return_register < 0 || return_register >= register_count ||
-	    dwarf_frame_cfa(frame, &ops, &len) != 0 || len == 0)
+	    elfutils.dwarf_frame_cfa(frame, &ops, &len) != 0 || len == 0)
 		return false;
 	row_out->return_register = (uint8_t)return_register;
 	row_out->cfa = make_rule(ops, len, arena);

@@ -22,13 +22,13 @@ Dwarf *dwarf_entries_open(struct elf_file *file, const char *suffix)
 		AUTO_FREE char *name = memory_printf("%s%s", used[i], suffix);
 		elf_file_section(file, name);
 	}
-	return dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	return elfutils.dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 }
 
 const char *dwarf_entry_text(Dwarf_Die *entry, unsigned name)
 {
 	Dwarf_Attribute attribute;
-	return dwarf_formstring(dwarf_attr(entry, name, &attribute));
+	return elfutils.dwarf_formstring(elfutils.dwarf_attr(entry, name, &attribute));
 }
 
 bool dwarf_attribute_number(const Dwarf_Attribute *attribute, uint64_t *value_out)
@@ -37,16 +37,17 @@ bool dwarf_attribute_number(const Dwarf_Attribute *attribute, uint64_t *value_ou
 		.form = attribute->form, .valp = attribute->valp, .cu = attribute->cu};
 	uint8_t size = 0;
 	if (attribute->form == DW_FORM_sec_offset)
-		dwarf_cu_info(attribute->cu, NULL, NULL, NULL, NULL, NULL, NULL, &size);
+		elfutils.dwarf_cu_info(attribute->cu, NULL, NULL, NULL, NULL, NULL, NULL, &size);
 	if (size == 4 || attribute->form == DW_FORM_ref_sup4)
 		constant.form = DW_FORM_data4;
 	else if (size == 8 || attribute->form == DW_FORM_ref_sup8)
 		constant.form = DW_FORM_data8;
-	return dwarf_formudata(&constant, value_out) == 0;
+	return elfutils.dwarf_formudata(&constant, value_out) == 0;
 }
 
 bool dwarf_entry_number(Dwarf_Die *entry, unsigned name, uint64_t *value_out)
 {
 	Dwarf_Attribute attribute;
-	return dwarf_attr(entry, name, &attribute) && dwarf_attribute_number(&attribute, value_out);
+	return elfutils.dwarf_attr(entry, name, &attribute) &&
+	       dwarf_attribute_number(&attribute, value_out);
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <dwarf.h>
-#include <elfutils/libdw.h>
 
 #include "object/elf/elf_file.h"
 

@@ -21,8 +21,8 @@ static uint64_t find_code_start(const struct elf_file *file)
 {
 	uint64_t start = UINT64_MAX;
 	GElf_Shdr header;
-	for (Elf_Scn *at = NULL; (at = elf_nextscn(file->elf, at));)
-		if (gelf_getshdr(at, &header) && (header.sh_flags & SHF_EXECINSTR))
+	for (Elf_Scn *at = NULL; (at = elfutils.elf_nextscn(file->elf, at));)
+		if (elfutils.gelf_getshdr(at, &header) && (header.sh_flags & SHF_EXECINSTR))
 			start = MIN(start, header.sh_addr);
 	return start;
 }
@@ -38,7 +38,7 @@ struct dwarf_reader *dwarf_reader_open(struct elf_file *file, struct elf_file *s
 	reader->dwarf = dwarf;
 	reader->shared = shared ? dwarf_entries_open(shared, "") : NULL;
 	if (reader->shared)
-		dwarf_setalt(dwarf, reader->shared);
+		elfutils.dwarf_setalt(dwarf, reader->shared);
 	reader->line_sections = (struct line_sections){
 		.lines = elf_file_section(file, ".debug_line").bytes,
 		.line_strings = elf_file_section(file, ".debug_line_str").bytes,
@@ -61,8 +61,8 @@ void dwarf_reader_close(struct dwarf_reader *reader)
 {
 	if (!reader)
 		return;
-	dwarf_end(reader->dwarf);
-	dwarf_end(reader->shared);
+	elfutils.dwarf_end(reader->dwarf);
+	elfutils.dwarf_end(reader->shared);
 	split_files_deinit(&reader->split_files);
 	free(reader);
 }
@@ -82,16 +82,18 @@ struct scope {
 static bool follow_reference(Dwarf_Attribute *reference, Dwarf_Die *entry_out)
 {
 	if (reference->form != DW_FORM_ref_sup4 && reference->form != DW_FORM_ref_sup8)
-		return dwarf_formref_die(reference, entry_out) != NULL;
+		return elfutils.dwarf_formref_die(reference, entry_out) != NULL;
 	uint64_t offset;
 	return dwarf_attribute_number(reference, &offset) &&
-	       dwarf_offdie(dwarf_getalt(dwarf_cu_getdwarf(reference->cu)), offset, entry_out);
+	       elfutils.dwarf_offdie(
+		       elfutils.dwarf_getalt(elfutils.dwarf_cu_getdwarf(reference->cu)), offset,
+		       entry_out);
 }
 
 static uint32_t number_of(Dwarf_Attribute *attribute)
 {
 	Dwarf_Word value;
-	return dwarf_formudata(attribute, &value) == 0 ? (uint32_t)value : 0;
+	return elfutils.dwarf_formudata(attribute, &value) == 0 ? (uint32_t)value : 0;
 }
 
 // The first value of each attribute counts.
@@ -102,11 +104,11 @@ static int read_attribute(Dwarf_Attribute *attribute, void *context)
 	case DW_AT_linkage_name:
 	case DW_AT_MIPS_linkage_name:
 		if (!scope->linkage_name)
-			scope->linkage_name = dwarf_formstring(attribute);
+			scope->linkage_name = elfutils.dwarf_formstring(attribute);
 		break;
 	case DW_AT_name:
 		if (!scope->name)
-			scope->name = dwarf_formstring(attribute);
+			scope->name = elfutils.dwarf_formstring(attribute);
 		break;
 	case DW_AT_decl_line:
 		if (!scope->start_line)
@@ -138,7 +140,7 @@ static struct scope read_scope(Dwarf_Die *entry, uint32_t parent)
 	for (int i = 0; i < MAX_REFERENCES && scope.has_origin; i++) {
 		Dwarf_Die current = scope.origin;
 		scope.has_origin = false;
-		dwarf_getattrs(&current, read_attribute, &scope, 0);
+		elfutils.dwarf_getattrs(&current, read_attribute, &scope, 0);
 	}
 	if (scope.linkage_name)
 		scope.name = scope.linkage_name;
@@ -220,10 +222,10 @@ struct place {
 static void walk_children(struct unit_walk *walk, Dwarf_Die *parent, struct place place)
 {
 	Dwarf_Die entry;
-	if (place.depth > MAX_NESTING || dwarf_child(parent, &entry) != 0)
+	if (place.depth > MAX_NESTING || elfutils.dwarf_child(parent, &entry) != 0)
 		return;
 	do {
-		int tag = dwarf_tag(&entry);
+		int tag = elfutils.dwarf_tag(&entry);
 		struct place inner = {NO_INDEX, place.depth + 1,
 				      place.is_in_function || tag == DW_TAG_subprogram};
 		if (tag == DW_TAG_subprogram)
@@ -237,7 +239,7 @@ static void walk_children(struct unit_walk *walk, Dwarf_Die *parent, struct plac
 		    may_hold_functions(tag, walk->reach, place.is_in_function))
 			walk_children(walk, &entry, inner);
 	} while ((place.scope != NO_INDEX || !is_done(walk)) &&
-		 dwarf_siblingof(&entry, &entry) == 0);
+		 elfutils.dwarf_siblingof(&entry, &entry) == 0);
 }
 
 static void walk_unit(struct unit_walk *walk, Dwarf_Die *root)
@@ -324,7 +326,8 @@ void dwarf_reader_add_frames(struct dwarf_reader *reader, const query_vec *queri
 	Dwarf_Die unit;
 	uint8_t type;
 	for (size_t left = queries->len; left;) {
-		int status = dwarf_get_units(reader->dwarf, cu, &cu, NULL, &type, &unit, NULL);
+		int status =
+			elfutils.dwarf_get_units(reader->dwarf, cu, &cu, NULL, &type, &unit, NULL);
 		// libdw gives no type for a version that it does not know.
 		reader->has_bad_unit |= status < 0 || (status == 0 && type == 0);
 		if (status != 0)

@@ -19,7 +19,7 @@ static bool address_of(const struct range_tables *tables, Dwarf_Attribute *attri
 	uint64_t index;
 	switch (attribute->form) {
 	case DW_FORM_addr:
-		return dwarf_formaddr(attribute, address_out) == 0;
+		return elfutils.dwarf_formaddr(attribute, address_out) == 0;
 	case DW_FORM_GNU_addr_index:
 	case DW_FORM_addrx:
 	case DW_FORM_addrx1 ... DW_FORM_addrx4:
@@ -35,8 +35,9 @@ static uint64_t low_address(const struct range_tables *tables, Dwarf_Die *entry)
 {
 	Dwarf_Attribute low;
 	uint64_t address;
-	return dwarf_attr(entry, DW_AT_low_pc, &low) && address_of(tables, &low, &address) ? address
-											   : 0;
+	return elfutils.dwarf_attr(entry, DW_AT_low_pc, &low) && address_of(tables, &low, &address)
+		       ? address
+		       : 0;
 }
 
 static struct span from_base(struct span section, Dwarf_Die *unit, unsigned base_name)
@@ -48,8 +49,8 @@ static struct span from_base(struct span section, Dwarf_Die *unit, unsigned base
 struct range_tables range_tables_of(const struct range_sections *sections, Dwarf_Die *unit)
 {
 	struct range_tables tables = {.sections = sections};
-	dwarf_cu_info(unit->cu, &tables.version, NULL, NULL, NULL, NULL, &tables.address_size,
-		      &tables.offset_size);
+	elfutils.dwarf_cu_info(unit->cu, &tables.version, NULL, NULL, NULL, NULL,
+			       &tables.address_size, &tables.offset_size);
 	bool is_old = tables.version < 5;
 	tables.addresses = from_base(sections->addresses, unit,
 				     is_old ? DW_AT_GNU_addr_base : DW_AT_addr_base);
@@ -74,7 +75,7 @@ static struct span find_list(const struct range_tables *tables, Dwarf_Die *entry
 {
 	Dwarf_Attribute attribute;
 	uint64_t number;
-	if (!dwarf_attr(entry, DW_AT_ranges, &attribute) ||
+	if (!elfutils.dwarf_attr(entry, DW_AT_ranges, &attribute) ||
 	    !dwarf_attribute_number(&attribute, &number))
 		return SPAN("");
 	if (attribute.form != DW_FORM_rnglistx)
@@ -91,7 +92,7 @@ struct ranges ranges_of(const struct range_tables *tables, Dwarf_Die *entry)
 	struct ranges ranges = {.tables = tables, .base = tables->base};
 	Dwarf_Attribute high;
 	uint64_t size;
-	ranges.has_single = dwarf_attr(entry, DW_AT_high_pc, &high) != NULL;
+	ranges.has_single = elfutils.dwarf_attr(entry, DW_AT_high_pc, &high) != NULL;
 	ranges.list = cursor_over(ranges.has_single ? SPAN("") : find_list(tables, entry));
 	if (ranges.has_single) {
 		ranges.start = low_address(tables, entry);

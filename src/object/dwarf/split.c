@@ -17,7 +17,7 @@ const char *split_unit_name(Dwarf_Die *unit)
 
 void split_unit_close(struct split_unit *unit)
 {
-	dwarf_end(unit->dwarf);
+	elfutils.dwarf_end(unit->dwarf);
 	elf_file_close(unit->own_file);
 	*unit = (struct split_unit){0};
 }
@@ -31,9 +31,9 @@ static bool find_unit(struct elf_file *file, uint64_t wanted_id, struct split_un
 	uint8_t type;
 	uint64_t id;
 	for (Dwarf_CU *cu = NULL;
-	     dwarf_get_units(unit->dwarf, cu, &cu, NULL, &type, &unit->root, NULL) == 0;)
+	     elfutils.dwarf_get_units(unit->dwarf, cu, &cu, NULL, &type, &unit->root, NULL) == 0;)
 		if (type == DW_UT_split_compile &&
-		    dwarf_cu_info(cu, NULL, NULL, NULL, NULL, &id, NULL, NULL) == 0 &&
+		    elfutils.dwarf_cu_info(cu, NULL, NULL, NULL, NULL, &id, NULL, NULL) == 0 &&
 		    id == wanted_id)
 			return true;
 	split_unit_close(unit);
@@ -74,7 +74,7 @@ static void add_places(string_vec *places, const struct elf_file *debug, Dwarf_D
 bool split_unit_open(struct split_files *files, Dwarf_Die *skeleton, struct split_unit *unit)
 {
 	uint64_t id;
-	if (dwarf_cu_info(skeleton->cu, NULL, NULL, NULL, NULL, &id, NULL, NULL) != 0)
+	if (elfutils.dwarf_cu_info(skeleton->cu, NULL, NULL, NULL, NULL, &id, NULL, NULL) != 0)
 		return false;
 	if (!files->has_opened_packages)
 		open_packages(files);

@@ -1,6 +1,5 @@
 #include "object/elf/elf_file.h"
 
-#include <pthread.h>
 #include <strings.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
@@ -59,9 +58,9 @@ static struct span find_file_note(const struct elf_file *file, const char *owner
 	GElf_Shdr section;
 	for (Elf_Scn *at = NULL; !found.len && (at = elf_file_next_section(file, at, &section));)
 		if (section.sh_type == SHT_NOTE)
-			found = find_note(data_bytes(elf_getdata(at, NULL)), owner, type);
+			found = find_note(data_bytes(elfutils.elf_getdata(at, NULL)), owner, type);
 	GElf_Phdr segment;
-	for (int i = 0; !found.len && gelf_getphdr(file->elf, i, &segment); i++)
+	for (int i = 0; !found.len && elfutils.gelf_getphdr(file->elf, i, &segment); i++)
 		if (segment.p_type == PT_NOTE)
 			found = find_note(image_part(file, segment.p_offset, segment.p_filesz),
 					  owner, type);
@@ -94,7 +93,7 @@ static struct error *read_layout(struct elf_file *file)
 				      (uint64_t)header->e_phnum * header->e_phentsize) &&
 			lies_in_image(file, header->e_shoff,
 				      (uint64_t)header->e_shnum * header->e_shentsize);
-	file->has_code = !elf_nextscn(file->elf, NULL);
+	file->has_code = !elfutils.elf_nextscn(file->elf, NULL);
 	GElf_Shdr section;
 	for (Elf_Scn *at = NULL; is_whole && (at = elf_file_next_section(file, at, &section));) {
 		is_whole = lies_in_image(file, section.sh_offset, section.sh_size);
@@ -104,21 +103,14 @@ static struct error *read_layout(struct elf_file *file)
 		return error_new("the file is truncated or damaged");
 
 	GElf_Phdr segment;
-	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++)
+	for (int i = 0; elfutils.gelf_getphdr(file->elf, i, &segment); i++)
 		if (segment.p_type == PT_LOAD)
 			vec_push(&file->segments, segment);
 	return NULL;
 }
 
-static void start_libelf(void)
-{
-	elf_version(EV_CURRENT);
-}
-
 static struct elf_file *create(const char *name)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	pthread_once(&once, start_libelf);
 	struct elf_file *file = NEW(struct elf_file);
 	file->path = memory_string(name);
 	return file;
@@ -126,13 +118,13 @@ static struct elf_file *create(const char *name)
 
 static struct error *read_headers(struct elf_file *file)
 {
-	if (!file->elf || !gelf_getehdr(file->elf, &file->header))
+	if (!file->elf || !elfutils.gelf_getehdr(file->elf, &file->header))
 		return error_new("the file is truncated or damaged");
 
 	if (file->header.e_type != ET_EXEC && file->header.e_type != ET_DYN &&
 	    file->header.e_type != ET_REL)
 		return error_new("not a program or library");
-	file->image.data = elf_rawfile(file->elf, &file->image.len);
+	file->image.data = elfutils.elf_rawfile(file->elf, &file->image.len);
 	if (!file->image.data)
 		return error_new("the file cannot be read");
 	TRY(read_layout(file));
@@ -153,10 +145,11 @@ struct error *elf_file_open_fd(int fd, const char *name, struct elf_file **file_
 {
 	if (!elf_file_has_magic(fd))
 		return error_new("not an ELF file");
+	TRY(elfutils_load());
 	CLEANUP(elf_file_closep) struct elf_file *file = create(name);
-	file->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+	file->elf = elfutils.elf_begin(fd, ELF_C_READ_MMAP, NULL);
 	TRY(read_headers(file));
-	elf_cntl(file->elf, ELF_C_FDDONE); // It is all mapped, or read, by now.
+	elfutils.elf_cntl(file->elf, ELF_C_FDDONE); // It is all mapped, or read, by now.
 	*file_out = TAKE(file);
 	return NULL;
 }
@@ -172,10 +165,11 @@ struct error *elf_file_open_memory(struct span image, const char *name, struct e
 {
 	if (!span_starts_with(image, ELFMAG))
 		return error_new("not an ELF file");
+	TRY(elfutils_load());
 	CLEANUP(elf_file_closep) struct elf_file *file = create(name);
 	char *copy = span_to_string(image);
 	vec_push(&file->owned, copy);
-	file->elf = elf_memory(copy, image.len);
+	file->elf = elfutils.elf_memory(copy, image.len);
 	TRY(read_headers(file));
 	*file_out = TAKE(file);
 	return NULL;
@@ -195,7 +189,7 @@ void elf_file_close(struct elf_file *file)
 {
 	if (!file)
 		return;
-	elf_end(file->elf);
+	elfutils.elf_end(file->elf);
 	vec_for_each (block, &file->owned)
 		free(*block);
 	vec_deinit(&file->owned);
@@ -214,8 +208,8 @@ char *elf_file_real_folder(const struct elf_file *file)
 Elf_Scn *elf_file_next_section(const struct elf_file *file, Elf_Scn *previous,
 			       GElf_Shdr *header_out)
 {
-	for (Elf_Scn *at = previous; (at = elf_nextscn(file->elf, at));)
-		if (gelf_getshdr(at, header_out) && header_out->sh_type != SHT_NOBITS &&
+	for (Elf_Scn *at = previous; (at = elfutils.elf_nextscn(file->elf, at));)
+		if (elfutils.gelf_getshdr(at, header_out) && header_out->sh_type != SHT_NOBITS &&
 		    header_out->sh_size)
 			return at;
 	return NULL;
@@ -224,8 +218,8 @@ Elf_Scn *elf_file_next_section(const struct elf_file *file, Elf_Scn *previous,
 const char *elf_file_section_name(const struct elf_file *file, const GElf_Shdr *header)
 {
 	size_t names;
-	const char *name = elf_getshdrstrndx(file->elf, &names) == 0
-				   ? elf_strptr(file->elf, names, header->sh_name)
+	const char *name = elfutils.elf_getshdrstrndx(file->elf, &names) == 0
+				   ? elfutils.elf_strptr(file->elf, names, header->sh_name)
 				   : NULL;
 	return name ? name : "";
 }
@@ -251,11 +245,11 @@ bool elf_file_has_section(const struct elf_file *file, const char *name)
 static void hide(Elf_Scn *section)
 {
 	GElf_Shdr header;
-	if (!gelf_getshdr(section, &header))
+	if (!elfutils.gelf_getshdr(section, &header))
 		return;
 	header.sh_type = SHT_NOBITS;
 	header.sh_name = 0; // By the names alone, libdw tells a .dwo file from a program.
-	gelf_update_shdr(section, &header);
+	elfutils.gelf_update_shdr(section, &header);
 }
 
 void elf_file_hide_section(struct elf_file *file, const char *name)
@@ -283,7 +277,8 @@ void elf_file_keep_split_sections(struct elf_file *file)
 // libelf has two views of a section, and which one libdw reads depends on its version.
 static bool replace_content(Elf_Scn *section, struct span content)
 {
-	Elf_Data *views[] = {elf_getdata(section, NULL), elf_rawdata(section, NULL)};
+	Elf_Data *views[] = {elfutils.elf_getdata(section, NULL),
+			     elfutils.elf_rawdata(section, NULL)};
 	if (!views[0] || !views[1])
 		return false;
 	for (size_t i = 0; i < ARRAY_LEN(views); i++) {
@@ -317,12 +312,13 @@ static bool unpack_in_place(struct elf_file *file, Elf_Scn *section, GElf_Shdr *
 	GElf_Chdr packing;
 	struct blob unpacked;
 	struct span packed = span_skip(image_part(file, header->sh_offset, header->sh_size),
-				       gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT));
-	if (!gelf_getchdr(section, &packing) || !unpack(&packing, packed, &unpacked))
+				       elfutils.gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT));
+	if (!elfutils.gelf_getchdr(section, &packing) || !unpack(&packing, packed, &unpacked))
 		return false;
 	vec_push(&file->owned, (void *)unpacked.bytes.data);
 	header->sh_flags &= ~(uint64_t)SHF_COMPRESSED;
-	return replace_content(section, unpacked.bytes) && gelf_update_shdr(section, header);
+	return replace_content(section, unpacked.bytes) &&
+	       elfutils.gelf_update_shdr(section, header);
 }
 
 struct elf_section elf_file_section(struct elf_file *file, const char *name)
@@ -337,6 +333,7 @@ struct elf_section elf_file_section(struct elf_file *file, const char *name)
 		return (struct elf_section){.bytes = SPAN("")};
 	}
 	if (span_starts_with(span_of(elf_file_section_name(file, &header)), ".zdebug"))
-		elf_compress_gnu(section, 0, 0); // Fails harmlessly the second time.
-	return (struct elf_section){data_bytes(elf_getdata(section, NULL)), header.sh_addr};
+		elfutils.elf_compress_gnu(section, 0, 0); // Fails harmlessly the second time.
+	return (struct elf_section){data_bytes(elfutils.elf_getdata(section, NULL)),
+				    header.sh_addr};
 }

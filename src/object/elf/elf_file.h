@@ -2,11 +2,10 @@
 // content. Errors give the cause; the caller adds the path. One thread uses a file at a time.
 #pragma once
 
-#include <gelf.h>
-
 #include "base/cursor.h"
 #include "base/error.h"
 #include "base/vec.h"
+#include "object/elf/elfutils.h"
 
 // Where a process has part of a file: `offset` in the file lies at `start`. All zeros is unknown.
 struct load_range {

@@ -12,7 +12,7 @@ struct slots {
 // A call to an indirect function of the same file gives only the address of its resolver.
 static bool find_indirect_function(Elf_Data *entries, uint64_t resolver, GElf_Sym *entry_out)
 {
-	for (int i = 0; gelf_getsym(entries, i, entry_out); i++)
+	for (int i = 0; elfutils.gelf_getsym(entries, i, entry_out); i++)
 		if (entry_out->st_value == resolver &&
 		    GELF_ST_TYPE(entry_out->st_info) == STT_GNU_IFUNC)
 			return true;
@@ -25,7 +25,8 @@ static bool find_target(Elf_Data *entries, const GElf_Rela *relocation, GElf_Sym
 	case R_X86_64_JUMP_SLOT:
 	case R_X86_64_GLOB_DAT:
 	case R_AARCH64_JUMP_SLOT:
-		return gelf_getsym(entries, (int)GELF_R_SYM(relocation->r_info), entry_out);
+		return elfutils.gelf_getsym(entries, (int)GELF_R_SYM(relocation->r_info),
+					    entry_out);
 	case R_X86_64_IRELATIVE:
 	case R_AARCH64_IRELATIVE:
 		return find_indirect_function(entries, (uint64_t)relocation->r_addend, entry_out);
@@ -38,17 +39,18 @@ static void read_slots(struct slots *slots, const struct elf_file *file, Elf_Dat
 		       Elf_Scn *symbols)
 {
 	GElf_Shdr table;
-	if (!gelf_getshdr(symbols, &table))
+	if (!elfutils.gelf_getshdr(symbols, &table))
 		return;
-	Elf_Data *entries = elf_getdata(symbols, NULL);
+	Elf_Data *entries = elfutils.elf_getdata(symbols, NULL);
 	GElf_Rela relocation;
-	for (int i = 0; gelf_getrela(relocations, i, &relocation); i++) {
+	for (int i = 0; elfutils.gelf_getrela(relocations, i, &relocation); i++) {
 		GElf_Sym entry;
 		if (!find_target(entries, &relocation, &entry))
 			continue;
 		number_map_intern(&slots->by_address, relocation.r_offset,
 				  (uint32_t)slots->targets.len);
-		vec_push(&slots->targets, elf_strptr(file->elf, table.sh_link, entry.st_name));
+		vec_push(&slots->targets,
+			 elfutils.elf_strptr(file->elf, table.sh_link, entry.st_name));
 	}
 }
 
@@ -105,8 +107,8 @@ void symbol_table_add_plt(symbol_vec *symbols, const struct elf_file *file, stru
 	GElf_Shdr section;
 	for (Elf_Scn *at = NULL; (at = elf_file_next_section(file, at, &section));)
 		if (section.sh_type == SHT_RELA && (section.sh_flags & SHF_ALLOC))
-			read_slots(&slots, file, elf_getdata(at, NULL),
-				   elf_getscn(file->elf, section.sh_link));
+			read_slots(&slots, file, elfutils.elf_getdata(at, NULL),
+				   elfutils.elf_getscn(file->elf, section.sh_link));
 	for (Elf_Scn *at = NULL; (at = elf_file_next_section(file, at, &section));)
 		if (span_starts_with(span_of(elf_file_section_name(file, &section)), ".plt"))
 			add_stubs(symbols, file, &section, &slots, names);

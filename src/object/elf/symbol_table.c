@@ -26,7 +26,7 @@ static void add_entry(symbol_vec *symbols, const struct elf_file *file, const GE
 	// Assemblers mark places inside functions with names such as "$x", ".L3" and "..@3.loop".
 	if (!name || !name[0] || name[0] == '$' || strncmp(name, ".L", 2) == 0 ||
 	    strncmp(name, "..", 2) == 0 ||
-	    !gelf_getshdr(elf_getscn(file->elf, entry->st_shndx), &section) ||
+	    !elfutils.gelf_getshdr(elfutils.elf_getscn(file->elf, entry->st_shndx), &section) ||
 	    !(section.sh_flags & SHF_EXECINSTR))
 		return;
 	// On 32-bit Arm the lowest bit selects the instruction set.
@@ -55,8 +55,9 @@ static Elf_Data *find_versions(const struct elf_file *file, Elf_Scn *table)
 {
 	GElf_Shdr header;
 	for (Elf_Scn *at = NULL; (at = elf_file_next_section(file, at, &header));)
-		if (header.sh_type == SHT_GNU_versym && header.sh_link == elf_ndxscn(table))
-			return elf_getdata(at, NULL);
+		if (header.sh_type == SHT_GNU_versym &&
+		    header.sh_link == elfutils.elf_ndxscn(table))
+			return elfutils.elf_getdata(at, NULL);
 	return NULL;
 }
 
@@ -65,7 +66,7 @@ static bool has_retired_version(const char *name, Elf_Data *versions, int index)
 {
 	enum { VERSION_HIDDEN = 0x8000 };
 	GElf_Versym version;
-	if (gelf_getversym(versions, index, &version))
+	if (elfutils.gelf_getversym(versions, index, &version))
 		return version & VERSION_HIDDEN;
 	const char *mark = name ? strchr(name, '@') : NULL;
 	return mark && mark[1] != '@';
@@ -77,12 +78,14 @@ void symbol_table_add_elf(symbol_vec *symbols, const struct elf_file *file, stru
 	for (Elf_Scn *at = NULL; (at = elf_file_next_section(file, at, &table));) {
 		if (table.sh_type != SHT_SYMTAB && table.sh_type != SHT_DYNSYM)
 			continue;
-		Elf_Data *entries = elf_getdata(at, NULL), *versions = find_versions(file, at);
+		Elf_Data *entries = elfutils.elf_getdata(at, NULL),
+			 *versions = find_versions(file, at);
 		GElf_Sym entry;
-		for (int i = 0; gelf_getsym(entries, i, &entry); i++) {
+		for (int i = 0; elfutils.gelf_getsym(entries, i, &entry); i++) {
 			if (!may_be_function(&entry))
 				continue;
-			const char *name = elf_strptr(file->elf, table.sh_link, entry.st_name);
+			const char *name =
+				elfutils.elf_strptr(file->elf, table.sh_link, entry.st_name);
 			add_entry(symbols, file, &entry, without_version(name, names),
 				  has_retired_version(name, versions, i));
 		}
@@ -92,7 +95,8 @@ void symbol_table_add_elf(symbol_vec *symbols, const struct elf_file *file, stru
 // Most files lack the name, which a search of their strings shows far sooner than one of symbols.
 static bool may_have_name(const struct elf_file *file, const GElf_Shdr *table, const char *name)
 {
-	Elf_Data *strings = elf_getdata(elf_getscn(file->elf, table->sh_link), NULL);
+	Elf_Data *strings =
+		elfutils.elf_getdata(elfutils.elf_getscn(file->elf, table->sh_link), NULL);
 	return strings && strings->d_buf &&
 	       memmem(strings->d_buf, strings->d_size, name, strlen(name) + 1);
 }
@@ -103,10 +107,11 @@ void symbol_table_add_named(symbol_vec *symbols, const struct elf_file *file, co
 	for (Elf_Scn *at = NULL; (at = elf_file_next_section(file, at, &table));) {
 		if (table.sh_type != SHT_SYMTAB && table.sh_type != SHT_DYNSYM)
 			continue;
-		Elf_Data *entries = elf_getdata(at, NULL);
+		Elf_Data *entries = elfutils.elf_getdata(at, NULL);
 		GElf_Sym entry;
-		for (int i = 0; gelf_getsym(entries, i, &entry); i++) {
-			const char *name = elf_strptr(file->elf, table.sh_link, entry.st_name);
+		for (int i = 0; elfutils.gelf_getsym(entries, i, &entry); i++) {
+			const char *name =
+				elfutils.elf_strptr(file->elf, table.sh_link, entry.st_name);
 			if (entry.st_shndx != SHN_UNDEF && name &&
 			    strncmp(name, prefix, strlen(prefix)) == 0)
 				vec_push(symbols, {entry.st_value, entry.st_size, name,
@@ -122,10 +127,11 @@ uint64_t symbol_table_look_up(const struct elf_file *file, const char *name)
 		if ((table.sh_type != SHT_SYMTAB && table.sh_type != SHT_DYNSYM) ||
 		    !may_have_name(file, &table, name))
 			continue;
-		Elf_Data *entries = elf_getdata(at, NULL);
+		Elf_Data *entries = elfutils.elf_getdata(at, NULL);
 		GElf_Sym entry;
-		for (int i = 0; gelf_getsym(entries, i, &entry); i++) {
-			const char *found = elf_strptr(file->elf, table.sh_link, entry.st_name);
+		for (int i = 0; elfutils.gelf_getsym(entries, i, &entry); i++) {
+			const char *found =
+				elfutils.elf_strptr(file->elf, table.sh_link, entry.st_name);
 			if (entry.st_shndx != SHN_UNDEF && found && strcmp(found, name) == 0)
 				return entry.st_value;
 		}

@@ -18,12 +18,13 @@ struct relocations {
 
 static bool next_relocation(struct relocations *all, GElf_Rela *relocation_out)
 {
-	while (!gelf_getrela(all->entries, all->next++, relocation_out)) {
+	while (!elfutils.gelf_getrela(all->entries, all->next++, relocation_out)) {
 		GElf_Shdr header;
 		all->section = elf_file_next_section(all->file, all->section, &header);
 		if (!all->section)
 			return false;
-		all->entries = header.sh_type == SHT_RELA ? elf_getdata(all->section, NULL) : NULL;
+		all->entries = header.sh_type == SHT_RELA ? elfutils.elf_getdata(all->section, NULL)
+							  : NULL;
 		all->next = 0;
 	}
 	return true;

@@ -1,5 +1,6 @@
 #include "report/text/traces.h"
 
+#include "base/cpu.h"
 #include "base/utf8.h"
 #include "report/legend.h"
 #include "report/text/label_text.h"
@@ -55,6 +56,27 @@ static void make_line(struct frame_lines *lines, path_step step)
 	buffer_reserve(&lines->text, BLOCK_BYTES);
 }
 
+typedef char quarter_block __attribute__((vector_size(BLOCK_BYTES / 4), aligned(1), may_alias));
+
+static ALWAYS_INLINE void copy_lines(char *end, const struct frame_lines *lines, path_vec path)
+{
+	const char *text = lines->text.data;
+	const struct frame_line *by_step = lines->by_step;
+	for (size_t i = path.len; i--;) {
+		struct frame_line line = by_step[path.items[i]];
+		const quarter_block *from = (const void *)(text + line.start);
+		for (quarter_block *to = (void *)end; (char *)to < end + line.len;
+		     to += 4, from += 4)
+			to[0] = from[0], to[1] = from[1], to[2] = from[2], to[3] = from[3];
+		end += line.len;
+	}
+}
+
+FOR_AVX2 static void copy_lines_avx2(char *end, const struct frame_lines *lines, path_vec path)
+{
+	copy_lines(end, lines, path);
+}
+
 static void add_frames(struct buffer *out, struct frame_lines *lines, const path_vec *path)
 {
 	size_t size = 0;
@@ -65,13 +87,10 @@ static void add_frames(struct buffer *out, struct frame_lines *lines, const path
 	}
 	buffer_add_string(out, "   ");
 	char *end = buffer_reserve(out, size + BLOCK_BYTES);
-	const char *text = lines->text.data;
-	for (size_t i = path->len; i--;) {
-		struct frame_line line = lines->by_step[path->items[i]];
-		for (size_t done = 0; done < line.len; done += BLOCK_BYTES)
-			memcpy(end + done, text + line.start + done, BLOCK_BYTES);
-		end += line.len;
-	}
+	if (cpu_level() >= CPU_AVX2)
+		copy_lines_avx2(end, lines, *path);
+	else
+		copy_lines(end, lines, *path);
 	out->len += size - strlen(INDENTATION);
 }
 
