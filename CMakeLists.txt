@@ -48,15 +48,18 @@ endforeach()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c src/*.cc)
 list(FILTER sources EXCLUDE REGEX "/src/cli/main\\.c$")
-# The kernel maps code in runs of pages, so what a plain report never calls is kept out of its way.
-set(rare_sources ${sources})
-list(FILTER rare_sources INCLUDE REGEX
-	"/src/(collect|ingest|net|object|runtime|sampler|shell|store|target|tui|unwind|wait|web)/")
-list(REMOVE_ITEM sources ${rare_sources})
-add_library(core OBJECT ${sources} ${rare_sources})
+# The kernel maps code in runs of pages, so what a plain report calls is kept together.
+set(usual_sources ${sources})
+list(FILTER usual_sources INCLUDE REGEX "/src/(analysis(/graph)?|base|cli(/args|/cmd)?|codec|driver|\
+format(/pprof)?|model|report(/graph|/text)?|source|transform(/merge)?)/[^/]*$")
+list(REMOVE_ITEM sources ${usual_sources})
+add_library(core OBJECT ${usual_sources} ${sources})
 target_include_directories(core PUBLIC src)
 # xxHash needs its loops unrolled.
-set_source_files_properties(src/base/hash.c PROPERTIES COMPILE_OPTIONS -O3)
+set_source_files_properties(src/base/hash.c src/base/hash_avx2.c PROPERTIES COMPILE_OPTIONS -O3)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+	set_property(SOURCE src/base/hash_avx2.c APPEND PROPERTY COMPILE_OPTIONS -mavx2)
+endif()
 target_link_libraries(core PUBLIC ${libraries} isal m pthread dl)
 
 add_executable(stacktop src/cli/main.c)

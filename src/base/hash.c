@@ -3,6 +3,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "base/cpu.h"
 #include "base/memory.h"
 
 enum { FIRST_SLOTS = 64 };
@@ -14,6 +15,8 @@ uint64_t hash_bytes(const void *data, size_t len)
 
 struct hash128 hash_bytes_128(const void *data, size_t len)
 {
+	if (len > XXH3_MIDSIZE_MAX && cpu_level() >= CPU_AVX2) // Shorter ones use no vectors.
+		return hash_bytes_128_avx2(data, len);
 	XXH128_hash_t hash = XXH3_128bits(data, len);
 	return (struct hash128){.low = hash.low64, .high = hash.high64};
 }

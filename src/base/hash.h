@@ -12,6 +12,7 @@ struct hash128 {
 };
 
 struct hash128 hash_bytes_128(const void *data, size_t len);
+struct hash128 hash_bytes_128_avx2(const void *data, size_t len); // The same, for that one to call.
 
 // Folds one more number into a hash. Start from 0.
 static inline uint64_t hash_mix(uint64_t hash, uint64_t value)

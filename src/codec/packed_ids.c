@@ -2,6 +2,8 @@
 // lane of four bytes, and drops from it what belongs to the next.
 #include "codec/packed_ids.h"
 
+#include "codec/protobuf.h"
+
 static uint32_t *decode_portable(const uint8_t *pos, const uint8_t *end, uint32_t max_id,
 				 uint32_t *out)
 {
@@ -18,6 +20,13 @@ static uint32_t *decode_portable(const uint8_t *pos, const uint8_t *end, uint32_
 			return NULL;
 		*out++ = id - 1;
 	}
+	return out;
+}
+
+static char *encode_portable(const uint32_t *indexes, size_t count, char *out)
+{
+	for (size_t i = 0; i < count; i++)
+		out = protobuf_put_id(out, indexes[i] + 1);
 	return out;
 }
 
@@ -77,6 +86,46 @@ FOR_AVX2 static uint32_t *decode_avx2(const uint8_t *pos, const uint8_t *end, ui
 	return bad ? NULL : out;
 }
 
+// Writes those of the first eight bytes whose bit in `kept` is set.
+FOR_AVX2 static inline char *put_kept(char *out, __m128i bytes, uint8_t kept)
+{
+	__m128i places = _mm_loadl_epi64((const void *)&places_of_bits[kept]);
+	_mm_storel_epi64((void *)out, _mm_shuffle_epi8(bytes, places));
+	return out + __builtin_popcount(kept);
+}
+
+FOR_AVX2 static char *encode_avx2(const uint32_t *indexes, size_t count, char *out)
+{
+	const __m256i one = _mm256_set1_epi32(1);
+	const __m256i lane_numbers = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
+	for (size_t done = 0; done < count; done += 8) {
+		unsigned left = (unsigned)MIN(count - done, 8);
+		__m256i is_there = _mm256_cmpgt_epi32(_mm256_set1_epi32((int)left), lane_numbers);
+		__m256i ids = _mm256_add_epi32(
+			_mm256_maskload_epi32((const int *)indexes + done, is_there), one);
+		__m256i lanes = ids, goes_on = _mm256_setzero_si256();
+#pragma GCC unroll 3
+		for (int byte = 1; byte < 4; byte++) { // Moves all higher bits up by one.
+			__m256i higher =
+				_mm256_and_si256(lanes, _mm256_set1_epi32(-(1 << (8 * byte - 1))));
+			lanes = _mm256_add_epi32(lanes, higher);
+			goes_on = _mm256_or_si256(
+				goes_on,
+				_mm256_sign_epi32(_mm256_set1_epi32(1 << (8 * byte - 1)), higher));
+		}
+		lanes = _mm256_or_si256(lanes, goes_on);
+		uint32_t kept = _bzhi_u32((uint32_t)_mm256_movemask_epi8(lanes) << 1 | 0x11111111,
+					  4 * left);
+		__m128i low = _mm256_castsi256_si128(lanes),
+			high = _mm256_extracti128_si256(lanes, 1);
+		out = put_kept(out, low, (uint8_t)kept);
+		out = put_kept(out, _mm_srli_si128(low, 8), (uint8_t)(kept >> 8));
+		out = put_kept(out, high, (uint8_t)(kept >> 16));
+		out = put_kept(out, _mm_srli_si128(high, 8), (uint8_t)(kept >> 24));
+	}
+	return out;
+}
+
 FOR_AVX512 static uint32_t *decode_avx512(const uint8_t *pos, const uint8_t *end, uint32_t max_id,
 					  uint32_t *out)
 {
@@ -130,4 +179,14 @@ uint32_t *packed_ids_decode(UNUSED enum cpu_level level, struct span packed, uin
 		return decode_avx2(pos, pos + packed.len, max_id, out);
 #endif
 	return decode_portable(pos, pos + packed.len, max_id, out);
+}
+
+char *packed_ids_encode(UNUSED enum cpu_level level, const uint32_t *indexes, size_t count,
+			char *out)
+{
+#ifdef __x86_64__
+	if (level >= CPU_AVX2)
+		return encode_avx2(indexes, count, out);
+#endif
+	return encode_portable(indexes, count, out);
 }

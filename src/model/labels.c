@@ -89,6 +89,11 @@ uint32_t labels_intern(struct profile *profile, struct label *labels, size_t cou
 	return set;
 }
 
+void labels_prefetch(const struct profile *profile, struct label_list labels)
+{
+	hash_index_prefetch(&profile->label_set_index, hash_labels(labels));
+}
+
 static bool same_key_and_kind(const struct label *a, const struct label *b)
 {
 	return a->key == b->key && !a->text == !b->text;

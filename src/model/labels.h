@@ -45,6 +45,9 @@ static inline struct label_list labels_of(const struct profile *profile, uint32_
 // into the profile. The values of one key keep their order.
 uint32_t labels_intern(struct profile *profile, struct label *labels, size_t count);
 
+// Starts loading what labels_intern() will look at, if the labels are in order already.
+void labels_prefetch(const struct profile *profile, struct label_list labels);
+
 // Takes the labels of one key and kind off the front of `rest`.
 bool labels_next_group(struct label_list *rest, struct label_list *group_out);
 

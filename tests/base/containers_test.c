@@ -40,6 +40,11 @@ TEST(hashes_are_those_of_xxh3)
 {
 	assert_int_equal(hash_bytes("", 0), 0x2d06800538d394c2);
 	assert_int_equal(hash_bytes_128("", 0).high, 0x99aa06d3014798d8);
+	uint8_t enough_for_vectors[3000];
+	for (size_t i = 0; i < sizeof(enough_for_vectors); i++)
+		enough_for_vectors[i] = (uint8_t)(i * 7);
+	assert_int_equal(hash_bytes_128(enough_for_vectors, sizeof(enough_for_vectors)).low,
+			 0x6168bb188259cccf);
 }
 
 TEST(an_index_finds_all_items_of_one_hash)

@@ -1,4 +1,4 @@
-// Each processor's way to decode a stack's ids gives what the plain decoder of varints gives.
+// Each processor's way to decode and encode a stack's ids gives what plain varints give.
 #include "unit.h"
 
 #include "codec/packed_ids.h"
@@ -55,10 +55,34 @@ TEST(every_level_agrees_on_sound_and_damaged_runs)
 	assert_true(sound > 10000 && damaged > 5000);
 }
 
+TEST(every_level_encodes_ids_of_all_lengths)
+{
+	unsigned seed = 1;
+	for (int round = 0; round < 20000; round++) {
+		size_t count = (size_t)rand_r(&seed) % 40;
+		AUTO_FREE uint32_t *indexes = NEW_ARRAY(uint32_t, count);
+		char expected[MOST_BYTES], got[MOST_BYTES + PACKED_IDS_SLACK], *end = expected;
+		for (size_t i = 0; i < count; i++) {
+			uint32_t limit = 1U << rand_r(&seed) % 29;
+			uint32_t id = rand_r(&seed) % 2 ? rand_r(&seed) % limit
+							: limit - rand_r(&seed) % 2;
+			id = MIN(MAX(id, 1), PACKED_IDS_MAX);
+			indexes[i] = id - 1;
+			end = protobuf_put_varint(end, id);
+		}
+		for (enum cpu_level level = CPU_PORTABLE; level <= cpu_level(); level++) {
+			assert_int_equal(packed_ids_encode(level, indexes, count, got) - got,
+					 end - expected);
+			assert_memory_equal(got, expected, (size_t)(end - expected));
+		}
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_level_agrees_on_sound_and_damaged_runs),
+		cmocka_unit_test(every_level_encodes_ids_of_all_lengths),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,5 @@
 #include "codec/compression.h"
+#include "codec/packed_ids.h"
 #include "codec/protobuf.h"
 #include "format/pprof/proto.h"
 #include "format/pprof/proto_fields.h"
@@ -61,20 +62,31 @@ static struct encoded_set encode_labels(struct encoder *encoder, uint32_t set)
 	return (struct encoded_set){first, encoder->labels.len - first};
 }
 
+static void encode_stack(const struct encoder *encoder, const struct sample *sample,
+			 struct buffer *out)
+{
+	const uint32_t *stack = profile_stack(encoder->profile, sample);
+	const uint64_t *ids = encoder->location_ids;
+	size_t depth = sample->depth;
+	char *at = buffer_reserve(out, depth * MAX_VARINT_BYTES + PACKED_IDS_SLACK);
+	if (ids)
+		for (size_t i = 0; i < depth; i++)
+			at = protobuf_put_id(at, ids[stack[i]]);
+	else
+		at = packed_ids_encode(cpu_level(), stack, depth, at);
+	out->len = (size_t)(at - out->data);
+}
+
 static void write_samples(const struct encoder *encoder, size_t first, size_t end,
 			  struct buffer *out)
 {
 	const struct profile *profile = encoder->profile;
-	const uint64_t *ids = encoder->location_ids;
 	CLEANUP(buffer_deinit) struct buffer message = {0};
 	CLEANUP(buffer_deinit) struct buffer part = {0};
 	for (size_t index = first; index < end; index++) {
 		const struct sample *sample = &profile->samples.items[index];
-		const uint32_t *stack = profile_stack(profile, sample);
-		char *at = buffer_reserve(&part, (size_t)sample->depth * MAX_VARINT_BYTES);
-		for (size_t i = 0, depth = sample->depth; i < depth; i++)
-			at = protobuf_put_id(at, ids ? ids[stack[i]] : stack[i] + 1U);
-		part.len = (size_t)(at - part.data);
+		profile_prefetch_beyond(profile, index);
+		encode_stack(encoder, sample, &part);
 		if (sample->depth)
 			protobuf_add_message(&message, SAMPLE_LOCATION, &part);
 
@@ -90,13 +102,13 @@ static void write_samples(const struct encoder *encoder, size_t first, size_t en
 	}
 }
 
-// A compact table of the locations' ids, or NULL if they simply count from 1.
+// A compact table of the locations' ids, or NULL if they simply count from 1 and are small.
 static uint64_t *list_location_ids(const struct profile *profile)
 {
 	size_t count = profile->locations.len, counted = 0;
 	while (counted < count && profile->locations.items[counted].id == counted + 1)
 		counted++;
-	if (counted == count)
+	if (counted == count && count <= PACKED_IDS_MAX)
 		return NULL;
 	uint64_t *ids = NEW_ARRAY(uint64_t, count);
 	for (size_t i = 0; i < count; i++)

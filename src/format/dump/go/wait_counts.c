@@ -2,6 +2,8 @@
 
 #include "model/labels.h"
 
+enum { AHEAD = 16 };
+
 void wait_counts_deinit(struct wait_counts *waits)
 {
 	vec_deinit(&waits->counts);
@@ -11,7 +13,6 @@ void wait_counts_deinit(struct wait_counts *waits)
 
 static void count_pending(struct wait_counts *waits)
 {
-	enum { AHEAD = 16 };
 	const struct number_map *map = &waits->index_by_pair;
 	vec_for_each (pair, &waits->pending) {
 		if (pair + AHEAD < waits->pending.items + waits->pending.len)
@@ -33,6 +34,16 @@ void wait_counts_add(struct wait_counts *waits, uint32_t sample, uint32_t minute
 		count_pending(waits);
 }
 
+static void list_labels(const struct profile *profile, const struct wait_count *wait,
+			struct label wait_label, label_vec *labels)
+{
+	struct label_list others =
+		labels_of(profile, profile->samples.items[wait->sample].label_set);
+	labels->len = 0;
+	vec_append(labels, others.items, others.len);
+	vec_push(labels, {wait_label.key, 0, wait_label.unit, (int64_t)wait->minutes * 60});
+}
+
 void wait_counts_finish(struct wait_counts *waits, struct profile *profile)
 {
 	count_pending(waits);
@@ -42,12 +53,12 @@ void wait_counts_finish(struct wait_counts *waits, struct profile *profile)
 	hash_index_reserve(&profile->label_set_index, profile->label_sets.len + waits->counts.len);
 	vec_reserve(&profile->labels, 3 * waits->counts.len);
 	vec_for_each (wait, &waits->counts) {
+		if (&vec_last(&waits->counts) - wait >= AHEAD) {
+			list_labels(profile, wait + AHEAD, label, &labels);
+			labels_prefetch(profile, (struct label_list){labels.items, labels.len});
+		}
+		list_labels(profile, wait, label, &labels);
 		struct sample sample = profile->samples.items[wait->sample];
-		struct label_list others = labels_of(profile, sample.label_set);
-		label.number = (int64_t)wait->minutes * 60;
-		labels.len = 0;
-		vec_append(&labels, others.items, others.len);
-		vec_push(&labels, label);
 		sample.label_set = labels_intern(profile, labels.items, labels.len);
 		vec_push(&profile->samples, sample);
 		vec_push(&profile->values, wait->count);
