@@ -44,21 +44,21 @@ static struct error *load_file(const char *name, const struct source_settings *s
 
 static char *display_file_name(const char *name)
 {
-	if (!is_file(name) && missing_file_is_like_url(name))
+	if (missing_file_is_like_url(name) && !is_file(name))
 		return url_source.display_name(name);
 	return memory_string(is_standard_input(name) ? "standard input" : name);
 }
 
 static const struct source_kind file_source = {is_file, load_file, display_file_name};
 
-static const struct source_kind *const kinds[] = {&file_source, &pid_source, &store_source,
-						  &url_source};
+static const struct source_kind *const kinds[] = {&pid_source, &store_source, &url_source};
 
+// It is asked often for each of many files, so the disk is only asked about a name in doubt.
 const struct source_kind *source_kind_of(const char *name)
 {
 	for (size_t i = 0; i < ARRAY_LEN(kinds); i++)
 		if (kinds[i]->recognizes(name))
-			return kinds[i];
+			return is_file(name) ? &file_source : kinds[i];
 	return &file_source;
 }
 

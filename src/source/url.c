@@ -1,5 +1,7 @@
 #include "source/url.h"
 
+#include <unistd.h>
+
 #include "base/clock.h"
 #include "base/file.h"
 #include "codec/compression.h"
@@ -38,6 +40,8 @@ static bool is_url(const char *name)
 	struct span text = span_of(name);
 	if (span_starts_with(text, "pid:") || span_starts_with(text, "store:") || name[0] == '.' ||
 	    name[0] == '/' || !(span_contains(text, ":") || span_contains(text, "/debug/pprof/")))
+		return false;
+	if (access(name, F_OK) == 0) // A file wins anyway, and need not wait for libcurl to load.
 		return false;
 	CLEANUP(url_deinit) struct url url = {0};
 	CLEANUP(error_destroyp) struct error *invalid = url_parse(text, &url);

@@ -8,8 +8,9 @@
 size_t graph_thread_count(const struct graph *graph)
 {
 	// Each thread has tables of its own, so it should have much more to count than to add up.
-	enum { MAX_THREADS = 8, MIN_SAMPLES = 10000 };
-	size_t worthwhile = graph->profile->samples.len / MAX(MIN_SAMPLES, graph->nodes->nodes.len);
+	enum { MAX_THREADS = 8, MIN_SAMPLES = 10000, NODES_PER_SAMPLE = 4 };
+	size_t least = MAX(MIN_SAMPLES, graph->nodes->nodes.len / NODES_PER_SAMPLE);
+	size_t worthwhile = graph->profile->samples.len / least;
 	return worthwhile < 2 ? 1 : MIN(worthwhile, MIN(parallel_cores(), MAX_THREADS));
 }
 
