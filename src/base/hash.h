@@ -79,6 +79,12 @@ static inline void hash_index_prefetch(const struct hash_index *index, uint64_t 
 static inline uint32_t hash_index_guess(const struct hash_index *index, uint64_t hash)
 {
 	struct hash_probe probe = hash_index_probe(index, hash);
+	if (UNLIKELY(!index->slots))
+		return NO_INDEX;
+	// Many an item is one slot further, and a branch on that would be mispredicted.
+	struct hash_slot first = index->slots[probe.slot];
+	probe.slot = (probe.slot + ((first.hash != probe.hash) & (first.item_plus_one != 0))) &
+		     index->mask;
 	uint32_t item;
 	return hash_index_next(index, &probe, &item) ? item : NO_INDEX;
 }

@@ -13,17 +13,22 @@ static uint64_t hash_function(const struct function *function)
 	return hash_mix(hash, number_pair(function->file, (uint32_t)function->start_line));
 }
 
+static inline bool is_function(const struct builder *builder, uint32_t index,
+			       const struct function *function)
+{
+	const struct function *known = &builder->profile->functions.items[index];
+	return known->name == function->name && known->system_name == function->system_name &&
+	       known->is_printed == function->is_printed && known->file == function->file &&
+	       known->start_line == function->start_line;
+}
+
 static uint32_t find_function(const struct builder *builder, const struct function *function,
 			      uint64_t hash)
 {
 	struct hash_probe probe = hash_index_probe(&builder->functions, hash);
-	for (uint32_t i; hash_index_next(&builder->functions, &probe, &i);) {
-		const struct function *known = &builder->profile->functions.items[i];
-		if (known->name == function->name && known->system_name == function->system_name &&
-		    known->is_printed == function->is_printed && known->file == function->file &&
-		    known->start_line == function->start_line)
+	for (uint32_t i; hash_index_next(&builder->functions, &probe, &i);)
+		if (is_function(builder, i, function))
 			return i;
-	}
 	return NO_INDEX;
 }
 
@@ -67,7 +72,9 @@ void builder_find_functions(const struct builder *builder, const struct function
 	prefetch_items(&builder->functions, hashes, count, builder->profile->functions.items,
 		       sizeof(*functions), indexes_out);
 	for (size_t i = 0; i < count; i++)
-		indexes_out[i] = find_function(builder, &functions[i], hashes[i]);
+		if (indexes_out[i] != NO_INDEX &&
+		    !is_function(builder, indexes_out[i], &functions[i]))
+			indexes_out[i] = find_function(builder, &functions[i], hashes[i]);
 }
 
 static bool equal_lines(const struct line *a, const struct line *b, size_t count)
@@ -79,7 +86,7 @@ static bool equal_lines(const struct line *a, const struct line *b, size_t count
 	return count == 0 || a[count - 1].column == b[count - 1].column;
 }
 
-static uint64_t hash_location(const struct location *location, const struct line *lines)
+static inline uint64_t hash_location(const struct location *location, const struct line *lines)
 {
 	uint64_t hash = hash_mix(location->address, (uint64_t)location->mapping << 48);
 	for (size_t i = 0; i < location->line_count; i++)
@@ -89,19 +96,23 @@ static uint64_t hash_location(const struct location *location, const struct line
 	return hash_mix(hash, column);
 }
 
+static inline bool is_location(const struct profile *profile, uint32_t index,
+			       const struct location *location, const struct line *lines)
+{
+	const struct location *known = &profile->locations.items[index];
+	return known->address == location->address && known->mapping == location->mapping &&
+	       known->is_folded == location->is_folded &&
+	       known->line_count == location->line_count &&
+	       equal_lines(profile_lines(profile, known), lines, known->line_count);
+}
+
 static uint32_t find_location(const struct builder *builder, const struct location *location,
 			      const struct line *lines, uint64_t hash)
 {
-	const struct profile *profile = builder->profile;
 	struct hash_probe probe = hash_index_probe(&builder->locations, hash);
-	for (uint32_t i; hash_index_next(&builder->locations, &probe, &i);) {
-		const struct location *known = &profile->locations.items[i];
-		if (known->address == location->address && known->mapping == location->mapping &&
-		    known->is_folded == location->is_folded &&
-		    known->line_count == location->line_count &&
-		    equal_lines(profile_lines(profile, known), lines, known->line_count))
+	for (uint32_t i; hash_index_next(&builder->locations, &probe, &i);)
+		if (is_location(builder->profile, i, location, lines))
 			return i;
-	}
 	return NO_INDEX;
 }
 
@@ -141,9 +152,12 @@ void builder_find_locations(const struct builder *builder, const struct location
 		prefetch(profile_lines(profile, guess));
 		prefetch_at(profile_lines(profile, guess), guess->line_count * sizeof(*lines) - 1);
 	}
-	for (size_t i = 0; i < count; i++)
-		indexes_out[i] = find_location(builder, &locations[i],
-					       lines + locations[i].first_line, hashes[i]);
+	for (size_t i = 0; i < count; i++) {
+		const struct line *own = lines + locations[i].first_line;
+		if (indexes_out[i] != NO_INDEX &&
+		    !is_location(profile, indexes_out[i], &locations[i], own))
+			indexes_out[i] = find_location(builder, &locations[i], own, hashes[i]);
+	}
 }
 
 uint32_t builder_named_frame(struct builder *builder, struct span name, struct span file,

@@ -76,8 +76,12 @@ static void intern_batch(struct strtab *tab, const struct span *texts, size_t co
 		prefetch(tab->texts.items[guesses[i]].data);
 		prefetch_at(tab->texts.items[guesses[i]].data, texts[i].len);
 	}
-	for (size_t i = 0; i < count; i++)
-		ids_out[i] = intern(tab, texts[i], hashes[i]);
+	for (size_t i = 0; i < count; i++) {
+		bool is_guessed = guesses[i] != NO_INDEX &&
+				  span_equal(tab->texts.items[guesses[i]], texts[i]);
+		ids_out[i] =
+			is_guessed ? tab->first_id + guesses[i] : intern(tab, texts[i], hashes[i]);
+	}
 }
 
 void strtab_intern_all(struct strtab *tab, const struct span *texts, size_t count, str_id *ids_out)

@@ -129,6 +129,11 @@ static bool holds_bytes(uint64_t field)
 
 __attribute__((noinline)) static void sort_fields(struct decoder *decoder, struct span input)
 {
+	// Growing step by step is a notable part of reading a small profile.
+	enum { BYTES_PER_MESSAGE = 80, MOST_MESSAGES = 8192 };
+	for (size_t kind = PROFILE_LOCATION; kind <= PROFILE_STRING; kind++)
+		vec_reserve(&decoder->messages[kind],
+			    MIN(input.len / BYTES_PER_MESSAGE, MOST_MESSAGES));
 	struct cursor cur = cursor_over(input);
 	size_t start = 0;
 	for (struct field field; protobuf_next(&cur, &field); start = cursor_offset(&cur)) {

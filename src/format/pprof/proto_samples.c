@@ -115,7 +115,7 @@ void proto_samples_decode(struct proto_samples *samples, size_t index)
 		.max_id = (uint32_t)MIN(samples->ids.highest, UINT32_MAX),
 		.types = samples->types,
 	};
-	vec_reserve(&decoder.frames, MIN(batch->fields.len, samples->bytes) / 2);
+	vec_reserve(&decoder.frames, MIN(batch->fields.len, samples->bytes) + PACKED_IDS_SLACK);
 
 	batch->labels.len = 0;
 	bool is_sound = !samples->has_given_up;

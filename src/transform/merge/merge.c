@@ -1,5 +1,7 @@
 #include "transform/merge/merge.h"
 
+#include <wchar.h>
+
 #include "base/parallel.h"
 #include "model/times.h"
 #include "transform/merge/conform.h"
@@ -42,27 +44,32 @@ static void block_deinit(struct block *block)
 	vec_deinit(&block->unknown);
 }
 
-static void translate_sample(struct translation *to, size_t index, struct block *block)
+// Returns the count if all are known.
+static size_t find_unknown(const uint32_t *frames, size_t count)
 {
-	const struct sample *sample = &to->input->samples.items[index];
-	const uint32_t *stack = profile_stack(to->input, sample), *known = to->locations;
-	size_t first = block->frames.len, depth = sample->depth;
-	vec_reserve(&block->frames, depth + 1);
-	uint32_t *frames = block->frames.items + first, highest = 0;
-	// Without a branch, so that the cache misses overlap.
-	for (size_t i = 0; i < depth; i++) {
-		frames[i] = known[stack[i]];
-		highest = MAX(highest, frames[i]);
+	const wchar_t *first = (const wchar_t *)frames,
+		      *found = wmemchr(first, (wchar_t)NO_INDEX, count);
+	return found ? (size_t)(found - first) : count;
+}
+
+// Appends the frames of a run in the input.
+static void translate_run(const struct translation *to, size_t first, size_t end,
+			  struct block *block)
+{
+	if (first == end)
+		return;
+	size_t count = end - first, start = block->frames.len;
+	vec_reserve(&block->frames, count);
+	block->frames.len += count;
+	const uint32_t *run = to->input->frames.items + first, *known = to->locations;
+	uint32_t *frames = block->frames.items + start;
+#pragma GCC unroll 8
+	for (size_t i = 0; i < count; i++)
+		frames[i] = known[run[i]];
+	for (size_t i = 0; (i += find_unknown(frames + i, count - i)) < count; i++) {
+		frames[i] = run[i];
+		vec_push(&block->unknown, (uint32_t)(start + i));
 	}
-	for (size_t i = 0; highest == NO_INDEX && i < depth; i++) {
-		if (frames[i] != NO_INDEX)
-			continue;
-		frames[i] = stack[i];
-		vec_push(&block->unknown, (uint32_t)(first + i));
-	}
-	block->frames.len += depth;
-	vec_push(&block->samples, {first, sample->depth, sample->label_set});
-	vec_push(&block->originals, index);
 }
 
 static void translate_block(struct pipeline *pipeline, size_t frame_count)
@@ -70,13 +77,23 @@ static void translate_block(struct pipeline *pipeline, size_t frame_count)
 	const struct profile *input = pipeline->to->input;
 	struct block *block = pipeline->translating;
 	block->samples.len = block->originals.len = block->frames.len = block->unknown.len = 0;
-	size_t next = pipeline->next;
-	for (; next < input->samples.len && block->frames.len + block->samples.len < frame_count;
-	     next++) {
-		profile_prefetch_stack(input, next + SAMPLES_AHEAD);
-		if (pipeline->keeps_zeros || !is_zero(input, next))
-			translate_sample(pipeline->to, next, block);
+	vec_reserve(&block->frames, MIN(input->frames.len + 1, frame_count + frame_count / 8));
+	// Stacks mostly follow each other, and one loop over many saves mispredicted branches.
+	size_t next = pipeline->next, frames = 0, run_first = 0, run_end = 0;
+	for (; next < input->samples.len && frames + block->samples.len < frame_count; next++) {
+		const struct sample *sample = &input->samples.items[next];
+		if (!pipeline->keeps_zeros && is_zero(input, next))
+			continue;
+		if (sample->first_frame != run_end) {
+			translate_run(pipeline->to, run_first, run_end, block);
+			run_first = run_end = sample->first_frame;
+		}
+		run_end += sample->depth;
+		vec_push(&block->samples, {frames, sample->depth, sample->label_set});
+		vec_push(&block->originals, next);
+		frames += sample->depth;
 	}
+	translate_run(pipeline->to, run_first, run_end, block);
 	pipeline->next = next;
 	translate_frames(pipeline->to, block->frames.items, &block->unknown);
 	vec_for_each (sample, &block->samples)
