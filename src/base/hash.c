@@ -67,10 +67,14 @@ void number_map_deinit(struct number_map *map)
 	*map = (struct number_map){0};
 }
 
-void number_map_grow(struct number_map *map)
+void number_map_reserve(struct number_map *map, size_t count)
 {
 	struct number_map old = *map;
-	size_t slot_count = old.slots ? (old.mask + 1) * 2 : FIRST_SLOTS;
+	size_t slot_count = old.slots ? old.mask + 1 : FIRST_SLOTS;
+	if (old.slots && count < slot_count / 2)
+		return;
+	while (count >= slot_count / 2)
+		slot_count *= 2;
 	map->slots = NEW_ARRAY(struct number_slot, slot_count);
 	map->mask = slot_count - 1;
 	for (size_t i = 0; old.slots && i <= old.mask; i++)

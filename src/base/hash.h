@@ -101,7 +101,9 @@ struct number_map {
 };
 
 void number_map_deinit(struct number_map *map);
-void number_map_grow(struct number_map *map);
+
+// Saves growing step by step on the way to `count` keys.
+void number_map_reserve(struct number_map *map, size_t count);
 
 static inline struct number_slot *number_map_slot(const struct number_map *map, uint64_t key)
 {
@@ -126,7 +128,7 @@ static inline uint32_t number_map_get(const struct number_map *map, uint64_t key
 static inline uint32_t number_map_intern(struct number_map *map, uint64_t key, uint32_t value)
 {
 	if (UNLIKELY(map->count >= map->mask / 2))
-		number_map_grow(map);
+		number_map_reserve(map, map->count + 1);
 	struct number_slot *slot = number_map_slot(map, key);
 	if (!slot->value_plus_one) {
 		*slot = (struct number_slot){.key = key, .value_plus_one = value + 1};

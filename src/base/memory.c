@@ -135,6 +135,11 @@ void memory_discard(void *block, size_t bytes)
 			MADV_DONTNEED);
 }
 
+void memory_trim(void)
+{
+	malloc_trim(0);
+}
+
 uint32_t *memory_no_indexes(size_t count)
 {
 	return memset(memory_array(count, sizeof(uint32_t)), 0xff, count * sizeof(uint32_t));

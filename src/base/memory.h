@@ -26,6 +26,9 @@ ALLOCATES void *memory_resize(void *block, size_t count, size_t size);
 // Gives the pages of a block's first bytes back. Their content is lost.
 void memory_discard(void *block, size_t bytes);
 
+// Gives the pages of all freed blocks back.
+void memory_trim(void);
+
 // An array of indexes, each NO_INDEX.
 ALLOCATES uint32_t *memory_no_indexes(size_t count);
 

@@ -1,6 +1,5 @@
 #include "collect/standing_recorder.h"
 
-#include <malloc.h>
 #include <pthread.h>
 
 #include "collect/recorded.h"
@@ -112,6 +111,6 @@ struct error *standing_recorder_flush(struct standing_recorder **recorder, bool 
 	const char *source = diag->subject = (*recorder)->request.source;
 	struct error *err = flush(recorder, is_last, diag, packed);
 	diag->subject = NULL;
-	malloc_trim(0); // Or the largest round would set our size for good.
+	memory_trim(); // Or the largest round would set our size for good.
 	return error_wrap(err, "%s", source);
 }

@@ -14,6 +14,7 @@ typedef VEC(struct span) span_vec;
 
 // From the ids of a file to indexes. Most writers count from 1, which needs no table.
 struct id_map {
+	size_t expected;
 	uint32_t count;
 	uint32_t counted; // Ids 1 to `counted` are indexes 0 to `counted` - 1.
 	struct number_map others;
@@ -58,16 +59,24 @@ static inline void check_cursor(struct decoder *decoder, const struct cursor *cu
 		FAIL(decoder, "%s", cur->fault);
 }
 
+static void add_other_id(struct decoder *decoder, struct id_map *map, uint64_t id, const char *kind)
+{
+	number_map_reserve(&map->others, map->expected - map->counted);
+	if (id == 0)
+		FAIL(decoder, "a %s has the reserved id 0", kind);
+	else if (id <= map->counted ||
+		 number_map_intern(&map->others, id, map->count) != map->count)
+		FAIL(decoder, "more than one %s has the id %" PRIu64, kind, id);
+}
+
 static inline void add_id(struct decoder *decoder, struct id_map *map, uint64_t id,
 			  const char *kind)
 {
-	uint32_t index = map->count++;
-	if (id == index + 1ULL && index == map->counted)
+	if (LIKELY(id == map->count + 1ULL && map->count == map->counted))
 		map->counted++;
-	else if (id == 0)
-		FAIL(decoder, "a %s has the reserved id 0", kind);
-	else if (id <= map->counted || number_map_intern(&map->others, id, index) != index)
-		FAIL(decoder, "more than one %s has the id %" PRIu64, kind, id);
+	else
+		add_other_id(decoder, map, id, kind);
+	map->count++;
 }
 
 static inline uint32_t find_id(const struct id_map *map, uint64_t id)
@@ -415,6 +424,9 @@ static struct error *read_all_but_samples(void *context)
 	vec_reserve(&profile->functions, decoder->messages[PROFILE_FUNCTION].len);
 	vec_reserve(&profile->locations, decoder->messages[PROFILE_LOCATION].len);
 	vec_reserve(&profile->lines, decoder->messages[PROFILE_LOCATION].len * 3 / 2);
+	decoder->mappings.expected = decoder->messages[PROFILE_MAPPING].len;
+	decoder->functions.expected = decoder->messages[PROFILE_FUNCTION].len;
+	decoder->locations.expected = decoder->messages[PROFILE_LOCATION].len;
 	read_each(decoder, PROFILE_MAPPING, read_mapping);
 	read_each(decoder, PROFILE_FUNCTION, read_function);
 	read_each(decoder, PROFILE_LOCATION, read_location);

@@ -361,6 +361,10 @@ struct error *merger_absorb(struct merger *merger, struct merger *later)
 {
 	if (later->input_count == 0)
 		return NULL;
+	// Memory peaks here, so what another thread has freed goes back first.
+	builder_deinit(&later->sum.builder);
+	if (later->sum.builder.profile->frames.len > SHARED_BLOCK_FRAMES)
+		memory_trim();
 	if (later->has_timeless_input) {
 		int64_t *time = &merger->sum.builder.profile->time_nanos;
 		*time = MIN(*time, 0);

@@ -32,6 +32,7 @@ void merger_deinit(struct merger *merger);
 struct error *merger_add(struct merger *merger, struct profile *input);
 
 // Adds the sum of `later`, with the same result as if its inputs were added one by one.
+// Nothing more can be added to `later`.
 struct error *merger_absorb(struct merger *merger, struct merger *later);
 
 // Hands over the sum, without the samples that came to zero and whatever only they used.
