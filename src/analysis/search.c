@@ -12,6 +12,7 @@ static bool *samples_with(const struct profile *view, const bool *by_location)
 {
 	bool *by_sample = NEW_ARRAY(bool, view->samples.len);
 	for (size_t i = 0; i < view->samples.len; i++) {
+		profile_prefetch_beyond(view, i);
 		const uint32_t *stack = profile_stack(view, &view->samples.items[i]);
 		bool is_found = false;
 		for (size_t depth = view->samples.items[i].depth; depth--;)

@@ -111,6 +111,8 @@ struct name_matches frame_filters_apply(struct profile *view, struct name_filter
 		verdicts[i] = judge_location(view, &view->locations.items[i], filters, &matches);
 		filter.hides |= verdicts[i] & HIDDEN;
 	}
+	if (filter.hides)
+		vec_reserve(&filter.frames, view->frames.len);
 	profile_retain_samples(view, filter_stack, &filter);
 	if (filter.hides) {
 		vec_deinit(&view->frames);

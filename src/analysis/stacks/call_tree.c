@@ -11,7 +11,7 @@ enum { LOOKAHEAD = 12 };
 enum { GUIDE_STEPS = 32 };
 
 // In a tree of so many samples, the branches with up to a part of them are grown side by side.
-enum { MIN_SHARED_WALKERS = 50000, BRANCH_PARTS = 4, MAX_THREADS = 8 };
+enum { MIN_SHARED_WALKERS = 50000, MOST_PARTS = 4, MAX_THREADS = 8 };
 
 // A sample on its way along its path.
 struct walker {
@@ -137,7 +137,7 @@ static void plant_root(struct tree_builder *tree, const index_vec *samples)
 		uint32_t index = samples ? samples->items[i] : i;
 		const struct sample *sample = &profile->samples.items[index];
 		if (!samples && (request->zoom_depth || request->has_pivot))
-			profile_prefetch_stack(profile, i + LOOKAHEAD);
+			profile_prefetch_beyond(profile, i);
 		struct weight weight = measure_sample(request->measure, profile, index);
 		struct walker walker = {
 			.frame = profile_stack(profile, sample),
@@ -369,6 +369,11 @@ struct branch_job {
 	_Atomic size_t next;
 };
 
+static uint64_t largest_first(const void *branch, UNUSED void *context)
+{
+	return sort_descending(((const struct branch *)branch)->task.count);
+}
+
 static void grow_branches(void *context, UNUSED size_t thread)
 {
 	struct branch_job *job = context;
@@ -408,10 +413,11 @@ static tree_box_vec grow(struct tree_builder *tree, const index_vec *samples)
 	tree->boxes = (tree_box_vec){0};
 	plant_root(tree, samples);
 	bool is_shared = tree->request->may_share_work && tree->walkers.len >= MIN_SHARED_WALKERS;
+	size_t threads = is_shared ? MIN(parallel_cores(), MAX_THREADS) : 1;
 	struct branch_job job = {tree};
 	while (tree->tasks.len) {
 		struct task task = tree->tasks.items[--tree->tasks.len];
-		if (is_shared && task.count <= tree->walkers.len / BRANCH_PARTS)
+		if (threads > 1 && task.count <= tree->walkers.len / MIN(threads, MOST_PARTS))
 			vec_push(&job.branches, {task});
 		else
 			divide(tree, task);
@@ -422,7 +428,7 @@ static tree_box_vec grow(struct tree_builder *tree, const index_vec *samples)
 	// A name is made on first use, which must not happen in two threads.
 	for (uint32_t i = 0; i < tree->request->nodes->nodes.len; i++)
 		node_table_name(tree->request->nodes, i);
-	size_t threads = MIN(parallel_cores(), MAX_THREADS);
+	vec_sort_by(&job.branches, NULL, {.number = largest_first});
 	parallel_for(threads, threads, grow_branches, &job);
 	vec_for_each (branch, &job.branches) {
 		graft(&tree->boxes, branch);
