@@ -87,6 +87,17 @@ def test_sparse_ids_and_one_core_change_nothing(stacktop, large, tmp_path, flags
     assert on_one_core(stacktop, *flags.split(), sparse) == stacktop(*flags.split(), path).stdout
 
 
+@pytest.mark.parametrize("flags", ["-dot", "-dot -nodecount=12", "-tree", "-top"])
+def test_short_maps_change_nothing(stacktop, large, tmp_path, flags):
+    """With so many unused locations, a short map would not pay, and the plain passes count."""
+    _, path = large
+    unused = b"".join(field(4, fields(5000 + i)) for i in range(SAMPLES * 6))
+    padded = tmp_path / "large.pb.gz"
+    padded.write_bytes(gzip.decompress(path.read_bytes()) + unused)
+    args = *flags.split(), "-nodefraction=0.02"
+    assert stacktop(*args, padded).out == stacktop(*args, path).out
+
+
 def test_a_large_merge_is_the_same_on_any_cores(stacktop, large):
     _, path = large
     args = "-proto", f"-diff_base={path}", path, path

@@ -414,9 +414,10 @@ def test_sources_that_do_not_fit_each_other_are_each_saved(stacktop):
     assert waits == [False, True]
 
 
-def test_a_run_on_files_does_not_load_libcurl(stacktop, tmp_path):
+def test_a_run_on_files_loads_neither_libcurl_nor_libdw(stacktop, tmp_path):
     (tmp_path / "a:1").write_bytes(NAMED)
     env = {"LD_DEBUG": "files"}
-    assert "libcurl" not in stacktop("-top", "a:1", "missing", env=env).err
+    loaded = stacktop("-top", "a:1", "missing", env=env).err
+    assert "libcurl" not in loaded and "libdw" not in loaded
     with serving({"/a": reply(NAMED)}) as server:
         assert "libcurl" in stacktop("-top", server.url + "/a", env=env).err
