@@ -32,6 +32,7 @@ include(CheckCSourceCompiles)
 set(CMAKE_REQUIRED_LINK_OPTIONS -Wl,--fatal-warnings -Wl,-z,pack-relative-relocs)
 check_c_source_compiles("#include <features.h>
 	_Static_assert(__GLIBC_PREREQ(2, 36), \"\"); int main(void) {}" can_pack_relocations)
+unset(CMAKE_REQUIRED_LINK_OPTIONS)
 add_link_options($<$<BOOL:${can_pack_relocations}>:-Wl,-z,pack-relative-relocs>)
 
 # Since 2023, RE2 needs dozens of Abseil's libraries.

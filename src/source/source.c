@@ -49,7 +49,8 @@ static char *display_file_name(const char *name)
 	return memory_string(is_standard_input(name) ? "standard input" : name);
 }
 
-static const struct source_kind file_source = {is_file, load_file, display_file_name};
+static const struct source_kind file_source = {.load = load_file,
+					       .display_name = display_file_name};
 
 static const struct source_kind *const kinds[] = {&pid_source, &store_source, &url_source};
 

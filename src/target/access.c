@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "object/elf/elfutils.h"
 #include "target/arch.h"
 #include "target/task.h"
 #include "unwind/arch.h"
@@ -131,7 +132,7 @@ struct error *access_check_system(void)
 		return error_new("/proc is not mounted");
 	if (access("/proc/self/schedstat", F_OK) != 0 || access("/proc/self/syscall", F_OK) != 0)
 		return error_new("this kernel lacks /proc/PID/schedstat or /proc/PID/syscall");
-	return NULL;
+	return elfutils_load(); // Without it no stack could be unwound.
 }
 
 // The main thread may have ended before the others. Returns 0 if none has memory.

@@ -33,6 +33,12 @@ def test_a_command_is_not_run_where_tracing_is_forbidden(stacktop, build):
         "record", "--", "echo", "ran", env={"ASAN_OPTIONS": "detect_leaks=0"})
 
 
+def test_a_command_is_not_run_without_libdw(stacktop, tmp_path):
+    (tmp_path / "libdw.so.1").touch()
+    assert "cannot load libdw.so.1; install the package libdw1" in stacktop.fails(
+        "record", "--", "echo", "ran", env={"LD_LIBRARY_PATH": str(tmp_path)})
+
+
 def test_the_proc_of_another_pid_namespace_is_refused(stacktop):
     unshare = ["unshare", "--map-root-user", "--pid", "--fork"]
     if subprocess.run([*unshare, "true"], capture_output=True).returncode:

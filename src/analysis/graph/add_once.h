@@ -3,7 +3,8 @@
 
 #include "analysis/measure.h"
 
-// `indexes` is a vector of any unsigned type and is not empty. `room` is an i64_vec.
+// `indexes` is a vector of any unsigned type and is not empty. Its items stay, but it may grow and
+// is written past its length. `room` is an i64_vec.
 //
 // All sums are read before any is written, so an index that recurs does no harm. That also lets
 // the last one fill up a block, which saves mispredicted branches.

@@ -5,8 +5,9 @@
 #include "analysis/path.h"
 #include "model/profile.h"
 
-// What a code means is up to the user. A step with the first is left out, and the code after it
-// then gets the second as a flag.
+// What a code means is up to the user. A step whose code is SHORT_LEFT_OUT is no part of a path,
+// and the next code gets the bit SHORT_AFTER_GAP. So if any step is left out, codes keep that bit
+// clear.
 enum { SHORT_LEFT_OUT = UINT16_MAX, SHORT_AFTER_GAP = 1 };
 
 typedef VEC(uint16_t) code_vec;

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <sys/mman.h>
 
+#include "object/elf/elfutils.h"
+
 enum { HEAD_BYTES = 4096 };
 
 // In the maps, a file's inode is its index plus one. The vdso is a file too: that of the core's
@@ -194,6 +196,7 @@ static void add_other_lines(struct core *core)
 struct error *core_init(struct core *core, struct span bytes, struct core_search search)
 {
 	*core = (struct core){.search = search};
+	TRY(elfutils_load()); // Without it no stack could be unwound.
 	TRY(core_dump_parse(&core->dump, bytes));
 	for (uint32_t i = 0; i < core->dump.threads.len; i++)
 		number_map_intern(&core->threads, (uint32_t)core->dump.threads.items[i].tid, i);
