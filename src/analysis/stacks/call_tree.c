@@ -35,6 +35,10 @@ struct task {
 struct guide {
 	size_t len;
 	path_step steps[GUIDE_STEPS]; // One is inlined if it is for all who took it.
+	// By level: the location whose steps all follow from here, or NO_INDEX; the level after
+	// those.
+	uint32_t locations[GUIDE_STEPS + 1];
+	uint8_t levels_after[GUIDE_STEPS + 1];
 	// By level: the walkers that got at least so far.
 	size_t counts[GUIDE_STEPS + 2];
 	struct tree_sums sums[GUIDE_STEPS + 2];
@@ -62,6 +66,12 @@ struct tree_builder {
 	uint32_t *slots, *places;
 };
 
+// There must be a frame left.
+static inline uint32_t next_location(const struct tree_builder *tree, const struct walker *walker)
+{
+	return walker->frame[tree->direction > 0 ? -1 : 0];
+}
+
 // Returns NO_STEP at the end of the path.
 static inline path_step advance(const struct tree_builder *tree, struct walker *walker)
 {
@@ -73,7 +83,8 @@ static inline path_step advance(const struct tree_builder *tree, struct walker *
 	if (walker->frames_left == 0)
 		return NO_STEP;
 	walker->frames_left--;
-	uint32_t location = tree->direction > 0 ? *--walker->frame : *walker->frame++;
+	uint32_t location = next_location(tree, walker);
+	walker->frame -= tree->direction;
 	uint32_t first = tree->ends[location], end = tree->ends[location + 1];
 	walker->steps_left = end - first - 1;
 	walker->step = tree->direction > 0 ? first : end - 1;
@@ -82,7 +93,7 @@ static inline path_step advance(const struct tree_builder *tree, struct walker *
 
 static inline void prefetch_frames(const struct tree_builder *tree, const struct walker *walker)
 {
-	enum { LINES = GUIDE_STEPS * sizeof(*walker->frame) / CACHE_LINE_BYTES + 1 };
+	enum { LINES = 2 }; // Few walkers get further in one pass.
 	for (ptrdiff_t line = 0; line < LINES; line++)
 		prefetch_at(walker->frame, (size_t)(line * CACHE_LINE_BYTES * -tree->direction));
 }
@@ -161,23 +172,52 @@ static void plant_root(struct tree_builder *tree, const index_vec *samples)
 		MAX((uint64_t)((double)root.all.width * share), MAX(request->min_width, 1));
 }
 
+static void lead(const struct tree_builder *tree, struct walker leader, struct guide *guide)
+{
+	memset(guide->locations, 0xff, sizeof(guide->locations));
+	while (guide->len < GUIDE_STEPS && (leader.steps_left || leader.frames_left)) {
+		uint32_t location = leader.steps_left ? NO_INDEX : next_location(tree, &leader);
+		size_t level = guide->len;
+		guide->steps[guide->len++] = advance(tree, &leader);
+		if (leader.steps_left <= GUIDE_STEPS - guide->len) {
+			guide->locations[level] = location;
+			guide->levels_after[level] = (uint8_t)(guide->len + leader.steps_left);
+		}
+	}
+}
+
+// Returns the level at which the walker turns off.
+static inline size_t walk(const struct tree_builder *tree, struct walker *walker,
+			  struct guide *guide)
+{
+	for (size_t level = 0;; level++) {
+		// The guide's own locations have its steps, so they need not be spelled out.
+		while (!walker->steps_left && walker->frames_left &&
+		       next_location(tree, walker) == guide->locations[level]) {
+			level = guide->levels_after[level];
+			walker->frame -= tree->direction;
+			walker->frames_left--;
+		}
+		walker->turn = advance(tree, walker);
+		if (walker->turn == NO_STEP || level == guide->len ||
+		    step_node(walker->turn) != step_node(guide->steps[level]))
+			return level;
+		guide->steps[level] &= walker->turn;
+	}
+}
+
 // Takes each walker along the guide until it turns off. They end up in `spare`, the deepest first.
 static void follow_guide(struct tree_builder *tree, struct task task, struct guide *guide)
 {
-	struct walker *walkers = tree->walkers.items + task.first, leader = walkers[task.count / 2];
-	for (path_step step;
-	     guide->len < GUIDE_STEPS && (step = advance(tree, &leader)) != NO_STEP;)
-		guide->steps[guide->len++] = step;
-
+	struct walker *walkers = tree->walkers.items + task.first;
+	for (size_t i = 0; i < MIN(task.count, LOOKAHEAD); i++)
+		prefetch_frames(tree, &walkers[i]);
+	lead(tree, walkers[task.count / 2], guide);
 	for (size_t i = 0; i < task.count; i++) {
 		if (i + LOOKAHEAD < task.count)
 			prefetch_frames(tree, &walkers[i + LOOKAHEAD]);
 		struct walker walker = walkers[i];
-		size_t level = 0;
-		for (; (walker.turn = advance(tree, &walker)) != NO_STEP && level < guide->len &&
-		       step_node(walker.turn) == step_node(guide->steps[level]);
-		     level++)
-			guide->steps[level] &= walker.turn;
+		size_t level = walk(tree, &walker, guide);
 		walker.level = (uint8_t)level;
 		guide->counts[level]++;
 		add_walker(tree, &guide->sums[level], &walker);

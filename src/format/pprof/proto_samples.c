@@ -94,12 +94,11 @@ static bool decode_sample(struct batch_decoder *decoder, struct span message, si
 
 static bool look_up(const uint32_t *indexes, index_vec frames)
 {
-	bool is_any_unknown = false;
-	vec_for_each (frame, &frames) {
-		*frame = indexes[*frame];
-		is_any_unknown |= *frame == NO_INDEX;
-	}
-	return !is_any_unknown;
+	uint32_t all_bits = 0;
+#pragma GCC unroll 8
+	for (size_t i = 0; i < frames.len; i++)
+		all_bits |= frames.items[i] = indexes[frames.items[i]];
+	return all_bits != NO_INDEX; // No index has the top bit.
 }
 
 void proto_samples_decode(struct proto_samples *samples, size_t index)
