@@ -22,3 +22,13 @@ struct error *library_load(const struct library *library, void *functions)
 	}
 	return NULL;
 }
+
+// AddressSanitizer guesses where a loaded library's thread-local data lies. For some addresses it
+// guesses wrong, and its search for leaks then crashes.
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+const char *__asan_default_options(void);
+const char *__asan_default_options(void)
+{
+	return "intercept_tls_get_addr=0";
+}
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
