@@ -27,7 +27,7 @@ else()
 	add_link_options(-static-libstdc++ -static-libgcc)
 endif()
 
-# Packed relocations are a fortieth of the size, and each start reads them all.
+# Each start reads all relocations, and packed ones are far smaller.
 include(CheckCSourceCompiles)
 set(CMAKE_REQUIRED_LINK_OPTIONS -Wl,--fatal-warnings -Wl,-z,pack-relative-relocs)
 check_c_source_compiles("#include <features.h>

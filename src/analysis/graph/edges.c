@@ -72,19 +72,13 @@ static edge_vec count_plainly(struct edge_job *job)
 	return table.edges;
 }
 
-static uint64_t ends_of(const void *item, UNUSED void *context)
-{
-	const struct edge *edge = item;
-	return number_pair(edge->caller, edge->callee);
-}
-
 // Sorted, so that it does not matter which thread took which samples.
 static void count_share(void *context, size_t thread)
 {
 	struct edge_job *job = context;
 	edge_vec edges = job->matrix.graph ? edge_matrix_count(&job->matrix, &job->samples)
 					   : count_plainly(job);
-	vec_sort_by(&edges, NULL, {.number = ends_of});
+	vec_sort_by(&edges, NULL, {.number = edge_ends});
 	job->edges[thread] = edges;
 }
 
@@ -95,9 +89,11 @@ static void join_edges(edge_vec *sum, edge_vec more)
 	vec_reserve(&joined, sum->len + more.len);
 	size_t next = 0;
 	vec_for_each (edge, &more) {
-		while (next < sum->len && ends_of(&sum->items[next], NULL) < ends_of(edge, NULL))
+		while (next < sum->len &&
+		       edge_ends(&sum->items[next], NULL) < edge_ends(edge, NULL))
 			vec_push(&joined, sum->items[next++]);
-		if (next < sum->len && ends_of(&sum->items[next], NULL) == ends_of(edge, NULL)) {
+		if (next < sum->len &&
+		    edge_ends(&sum->items[next], NULL) == edge_ends(edge, NULL)) {
 			const struct edge *same = &sum->items[next++];
 			weight_add(&edge->weight, same->weight);
 			edge->is_inlined &= same->is_inlined;

@@ -22,6 +22,13 @@ struct edge {
 
 typedef VEC(struct edge) edge_vec;
 
+// A key for base/sort.h: by caller, then by callee.
+static inline uint64_t edge_ends(const void *item, UNUSED void *context)
+{
+	const struct edge *edge = item;
+	return number_pair(edge->caller, edge->callee);
+}
+
 struct graph {
 	const struct profile *profile;
 	struct node_table *nodes;

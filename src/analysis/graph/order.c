@@ -187,12 +187,6 @@ static uint64_t edge_names(const void *item, void *context)
 	return number_pair(name_ranks[edge->caller], name_ranks[edge->callee]);
 }
 
-static uint64_t edge_ends(const void *item, UNUSED void *context)
-{
-	const struct edge *edge = item;
-	return number_pair(edge->caller, edge->callee);
-}
-
 void graph_sort_edges(struct graph *graph)
 {
 	AUTO_FREE uint32_t *name_ranks = NEW_ARRAY(uint32_t, graph->vertices.len);

@@ -136,7 +136,7 @@ static bool holds_bytes(uint64_t field)
 	       field == PROFILE_PERIOD_TYPE;
 }
 
-__attribute__((noinline)) static void sort_fields(struct decoder *decoder, struct span input)
+static void sort_fields(struct decoder *decoder, struct span input)
 {
 	// Growing step by step is a notable part of reading a small profile.
 	enum { BYTES_PER_MESSAGE = 80, MOST_MESSAGES = 8192 };
