@@ -1,4 +1,5 @@
 """Core files as sources: their layouts, their files, and their damage."""
+import errno
 import random
 import re
 import resource
@@ -122,6 +123,15 @@ def test_memory_does_not_grow_with_the_core(stacktop, tmp_path, is_packed):
     done = stacktop("-stacks", *tmp_path.glob("core*"))
     assert "Total: 2 threads" in done.out and "truncated" not in done.err
     assert int((tmp_path / "peak").read_text()) < 200 * 1024
+
+
+@pytest.mark.parametrize("result, state", [(-512, "blocked"), (-516, "blocked"),
+                                           (-errno.EINTR, "blocked"), (-errno.ETIMEDOUT, "blocked"),
+                                           (0, "running"), (-errno.EAGAIN, "running")])
+def test_a_thread_is_blocked_unless_its_call_got_an_answer(stacktop, result, state):
+    out = stacktop("-stacks", "-", stdin=cores.small_core(result=result)).out
+    assert f"States: 2 {state}\n" in out
+    assert ("waits for: " in out) == (state == "blocked")
 
 
 def test_damage_never_crashes(stacktop, tmp_path):

@@ -3,7 +3,7 @@ import re
 import sys
 
 import pytest
-from hangs import HANGS, deadlocks, gcore, groups, line_of, look_until
+from hangs import HANGS, deadlocks, gcore, groups, line_of, look_until, stacks_until
 from native import tool
 from profiles import decode
 from recording import CAN_RECORD, names, record, thread_files
@@ -95,7 +95,9 @@ def test_a_deadlock_and_a_convoy_in_java(stacktop, start, tmp_path):
 def test_a_deadlock_and_a_convoy_in_python(stacktop, start, tmp_path):
     subject = start(sys.executable, HANGS / "till.py")
     live = look_until(stacktop, subject, "Deadlock", "3 threads wait")
-    for out in live, stacktop("-stacks", gcore(subject, tmp_path)).out:
+    # The GIL's waiters wake every 5 ms, so now and then a core has one that runs.
+    dead = stacks_until(stacktop, lambda: gcore(subject, tmp_path), "States: 5 blocked")
+    for out in live, dead:
         [[buyer, seller]] = deadlocks(out)
         assert buyer[::2] == ("buyer", "seller") and seller[::2] == ("seller", "buyer")
         assert "GIL" in buyer[1]

@@ -32,14 +32,17 @@ def as_kernel_writes(segments):
     return header + table + content
 
 
-def small_core(program=b"", path=b"shop", signal=11):
-    """Two threads that each sleep on the other's mutex, in a program that the core holds whole."""
+def small_core(program=b"", path=b"shop", signal=11, result=-512):
+    """Two threads that each sleep on the other's mutex, in a program that the core holds whole.
+
+    `result` is what their calls returned when they were stopped.
+    """
     code, stack, futex = 0x400000, 0x7000000, 202
     size = len(program) + -len(program) % PAGE or PAGE
 
     def status(tid, mutex):
         registers = [0] * 27
-        registers[10], registers[12:17] = 2**64 - 512, [2, 128, mutex, futex, code + size // 4]
+        registers[10], registers[12:17] = result % 2**64, [2, 128, mutex, futex, code + size // 4]
         registers[19] = stack + 256
         return note(PRSTATUS, struct.pack("<12xH18xI76x27Q8x", signal, tid, *registers))
 

@@ -25,18 +25,22 @@ def till(tmp_path_factory):
     return build_till(tmp_path_factory.mktemp("built") / "till")
 
 
-def look_until(stacktop, process, *texts):
-    """The first -stacks of the live process that has all the texts."""
+def stacks_until(stacktop, make_source, *texts):
+    """The first -stacks that has all the texts."""
     outs = []
 
     def has_all():
-        outs.append(stacktop("-stacks", f"pid:{process.pid}/now").out)
+        outs.append(stacktop("-stacks", make_source()).out)
         return all(text in outs[-1] for text in texts)
     try:
         wait_until(has_all)
     finally:
         print(outs[-1:] and outs[-1])
     return outs[-1]
+
+
+def look_until(stacktop, process, *texts):
+    return stacks_until(stacktop, lambda: f"pid:{process.pid}/now", *texts)
 
 
 def gcore(process, folder):

@@ -58,18 +58,23 @@ static bool dumps_core(uint64_t signal)
 	return false;
 }
 
+// To be dumped, a thread that sleeps is woken, which interrupts its call. A short sleep can also
+// time out before the thread gets a CPU to stop on, as those of the GIL's waiters often do.
+static bool ends_sleep(uint64_t failure)
+{
+	return failure == EINTR || failure == ETIMEDOUT ||
+	       (failure >= FIRST_RESTART && failure <= LAST_RESTART);
+}
+
 static void read_thread(struct core_dump *dump, struct span note)
 {
 	struct saved_registers r;
 	if (!copy_at(note, STATUS_REGISTERS, &r, sizeof(r)))
 		return;
-	uint64_t signal = number_at(note, STATUS_SIGNAL, 2), failure = -r.rax;
+	uint64_t signal = number_at(note, STATUS_SIGNAL, 2);
 	if (!dump->threads.len && dumps_core(signal))
 		dump->signal.number = (int)signal;
-	// To be dumped, a thread that sleeps is woken, which interrupts its call.
-	bool has_slept =
-		(int64_t)r.orig_rax >= 0 &&
-		(failure == EINTR || (failure >= FIRST_RESTART && failure <= LAST_RESTART));
+	bool has_slept = (int64_t)r.orig_rax >= 0 && ends_sleep(-r.rax);
 	struct task_call call = {has_slept ? (int64_t)r.orig_rax : NO_SYSCALL,
 				 {r.rdi, r.rsi, r.rdx, r.r10, r.r8, r.r9}};
 	call.registers = (struct registers){
