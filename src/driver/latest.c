@@ -27,7 +27,8 @@ struct error *latest_get(struct latest *latest, const char *key, latest_maker *m
 		// The old value goes first, so that memory need not hold both.
 		lease_end(latest->kept);
 		latest->kept = NEW(struct lease);
-		*latest->kept = (struct lease){NULL, latest->destroy, memory_string(key), 1};
+		*latest->kept = (struct lease){NULL, latest->destroy, memory_string(key), 1,
+					       ++latest->made};
 		err = make(context, &latest->kept->value);
 		if (err)
 			lease_end(TAKE(latest->kept));

@@ -12,6 +12,7 @@ struct latest {
 	pthread_mutex_t lock;
 	void (*destroy)(void *value);
 	struct lease *kept;
+	uint64_t made;
 };
 
 // Keeps a value alive, even once another has become the latest. Its users only read the value.
@@ -20,6 +21,7 @@ struct lease {
 	void (*destroy)(void *value);
 	char *key;
 	_Atomic size_t users;
+	uint64_t serial; // Unlike its address or its key, no other value of that latest has it.
 };
 
 // If it fails, the value is destroyed, which is NULL unless it was set.
@@ -40,3 +42,8 @@ struct lease *lease_create(void *value, void (*destroy)(void *value));
 // Both take NULL.
 struct lease *lease_share(struct lease *lease);
 void lease_end(struct lease *lease);
+
+static inline void lease_endp(struct lease **lease)
+{
+	lease_end(*lease);
+}

@@ -5,13 +5,9 @@
 #include "report/registry.h"
 #include "web/configs.h"
 #include "web/overview.h"
+#include "web/trees.h"
 
-enum {
-	FINEST_PIXELS = 2500, // A frame is sent if it gets a pixel on a screen this wide.
-	MAX_FRAMES = 40000,
-	MAX_ROWS = 50000,
-	DEFAULT_STACKS = 100,
-};
+enum { MAX_ROWS = 50000, DEFAULT_STACKS = 100 };
 
 static struct error *write_summary(struct page *page, UNUSED const struct visit *visit)
 {
@@ -19,29 +15,25 @@ static struct error *write_summary(struct page *page, UNUSED const struct visit 
 	return NULL;
 }
 
-static struct page_tree tree_of(const struct query *query)
-{
-	return (struct page_tree){
-		.is_inverted = query_flag(query, "invert"),
-		.pivot = {query_get(query, "p"), query_get(query, "node")},
-		.zoom = span_of(query_get(query, "z")),
-		.first_child = query_number(query, "first", 0),
-		.child_limit = MIN(query_number(query, "count", 0), MAX_FRAMES / 4),
-		.min_share = 1.0 / FINEST_PIXELS,
-		.max_frames = MAX_FRAMES,
-	};
-}
-
 static struct error *write_tree(struct page *page, const struct visit *visit)
 {
-	struct page_tree tree = tree_of(visit->query);
-	return page_write_tree(page, &tree);
+	CLEANUP(lease_endp) struct lease *tree = NULL;
+	TRY(trees_get(visit, page, &tree));
+	page_write_tree(page, tree->value);
+	return NULL;
 }
 
 static struct error *write_thin_matches(struct page *page, const struct visit *visit)
 {
-	struct page_tree tree = tree_of(visit->query);
-	return page_write_thin_matches(page, &tree, query_get(visit->query, "q"));
+	CLEANUP(lease_endp) struct lease *tree = NULL;
+	TRY(trees_get(visit, page, &tree));
+	return page_write_thin_matches(page, tree->value, query_get(visit->query, "q"));
+}
+
+static struct error *build_tree(struct page *page, const struct visit *visit)
+{
+	CLEANUP(lease_endp) struct lease *tree = NULL;
+	return trees_get(visit, page, &tree);
 }
 
 static struct error *write_table(struct page *page, UNUSED const struct visit *visit)
@@ -200,6 +192,16 @@ bool api_answer(struct web_session *session, struct span name, const struct quer
 		json_write_close(&json, '}');
 	}
 	return true;
+}
+
+void api_prepare(struct web_session *session)
+{
+	static const struct endpoint first = {"tree", build_tree, "flamegraph"};
+	CLEANUP(buffer_deinit) struct buffer unused = {0};
+	// An error comes again when the page asks.
+	if (session->shared.profile)
+		error_destroy(
+			write_result(&first, session, &(struct query){.client = -1}, &unused));
 }
 
 struct error *api_check_query(struct web_session *session, const struct query *query)

@@ -8,6 +8,9 @@
 bool api_answer(struct web_session *session, struct span name, const struct query *query,
 		struct buffer *out);
 
+// Builds the first flame graph, for a browser that is still starting.
+void api_prepare(struct web_session *session);
+
 // Fails if the URL has an option or a pattern that no view could take.
 struct error *api_check_query(struct web_session *session, const struct query *query);
 

@@ -127,11 +127,6 @@ static struct error *take_pin(struct store_history *history, const struct query 
 	return err;
 }
 
-static void lease_endp(struct lease **lease)
-{
-	lease_end(*lease);
-}
-
 // Without the parameter, the time stays as it is.
 static struct error *take_time(const struct query *query, const char *name,
 			       struct selector *selector)

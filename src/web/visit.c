@@ -1,9 +1,18 @@
 #include "web/visit.h"
 
+#include "report/page/parts.h"
+
+static void tree_destroy(void *tree)
+{
+	page_tree_destroy(tree);
+}
+
 void web_session_init(struct web_session *session, const struct options *options)
 {
 	*session = (struct web_session){0};
 	session_init(&session->shared, options);
+	for (size_t i = 0; i < ARRAY_LEN(session->trees); i++)
+		session->trees[i] = (struct latest){PTHREAD_MUTEX_INITIALIZER, tree_destroy};
 }
 
 struct error *web_session_load(struct web_session *session, const text_list *sources,
@@ -17,6 +26,8 @@ struct error *web_session_load(struct web_session *session, const text_list *sou
 
 void web_session_deinit(struct web_session *session)
 {
+	for (size_t i = 0; i < ARRAY_LEN(session->trees); i++)
+		latest_deinit(&session->trees[i]);
 	session_deinit(&session->shared);
 	store_history_deinit(&session->history);
 }

@@ -8,7 +8,8 @@
 struct web_session {
 	struct session shared; // For a store it has no profile: each visit chooses its own.
 	struct store_history history;
-	struct fleet *fleet; // Only under stacktop serve. Borrowed.
+	struct latest trees[2]; // By whether it is inverted: one view can show both.
+	struct fleet *fleet;	// Only under stacktop serve. Borrowed.
 };
 
 // The options and the sources must outlive the session.

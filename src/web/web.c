@@ -3,6 +3,7 @@
 #include <signal.h>
 
 #include "driver/viewer.h"
+#include "web/api.h"
 #include "web/routes.h"
 
 static void announce(const struct routes *routes, const struct http_server *server,
@@ -28,6 +29,7 @@ static struct error *serve(struct http_server *server, struct routes *routes, st
 	struct error *err = http_server_start(server, routes_handle, routes);
 	if (!err) {
 		announce(routes, server, diag);
+		api_prepare(routes->session);
 		sigwait(&stops, &(int){0});
 	}
 	// A second signal does not wait for the requests in hand.

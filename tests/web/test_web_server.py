@@ -282,6 +282,36 @@ def test_every_frame_is_exact_at_every_zoom(serve, tmp_path, seed):
             assert (value, own, value) == (cum[path], flat[path], own + thin + below)
 
 
+def test_a_kept_tree_serves_only_the_same_question(serve, tmp_path):
+    profile = web_profiles.with_thin_frames(tmp_path / "thin.pb.gz")
+    questions = [(name, {"q": text, **query})
+                 for query in [{}, {"si": 0}, {"invert": 1}, {"h": "main"}, {"f": "rare"},
+                               {"g": "lines"}, {"p": "rare"}, {"first": 1, "count": 1}]
+                 for name, text in [("tree", ""), ("thin", "leaf007"), ("thin", "busy")]]
+    fresh = serve(profile)
+    expected = [fresh.api(name, unlike=i, **query) for i, (name, query) in enumerate(questions)]
+    assert [answer["result"] for answer in expected[1:3]] == [[3], []]
+
+    server = serve(profile)
+    assert [server.api(name, **query) for name, query in questions] == expected
+    with concurrent.futures.ThreadPoolExecutor(8) as pool:
+        answers = pool.map(lambda asked: server.api(asked[0], **asked[1]), questions * 4)
+    assert list(answers) == expected * 4
+
+
+def test_the_same_url_shows_what_a_store_has_gained(stacktop, serve, tmp_path):
+    def collect(name, minute):
+        profile = web_profiles.cpu_profile(time=(1_700_000_400 + 60 * minute) * 10**9)
+        web_profiles.add(profile, [name], 1)
+        stacktop("collect", "-store=store.db", profile.save(tmp_path / name))
+
+    collect("old", 0)
+    server = serve("-store=store.db", "store:samples")
+    assert frames_of(server.api("tree"))[0].keys() == {(), ("old",)}
+    collect("new", 1)
+    assert frames_of(server.api("tree"))[0].keys() == {(), ("old",), ("new",)}
+
+
 def test_a_zoom_that_the_filters_cut_short(serve, shop):
     server = serve(shop)
     keys = frames_of(server.api("tree"))[1]

@@ -60,13 +60,16 @@ static void write_timed_samples(struct page *page)
 static struct error *write_tree(struct page *page, const char *key, bool is_inverted)
 {
 	size_t max_frames = MAX(MAX_FRAMES / 2 / page->report->view->sample_types.len, 1000);
-	struct page_tree tree = {
+	struct page_tree_request wanted = {
 		.is_inverted = is_inverted,
 		.min_share = 1 / (double)max_frames,
 		.max_frames = max_frames,
 	};
+	CLEANUP(page_tree_destroyp) struct page_tree *tree = NULL;
+	TRY(page_tree_build(page, &wanted, &tree));
 	json_write_key(&page->json, key);
-	return page_write_tree(page, &tree);
+	page_write_tree(page, tree);
+	return NULL;
 }
 
 static struct error *write_views(struct page *page)

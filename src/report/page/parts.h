@@ -10,7 +10,7 @@ void page_write_summary(struct page *page, bool lists_types);
 // A row for each node, or for the `max_rows` with the largest cum.
 struct error *page_write_table(struct page *page, size_t max_rows);
 
-struct page_tree {
+struct page_tree_request {
 	bool is_inverted;
 	struct page_subject pivot; // If it has a pattern, the root is its heaviest node.
 	struct span zoom; // The keys on the way from the root to the first frame, joined by dots.
@@ -19,11 +19,25 @@ struct page_tree {
 	size_t max_frames;		 // If there are more, the share is raised.
 };
 
-// A zoom that leads nowhere is shortened until it leads somewhere.
-struct error *page_write_tree(struct page *page, const struct page_tree *wanted);
+// It serves any page whose report has the same view and settings, also in several threads.
+struct page_tree;
+
+// A zoom that leads nowhere is shortened until it leads somewhere. The caller owns the result.
+struct error *page_tree_build(struct page *page, const struct page_tree_request *wanted,
+			      struct page_tree **tree_out);
+
+// Destroying NULL does nothing.
+void page_tree_destroy(struct page_tree *tree);
+
+static inline void page_tree_destroyp(struct page_tree **tree)
+{
+	page_tree_destroy(*tree);
+}
+
+void page_write_tree(struct page *page, const struct page_tree *tree);
 
 // The places, among the frames of that tree, of those whose thin children hold a match.
-struct error *page_write_thin_matches(struct page *page, const struct page_tree *wanted,
+struct error *page_write_thin_matches(struct page *page, const struct page_tree *tree,
 				      const char *text);
 
 // The members "files" and "filesOf", by which a one-file report searches as the server does: for

@@ -115,23 +115,27 @@ static void write_frame(struct page *page, const struct tree_box *box, bool is_d
 	json_write_close(&page->json, ']');
 }
 
-struct built_tree {
+struct page_tree {
 	index_vec zoom;
-	struct call_tree_request request;
-	size_t candidates; // For the pivot.
+	struct call_tree_request request; // Without its nodes, which are each page's own.
+	size_t candidates;		  // For the pivot.
 	tree_box_vec boxes;
 };
 
-static void built_tree_deinit(struct built_tree *tree)
+void page_tree_destroy(struct page_tree *tree)
 {
+	if (!tree)
+		return;
 	vec_deinit(&tree->zoom);
 	vec_deinit(&tree->boxes);
+	free(tree);
 }
 
-static struct error *built_tree_init(struct built_tree *tree, struct page *page,
-				     const struct page_tree *wanted)
+struct error *page_tree_build(struct page *page, const struct page_tree_request *wanted,
+			      struct page_tree **tree_out)
 {
-	*tree = (struct built_tree){resolve_keys(page, wanted->zoom)};
+	CLEANUP(page_tree_destroyp) struct page_tree *tree = NEW(struct page_tree);
+	tree->zoom = resolve_keys(page, wanted->zoom);
 	tree->request = (struct call_tree_request){
 		.nodes = &page->nodes,
 		.measure = page->report->measure,
@@ -147,41 +151,39 @@ static struct error *built_tree_init(struct built_tree *tree, struct page *page,
 	if (span_of(wanted->pivot.pattern).len)
 		TRY(choose_pivot(page, wanted->pivot, &tree->request, &tree->candidates));
 	tree->boxes = build(&tree->request, wanted->max_frames);
+	tree->request.nodes = NULL;
+	*tree_out = TAKE(tree);
 	return NULL;
 }
 
-struct error *page_write_tree(struct page *page, const struct page_tree *wanted)
+void page_write_tree(struct page *page, const struct page_tree *tree)
 {
-	CLEANUP(built_tree_deinit) struct built_tree tree;
-	TRY(built_tree_init(&tree, page, wanted));
-
 	struct json_writer *json = &page->json;
 	json_write_open(json, '{');
-	json_write_integer(json_write_key(json, "candidates"), (int64_t)tree.candidates);
+	json_write_integer(json_write_key(json, "candidates"), (int64_t)tree->candidates);
 	json_write_open(json_write_key(json, "path"), '[');
-	page_mention(page, tree.request.pivot);
-	for (size_t i = 0; i < tree.request.zoom_depth; i++)
-		page_mention(page, tree.zoom.items[i]);
+	page_mention(page, tree->request.pivot);
+	for (size_t i = 0; i < tree->request.zoom_depth; i++)
+		page_mention(page, tree->zoom.items[i]);
 	json_write_close(json, ']');
 
 	bool is_diff = page_is_diff(page->report);
 	json_write_open(json_write_key(json, "frames"), '[');
-	for (uint32_t box = 0; box != NO_INDEX; box = call_tree_next(&tree.boxes, box))
-		write_frame(page, &tree.boxes.items[box], is_diff);
+	for (uint32_t box = 0; box != NO_INDEX; box = call_tree_next(&tree->boxes, box))
+		write_frame(page, &tree->boxes.items[box], is_diff);
 	json_write_close(json, ']');
 	json_write_close(json, '}');
-	return NULL;
 }
 
-struct error *page_write_thin_matches(struct page *page, const struct page_tree *wanted,
+struct error *page_write_thin_matches(struct page *page, const struct page_tree *tree,
 				      const char *text)
 {
 	CLEANUP(search_deinit) struct search search;
 	TRY(search_find(&search, &page->nodes, text));
-	CLEANUP(built_tree_deinit) struct built_tree tree;
-	TRY(built_tree_init(&tree, page, wanted));
-	const tree_box_vec *boxes = &tree.boxes;
-	AUTO_FREE bool *holds_match = tree_zoom_find_thin_matches(&tree.request, boxes, &search);
+	struct call_tree_request request = tree->request;
+	request.nodes = &page->nodes;
+	const tree_box_vec *boxes = &tree->boxes;
+	AUTO_FREE bool *holds_match = tree_zoom_find_thin_matches(&request, boxes, &search);
 	json_write_open(&page->json, '[');
 	for (uint32_t box = 0, place = 0; box != NO_INDEX;
 	     box = call_tree_next(boxes, box), place++)
