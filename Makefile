@@ -58,7 +58,8 @@ test-threads:
 	@$(MAKE) --no-print-directory all BUILD=$(BUILD)-tsan \
 		CMAKE_FLAGS="$(CMAKE_FLAGS) -DSTACKTOP_SANITIZE=thread"
 	STACKTOP=$(abspath $(BUILD))-tsan/stacktop $(PYTHON) -m pytest \
-		tests/collect tests/ingest tests/sampler tests/source tests/report/test_fast_paths.py
+		tests/collect tests/ingest tests/sampler tests/source tests/web \
+		tests/report/test_fast_paths.py
 
 test-cluster:
 	@scripts/packages install build test web cluster
