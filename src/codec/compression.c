@@ -150,7 +150,8 @@ struct deflating {
 // It ends on a byte boundary and refers to nothing before it, so such runs join into one stream.
 static void deflate_run(struct buffer *out, struct span run, bool is_last)
 {
-	AUTO_FREE struct isal_zstream *stream = memory_array(1, sizeof(*stream));
+	// ISA-L's init does not set hist_bits, and a leftover there would shrink the window.
+	AUTO_FREE struct isal_zstream *stream = NEW(struct isal_zstream);
 	AUTO_FREE uint8_t *tables = memory_array(ISAL_DEF_LVL2_DEFAULT, 1);
 	size_t room = run.len + ISAL_DEF_MAX_HDR_SIZE; // What does not shrink is stored.
 	isal_deflate_stateless_init(stream);

@@ -1,6 +1,7 @@
 // The protobuf wire format, compression and regular expressions.
 #include "unit.h"
 
+#include <malloc.h>
 #include <zstd.h>
 
 #include "codec/compression.h"
@@ -93,6 +94,27 @@ TEST(packed_data_cut_anywhere_is_truncated)
 	}
 }
 
+TEST(what_the_heap_held_does_not_spoil_gzip)
+{
+	enum { PERIOD = 1000, BLOCK_WORDS = 1 << 19 };
+	CLEANUP(buffer_deinit) struct buffer text = {0};
+	for (unsigned i = 0, seed = 0; i < 100 * PERIOD; i++) {
+		seed = i % PERIOD ? seed : 1;
+		buffer_add_char(&text, (char)rand_r(&seed));
+	}
+	// The next blocks are cut from this one. Its ones would stand for a window of two bytes.
+	mallopt(M_MMAP_THRESHOLD, 4 << 20);
+	mallopt(M_TRIM_THRESHOLD, 4 << 20);
+	uint16_t *block = memory_array(BLOCK_WORDS, sizeof(*block));
+	for (size_t i = 0; i < BLOCK_WORDS; i++)
+		((volatile uint16_t *)block)[i] = 1;
+	free(block);
+
+	CLEANUP(buffer_deinit) struct buffer packed = {0};
+	compression_add_gzip(&packed, buffer_span(&text));
+	assert_true(packed.len < text.len / 10);
+}
+
 TEST(only_zeros_may_follow_gzip_data)
 {
 	CLEANUP(buffer_deinit) struct buffer packed = {0};
@@ -152,6 +174,7 @@ int main(void)
 		cmocka_unit_test(a_damaged_field_ends_the_message),
 		cmocka_unit_test(members_are_unpacked_as_one_stream_up_to_the_limit),
 		cmocka_unit_test(packed_data_cut_anywhere_is_truncated),
+		cmocka_unit_test(what_the_heap_held_does_not_spoil_gzip),
 		cmocka_unit_test(only_zeros_may_follow_gzip_data),
 		cmocka_unit_test(patterns_mean_what_they_do_in_go),
 		cmocka_unit_test(patterns_that_go_refuses_are_refused),
