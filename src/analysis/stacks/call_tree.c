@@ -1,5 +1,7 @@
 #include "analysis/stacks/call_tree.h"
 
+#include <pthread.h>
+
 #include "base/parallel.h"
 #include "base/sort.h"
 #include "model/labels.h"
@@ -397,54 +399,57 @@ static void tree_builder_deinit(struct tree_builder *tree)
 	free(tree->slots);
 }
 
-// A box whose descendants one thread makes, in a tree of their own with that box as its root.
-struct branch {
-	struct task task;
-	tree_box_vec boxes;
-};
-
+// A branch is a box whose descendants one thread makes, in a tree of their own with it as the root.
 struct branch_job {
-	const struct tree_builder *trunk;
-	VEC(struct branch) branches;
+	struct tree_builder *trunk;
+	pthread_mutex_t lock; // For the trunk's boxes.
+	VEC(struct task) branches;
 	_Atomic size_t next;
 };
 
-static uint64_t largest_first(const void *branch, UNUSED void *context)
+static uint64_t largest_first(const void *task, UNUSED void *context)
 {
-	return sort_descending(((const struct branch *)branch)->task.count);
+	return sort_descending(((const struct task *)task)->count);
+}
+
+static void graft(tree_box_vec *tree, uint32_t place, const tree_box_vec *branch)
+{
+	uint32_t shift = (uint32_t)tree->len - 1;
+	vec_for_each (grown, branch) {
+		struct tree_box box = *grown;
+		box.first_child += box.child_count ? shift : 0;
+		if (grown == branch->items) {
+			tree->items[place] = box;
+			continue;
+		}
+		box.parent = box.parent ? box.parent + shift : place;
+		vec_push(tree, box);
+	}
 }
 
 static void grow_branches(void *context, UNUSED size_t thread)
 {
 	struct branch_job *job = context;
-	CLEANUP(tree_builder_deinit)
-	struct tree_builder tree = tree_builder_for(job->trunk->request);
-	tree.min_width = job->trunk->min_width;
-	tree.walkers.items = job->trunk->walkers.items; // Borrowed. No two tasks share any.
+	struct tree_builder *trunk = job->trunk;
+	CLEANUP(tree_builder_deinit) struct tree_builder tree = tree_builder_for(trunk->request);
+	tree.min_width = trunk->min_width;
+	tree.walkers.items = trunk->walkers.items; // Borrowed. No two tasks share any.
 	for (size_t i; (i = job->next++) < job->branches.len;) {
-		struct branch *branch = &job->branches.items[i];
-		tree.boxes = (tree_box_vec){0};
-		vec_reserve(&tree.spare, branch->task.count);
-		vec_push(&tree.boxes, job->trunk->boxes.items[branch->task.box]);
-		vec_push(&tree.tasks, {0, branch->task.first, branch->task.count});
+		struct task branch = job->branches.items[i];
+		pthread_mutex_lock(&job->lock);
+		vec_push(&tree.boxes, trunk->boxes.items[branch.box]);
+		pthread_mutex_unlock(&job->lock);
+
+		vec_reserve(&tree.spare, branch.count);
+		vec_push(&tree.tasks, {0, branch.first, branch.count});
 		while (tree.tasks.len)
 			divide(&tree, tree.tasks.items[--tree.tasks.len]);
-		branch->boxes = tree.boxes;
-	}
-}
+		vec_deinit(&tree.spare);
 
-static void graft(tree_box_vec *tree, const struct branch *branch)
-{
-	uint32_t shift = (uint32_t)tree->len - 1;
-	vec_for_each (grown, &branch->boxes) {
-		struct tree_box box = *grown;
-		box.first_child += box.child_count ? shift : 0;
-		if (grown == branch->boxes.items) {
-			tree->items[branch->task.box] = box;
-			continue;
-		}
-		box.parent = box.parent ? box.parent + shift : branch->task.box;
-		vec_push(tree, box);
+		pthread_mutex_lock(&job->lock);
+		graft(&trunk->boxes, branch.box, &tree.boxes);
+		pthread_mutex_unlock(&job->lock);
+		vec_deinit(&tree.boxes);
 	}
 }
 
@@ -454,11 +459,11 @@ static tree_box_vec grow(struct tree_builder *tree, const index_vec *samples)
 	plant_root(tree, samples);
 	bool is_shared = tree->request->may_share_work && tree->walkers.len >= MIN_SHARED_WALKERS;
 	size_t threads = is_shared ? MIN(parallel_cores(), MAX_THREADS) : 1;
-	struct branch_job job = {tree};
+	struct branch_job job = {tree, PTHREAD_MUTEX_INITIALIZER};
 	while (tree->tasks.len) {
 		struct task task = tree->tasks.items[--tree->tasks.len];
 		if (threads > 1 && task.count <= tree->walkers.len / MIN(threads, MOST_PARTS))
-			vec_push(&job.branches, {task});
+			vec_push(&job.branches, task);
 		else
 			divide(tree, task);
 	}
@@ -469,11 +474,8 @@ static tree_box_vec grow(struct tree_builder *tree, const index_vec *samples)
 	for (uint32_t i = 0; i < tree->request->nodes->nodes.len; i++)
 		node_table_name(tree->request->nodes, i);
 	vec_sort_by(&job.branches, NULL, {.number = largest_first});
+	vec_deinit(&tree->spare);
 	parallel_for(threads, threads, grow_branches, &job);
-	vec_for_each (branch, &job.branches) {
-		graft(&tree->boxes, branch);
-		vec_deinit(&branch->boxes);
-	}
 	vec_deinit(&job.branches);
 	return tree->boxes;
 }
