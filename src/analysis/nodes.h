@@ -46,6 +46,13 @@ static inline void node_table_path(const struct node_table *table, const struct 
 	step_map_expand(&table->steps, profile_stack(table->profile, sample), sample->depth, path);
 }
 
+// The sample must have a frame.
+static inline uint32_t node_table_leaf(const struct node_table *table, const struct sample *sample)
+{
+	uint32_t location = profile_stack(table->profile, sample)[0];
+	return step_node(table->steps.steps.items[table->steps.ends.items[location + 1] - 1]);
+}
+
 // As reports print it: "ADDRESS FUNCTION FILE:LINE", as far as known. Valid as long as the table.
 struct span node_table_name(struct node_table *table, uint32_t index);
 

@@ -88,10 +88,9 @@ static void list_changes(struct comparison *comparison, const struct comparison_
 	struct estimate heaviest[SIDES] = {0};
 	for (uint32_t i = 0; i < request->nodes->nodes.len; i++) {
 		const struct node_tally *node = &tallies[i];
-		const struct tally *sides = changes == &comparison->cum ? node->cum : node->flat;
 		struct estimate means[SIDES];
-		struct change change = change_of(runs, sides, means);
-		if (!sides[BEFORE].sum && !sides[AFTER].sum)
+		struct change change = change_of(runs, node->sides, means);
+		if (!node->sides[BEFORE].sum && !node->sides[AFTER].sum)
 			continue;
 		change.node = i;
 		change.is_new = !node->is_present[BEFORE];
@@ -108,8 +107,12 @@ static void list_changes(struct comparison *comparison, const struct comparison_
 		changes->least_growth = noise_least_growth(
 			&comparison->noise, heaviest, FALSE_ALARM_LEVEL / (double)p_values.len);
 	}
-	// Ties stay in the nodes' order.
-	vec_sort_by(&changes->list, request->nodes, {.number = largest_first}, {.text = name_of});
+}
+
+// Ties stay in the nodes' order.
+static void sort_changes(struct changes *changes, struct node_table *nodes)
+{
+	vec_sort_by(&changes->list, nodes, {.number = largest_first}, {.text = name_of});
 }
 
 static void compare_totals(struct comparison *comparison, const struct runs *runs,
@@ -154,8 +157,12 @@ struct error *comparison_init(struct comparison *comparison,
 	if (!runs.has_base)
 		return comparison_lacks_base();
 	compare_totals(comparison, &runs, request->whole, request->nodes->profile);
-	AUTO_FREE struct node_tally *tallies = tally_nodes(&runs, request->nodes);
-	list_changes(comparison, request, &runs, tallies, &comparison->flat);
+	AUTO_FREE struct node_tally *tallies = tally_cum(&runs, request->nodes);
 	list_changes(comparison, request, &runs, tallies, &comparison->cum);
+	tally_flat(&runs, request->nodes, tallies);
+	list_changes(comparison, request, &runs, tallies, &comparison->flat);
+	free(TAKE(tallies));
+	sort_changes(&comparison->cum, request->nodes);
+	sort_changes(&comparison->flat, request->nodes);
 	return NULL;
 }

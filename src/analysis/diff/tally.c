@@ -136,7 +136,7 @@ void tally_total(const struct runs *runs, const struct profile *profile,
 	}
 }
 
-struct node_tally *tally_nodes(const struct runs *runs, struct node_table *nodes)
+struct node_tally *tally_cum(const struct runs *runs, const struct node_table *nodes)
 {
 	const struct profile *view = nodes->profile;
 	struct node_tally *tallies = NEW_ARRAY(struct node_tally, nodes->nodes.len);
@@ -146,17 +146,30 @@ struct node_tally *tally_nodes(const struct runs *runs, struct node_table *nodes
 		struct addend addend = addend_of(runs, view, entry);
 		enum side side = side_of(entry);
 		node_table_path(nodes, &view->samples.items[entry->sample], &path);
-		if (path.len && !(entry->mark & MARK_CUM_ONLY))
-			add(&tallies[step_node(vec_last(&path))].flat[side], &addend);
 		vec_for_each (step, &path) {
 			struct node_tally *node = &tallies[step_node(*step)];
 			if (node->last_sample != entry->sample + 1)
-				add(&node->cum[side], &addend);
+				add(&node->sides[side], &addend);
 			node->last_sample = entry->sample + 1;
 			node->is_present[side] = true;
 		}
 	}
 	return tallies;
+}
+
+void tally_flat(const struct runs *runs, const struct node_table *nodes, struct node_tally *tallies)
+{
+	const struct profile *view = nodes->profile;
+	for (size_t i = 0; i < nodes->nodes.len; i++)
+		tallies[i].sides[BEFORE] = tallies[i].sides[AFTER] = (struct tally){0};
+	CLEANUP(vec_deinit) entry_vec entries = list_entries(runs, view);
+	vec_for_each (entry, &entries) {
+		const struct sample *sample = &view->samples.items[entry->sample];
+		if (sample->depth == 0 || entry->mark & MARK_CUM_ONLY)
+			continue;
+		struct addend addend = addend_of(runs, view, entry);
+		add(&tallies[node_table_leaf(nodes, sample)].sides[side_of(entry)], &addend);
+	}
 }
 
 void tally_estimate(const struct runs *runs, const struct tally tallies[SIDES],

@@ -16,7 +16,7 @@ struct tally {
 };
 
 struct node_tally {
-	struct tally flat[SIDES], cum[SIDES];
+	struct tally sides[SIDES];
 	bool is_present[SIDES];
 	uint32_t last_sample;
 };
@@ -43,7 +43,11 @@ void tally_total(const struct runs *runs, const struct profile *profile,
 		 struct tally totals_out[SIDES]);
 
 // By node. The caller frees the result.
-struct node_tally *tally_nodes(const struct runs *runs, struct node_table *nodes);
+struct node_tally *tally_cum(const struct runs *runs, const struct node_table *nodes);
+
+// Replaces the result of tally_cum() by the flat values. `is_present` stays.
+void tally_flat(const struct runs *runs, const struct node_table *nodes,
+		struct node_tally *tallies);
 
 void tally_estimate(const struct runs *runs, const struct tally tallies[SIDES],
 		    struct estimate estimates_out[SIDES]);
