@@ -1,6 +1,5 @@
 #include "analysis/graph/order.h"
 #include "analysis/stacks/tree_zoom.h"
-#include "base/sort.h"
 #include "report/page/parts.h"
 
 static struct error *choose_pivot(struct page *page, struct page_subject subject,
@@ -49,11 +48,6 @@ static index_vec resolve_keys(const struct page *page, struct span keys)
 	return path;
 }
 
-static uint64_t widest_first(const void *width, UNUSED void *context)
-{
-	return sort_descending(*(const uint64_t *)width);
-}
-
 // The least width that leaves no more than `count` boxes. However many there are in one very deep
 // stack, those that a reader would miss stay.
 static uint64_t width_for_count(const tree_box_vec *tree, size_t count)
@@ -61,8 +55,18 @@ static uint64_t width_for_count(const tree_box_vec *tree, size_t count)
 	CLEANUP(vec_deinit) u64_vec widths = {0};
 	vec_for_each (box, tree)
 		vec_push(&widths, box->all.width);
-	vec_sort_by(&widths, NULL, {.number = widest_first});
-	return MIN(widths.items[count] + 1, widths.items[0] / 100);
+	uint64_t low = 0, high = tree->items[0].all.width / 100;
+	while (low < high) {
+		uint64_t middle = low + (high - low) / 2;
+		size_t left = 0;
+		vec_for_each (width, &widths)
+			left += *width >= middle;
+		if (left <= count)
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	return low;
 }
 
 static void cut_thin_boxes(tree_box_vec *tree, uint64_t min_width, bool is_paged)
