@@ -87,11 +87,22 @@ static size_t block_size(size_t count, size_t size)
 	size_t bytes;
 	if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX)
 		memory_exhausted();
+	return MAX(bytes, 1);
+}
+
+// The kernel aligns a mapping of whole huge pages, so that none of it needs small ones.
+static size_t padded(size_t bytes)
+{
 	if (bytes < HUGE_BLOCK_BYTES)
-		return MAX(bytes, 1);
-	// The kernel aligns a mapping of whole huge pages, so that none of it needs small ones.
+		return bytes;
 	return ((bytes + MALLOC_HEADER_BYTES - 1) | (HUGE_PAGE_BYTES - 1)) + 1 -
 	       MALLOC_HEADER_BYTES;
+}
+
+// It stays aligned. Padded, a table of 4 MB would take a third huge page for its last few bytes.
+static void *unpadded(void *block, size_t bytes)
+{
+	return block && bytes >= HUGE_BLOCK_BYTES ? realloc(block, bytes) : block;
 }
 
 static void *checked_block(void *block, size_t bytes)
@@ -111,19 +122,19 @@ static void *checked_block(void *block, size_t bytes)
 void *memory_array(size_t count, size_t size)
 {
 	size_t bytes = block_size(count, size);
-	return checked_block(malloc(bytes), bytes);
+	return checked_block(unpadded(malloc(padded(bytes)), bytes), bytes);
 }
 
 void *memory_zeroed(size_t count, size_t size)
 {
 	size_t bytes = block_size(count, size);
-	return checked_block(calloc(1, bytes), bytes);
+	return checked_block(unpadded(calloc(1, padded(bytes)), bytes), bytes);
 }
 
 void *memory_resize(void *block, size_t count, size_t size)
 {
 	size_t bytes = block_size(count, size);
-	return checked_block(realloc(block, bytes), bytes);
+	return checked_block(realloc(block, padded(bytes)), bytes);
 }
 
 void memory_discard(void *block, size_t bytes)
