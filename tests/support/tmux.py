@@ -44,7 +44,10 @@ class Tmux:
         return self
 
     def expect(self, *patterns, without=None):
-        """Waits for a screen with all of the patterns, and returns it."""
+        """Waits for a screen with all of the patterns, and returns it.
+
+        A frame arrives in many writes, so what no pattern covers may not be drawn yet.
+        """
         deadline = time.monotonic() + PATIENCE
         while True:
             screen = self.run("capture-pane", "-p")

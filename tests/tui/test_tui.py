@@ -52,8 +52,7 @@ def tui(stacktop, tmp_path):
 
 
 def test_flame_graph_is_to_scale_and_zooms(tui):
-    row = next(line for line in tui.expect("parse").splitlines() if "parse" in line)
-    assert [row.index(f"▏{name}") for name in ("parse", "draw", "sleep")] == [0, 48, 68]
+    tui.expect("^▏parse {42}▏draw {15}▏sleep")
     tui.press("Down", "Down", "Right").expect(r"25 \(25.00%\)  draw")
     tui.press("Enter").expect("all › main › draw", "^▏read", without="parse")
     tui.press("BSpace").expect("all › main$", "parse")
@@ -62,9 +61,10 @@ def test_flame_graph_is_to_scale_and_zooms(tui):
 
 
 def test_table_has_the_numbers_of_top(tui, stacktop):
-    rows = re.findall(r"^ +(\d+) +\S*? +(\d+) +\S+% +(\w+)$", tui.press("2").expect("flat"), re.M)
     top = re.findall(r"^ +(\d+) +\S+% +\S+% +(\d+) +\S+% +(\w+)$", stacktop("-top", "p").out, re.M)
-    assert sorted(rows) == sorted(top) and len(rows) == 5 and rows[0][2] == "parse"
+    assert len(top) == 5
+    rows = [rf"^ +{flat} +\S*? +{cum} +\S+% +{name}$" for flat, cum, name in top]
+    tui.press("2").expect(r"flat.*\n.* parse$", *rows)
     tui.press("Right").expect(r"cum▾.*\n.* main$")
 
 
@@ -234,7 +234,8 @@ def test_live_view_follows_pauses_saves_and_outlasts_the_process(stacktop):
             screen.expect("● live", "first_phase")
             screen.press("Space").expect("paused")
             process.stdin.write(b"\n")
-            saved = re.search(r"Saved profile in (\S+)", screen.press("w").expect("Saved"))[1]
+            notice = r"Saved profile in (\S+\.pb\.gz)"
+            saved = re.search(notice, screen.press("w").expect(notice))[1]
             top = stacktop("-top", saved).out
             assert "first_phase" in top and "second_phase" not in top
             screen.press("7", "v", ">", "Enter", "1").expect("time_range", "▏all")
