@@ -147,26 +147,41 @@ struct deflating {
 	struct gzip_piece *pieces;
 };
 
+static void add_stored_block(struct buffer *out, struct span bytes)
+{
+	uint16_t lengths[] = {htole16((uint16_t)bytes.len), htole16((uint16_t)~bytes.len)};
+	buffer_add_char(out, 0);
+	buffer_add(out, (struct span){(const char *)lengths, sizeof(lengths)});
+	buffer_add(out, bytes);
+}
+
 // It ends on a byte boundary and refers to nothing before it, so such runs join into one stream.
 static void deflate_run(struct buffer *out, struct span run, bool is_last)
 {
-	// ISA-L's init does not set hist_bits, and a leftover there would shrink the window.
 	AUTO_FREE struct isal_zstream *stream = NEW(struct isal_zstream);
 	AUTO_FREE uint8_t *tables = memory_array(ISAL_DEF_LVL2_DEFAULT, 1);
-	size_t room = run.len + ISAL_DEF_MAX_HDR_SIZE; // What does not shrink is stored.
-	isal_deflate_stateless_init(stream);
+	isal_deflate_init(stream);
 	stream->level = GZIP_LEVEL;
 	stream->level_buf = tables;
 	stream->level_buf_size = ISAL_DEF_LVL2_DEFAULT;
 	stream->end_of_stream = is_last;
 	stream->flush = FULL_FLUSH;
-	stream->next_in = (uint8_t *)run.data;
-	stream->avail_in = (uint32_t)run.len;
-	stream->next_out = (uint8_t *)buffer_reserve(out, room);
-	stream->avail_out = (uint32_t)room;
-	if (isal_deflate_stateless(stream) != COMP_OK) // There is room, so nothing else can fail.
-		memory_exhausted();
-	out->len += stream->total_out;
+
+	// Without history, ISA-L hashes the stream's address, and the same input can pack in two
+	// ways.
+	struct span history = span_head(run, 1), rest = span_skip(run, history.len);
+	add_stored_block(out, history);
+	isal_deflate_set_dict(stream, (uint8_t *)history.data, (uint32_t)history.len);
+
+	stream->next_in = (uint8_t *)rest.data;
+	stream->avail_in = (uint32_t)rest.len;
+	uint32_t room = stream->avail_in + ISAL_DEF_MAX_HDR_SIZE;
+	do {
+		stream->next_out = (uint8_t *)buffer_reserve(out, room);
+		stream->avail_out = room;
+		isal_deflate(stream); // It fails only on wrong settings.
+		out->len += room - stream->avail_out;
+	} while (stream->avail_out == 0);
 }
 
 // The last piece comes first, since it tends to be the odd, long one.

@@ -1,6 +1,7 @@
 // The protobuf wire format, compression and regular expressions.
 #include "unit.h"
 
+#include <isa-l/igzip_lib.h>
 #include <malloc.h>
 #include <zstd.h>
 
@@ -79,6 +80,23 @@ TEST(members_are_unpacked_as_one_stream_up_to_the_limit)
 	}
 }
 
+TEST(gzip_keeps_noise_and_repeats_of_any_length)
+{
+	static const size_t lengths[] = {0, 1, 2, 9, 289, 65536, 1 << 20, (1 << 20) + 1, 5 << 19};
+	unsigned seed = 1;
+	for (int letters = 1; letters <= 256; letters *= 16)
+		for (size_t i = 0; i < ARRAY_LEN(lengths); i++) {
+			CLEANUP(buffer_deinit) struct buffer plain = {0};
+			CLEANUP(buffer_deinit) struct buffer packed = {0};
+			while (plain.len < lengths[i])
+				buffer_add_char(&plain, (char)(rand_r(&seed) % letters));
+			compression_add_gzip(&packed, buffer_span(&plain));
+			assert_true(packed.len < plain.len + plain.len / 100 + 50);
+			assert_succeeds(unpack_and_compare(buffer_span(&packed), UINT64_MAX,
+							   buffer_span(&plain)));
+		}
+}
+
 TEST(packed_data_cut_anywhere_is_truncated)
 {
 	for (size_t i = 0; i < ARRAY_LEN(packers); i++) {
@@ -113,6 +131,26 @@ TEST(what_the_heap_held_does_not_spoil_gzip)
 	CLEANUP(buffer_deinit) struct buffer packed = {0};
 	compression_add_gzip(&packed, buffer_span(&text));
 	assert_true(packed.len < text.len / 10);
+}
+
+TEST(where_the_compressor_lies_does_not_change_gzip)
+{
+	static char text[40000];
+	for (unsigned i = 0, seed = 1; i < 1000; i++)
+		text[i] = (char)(rand_r(&seed) % 64);
+	CLEANUP(buffer_deinit) struct buffer here = {0};
+	CLEANUP(buffer_deinit) struct buffer elsewhere = {0};
+	// The next compressor gets this block. Without history, ISA-L takes these bits of its
+	// address for the text's third to sixth byte, and finds their repeat only if they are.
+	void *block = NEW(struct isal_zstream);
+	uint32_t bits = (uint32_t)((uintptr_t)block >> 16);
+	memcpy(text + 2, &bits, sizeof(bits));
+	memcpy(text + 1000, text + 2, 30);
+	struct span bytes = {text, sizeof(text)};
+	compression_add_gzip(&elsewhere, bytes);
+	free(block);
+	compression_add_gzip(&here, bytes);
+	assert_true(span_equal(buffer_span(&here), buffer_span(&elsewhere)));
 }
 
 TEST(only_zeros_may_follow_gzip_data)
@@ -173,8 +211,10 @@ int main(void)
 		cmocka_unit_test(varints_of_every_length_come_back),
 		cmocka_unit_test(a_damaged_field_ends_the_message),
 		cmocka_unit_test(members_are_unpacked_as_one_stream_up_to_the_limit),
+		cmocka_unit_test(gzip_keeps_noise_and_repeats_of_any_length),
 		cmocka_unit_test(packed_data_cut_anywhere_is_truncated),
 		cmocka_unit_test(what_the_heap_held_does_not_spoil_gzip),
+		cmocka_unit_test(where_the_compressor_lies_does_not_change_gzip),
 		cmocka_unit_test(only_zeros_may_follow_gzip_data),
 		cmocka_unit_test(patterns_mean_what_they_do_in_go),
 		cmocka_unit_test(patterns_that_go_refuses_are_refused),
