@@ -1,5 +1,7 @@
 #include "target/snapshot.h"
 
+#include "base/clock.h"
+
 static const char *live_page(struct snapshot *snapshot, uint64_t address)
 {
 	size_t slot = address / SNAPSHOT_PAGE_SIZE % SNAPSHOT_PAGES;
@@ -40,6 +42,7 @@ void snapshot_init(struct snapshot *snapshot, struct target target,
 		   const struct registers *registers, size_t copied)
 {
 	snapshot->target = target;
+	snapshot->taken_at = clock_monotonic();
 	snapshot->registers = *registers;
 	snapshot->memory = (struct unwind_memory){
 		.start = registers->values[REGISTER_SP],

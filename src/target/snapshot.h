@@ -9,6 +9,7 @@ enum { SNAPSHOT_MAX_COPY = 512 << 10, SNAPSHOT_PAGE_SIZE = 4096, SNAPSHOT_PAGES 
 
 struct snapshot {
 	struct target target; // Seen through the thread.
+	int64_t taken_at;     // On the monotonic clock.
 	struct registers registers;
 	struct unwind_memory memory;
 	struct kernel_stack kernel;

@@ -1,5 +1,6 @@
 #include "runtime/v8/code.h"
 
+#include "base/clock.h"
 #include "runtime/v8/exits.h"
 
 enum { INSTRUCTIONS_CODE = 8, INSTRUCTIONS_RELOCATIONS = 16, SAFEPOINT_HEADER_SIZE = 16 };
@@ -148,14 +149,24 @@ static struct v8_cache_slot *frame_slot(struct v8_reader *reader, uint64_t ident
 	return slot_for(&reader->frames, hash_mix(identity, place));
 }
 
+static void note_owner(struct v8_reader *reader, uint64_t address, uint64_t identity)
+{
+	struct v8_cache_slot *slot = slot_for(&reader->owners, address);
+	if (slot->value && slot->value != identity)
+		reader->reuse_seen_at = clock_monotonic();
+	slot->value = identity;
+}
+
 uint32_t v8_code_interpreted_frame(struct v8_reader *reader, uint64_t shared, int64_t offset)
 {
 	struct v8_objects *objects = &reader->objects;
 	uint64_t identity = v8_function_identity(objects, shared);
-	uint64_t table = v8_field(objects, v8_bytecode_of(objects, shared),
-				  objects->layout.bytecode_positions);
+	uint64_t bytecode = v8_bytecode_of(objects, shared);
+	uint64_t table = v8_field(objects, bytecode, objects->layout.bytecode_positions);
 	struct v8_cache_slot *slot =
 		frame_slot(reader, hash_mix(identity, table), (uint64_t)offset);
+	if (bytecode)
+		note_owner(reader, bytecode, identity);
 	struct v8_position position;
 	if (identity && !slot->value && find_position(objects, table, offset, &position))
 		slot->value = 1 + v8_functions_frame(&reader->functions, objects, shared,
@@ -297,6 +308,7 @@ uint32_t v8_code_optimized_frame(struct v8_reader *reader, const struct v8_code 
 	// An isolate numbers its compilations.
 	uint64_t identity = hash_mix(hash_mix(hash_mix(0, code->object), data),
 				     v8_item(objects, data, objects->layout.deopt_id));
+	note_owner(reader, address - address % CODE_ALIGNMENT, identity);
 	struct v8_cache_slot *slot = frame_slot(reader, identity, 2 * offset + is_caller);
 	if (!slot->value)
 		slot->value = 1 + read_optimized_frame(reader, code, data, offset, is_caller);

@@ -32,6 +32,8 @@ struct v8_reader {
 	struct v8_functions functions;
 	struct v8_cache hints;	// Where an object was. It is checked on each use.
 	struct v8_cache frames; // By the identity of a function or its code, and an offset.
+	struct v8_cache owners; // The identity of what was last seen to run at an address.
+	int64_t reuse_seen_at;	// When an address last had a new owner, on the monotonic clock.
 };
 
 // The first looks only where it has found code before. The second searches down to `lowest`.

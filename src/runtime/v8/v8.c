@@ -11,6 +11,7 @@ enum { SLOT_CONTEXT = 1, SLOT_CLOSURE, SLOT_BYTECODE = 4, SLOT_OFFSET, SLOT_COUN
 enum { SLOT_EXIT_SP = 2 }; // In the frame that V8 builds to call C++.
 enum { WASM_FRAME = 4, LAST_WASM_FRAME = 12 };
 enum { MAX_SEARCHED_WORDS = 64, HEAP_PAGE_SIZE = 256 << 10 };
+enum { SHORTEST_COLLECTION = 1000000 }; // Of the whole heap, in nanoseconds.
 
 // The registers of the interpreter, by their DWARF numbers.
 enum { REGISTER_OFFSET = 9, REGISTER_BYTECODE = 12 };
@@ -387,6 +388,13 @@ static bool may_be_in_v8(const struct v8 *v8, const struct walker *walker)
 		 v8_builtins_hold(&v8->builtins, walker->address - region->bias)));
 }
 
+// The heap is read after the snapshot. If that was long enough for a collection, the new owner of
+// an address need not be the one that ran.
+static bool may_be_replaced(const struct v8 *v8, const struct snapshot *snapshot)
+{
+	return v8->reader.reuse_seen_at - snapshot->taken_at > SHORTEST_COLLECTION;
+}
+
 static enum unwind_step take_step(void *state, struct snapshot *snapshot, struct walker *walker,
 				  unwind_frame_vec *frames)
 {
@@ -404,7 +412,8 @@ static enum unwind_step take_step(void *state, struct snapshot *snapshot, struct
 	bool has_left_copy =
 		walker->has_left_copy ||
 		(step.slots[SLOT_CONTEXT] && !view_has_copy(walker->view, step.fp, 2 * V8_WORD));
-	if (result == UNWIND_STEP_NATIVE || !has_left_copy || !snapshot->memory.is_changing)
+	if (result == UNWIND_STEP_NATIVE || !snapshot->memory.is_changing ||
+	    !(has_left_copy || may_be_replaced(v8, snapshot)))
 		return result;
 	frames->len = depth;
 	walker->stop = UNWIND_MOVED_ON;

@@ -16,19 +16,18 @@ enum {
 	MAX_EVENTS = 4096,
 };
 
-static struct perf_event_attr timed_event(int64_t period, bool with_kernel)
+static struct perf_event_attr event_with_ids(int64_t period, bool with_kernel)
 {
 	struct perf_event_attr event = perf_snapshot_event(period, STACK_SIZE, with_kernel);
-	event.sample_type |= PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
-	event.sample_id_all = event.use_clockid = 1;
-	event.clockid = CLOCK_MONOTONIC;
+	event.sample_type |= PERF_SAMPLE_TID;
+	event.sample_id_all = 1;
 	return event;
 }
 
 // Each ring belongs to an event of our own that never fires, so that it outlasts the others.
 static bool open_rings(struct inherited_events *probe, int cpus, size_t size)
 {
-	struct perf_event_attr event = timed_event(NANOS_PER_SECOND, false);
+	struct perf_event_attr event = event_with_ids(NANOS_PER_SECOND, false);
 	event.watermark = 1;
 	event.wakeup_watermark = (uint32_t)size / 4;
 	for (int cpu = 0; cpu < cpus; cpu++) {
@@ -77,7 +76,7 @@ void inherited_events_attach(struct inherited_events *probe, pid_t tid, int64_t 
 	size_t first = probe->events.len;
 	if (first + probe->rings.len > MAX_EVENTS)
 		return;
-	struct perf_event_attr event = timed_event(period, with_kernel);
+	struct perf_event_attr event = event_with_ids(period, with_kernel);
 	event.inherit = event.task = event.comm = event.comm_exec = event.mmap = event.mmap2 = 1;
 	vec_for_each (ring, &probe->rings) {
 		int fd = perf_open(&event, tid, ring->cpu);

@@ -61,7 +61,9 @@ bool perf_probe_collect(struct perf_probe *probe, pid_t tid, struct snapshot *sn
 		if (header.type == PERF_RECORD_SAMPLE) {
 			// If it was enabled again just after it fired, it has no limit left.
 			ioctl(probe->ring.fd, PERF_EVENT_IOC_DISABLE, 0);
-			perf_ring_read_snapshot(&probe->ring, body, tid, snapshot);
+			perf_ring_read_snapshot(&probe->ring, body + sizeof(uint64_t), tid,
+						snapshot);
+			snapshot->taken_at = (int64_t)perf_ring_word(&probe->ring, body);
 			probe->is_armed = false;
 		}
 		perf_ring_drop(&probe->ring, header);

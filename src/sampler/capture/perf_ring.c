@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "target/live.h"
@@ -15,8 +16,10 @@ struct perf_event_attr perf_snapshot_event(int64_t period, uint32_t stack_size, 
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_CPU_CLOCK,
 		.sample_period = (uint64_t)period,
-		.sample_type =
-			PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
+		.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER |
+			       PERF_SAMPLE_STACK_USER,
+		.use_clockid = 1,
+		.clockid = CLOCK_MONOTONIC,
 		.sample_regs_user = registers_perf_mask(),
 		.sample_stack_user = stack_size,
 		.exclude_callchain_kernel = !with_kernel,

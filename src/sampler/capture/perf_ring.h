@@ -6,8 +6,8 @@
 
 #include "target/snapshot.h"
 
-// A sample after each `period` nanoseconds on a CPU, with the registers and `stack_size` bytes, and
-// perhaps the kernel's frames.
+// A sample after each `period` nanoseconds on a CPU, with its time, the registers and
+// `stack_size` bytes, and perhaps the kernel's frames.
 struct perf_event_attr perf_snapshot_event(int64_t period, uint32_t stack_size, bool with_kernel);
 
 // For one thread, where 0 is the caller, and on one CPU or with -1 on any. Returns a descriptor,
