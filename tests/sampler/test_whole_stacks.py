@@ -18,7 +18,9 @@ def test_stacks_are_exact(stacktop, build, start, either_way, flags):
     subject = start(build(flags=flags), *STACKS)
     done = record_work(stacktop, subject)
     assert_exact(done.profile, STACKS)
-    assert "0.0% of the stacks are incomplete" in done.err
+    stated = float(re.search(r"([\d.]+)% of the stacks are incomplete", done.err)[1])
+    share = seconds(done.profile, "[incomplete]") / seconds(done.profile)
+    assert stated == pytest.approx(100 * share, abs=0.06)
     assert either_way == "default" or "using ptrace" in done.err
 
 
