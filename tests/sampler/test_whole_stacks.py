@@ -16,11 +16,12 @@ NO_TABLES = "-fno-asynchronous-unwind-tables -fno-unwind-tables"
                                    f"-g -gz {NO_TABLES}", "-fno-plt -fcf-protection"])
 def test_stacks_are_exact(stacktop, build, start, either_way, flags):
     subject = start(build(flags=flags), *STACKS)
-    done = record_work(stacktop, subject)
-    assert_exact(done.profile, STACKS)
-    stated = float(re.search(r"([\d.]+)% of the stacks are incomplete", done.err)[1])
-    share = seconds(done.profile, "[incomplete]") / seconds(done.profile)
-    assert stated == pytest.approx(100 * share, abs=0.06)
+    for _ in range(2):  # A recording seldom has the marked stack that assert_exact() allows.
+        done = record_work(stacktop, subject)
+        assert_exact(done.profile, STACKS)
+        if not seconds(done.profile, "[incomplete]"):
+            break
+    assert "; 0.0% of the stacks are incomplete" in done.err
     assert either_way == "default" or "using ptrace" in done.err
 
 

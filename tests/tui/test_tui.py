@@ -62,9 +62,9 @@ def test_flame_graph_is_to_scale_and_zooms(tui):
 
 def test_table_has_the_numbers_of_top(tui, stacktop):
     top = re.findall(r"^ +(\d+) +\S+% +\S+% +(\d+) +\S+% +(\w+)$", stacktop("-top", "p").out, re.M)
-    assert len(top) == 5
-    rows = [rf"^ +{flat} +\S*? +{cum} +\S+% +{name}$" for flat, cum, name in top]
-    tui.press("2").expect(r"flat.*\n.* parse$", *rows)
+    screen = tui.press("2").expect("flat", *(rf"% +{name}$" for _, _, name in top))
+    rows = re.findall(r"^ +(\d+) +\S*? +(\d+) +\S+% +(\w+)$", screen, re.M)
+    assert sorted(rows) == sorted(top) and len(rows) == 5 and rows[0][2] == "parse"
     tui.press("Right").expect(r"cum▾.*\n.* main$")
 
 
