@@ -120,7 +120,9 @@ def test_damage_is_an_error(stacktop, text, message):
 def test_a_trace_of_node_equals_its_cpuprofile(stacktop, tmp_path):
     (tmp_path / "ferry.js").write_text("""
         function weigh() { let sum = 0; for (let i = 0; i < 2e8; i++) sum ^= i; return sum; }
-        setTimeout(weigh, 50);""")
+        setTimeout(weigh, 50);
+        // The profiler must outlast weigh(), or the tracer's samples rightly fill in its end.
+        setTimeout(() => setTimeout(() => {}, 200), 51);""")
     tool("node", "--trace-event-categories", "disabled-by-default-v8.cpu_profiler", "--cpu-prof",
          "--cpu-prof-name=ferry.cpuprofile", "ferry.js", folder=tmp_path)
 
